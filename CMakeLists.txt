@@ -1,0 +1,61 @@
+cmake_minimum_required(VERSION 3.20)
+project(stencilcc VERSION 0.1.0 LANGUAGES C CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+# Assertions stay on: a compiler that stops is better than one that writes wrong code.
+set(CMAKE_CXX_FLAGS_RELEASE -O1)
+
+option(STENCILCC_WERROR "Treat warnings in stencilcc's own code as errors" OFF)
+option(STENCILCC_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+
+find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)
+find_package(Clang REQUIRED CONFIG HINTS ${LLVM_INSTALL_PREFIX})
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(yaml-cpp REQUIRED)
+find_library(ISL_LIBRARY isl REQUIRED)
+
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
+                    $<$<BOOL:${STENCILCC_WERROR}>:-Werror>)
+
+# One object library for each folder, so that passes and emitters can register themselves.
+function(stencilcc_component name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  add_library(stencilcc_${name} OBJECT ${sources})
+  target_include_directories(stencilcc_${name} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_link_libraries(stencilcc_${name} PUBLIC fmt::fmt ${ARGN})
+endfunction()
+
+stencilcc_component(ir ${ISL_LIBRARY})
+stencilcc_component(passes yaml-cpp)
+stencilcc_component(emitters)
+stencilcc_component(frontend clang-cpp LLVM)
+stencilcc_component(cli CLI11::CLI11)
+
+target_include_directories(stencilcc_frontend SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
+target_compile_definitions(stencilcc_frontend PRIVATE
+  STENCILCC_CLANG_RESOURCES="${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}")
+target_compile_definitions(stencilcc_cli PRIVATE STENCILCC_VERSION="${PROJECT_VERSION}")
+
+# libLLVM exports Polly's own copy of isl, so ours must come before it on the link line.
+add_executable(stencilcc)
+target_link_libraries(stencilcc PRIVATE
+  stencilcc_ir stencilcc_passes stencilcc_emitters stencilcc_frontend stencilcc_cli)
+
+# The binary finds its data at ../share/stencilcc, in the build tree as in an installed one.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/share ${PROJECT_BINARY_DIR}/share/stencilcc SYMBOLIC)
+install(TARGETS stencilcc)
+install(DIRECTORY share/ DESTINATION share/stencilcc)
+
+if(STENCILCC_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

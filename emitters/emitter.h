@@ -1,0 +1,27 @@
+// What an emitter is, and the registry of targets.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "ir/site.h"
+
+namespace stencilcc::emitters {
+
+struct Target {
+  std::string name;  // Also that of its default pipeline.
+  std::string summary;
+  std::string header;               // The run-time header, under share/include.
+  std::vector<std::string> cflags;  // Beside the include path.
+  std::vector<std::string> libs;
+  // The statement that replaces a site, whose regions are lowered for the target. Not formatted.
+  std::function<std::string(const ir::Site&, const ir::Dialect&)> emit;
+};
+
+// Returns true, so that a target's own file can say `const bool registered = add_target(...)`.
+bool add_target(Target target);
+const std::map<std::string, Target>& registered_targets();
+
+}  // namespace stencilcc::emitters

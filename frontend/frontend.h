@@ -1,0 +1,40 @@
+// The frontend: from a C or C++ file to Definition IR, and from new code back into that file.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ir/site.h"
+
+namespace stencilcc::frontend {
+
+struct Options {
+  std::string file;
+  std::vector<std::string> clang_flags;  // -I, -D, -std and whatever follows `--`.
+  bool warnings_are_errors = false;      // Ours, not Clang's.
+};
+
+// Bytes of the file, from `begin` up to `end`.
+struct Stretch {
+  std::size_t begin = 0;
+  std::size_t end = 0;
+};
+
+struct Source {
+  std::string text;
+  ir::Dialect dialect;
+  std::vector<ir::Site> sites;   // In the order of the file; none overlap.
+  std::vector<Stretch> pragmas;  // Our own, outside the sites.
+};
+
+// Diagnostics go to standard error. After an error there is no result.
+std::optional<Source> parse(const Options& options);
+
+// The file with each site replaced by its formatted code, without our pragmas, and with
+// `#include <header>` as its first line.
+std::string splice(const Source& source, const std::vector<std::string>& replacements,
+                   const std::string& header);
+
+}  // namespace stencilcc::frontend

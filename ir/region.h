@@ -1,0 +1,105 @@
+// A region: a run of statements that is translated as one, with all that is known about it.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "ir/stmt.h"
+#include "ir/symbol.h"
+
+namespace stencilcc::ir {
+
+enum class Stage : std::uint8_t { Definition, Gtir, Oir };
+
+// From `first` to `last`, both included.
+struct Range {
+  Expr first;
+  Expr last;
+};
+
+// Indices that the source may touch if `when` holds on entry. An axis may have no known range.
+struct Box {
+  Expr when;
+  std::vector<std::optional<Range>> ranges;
+};
+
+// How far two symbols' memory must be kept apart.
+enum class Separation : std::uint8_t { ApartOrSame, Apart };
+
+// What a transformation needs and cannot prove.
+struct Assumptions {
+  std::map<std::pair<SymbolId, SymbolId>, Separation> separate;  // The smaller id is first.
+  std::set<SymbolId> rows_fit;  // Different indices of these fields are different elements.
+
+  void require(SymbolId a, SymbolId b, Separation separation);
+  void add(const Assumptions& more);
+};
+
+// A condition that is tested on entry. `failure` completes "the original code runs because ...".
+struct Check {
+  Expr condition;
+  std::string failure;
+};
+
+// Offsets from a symbol's address, in elements, that are touched if `when` holds.
+struct Span {
+  Expr when;
+  Range offsets;
+};
+
+// A test on entry that `symbol` overlaps none of `others`. If `same_layout` holds, one of them may
+// instead start at the very same address.
+struct Overlap {
+  SymbolId symbol{};
+  std::vector<SymbolId> others;
+  Expr same_layout;
+};
+
+// A compile-time fact that the analysis relied on, as a condition in the source's language.
+struct Premise {
+  std::string condition;  // `halo == 2`, `STENCIL_EXPANDS(N, "100")`, `STENCIL_HAS_TYPE(x, float)`
+  std::string failure;    // `halo is no longer 2`
+};
+
+struct Region {
+  Stage stage = Stage::Definition;
+  std::string kernel;  // The name of the function.
+  Location location;
+  std::deque<Symbol> symbols;  // A deque, so that references outlive add().
+  Block body;
+
+  // True on entry, about Externals that the region leaves unchanged: after `if (nk < 2) return;`
+  // it holds `nk >= 2`.
+  std::vector<Expr> facts;
+  std::vector<Premise> premises;
+  // Floating scalars whose sums or products may be regrouped, with Op::Add or Op::Multiply.
+  std::map<SymbolId, Op> reductions;
+
+  // From GTIR on: what the source touches of each field. Passes only ever touch less.
+  std::map<SymbolId, std::vector<Box>> extents;
+  Assumptions assumptions;
+
+  // The entry checks. Lowering for the target turns `assumptions` into these.
+  std::vector<Check> checks;
+  std::map<SymbolId, std::vector<Span>> spans;
+  std::vector<Overlap> overlaps;
+
+  Symbol& operator[](SymbolId id) { return symbols[static_cast<std::size_t>(id)]; }
+  const Symbol& operator[](SymbolId id) const { return symbols[static_cast<std::size_t>(id)]; }
+  SymbolId add(Symbol symbol);
+  [[nodiscard]] std::vector<SymbolId> ids() const;
+  // The symbol that owns the memory of `id`: itself, unless it is a view.
+  [[nodiscard]] SymbolId owner(SymbolId id) const { return (*this)[id].view_of.value_or(id); }
+  [[nodiscard]] Expr read(SymbolId id, std::vector<Expr> index = {}) const;
+};
+
+// The name for a derived field's value at a point: `lap` at (k, j - 1, i + 1) is `lap_jm1_ip1`.
+std::string name_at(const Region& region, const std::string& name, const std::vector<Expr>& point);
+
+}  // namespace stencilcc::ir

@@ -1,0 +1,38 @@
+// A place in the user's file where a region stands: what the frontend hands to an emitter.
+#pragma once
+
+#include <cstddef>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "ir/region.h"
+
+namespace stencilcc::ir {
+
+// What an emitter must know about the file that it writes into.
+struct Dialect {
+  bool cplusplus = true;
+  bool if_constexpr = true;      // C++17 or later.
+  std::set<std::string> macros;  // Every macro's name, which no new variable may take.
+};
+
+struct Instance {
+  // Empty outside templates. Otherwise the constant expression that singles out this
+  // instantiation: `stencil::same<Real, double> && N == 3`.
+  std::string condition;
+  Region region;
+};
+
+// The statements from `begin` to `end` are replaced by one statement in braces.
+struct Site {
+  std::size_t begin = 0;  // Byte offsets in the file.
+  std::size_t end = 0;
+  std::string original;  // That text, less our own pragmas, with LF line ends.
+  // Preprocessor conditions that held for the parser and must hold for the tuned code to be used:
+  // `defined(__clang__)`, `!(ORDER > 2)`.
+  std::vector<std::string> conditions;
+  std::vector<Instance> instances;
+};
+
+}  // namespace stencilcc::ir

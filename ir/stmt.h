@@ -1,0 +1,102 @@
+// Statements: the one tree that the three stages share. It is structured: `break`, `continue` and
+// a helper's early `return` have become conditions. It is always right when run sequentially.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "ir/diagnostic.h"
+#include "ir/expr.h"
+
+namespace stencilcc::ir {
+
+struct Stmt;
+using Block = std::vector<Stmt>;
+
+// Brings a Local symbol into being, up to the end of its block. No symbol is declared twice.
+// An array's `value` fills every element.
+struct Declare {
+  SymbolId symbol{};
+  std::optional<Expr> value;
+};
+
+// `target` is a Read, and `value` has its type. `a += b` is `a = a + b`.
+struct Assign {
+  Expr target;
+  Expr value;
+};
+
+struct If {
+  Expr condition;
+  Block then_body;
+  Block else_body;
+};
+
+// How a loop runs. Only OIR has other than the default.
+struct Schedule {
+  bool threads = false;            // Iterations are shared out among a team,
+  int collapse = 1;                // together with those of the next collapse - 1 loops inside,
+  std::optional<Expr> worthwhile;  // if this holds.
+  bool simd = false;
+};
+
+// The counter takes the values first, first + step, ... while it is below `bound`; with a negative
+// step, while it is at least `bound`. Nothing wraps around, and the body changes neither the
+// counter nor what the three expressions read. The counter is a Counter of this loop alone.
+// `first` and `bound` are integers of any type, compared by value. `step` is a constant other than
+// zero, or a positive Setting.
+struct Loop {
+  SymbolId counter{};
+  Expr first;
+  Expr bound;
+  Expr step;
+  Block body;
+  bool promised = false;  // `#pragma stencil map`: the iterations are independent.
+  Schedule schedule;
+  std::vector<Location> merged;    // Other source loops whose work is done here.
+  std::vector<std::string> notes;  // What was done, for the comment above the nest.
+};
+
+// Any loop that is not counted, or can be left early.
+struct While {
+  Expr condition;
+  Block body;
+};
+
+// Exchanges the memory that two fields of one type stand for, as std::swap on pointers does.
+struct Swap {
+  SymbolId a{};
+  SymbolId b{};
+};
+
+struct Assert {
+  Expr condition;
+};
+
+struct Stmt {
+  std::variant<Declare, Assign, If, Loop, While, Swap, Assert> node;
+  Location location;
+  std::string comment;  // The user's, without its markers; lines are separated by '\n'.
+
+  template <class T>
+  [[nodiscard]] T* as() {
+    return std::get_if<T>(&node);
+  }
+  template <class T>
+  [[nodiscard]] const T* as() const {
+    return std::get_if<T>(&node);
+  }
+};
+
+// Lambdas as one visitor for std::visit.
+template <class... Cases>
+struct Overloaded : Cases... {
+  using Cases::operator()...;
+};
+template <class... Cases>
+Overloaded(Cases...) -> Overloaded<Cases...>;
+
+}  // namespace stencilcc::ir

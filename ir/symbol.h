@@ -1,0 +1,77 @@
+// What a name in a region stands for: a scalar, a loop counter or a field.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ir/expr.h"
+
+namespace stencilcc::ir {
+
+enum class Role : std::uint8_t {
+  External,  // Exists before the region. Printed by its `spelling`.
+  Local,     // Has a Declare.
+  Counter,   // Belongs to a Loop.
+  Setting,   // A positive integer, such as a tile's width, set to its `definition` on entry.
+};
+
+// Which other symbols may stand for the same memory.
+enum class Sharing : std::uint8_t {
+  None,      // No other: a variable of the function whose address does not escape.
+  Object,    // Any pointer, but no other Object: a global variable or array.
+  Restrict,  // The user has promised that none does.
+  Any,       // What is reached through a pointer or a reference.
+};
+
+// Where a Local field lives. Chosen last, when OIR is lowered for its target.
+enum class Storage : std::uint8_t {
+  Unplaced,
+  Stack,      // A small array of constant size.
+  Heap,       // One block, obtained on entry.
+  PerThread,  // One block for each thread, obtained on entry.
+};
+
+// The expressions in a symbol read only what the region leaves unchanged.
+struct Axis {
+  std::optional<Expr> extent;  // Of a C array. Its outermost axis has none if it is a parameter.
+  std::optional<Expr> stride;  // In elements. From GTIR on, every axis has one.
+};
+
+struct Symbol {
+  std::string name;  // An identifier, the user's where there is one. It need not be unique.
+  Type type;         // Of one element.
+  Role role = Role::Local;
+  Sharing sharing = Sharing::None;
+
+  // Outermost first; none for a scalar. In Definition IR a pointer or a vector has one.
+  std::vector<Axis> axes;
+  // Written `a[j][i]`, a subscript for each axis. Otherwise `a[sum of index * stride]`.
+  bool nested = false;
+  // All its elements, if their number is known: `n` for `std::vector<double> a(n)`, `b.size()`.
+  // A Local field has this, or else an extent on every axis.
+  std::optional<Expr> size;
+  // The type in which the sum of index * stride is computed.
+  Type index_type;
+  // Set if this is a second shape of another field's memory.
+  std::optional<SymbolId> view_of;
+  Storage storage = Storage::Unplaced;
+
+  // How an External is written, as a postfix or unary expression: `ni`, `grid.dx`, `*dt`.
+  std::string spelling;
+  // A pointer to it or to its element zero, unless Sharing::None: `a`, `b.data()`, `&grid.dx`.
+  std::string address;
+  // Pointers that `spelling` and `address` read through, outermost first: `g` for `g->u`.
+  std::vector<std::string> through;
+  // Whether anything may read an External after the region. False for `scratch` fields.
+  bool live_out = true;
+  // For an External integer that never changes, its value in terms of others of its kind:
+  // `nj * ni` for `const int plane = nj * ni`.
+  std::optional<Expr> definition;
+
+  [[nodiscard]] bool is_field() const { return !axes.empty(); }
+  [[nodiscard]] bool is_temporary() const { return role == Role::Local || !live_out; }
+};
+
+}  // namespace stencilcc::ir

@@ -1,0 +1,190 @@
+#include "ir/walk.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace stencilcc::ir {
+namespace {
+
+template <class Result, class Statement>
+std::vector<Result*> blocks_of(Statement& stmt) {
+  if (auto* branch = stmt.template as<If>()) return {&branch->then_body, &branch->else_body};
+  if (auto* loop = stmt.template as<Loop>()) return {&loop->body};
+  if (auto* loop = stmt.template as<While>()) return {&loop->body};
+  return {};
+}
+
+template <class Result, class Statement>
+std::vector<Result*> expressions_of(Statement& stmt) {
+  if (auto* declare = stmt.template as<Declare>(); declare && declare->value)
+    return {&*declare->value};
+  if (auto* assign = stmt.template as<Assign>()) return {&assign->target, &assign->value};
+  if (auto* branch = stmt.template as<If>()) return {&branch->condition};
+  if (auto* loop = stmt.template as<Loop>()) return {&loop->first, &loop->bound, &loop->step};
+  if (auto* loop = stmt.template as<While>()) return {&loop->condition};
+  if (auto* check = stmt.template as<Assert>()) return {&check->condition};
+  return {};
+}
+
+void add_own_uses(const Stmt& stmt, Uses& result) {
+  const auto add_reads = [&](const Expr& expr) {
+    visit(expr, [&](const Expr& node) {
+      if (node->op == Op::Read) result.read.insert(node->symbol);
+    });
+  };
+  if (const auto* assign = stmt.as<Assign>()) {
+    result.written.insert(assign->target->symbol);
+    std::ranges::for_each(assign->target->operands, add_reads);
+    add_reads(assign->value);
+    return;
+  }
+  for (const Expr* expr : expressions(stmt)) add_reads(*expr);
+  if (const auto* declare = stmt.as<Declare>()) result.written.insert(declare->symbol);
+  if (const auto* loop = stmt.as<Loop>()) result.written.insert(loop->counter);
+  if (const auto* swap = stmt.as<Swap>()) {
+    result.read.insert({swap->a, swap->b});
+    result.written.insert({swap->a, swap->b});
+  }
+}
+
+Rewriter substituter(const Substitution& values) {
+  return [&values](const Expr& node) {
+    const auto found = node->op == Op::Read ? values.find(node->symbol) : values.end();
+    return found == values.end() ? node : convert(found->second, node->type);
+  };
+}
+
+}  // namespace
+
+std::vector<Block*> blocks(Stmt& stmt) { return blocks_of<Block>(stmt); }
+std::vector<const Block*> blocks(const Stmt& stmt) { return blocks_of<const Block>(stmt); }
+std::vector<Expr*> expressions(Stmt& stmt) { return expressions_of<Expr>(stmt); }
+std::vector<const Expr*> expressions(const Stmt& stmt) { return expressions_of<const Expr>(stmt); }
+
+void visit(const Expr& expr, const std::function<void(const Expr&)>& action) {
+  action(expr);
+  for (const Expr& operand : expr->operands) visit(operand, action);
+}
+
+void visit(const Stmt& stmt, const std::function<void(const Stmt&)>& action) {
+  action(stmt);
+  for (const Block* block : blocks(stmt)) visit(*block, action);
+}
+
+void visit(const Block& block, const std::function<void(const Stmt&)>& action) {
+  for (const Stmt& stmt : block) visit(stmt, action);
+}
+
+void modify(Block& block, const std::function<void(Stmt&)>& action) {
+  for (Stmt& stmt : block) {
+    action(stmt);
+    for (Block* inner : blocks(stmt)) modify(*inner, action);
+  }
+}
+
+bool any(const Expr& expr, const std::function<bool(const Expr&)>& test) {
+  return test(expr) ||
+         std::ranges::any_of(expr->operands, [&](const Expr& part) { return any(part, test); });
+}
+
+bool mentions(const Expr& expr, SymbolId symbol) {
+  return any(expr,
+             [&](const Expr& node) { return node->op == Op::Read && node->symbol == symbol; });
+}
+
+bool has_loop(const Block& block) {
+  return std::ranges::any_of(block, [](const Stmt& stmt) {
+    if (const auto* branch = stmt.as<If>())
+      return has_loop(branch->then_body) || has_loop(branch->else_body);
+    return stmt.as<Loop>() != nullptr || stmt.as<While>() != nullptr;
+  });
+}
+
+Expr rewrite(const Expr& expr, const Rewriter& rewriter) {
+  std::vector<Expr> operands;
+  operands.reserve(expr->operands.size());
+  bool changed = false;
+  for (const Expr& operand : expr->operands) {
+    operands.push_back(rewrite(operand, rewriter));
+    changed = changed || &*operands.back() != &*operand;
+  }
+  return rewriter(changed ? expr.with(std::move(operands)) : expr);
+}
+
+void rewrite(Block& block, const Rewriter& rewriter) {
+  modify(block, [&](Stmt& stmt) {
+    for (Expr* expr : expressions(stmt)) *expr = rewrite(*expr, rewriter);
+    if (auto* loop = stmt.as<Loop>(); loop && loop->schedule.worthwhile)
+      loop->schedule.worthwhile = rewrite(*loop->schedule.worthwhile, rewriter);
+  });
+}
+
+Expr substitute(const Expr& expr, const Substitution& values) {
+  return rewrite(expr, substituter(values));
+}
+
+void substitute(Block& block, const Substitution& values) { rewrite(block, substituter(values)); }
+
+void rename(Block& block, const std::map<SymbolId, SymbolId>& names) {
+  const auto update = [&](SymbolId& id) {
+    if (const auto found = names.find(id); found != names.end()) id = found->second;
+  };
+  rewrite(block, [&](const Expr& node) {
+    if (node->op != Op::Read || !names.contains(node->symbol)) return node;
+    return read(names.at(node->symbol), node->type, node->operands);
+  });
+  modify(block, [&](Stmt& stmt) {
+    if (auto* declare = stmt.as<Declare>()) update(declare->symbol);
+    if (auto* loop = stmt.as<Loop>()) update(loop->counter);
+    if (auto* swap = stmt.as<Swap>()) {
+      update(swap->a);
+      update(swap->b);
+    }
+  });
+}
+
+Block clone(Region& region, Block block) {
+  std::map<SymbolId, SymbolId> copies;
+  const auto copy = [&](SymbolId id) {
+    copies[id] = region.add(region[id]);
+    if (region.extents.contains(id)) region.extents[copies[id]] = region.extents[id];
+  };
+  visit(block, [&](const Stmt& stmt) {
+    if (const auto* declare = stmt.as<Declare>()) copy(declare->symbol);
+    if (const auto* loop = stmt.as<Loop>()) copy(loop->counter);
+  });
+  std::set<SymbolId> views;
+  const Uses used = uses(block);
+  for (const auto* ids : {&used.read, &used.written})
+    for (const SymbolId id : *ids)
+      if (region[id].view_of && copies.contains(region.owner(id))) views.insert(id);
+  for (const SymbolId view : views) {
+    copy(view);
+    region[copies[view]].view_of = copies[region.owner(view)];
+  }
+  rename(block, copies);
+  return block;
+}
+
+Uses uses(const Stmt& stmt) {
+  Uses result;
+  visit(stmt, [&](const Stmt& inner) { add_own_uses(inner, result); });
+  return result;
+}
+
+Uses uses(const Block& block) {
+  Uses result;
+  visit(block, [&](const Stmt& inner) { add_own_uses(inner, result); });
+  return result;
+}
+
+std::set<SymbolId> assigned(const Block& block) {
+  std::set<SymbolId> result;
+  visit(block, [&](const Stmt& stmt) {
+    if (const auto* assign = stmt.as<Assign>()) result.insert(assign->target->symbol);
+    if (const auto* swap = stmt.as<Swap>()) result.insert({swap->a, swap->b});
+  });
+  return result;
+}
+
+}  // namespace stencilcc::ir

@@ -1,0 +1,59 @@
+// Walks over the tree, and the rewrites that need no analysis.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <set>
+#include <vector>
+
+#include "ir/region.h"
+
+namespace stencilcc::ir {
+
+// The blocks directly inside a statement.
+std::vector<Block*> blocks(Stmt& stmt);
+std::vector<const Block*> blocks(const Stmt& stmt);
+// The statement's own expressions, an Assign's target included, but not those of its blocks.
+std::vector<Expr*> expressions(Stmt& stmt);
+std::vector<const Expr*> expressions(const Stmt& stmt);
+
+// Each visits a node before those inside it.
+void visit(const Expr& expr, const std::function<void(const Expr&)>& action);
+void visit(const Stmt& stmt, const std::function<void(const Stmt&)>& action);
+void visit(const Block& block, const std::function<void(const Stmt&)>& action);
+void modify(Block& block, const std::function<void(Stmt&)>& action);
+
+bool any(const Expr& expr, const std::function<bool(const Expr&)>& test);
+bool mentions(const Expr& expr, SymbolId symbol);
+// Whether the block holds a Loop or a While at any depth.
+bool has_loop(const Block& block);
+
+// Replaces each node, after its operands.
+using Rewriter = std::function<Expr(const Expr&)>;
+Expr rewrite(const Expr& expr, const Rewriter& rewriter);
+void rewrite(Block& block, const Rewriter& rewriter);
+
+// Replaces scalars by values, which are converted to their types.
+using Substitution = std::map<SymbolId, Expr>;
+Expr substitute(const Expr& expr, const Substitution& values);
+void substitute(Block& block, const Substitution& values);
+
+// Makes every use and declaration of each key one of its value.
+void rename(Block& block, const std::map<SymbolId, SymbolId>& names);
+// A copy with new symbols for all that the block declares, counters included.
+Block clone(Region& region, Block block);
+
+// The symbols that statements read and write. A Declare, a Loop and a Swap write theirs.
+struct Uses {
+  std::set<SymbolId> read;
+  std::set<SymbolId> written;
+  [[nodiscard]] bool contains(SymbolId id) const {
+    return read.contains(id) || written.contains(id);
+  }
+};
+Uses uses(const Stmt& stmt);
+Uses uses(const Block& block);
+// The symbols that are the target of an Assign or a Swap.
+std::set<SymbolId> assigned(const Block& block);
+
+}  // namespace stencilcc::ir

@@ -1,0 +1,68 @@
+// What a pass is, and the registry in which pipelines look for one.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "ir/region.h"
+
+namespace stencilcc::passes {
+
+// One sentence of `--explain`.
+struct Remark {
+  ir::Stage stage = ir::Stage::Gtir;
+  std::string pass;
+  ir::Location location;
+  bool applied = false;  // What was done, or else what was not and why.
+  std::string text;
+  bool operator==(const Remark&) const = default;
+};
+
+// An integer that a pipeline may set: `MapFusion: {max_fields: 8}`.
+struct Option {
+  std::string name;
+  std::int64_t default_value = 0;
+  std::int64_t least = 0;
+  std::int64_t most = 0;
+  std::string summary;
+};
+
+// What a running pass is given beside the region.
+class Context {
+ public:
+  Context(std::string pass, ir::Stage stage, std::map<std::string, std::int64_t> options,
+          std::vector<Remark>& remarks);
+
+  [[nodiscard]] std::int64_t option(const std::string& name) const { return options_.at(name); }
+  // A pass reports each change that it makes, which is also what keeps a `repeat` going.
+  void applied(ir::Location location, std::string text);
+  void refused(ir::Location location, std::string text);
+  [[nodiscard]] bool changed() const { return changed_; }
+
+ private:
+  void add(ir::Location location, bool applied, std::string text);
+
+  std::string pass_;
+  ir::Stage stage_;
+  std::map<std::string, std::int64_t> options_;
+  std::vector<Remark>* remarks_;
+  bool changed_ = false;
+};
+
+struct Pass {
+  std::string name;
+  std::string summary;
+  // The first stage that it may run in. A GTIR pass may also run on OIR.
+  ir::Stage stage = ir::Stage::Gtir;
+  std::vector<Option> options;
+  std::function<void(ir::Region&, Context&)> run;
+};
+
+// Returns true, so that a pass's own file can say `const bool registered = add_pass(...)`.
+bool add_pass(Pass pass);
+const std::map<std::string, Pass>& registered_passes();
+
+}  // namespace stencilcc::passes
