@@ -1,0 +1,290 @@
+#include "ir/text/print.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "ir/text/names.h"
+#include "ir/text/print_expr.h"
+#include "ir/text/syntax.h"
+
+namespace stencilcc::ir {
+namespace text {
+namespace {
+
+std::string place(const Location& location) {
+  const std::string start = fmt::format("@{}:{}", location.line, location.column);
+  return location.last_line == location.line ? start
+                                             : fmt::format("{}-{}", start, location.last_line);
+}
+
+std::string at(const Location& location) {
+  return location == Location() ? "" : "  " + place(location);
+}
+
+// A declaration leaves out a spelling that is the name without its number.
+std::string spelled(const std::string& name, const std::string& spelling) {
+  return name.substr(0, name.find('\'')) == spelling ? "" : " spelling " + in_quotes(spelling);
+}
+
+template <class Items, class Show>
+std::string list(const Items& items, Show show) {
+  std::string result;
+  for (const auto& item : items) result += (result.empty() ? "" : ", ") + show(item);
+  return result;
+}
+
+class Printer {
+ public:
+  Printer(const Region& region, LoopAnnotator annotate)
+      : region_(region), annotate_(std::move(annotate)), names_(region), exprs_(region, names_) {}
+
+  std::string run() {
+    // The types and constants come first in the text, but are known only once the rest is printed.
+    symbols();
+    knowledge();
+    entry_checks();
+    out_ += "body {\n";
+    statements(region_.body);
+    const std::string rest = std::exchange(out_, "");
+    constants();
+    const std::string constants = std::exchange(out_, "");
+    types();
+    return fmt::format("{} {}\n{} {}{}\n{}{}{}}}\n", format_name, format_version,
+                       word(stage_words, region_.stage),
+                       is_name(region_.kernel) ? region_.kernel : in_quotes(region_.kernel),
+                       at(region_.location), out_, constants, rest);
+  }
+
+ private:
+  void line(std::string_view content) {
+    out_.append(2 * indent_, ' ').append(content).push_back('\n');
+  }
+
+  std::string optional(const std::optional<Expr>& expr) { return expr ? exprs_.print(*expr) : "?"; }
+
+  std::string range(const Range& range) {
+    const std::string first = exprs_.print(range.first);
+    return first + " .. " + exprs_.print(range.last);
+  }
+
+  std::string when(const Expr& condition) {
+    return condition == boolean(true) ? "" : " when " + exprs_.print(condition);
+  }
+
+  void types() {
+    for (const Type& type : names_.declared_types()) {
+      const std::string name = names_.of(type);
+      line(fmt::format("type {}: {} {}{}", name, word(kind_words, type.kind), type.bits,
+                       spelled(name, type.spelling)));
+    }
+  }
+
+  void constants() {
+    for (const Expr& constant : names_.constants()) {
+      const std::string name = names_.of(constant);
+      line(fmt::format("constant {}: {}{}{}", name, names_.of(constant->type),
+                       spelled(name, constant->text),
+                       constant->value ? fmt::format(" = {}", *constant->value) : ""));
+    }
+  }
+
+  std::string shape(const Symbol& symbol) {
+    std::string result = names_.of(symbol.type);
+    if (symbol.is_field())
+      result += "[" + list(symbol.axes, [&](const Axis& a) { return optional(a.extent); }) + "]";
+    if (std::ranges::any_of(symbol.axes, [](const Axis& a) { return a.stride.has_value(); }))
+      result +=
+          " strides(" + list(symbol.axes, [&](const Axis& a) { return optional(a.stride); }) + ")";
+    if (symbol.nested) result += " nested";
+    if (symbol.size) result += " size(" + exprs_.print(*symbol.size) + ")";
+    if (symbol.index_type != int_type()) result += " index " + names_.of(symbol.index_type);
+    return result;
+  }
+
+  std::string description(const Symbol& symbol) {
+    std::string result = shape(symbol);
+    if (symbol.view_of) result += " view_of " + names_.of(*symbol.view_of);
+    if (symbol.storage != Storage::Unplaced)
+      result += fmt::format(" storage {}", word(storage_words, symbol.storage));
+    if (symbol.sharing != implied_sharing(symbol))
+      result += fmt::format(" sharing {}", word(sharing_words, symbol.sharing));
+    if (symbol.spelling != implied_spelling(symbol))
+      result += " spelling " + in_quotes(symbol.spelling);
+    if (symbol.address != implied_address(symbol))
+      result += " address " + in_quotes(symbol.address);
+    for (const std::string& pointer : symbol.through) result += " through " + in_quotes(pointer);
+    if (!symbol.live_out) result += " scratch";
+    if (symbol.definition) result += " = " + exprs_.print(*symbol.definition);
+    return result;
+  }
+
+  // In the order of their ids, which passes depend on. Neighbours that are alike share a line.
+  void symbols() {
+    struct Group {
+      Role role;
+      std::string description;
+      std::string names;
+    };
+    constexpr std::size_t longest_list = 60;
+    std::vector<Group> groups;
+    for (const SymbolId id : names_.symbols()) {
+      Group own{region_[id].role, description(region_[id]), names_.declared(id)};
+      if (!groups.empty() && groups.back().role == own.role &&
+          groups.back().description == own.description && groups.back().names.size() < longest_list)
+        groups.back().names += ", " + own.names;
+      else
+        groups.push_back(std::move(own));
+    }
+    for (const Group& group : groups)
+      line(fmt::format("{} {}: {}", word(role_words, group.role), group.names, group.description));
+  }
+
+  void knowledge() {
+    for (const Expr& fact : region_.facts) line("fact " + exprs_.print(fact));
+    for (const auto& [condition, failure] : region_.premises)
+      line(fmt::format("premise {} else {}", in_quotes(condition), in_quotes(failure)));
+    for (const auto& [id, op] : region_.reductions)
+      line(fmt::format("reduction {} {}", info(op).spelling, names_.of(id)));
+    for (const auto& [id, boxes] : region_.extents) {
+      if (boxes.empty()) line(fmt::format("extent {} none", names_.of(id)));
+      for (const Box& box : boxes) {
+        const std::string ranges =
+            list(box.ranges, [&](const auto& known) { return known ? range(*known) : "?"; });
+        line(fmt::format("extent {}[{}]{}", names_.of(id), ranges, when(box.when)));
+      }
+    }
+    for (const auto& [pair, separation] : region_.assumptions.separate)
+      line(fmt::format("assume {} {}, {}", word(separation_words, separation),
+                       names_.of(pair.first), names_.of(pair.second)));
+    for (const SymbolId id : region_.assumptions.rows_fit) line("assume rows_fit " + names_.of(id));
+  }
+
+  void entry_checks() {
+    for (const auto& [condition, failure] : region_.checks)
+      line(fmt::format("check {} else {}", exprs_.print(condition), in_quotes(failure)));
+    for (const auto& [id, spans] : region_.spans) {
+      if (spans.empty()) line(fmt::format("span {} none", names_.of(id)));
+      for (const Span& span : spans) {
+        const std::string offsets = range(span.offsets);
+        line(fmt::format("span {}[{}]{}", names_.of(id), offsets, when(span.when)));
+      }
+    }
+    for (const auto& [id, others, same_layout] : region_.overlaps)
+      line(fmt::format(
+          "overlap {} with ({}){}", names_.of(id),
+          list(others, [&](SymbolId other) { return names_.of(other); }),
+          same_layout == boolean(false) ? "" : " same_layout " + exprs_.print(same_layout)));
+  }
+
+  void comment(std::string_view lines) {
+    const std::size_t end = lines.find('\n');
+    const std::string_view first = lines.substr(0, end);
+    line(first.empty() ? "//" : fmt::format("// {}", first));
+    if (end != std::string_view::npos) comment(lines.substr(end + 1));
+  }
+
+  void statements(const Block& block) {
+    const std::size_t depth = names_.depth();
+    for (const Stmt& stmt : block) {
+      if (!stmt.comment.empty()) comment(stmt.comment);
+      std::visit([&](const auto& node) { statement(node, at(stmt.location)); }, stmt.node);
+    }
+    names_.leave_to(depth);
+  }
+
+  void indented(const Block& block) {
+    ++indent_;
+    statements(block);
+    --indent_;
+  }
+
+  std::string condition(const Expr& expr) { return exprs_.print_as(expr, bool_type()); }
+
+  void statement(const Declare& declare, const std::string& where) {
+    const std::string value =
+        declare.value ? " = " + exprs_.print_as(*declare.value, region_[declare.symbol].type) : "";
+    line("var " + names_.declared(declare.symbol) + value + where);
+    names_.enter(declare.symbol);
+  }
+
+  void statement(const Assign& assign, const std::string& where) {
+    const std::string target = exprs_.print(assign.target);
+    line(target + " = " + exprs_.print_as(assign.value, assign.target->type) + where);
+  }
+
+  void statement(const If& branch, const std::string& where) {
+    line("if " + condition(branch.condition) + " {" + where);
+    indented(branch.then_body);
+    if (!branch.else_body.empty()) {
+      line("} else {");
+      indented(branch.else_body);
+    }
+    line("}");
+  }
+
+  std::string header(const Loop& loop) {
+    const bool backward = constant_value(loop.step).value_or(1) < 0;
+    std::string result =
+        fmt::format("for {} in {}", names_.declared(loop.counter), exprs_.print(loop.first));
+    result += (backward ? " down_to " : " ..< ") + exprs_.print(loop.bound);
+    if (loop.step != integer(backward ? -1 : 1)) result += " step " + exprs_.print(loop.step);
+    if (loop.promised) result += " promised";
+    const auto& [threads, collapse, worthwhile, simd] = loop.schedule;
+    if (threads) result += " threads";
+    if (collapse != 1) result += fmt::format(" collapse({})", collapse);
+    if (worthwhile) result += " worthwhile(" + exprs_.print(*worthwhile) + ")";
+    if (simd) result += " simd";
+    return result;
+  }
+
+  void statement(const Loop& loop, const std::string& where) {
+    const std::string annotation = annotate_ ? annotate_(loop) : "";
+    line(header(loop) + " {" + where + (annotation.empty() ? "" : "  # " + annotation));
+    const std::size_t depth = names_.depth();
+    names_.enter(loop.counter);
+    for (const Location& other : loop.merged) line("  merged " + place(other));
+    for (const std::string& note : loop.notes) line("  note " + in_quotes(note));
+    indented(loop.body);
+    names_.leave_to(depth);
+    line("}");
+  }
+
+  void statement(const While& loop, const std::string& where) {
+    line("while " + condition(loop.condition) + " {" + where);
+    indented(loop.body);
+    line("}");
+  }
+
+  void statement(const Swap& swap, const std::string& where) {
+    line(fmt::format("swap({}, {}){}", names_.of(swap.a), names_.of(swap.b), where));
+  }
+
+  void statement(const Assert& check, const std::string& where) {
+    line("assert(" + condition(check.condition) + ")" + where);
+  }
+
+  const Region& region_;
+  LoopAnnotator annotate_;
+  Names names_;
+  ExprPrinter exprs_;
+  std::string out_;
+  std::size_t indent_ = 1;
+};
+
+}  // namespace
+}  // namespace text
+
+std::string print(const Region& region, const LoopAnnotator& annotate) {
+  return text::Printer(region, annotate).run();
+}
+
+std::string print(const Region& region, const Expr& expr) {
+  return text::ExprPrinter(region).print(expr);
+}
+
+}  // namespace stencilcc::ir

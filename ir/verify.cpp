@@ -1,0 +1,398 @@
+#include "ir/verify.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdlib>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "ir/text/print.h"
+#include "ir/text/syntax.h"
+#include "ir/walk.h"
+
+namespace stencilcc::ir {
+namespace {
+
+bool is_bool(const Expr& expr) { return expr->type.kind == Kind::Bool; }
+bool is_complex(const Expr& expr) { return expr->type.kind == Kind::Complex; }
+bool is_integer(const Expr& expr) { return expr->type.is_integer(); }
+bool is_number(const Expr& expr) { return !is_bool(expr) && expr->type.kind != Kind::Pointer; }
+
+bool has_right_operand_count(const Expr& expr) {
+  const std::size_t count = expr->operands.size();
+  switch (expr->op) {
+    case Op::Literal:
+    case Op::Constant:
+      return count == 0;
+    case Op::Read:
+      return true;
+    case Op::Cast:
+    case Op::Convert:
+      return count == 1;
+    case Op::Call:
+      return count > 0 || !expr->text.starts_with('.');
+    case Op::Select:
+      return count == 3;
+    default:
+      return count == (info(expr->op).notation == Notation::Prefix ? 1 : 2);
+  }
+}
+
+// Whether the operands of a binary operator can be combined in `type`.
+bool operands_have(const Expr& expr, const Type& type) {
+  const auto fits = [&](const Expr& operand) {
+    return operand->type == type ||
+           (type.kind == Kind::Complex && is_number(operand) && !is_complex(operand));
+  };
+  return std::ranges::all_of(expr->operands, fits) &&
+         std::ranges::any_of(expr->operands, [&](const Expr& e) { return e->type == type; });
+}
+
+// The rule that a comparison breaks, or nothing.
+std::string_view comparison_fault(const Expr& expr) {
+  const Expr& widest = expr->operands[is_complex(expr->operands[0]) ? 0 : 1];
+  if (!is_bool(expr)) return "a comparison is Bool";
+  if (!operands_have(expr, widest->type)) return "the operands of a comparison have one type";
+  if (widest->type.kind == Kind::Pointer) return "a Pointer is only converted to Bool";
+  if (is_complex(widest) && expr->op != Op::Equal && expr->op != Op::NotEqual)
+    return "Complex values have no order";
+  return {};
+}
+
+// The rule that a node with the right number of operands breaks, or nothing.
+std::string_view type_fault(const Expr& expr) {
+  const auto unless = [](bool holds, std::string_view rule) { return holds ? "" : rule; };
+  const auto& operands = expr->operands;
+  switch (expr->op) {
+    case Op::Literal:
+      return unless(!expr->text.empty() && expr->text[0] != '-' && expr->value.value_or(0) >= 0,
+                    "a Literal is spelled, and is not negative");
+    case Op::Constant:
+    case Op::Call:
+      return unless(!expr->text.empty(), "a Constant or a Call has a name");
+    case Op::Read:
+      return unless(std::ranges::all_of(operands, is_integer), "an index is an integer");
+    case Op::Cast:
+    case Op::Convert:
+      return unless(expr->type.kind != Kind::Pointer &&
+                        (operands[0]->type.kind != Kind::Pointer || is_bool(expr)),
+                    "a Pointer is only converted to Bool");
+    case Op::Select:
+      if (!is_bool(operands[0])) return "a condition is Bool";
+      return unless(operands[1]->type == expr->type && operands[2]->type == expr->type,
+                    "both arms of a Select have its type");
+    case Op::Not:
+    case Op::And:
+    case Op::Or:
+      return unless(is_bool(expr) && std::ranges::all_of(operands, is_bool),
+                    "logic takes and gives Bool");
+    case Op::ShiftLeft:
+    case Op::ShiftRight:
+      return unless(is_integer(expr) && operands[0]->type == expr->type && is_integer(operands[1]),
+                    "a shift has the integer type of its left operand, and an integer count");
+    case Op::Negate:
+    case Op::Multiply:
+    case Op::Divide:
+    case Op::Add:
+    case Op::Subtract:
+      return unless(is_number(expr) && operands_have(expr, expr->type),
+                    "the operands of an arithmetic operator have its type, which is a number");
+    default:
+      if (is_comparison(expr->op)) return comparison_fault(expr);
+      if (expr->op == Op::FloorDivide && constant_value(operands[1]).value_or(1) <= 0)
+        return "FloorDivide is by a positive integer";
+      return unless(is_integer(expr) && operands_have(expr, expr->type),
+                    "the operands of an integer operator have its type, which is an integer");
+  }
+}
+
+// Which symbols an expression may read.
+enum class Scope : std::uint8_t {
+  Body,      // Those in scope at the current statement.
+  Entry,     // Those that exist before the first statement.
+  Anywhere,  // Descriptions of symbols belong to no one place.
+};
+
+class Verifier {
+ public:
+  explicit Verifier(const Region& region) : region_(region), states_(region.symbols.size()) {}
+
+  void run() {
+    block(region_.body);
+    location_ = region_.location;
+    knowledge();
+    entry_checks();
+    // Describing a symbol may bring up more.
+    while (!undescribed_.empty()) {
+      const SymbolId id = undescribed_.back();
+      undescribed_.pop_back();
+      description(id);
+    }
+  }
+
+ private:
+  struct State {
+    bool used = false;
+    bool declared = false;
+    bool in_scope = false;
+    int bounds = 0;  // How many of the enclosing loops' bounds read it.
+  };
+
+  void require(bool holds, std::string_view rule, std::string_view subject = {}) const {
+    if (holds) return;
+    std::string message = fmt::format("broken rule: {}", rule);
+    if (!subject.empty()) message += fmt::format(": '{}'", subject);
+    if (location_.line > 0) message += fmt::format(" at line {}", location_.line);
+    throw std::logic_error(message);
+  }
+
+  State& state(SymbolId id) { return states_[static_cast<std::size_t>(id)]; }
+
+  const Symbol& use(SymbolId id, Scope scope) {
+    require(static_cast<std::size_t>(id) < states_.size(), "a symbol is in the table");
+    const Symbol& symbol = region_[id];
+    if (!std::exchange(state(id).used, true)) undescribed_.push_back(id);
+    if (scope == Scope::Anywhere) return symbol;
+    const SymbolId owner = region_.owner(id);
+    const Role role = use(owner, Scope::Anywhere).role;
+    if (role != Role::Local && role != Role::Counter) return symbol;
+    require(scope == Scope::Body, "what is tested on entry reads no Local or Counter", symbol.name);
+    require(state(owner).in_scope,
+            role == Role::Local ? "a Local is used only within the scope of its Declare"
+                                : "a Counter is used only within its Loop",
+            symbol.name);
+    return symbol;
+  }
+
+  void expression(const Expr& expr, Scope scope) {
+    for (const Expr& operand : expr->operands) expression(operand, scope);
+    require(has_right_operand_count(expr), "an operator has the right number of operands",
+            info(expr->op).spelling);
+    if (expr->op == Op::Read) {
+      const Symbol& symbol = use(expr->symbol, scope);
+      require(expr->type == symbol.type, "a Read has the type of its symbol", symbol.name);
+      require(expr->operands.size() == symbol.axes.size(), "a Read has an index for each axis",
+              symbol.name);
+    }
+    if (const std::string_view rule = type_fault(expr); !rule.empty())
+      require(false, rule, print(region_, expr));
+  }
+
+  void condition(const Expr& expr, Scope scope) {
+    expression(expr, scope);
+    if (!is_bool(expr)) require(false, "a condition is Bool", print(region_, expr));
+  }
+
+  void count(const Expr& expr, Scope scope) {
+    expression(expr, scope);
+    if (!is_integer(expr))
+      require(false, "bounds, steps, sizes and strides are integers", print(region_, expr));
+  }
+
+  void block(const Block& statements) {
+    for (const Stmt& stmt : statements) {
+      location_ = stmt.location;
+      std::visit([&](const auto& node) { statement(node); }, stmt.node);
+    }
+    for (const Stmt& stmt : statements)
+      if (const auto* declare = stmt.as<Declare>()) state(declare->symbol).in_scope = false;
+  }
+
+  void statement(const Declare& declare) {
+    const Symbol& symbol = use(declare.symbol, Scope::Anywhere);
+    require(symbol.role == Role::Local && !symbol.view_of,
+            "only a Local that is not a view has a Declare", symbol.name);
+    require(!state(declare.symbol).declared, "no symbol is declared twice", symbol.name);
+    if (declare.value) {
+      expression(*declare.value, Scope::Body);
+      require((*declare.value)->type == symbol.type, "a value has the type of its target",
+              symbol.name);
+    }
+    state(declare.symbol).declared = state(declare.symbol).in_scope = true;
+  }
+
+  void statement(const Assign& assign) {
+    require(assign.target->op == Op::Read, "the target of an Assign is a Read");
+    expression(assign.target, Scope::Body);
+    expression(assign.value, Scope::Body);
+    const Symbol& symbol = region_[assign.target->symbol];
+    require(assign.value->type == symbol.type, "a value has the type of its target", symbol.name);
+    require(symbol.role != Role::Counter, "a Counter is never assigned", symbol.name);
+    require(symbol.role != Role::Setting, "a Setting is never assigned", symbol.name);
+    require(symbol.is_field() || state(assign.target->symbol).bounds == 0,
+            "a Loop's body does not change what its bounds read", symbol.name);
+  }
+
+  void statement(const If& branch) {
+    condition(branch.condition, Scope::Body);
+    block(branch.then_body);
+    block(branch.else_body);
+  }
+
+  void statement(const While& loop) {
+    condition(loop.condition, Scope::Body);
+    block(loop.body);
+  }
+
+  void statement(const Swap& swap) {
+    const Symbol& a = use(swap.a, Scope::Body);
+    const Symbol& b = use(swap.b, Scope::Body);
+    require(a.is_field() && b.is_field() && a.type == b.type, "a Swap is of fields of one type",
+            a.name);
+  }
+
+  void statement(const Assert& check) { condition(check.condition, Scope::Body); }
+
+  void statement(const Loop& loop) {
+    header(loop);
+    schedule(loop);
+    const auto outer = std::pair(in_threads_, in_simd_);
+    in_threads_ = in_threads_ || loop.schedule.threads;
+    in_simd_ = in_simd_ || loop.schedule.simd;
+    state(loop.counter).declared = state(loop.counter).in_scope = true;
+    count_bounds(loop, 1);
+    block(loop.body);
+    count_bounds(loop, -1);
+    state(loop.counter).in_scope = false;
+    std::tie(in_threads_, in_simd_) = outer;
+  }
+
+  void count_bounds(const Loop& loop, int change) {
+    for (const Expr& expr : {loop.first, loop.bound})
+      visit(expr, [&](const Expr& node) {
+        if (node->op == Op::Read) state(node->symbol).bounds += change;
+      });
+  }
+
+  [[nodiscard]] bool is_setting(const Expr& expr) const {
+    if (expr->op == Op::Convert) return is_setting(expr->operands[0]);
+    return expr->op == Op::Read && region_[expr->symbol].role == Role::Setting;
+  }
+
+  void header(const Loop& loop) {
+    const Symbol& counter = use(loop.counter, Scope::Anywhere);
+    require(counter.role == Role::Counter && counter.type.is_integer() && !counter.is_field(),
+            "a Loop counts with an integer Counter", counter.name);
+    require(!state(loop.counter).declared, "a Counter belongs to one Loop", counter.name);
+    for (const Expr& expr : {loop.first, loop.bound, loop.step}) count(expr, Scope::Body);
+    const std::int64_t step = constant_value(loop.step).value_or(0);
+    require(step != 0 || is_setting(loop.step),
+            "a step is a constant other than zero, or a Setting", counter.name);
+    require(region_.stage == Stage::Definition || counter.type.kind == Kind::Signed || step == 1 ||
+                step == -1,
+            "from GTIR on, an Unsigned counter steps by 1 or -1", counter.name);
+  }
+
+  void schedule(const Loop& loop) {
+    const auto& [threads, collapse, worthwhile, simd] = loop.schedule;
+    const std::string& name = region_[loop.counter].name;
+    require(region_.stage == Stage::Oir || (!threads && collapse == 1 && !worthwhile && !simd),
+            "only OIR has schedules", name);
+    require(!threads || !in_threads_, "there are no threads inside threads", name);
+    require(!threads || !in_simd_, "there are no threads inside a simd loop", name);
+    if (worthwhile) condition(*worthwhile, Scope::Body);
+    const Loop* inner = &loop;
+    for (int n = 1; n < collapse && inner != nullptr; ++n)
+      inner = inner->body.size() == 1 ? inner->body[0].as<Loop>() : nullptr;
+    require(collapse >= 1 && inner != nullptr, "collapse covers perfectly nested loops", name);
+  }
+
+  void description(SymbolId id) {
+    const Symbol& symbol = region_[id];
+    const std::string& name = symbol.name;
+    const bool lowered = region_.stage != Stage::Definition;
+    require(text::is_name(name), "a symbol's name is an identifier", name);
+    for (const Axis& axis : symbol.axes) {
+      require(lowered || !axis.stride, "Definition IR has no strides", name);
+      require(!lowered || axis.stride, "from GTIR on, every axis has a stride", name);
+      if (axis.extent) count(*axis.extent, Scope::Anywhere);
+      if (axis.stride) count(*axis.stride, Scope::Anywhere);
+    }
+    if (symbol.size) count(*symbol.size, Scope::Anywhere);
+    if (symbol.definition) count(*symbol.definition, Scope::Anywhere);
+    require(symbol.role != Role::Setting || symbol.definition, "a Setting has a definition", name);
+    require(region_.stage == Stage::Oir || symbol.storage == Storage::Unplaced,
+            "only OIR has storages", name);
+    if (symbol.view_of) {
+      require(lowered, "Definition IR has no views", name);
+      const Symbol& owner = use(*symbol.view_of, Scope::Anywhere);
+      require(!owner.view_of && owner.type == symbol.type,
+              "a view is of an owner with its element type", name);
+    } else if (symbol.role == Role::Local) {
+      const auto has_extent = [](const Axis& axis) { return axis.extent.has_value(); };
+      require(symbol.size || std::ranges::all_of(symbol.axes, has_extent),
+              "a Local field has a size, or an extent on every axis", name);
+    }
+  }
+
+  void range(const Range& range, Scope scope) {
+    count(range.first, scope);
+    count(range.last, scope);
+  }
+
+  // What is known about a symbol may outlast its uses, and does not count as one.
+  const Symbol& known(SymbolId id) {
+    require(static_cast<std::size_t>(id) < states_.size(), "a symbol is in the table");
+    return region_[id];
+  }
+
+  void knowledge() {
+    for (const Expr& fact : region_.facts) condition(fact, Scope::Entry);
+    for (const auto& [id, op] : region_.reductions)
+      require(!known(id).is_field() && (op == Op::Add || op == Op::Multiply),
+              "a reduction is a scalar's sum or product", known(id).name);
+    require(region_.stage != Stage::Definition || region_.extents.empty(),
+            "Definition IR has no extents");
+    for (const auto& [id, boxes] : region_.extents) {
+      const Symbol& field = known(id);
+      if (!state(id).used) continue;
+      for (const Box& box : boxes) {
+        require(box.ranges.size() == field.axes.size(), "a Box has a range for each axis",
+                field.name);
+        condition(box.when, Scope::Anywhere);
+        for (const auto& axis : box.ranges)
+          if (axis) range(*axis, Scope::Anywhere);
+      }
+    }
+    for (const auto& [pair, separation] : region_.assumptions.separate) {
+      known(pair.second);
+      require(pair.first <= pair.second, "the smaller id of a separate pair is first",
+              known(pair.first).name);
+    }
+    for (const SymbolId id : region_.assumptions.rows_fit) known(id);
+  }
+
+  void entry_checks() {
+    for (const Check& check : region_.checks) condition(check.condition, Scope::Entry);
+    for (const auto& [id, spans] : region_.spans) {
+      known(id);
+      for (const Span& span : spans) {
+        condition(span.when, Scope::Entry);
+        range(span.offsets, Scope::Entry);
+      }
+    }
+    for (const Overlap& overlap : region_.overlaps) {
+      known(overlap.symbol);
+      for (const SymbolId id : overlap.others) known(id);
+      condition(overlap.same_layout, Scope::Entry);
+    }
+  }
+
+  const Region& region_;
+  std::vector<State> states_;
+  std::vector<SymbolId> undescribed_;
+  Location location_;
+  bool in_threads_ = false;
+  bool in_simd_ = false;
+};
+
+}  // namespace
+
+void verify(const Region& region) { Verifier(region).run(); }
+
+}  // namespace stencilcc::ir
