@@ -1,0 +1,7 @@
+#include "variant.h"
+
+extern "C" void jacobi(int steps, int nj, int ni, double* a, double* b);
+
+void run(const int* sizes, double* const* fields) {
+  jacobi(sizes[0], sizes[1], sizes[2], fields[0], fields[1]);
+}
