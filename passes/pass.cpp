@@ -1,0 +1,42 @@
+#include "passes/pass.h"
+
+#include <utility>
+
+namespace stencilcc::passes {
+namespace {
+
+std::map<std::string, Pass>& registry() {
+  static std::map<std::string, Pass> passes;
+  return passes;
+}
+
+}  // namespace
+
+Context::Context(std::string pass, ir::Stage stage, std::map<std::string, std::int64_t> options,
+                 std::vector<Remark>& remarks)
+    : pass_(std::move(pass)), stage_(stage), options_(std::move(options)), remarks_(&remarks) {}
+
+void Context::applied(ir::Location location, std::string text) {
+  changed_ = true;
+  add(location, true, std::move(text));
+}
+
+void Context::refused(ir::Location location, std::string text) {
+  add(location, false, std::move(text));
+}
+
+void Context::add(ir::Location location, bool applied, std::string text) {
+  Remark remark{stage_, pass_, location, applied, std::move(text)};
+  // The later of two equal remarks is kept, so that the order tells what a pass said last.
+  std::erase(*remarks_, remark);
+  remarks_->push_back(std::move(remark));
+}
+
+bool add_pass(Pass pass) {
+  const std::string name = pass.name;
+  return registry().emplace(name, std::move(pass)).second;
+}
+
+const std::map<std::string, Pass>& registered_passes() { return registry(); }
+
+}  // namespace stencilcc::passes
