@@ -24,6 +24,8 @@ find_library(ISL_LIBRARY isl REQUIRED)
 
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
                     $<$<BOOL:${STENCILCC_WERROR}>:-Werror>)
+# Clang 19 warns about libstdc++ 12's own use of get_temporary_buffer, in every std::stable_sort.
+add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 
 # One object library for each folder, so that passes and emitters can register themselves.
 function(stencilcc_component name)
@@ -37,9 +39,10 @@ stencilcc_component(ir ${ISL_LIBRARY})
 stencilcc_component(passes yaml-cpp)
 stencilcc_component(emitters)
 stencilcc_component(frontend clang-cpp LLVM)
-stencilcc_component(cli CLI11::CLI11)
+stencilcc_component(cli CLI11::CLI11 LLVM)
 
 target_include_directories(stencilcc_frontend SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
+target_include_directories(stencilcc_cli SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 target_compile_definitions(stencilcc_frontend PRIVATE
   STENCILCC_CLANG_RESOURCES="${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}")
 target_compile_definitions(stencilcc_cli PRIVATE STENCILCC_VERSION="${PROJECT_VERSION}")

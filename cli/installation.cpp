@@ -1,0 +1,46 @@
+#include "cli/installation.h"
+
+#include <fmt/format.h>
+#include <llvm/Support/FileSystem.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "cli/options.h"
+#include "ir/diagnostic.h"
+#include "passes/suggest.h"
+
+namespace stencilcc::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path data_directory(const std::string& name) {
+  static int anchor = 0;
+  const fs::path program = llvm::sys::fs::getMainExecutable("stencilcc", &anchor);
+  const fs::path directory = program.parent_path().parent_path() / "share" / "stencilcc" / name;
+  if (!fs::is_directory(directory))
+    throw ir::InputError({}, "this directory is missing; install stencilcc with 'cmake --install'",
+                         directory.string());
+  return fs::canonical(directory);
+}
+
+}  // namespace
+
+fs::path include_directory() { return data_directory("include"); }
+
+fs::path pipeline_file(const std::string& name_or_path) {
+  if (name_or_path.find_first_of("/.") != std::string::npos) return name_or_path;
+  const fs::path directory = data_directory("pipelines");
+  if (fs::path file = directory / (name_or_path + ".yaml"); fs::exists(file)) return file;
+  if (fs::exists(name_or_path))
+    throw UsageError(
+        fmt::format("unknown pipeline '{0}'; for the file, write './{0}'", name_or_path));
+  std::vector<std::string> names;
+  for (const fs::path& file : fs::directory_iterator(directory))
+    if (file.extension() == ".yaml") names.push_back(file.stem().string());
+  std::ranges::sort(names);
+  throw UsageError(passes::unknown_name("pipeline", name_or_path, names));
+}
+
+}  // namespace stencilcc::cli

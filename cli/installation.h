@@ -1,0 +1,16 @@
+// The files that are installed with the program.
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+namespace stencilcc::cli {
+
+// Where the run-time headers are.
+std::filesystem::path include_directory();
+
+// The file that `--pipeline` means. A value with a slash or a dot is a path, and any other is the
+// name of a built-in pipeline. Throws UsageError if there is none of that name.
+std::filesystem::path pipeline_file(const std::string& name_or_path);
+
+}  // namespace stencilcc::cli

@@ -1,0 +1,70 @@
+#include "cli/questions.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <string_view>
+#include <vector>
+
+#include "cli/installation.h"
+#include "ir/text/syntax.h"
+#include "passes/pass.h"
+
+namespace stencilcc::cli {
+namespace {
+
+// `$(stencilcc --cflags)` keeps quotes as they are, so there are none unless the word needs them.
+std::string for_shell(const std::string& word) {
+  const auto is_special = [](char c) {
+    return std::isspace(static_cast<unsigned char>(c)) != 0 ||
+           std::string_view("\"#$&'()*;<>?[\\]`{|}").find(c) != std::string_view::npos;
+  };
+  if (std::ranges::none_of(word, is_special)) return word;
+  std::string result = "'";
+  for (const char c : word) result += c == '\'' ? "'\\''" : std::string(1, c);
+  return result + "'";
+}
+
+std::string build_flags(const Options& options) {
+  std::vector<std::string> flags;
+  if (options.cflags) {
+    flags = options.target->cflags;
+    flags.insert(flags.begin(), "-I" + include_directory().string());
+  }
+  if (options.libs)
+    flags.insert(flags.end(), options.target->libs.begin(), options.target->libs.end());
+  std::ranges::transform(flags, flags.begin(), for_shell);
+  return fmt::format("{}\n", fmt::join(flags, " "));
+}
+
+std::string pass_list() {
+  std::string result;
+  for (const auto& [name, pass] : passes::registered_passes()) {
+    result += fmt::format("{} ({})\n    {}\n", name,
+                          ir::text::word(ir::text::stage_words, pass.stage), pass.summary);
+    for (const passes::Option& option : pass.options)
+      result += fmt::format("    {}: {} ({} to {})  {}\n", option.name, option.default_value,
+                            option.least, option.most, option.summary);
+  }
+  return result;
+}
+
+std::string target_list() {
+  std::string result;
+  for (const auto& [name, target] : emitters::registered_targets())
+    result += fmt::format("{:<10} {}\n", name, target.summary);
+  return result;
+}
+
+}  // namespace
+
+std::string answer(const Options& options) {
+  std::string result = options.help;
+  if (options.list_targets) result += target_list();
+  if (options.list_passes) result += pass_list();
+  if (options.cflags || options.libs) result += build_flags(options);
+  return result;
+}
+
+}  // namespace stencilcc::cli

@@ -1,0 +1,96 @@
+#include "cli/translate.h"
+
+#include <fmt/format.h>
+
+#include <cerrno>
+#include <filesystem>
+#include <fstream>
+#include <iostream>
+#include <system_error>
+
+#include "cli/installation.h"
+#include "cli/messages.h"
+#include "cli/output.h"
+#include "frontend/frontend.h"
+#include "ir/text/print.h"
+#include "passes/run.h"
+
+namespace stencilcc::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+void check_input(const std::string& file) {
+  std::error_code error;
+  const fs::file_status status = fs::status(file, error);
+  if (fs::is_directory(status)) error = std::make_error_code(std::errc::is_a_directory);
+  if (fs::is_regular_file(status) && !std::ifstream(file)) error = {errno, std::generic_category()};
+  if (error) throw ir::InputError({}, "cannot read the file: " + error.message());
+}
+
+void check_output(const std::string& output, const fs::path& input) {
+  std::error_code missing;
+  if (fs::equivalent(output, input, missing))
+    throw UsageError(
+        fmt::format("the output '{}' would overwrite the input '{}'", output, input.string()));
+}
+
+frontend::Options frontend_options(const Options& options) {
+  std::vector<std::string> flags = options.source_flags;
+  flags.push_back("-I" + include_directory().string());
+  flags.insert(flags.end(), options.clang_flags.begin(), options.clang_flags.end());
+  return {options.file, flags, options.warnings_are_errors};
+}
+
+std::string stage_text(const frontend::Source& source) {
+  std::string text;
+  for (const ir::Site& site : source.sites) {
+    for (const auto& [condition, region] : site.instances) {
+      if (!text.empty()) text += '\n';
+      if (!condition.empty()) text += fmt::format("# where {}\n", condition);
+      text += ir::print(region);
+    }
+  }
+  return text;
+}
+
+std::string target_code(const frontend::Source& source, const emitters::Target& target) {
+  std::vector<std::string> replacements;
+  replacements.reserve(source.sites.size());
+  for (const ir::Site& site : source.sites)
+    replacements.push_back(target.emit(site, source.dialect));
+  return frontend::splice(source, replacements, target.header);
+}
+
+}  // namespace
+
+bool translate(const Options& options) {
+  const fs::path pipeline_path = pipeline_file(options.pipeline);
+  check_input(options.file);
+  check_output(options.output, options.file);
+  check_output(options.output, pipeline_path);
+  const passes::Pipeline pipeline = passes::load_pipeline(pipeline_path);
+  std::optional<frontend::Source> source = frontend::parse(frontend_options(options));
+  if (!source) return false;
+
+  Explanation explanation;
+  for (ir::Site& site : source->sites) {
+    for (ir::Instance& instance : site.instances) {
+      std::vector<passes::Remark> remarks;
+      passes::run_pipeline(pipeline, options.emit.value_or(ir::Stage::Oir), instance.region,
+                           remarks);
+      explanation.add(instance.region, remarks);
+    }
+  }
+  if (!options.explain.empty()) std::cerr << explanation.text(options.file, options.explain);
+
+  const std::string text =
+      options.emit ? stage_text(*source) : target_code(*source, *options.target);
+  if (options.output.empty())
+    write_standard_output(text);
+  else
+    write_file(options.output, text);
+  return true;
+}
+
+}  // namespace stencilcc::cli
