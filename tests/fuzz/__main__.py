@@ -1,0 +1,78 @@
+"""Compares random kernels with their translations, and shrinks those that fail."""
+
+import argparse
+import os
+import random
+import sys
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from fuzz.generator import generate_batches
+from fuzz.kernel import kernel_text, program_text
+from fuzz.runner import INCLUDE, KNOBS, Finding, findings
+from fuzz.shrinker import shrink_finding
+from support.toolchain import ROOT, CommandError
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="./dev fuzz", description=__doc__)
+    add = parser.add_argument
+    add("--seed", type=int, default=random.randrange(10**6), help="default: a random one")
+    add("--count", type=int, default=600, help="kernels to generate (default: %(default)s)")
+    add("--jobs", type=int, default=os.cpu_count(), help="default: one for each core")
+    add("--pipeline", help="a pipeline's name or file, for stencilcc")
+    add("--shrink", type=float, default=120, metavar="SECONDS", help="for each kind of failure")
+    add("--save", type=Path, default=ROOT / "build/fuzz", metavar="FOLDER", help="for failures")
+    return parser.parse_args()
+
+
+def save(finding: Finding, folder: Path, seed: int) -> Path:
+    first = finding.kernels[0]
+    path = folder / f"seed{seed}_{first.name}{first.suffix}"
+    strict = "" if any(kernel.alias for kernel in finding.kernels) else " -DSTENCIL_STRICT"
+    header = [
+        f"// {finding.failure.kind}",
+        f"// flags: {INCLUDE}",
+        f"// build-flags: {INCLUDE} {' '.join(KNOBS)}{strict}",
+    ]
+    folder.mkdir(parents=True, exist_ok=True)
+    path.write_text("\n".join([*header, program_text(finding.kernels)]))
+    path.with_suffix(".log").write_text(finding.failure.detail)
+    return path
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    flags = ["--pipeline", arguments.pipeline] if arguments.pipeline else []
+    batches = generate_batches(arguments.seed, arguments.count)
+    print(f"Fuzzing {arguments.count} kernels with --seed {arguments.seed}", flush=True)
+
+    kinds: Counter[str] = Counter()
+    done = 0
+    with ThreadPoolExecutor(arguments.jobs) as pool:
+        results = pool.map(lambda batch: list(findings(batch, flags)), batches)
+        for batch, found in zip(batches, results, strict=True):
+            for finding in found:
+                kind = finding.failure.kind
+                kinds[kind] += 1
+                # Shrinking is slow, and more failures of one kind mostly have the same cause.
+                if kinds[kind] == 1 and arguments.shrink > 0:
+                    finding = shrink_finding(finding, flags, arguments.shrink)
+                    print(f"\n{kernel_text(finding.kernels[0])}\n")
+                    print("\n".join(finding.failure.detail.splitlines()[:12]))
+                print(f"FAILED: {kind}: {save(finding, arguments.save, arguments.seed)}")
+            done += len(batch)
+            print(f"{done} of {arguments.count} kernels", flush=True)
+
+    for kind, count in kinds.most_common():
+        print(f"{count:5}  {kind}")
+    print(f"{done - kinds.total()} passed, {kinds.total()} failed")
+    return 1 if kinds else 0
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main())
+    except CommandError as error:
+        sys.exit(str(error))

@@ -1,0 +1,66 @@
+// Fields, sizes and result hashes for generated programs. Valid as C and as C++.
+#pragma once
+#include "../programs/case.h"
+
+typedef struct {
+  int nk, nj, ni;
+  int ld;  // the stride of padded rows
+  int steps;
+} Shape;
+
+// Empty, smaller than a halo, thin, odd, and large enough for a chain of stencils in several tiles.
+static inline void for_each_shape(int rank, void (*check)(Shape)) {
+  static const Shape shapes[] = {{0, 0, 0, 0, 1},    {3, 0, 5, 6, 2},    {0, 4, 3, 3, 1},
+                                 {4, 5, 0, 2, 3},    {1, 1, 1, 1, 1},    {2, 3, 2, 5, 2},
+                                 {3, 2, 4, 4, 0},    {1, 9, 7, 8, 3},    {5, 6, 6, 7, 1},
+                                 {9, 8, 3, 3, 4},    {7, 11, 9, 9, 5},   {13, 12, 21, 24, 2},
+                                 {6, 29, 13, 13, 7}, {10, 17, 67, 70, 3}};
+  for (size_t n = 0; n < sizeof shapes / sizeof *shapes; ++n) {
+    Shape shape = shapes[n];
+    if (rank < 3) shape.nk = 1;
+    if (rank < 2) shape.nj = 1;
+    check(shape);
+  }
+}
+
+static inline double* new_double(int n, int seed) { return field(n, seed); }
+
+static inline float* new_float(int n, int seed) {
+  const double* values = field(n, seed);
+  float* floats = (float*)calloc(n, sizeof(float));
+  for (int i = 0; i < n; ++i) floats[i] = (float)values[i];
+  return floats;
+}
+
+// Values from 0 to 3.
+static inline int* new_int(int n, int seed) {
+  const double* values = field(n, seed);
+  int* integers = (int*)calloc(n, sizeof(int));
+  for (int i = 0; i < n; ++i) integers[i] = (int)(values[i] * 1024) % 4;
+  return integers;
+}
+
+// Flushes, so that the first missing line names the kernel that crashed.
+static inline void show(const char* name, Shape shape, const void* data, size_t bytes) {
+  char label[96];
+  snprintf(label, sizeof label, "%s on %dx%dx%d ", name, shape.nk, shape.nj, shape.ni);
+  show_bytes(label, data, bytes);
+  fflush(stdout);
+}
+
+// The bits of a NaN are no part of the promise, so all NaNs are made the same.
+static inline void show_double(const char* name, Shape shape, double* values, int n) {
+  for (int i = 0; i < n; ++i)
+    if (__builtin_isnan(values[i])) values[i] = __builtin_nan("");
+  show(name, shape, values, n * sizeof *values);
+}
+
+static inline void show_float(const char* name, Shape shape, float* values, int n) {
+  for (int i = 0; i < n; ++i)
+    if (__builtin_isnan(values[i])) values[i] = __builtin_nanf("");
+  show(name, shape, values, n * sizeof *values);
+}
+
+static inline void show_int(const char* name, Shape shape, int* values, int n) {
+  show(name, shape, values, n * sizeof *values);
+}

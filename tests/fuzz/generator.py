@@ -1,0 +1,332 @@
+"""Generates kernels from the patterns that an optimiser fuses, inlines, interchanges and tiles."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from random import Random
+
+from fuzz.formulas import Formulas
+from fuzz.kernel import Alias, Kernel
+from fuzz.loops import Body, Loops, Range
+from fuzz.space import Field, Margin, Margins, Scope
+from fuzz.style import Style, pick
+from fuzz.symbols import SHARED_SCALAR, Symbols
+from fuzz.tree import PRODUCT, Block, Expr, Stmt, assign, declare
+
+BATCH_SIZE = 12  # kernels in a file, as starting a compiler costs more than a kernel does
+
+
+class Generator:
+    def __init__(self, random: Random, cxx: bool) -> None:
+        self.random = random
+        self.style = Style.choose(random, cxx)
+        self.axes = self.style.axes
+        self.symbols = Symbols(random, self.style)
+        self.loops = Loops(random, self.style)
+        self.formulas = Formulas(random, self.style, self.symbols, self.loops)
+        # Nests fuse most readily when they share a loop order and leave some axis without offsets.
+        self.order = self._shuffled(self.axes) if self._chance(0.2) else self.axes
+        self.stencil_axes = [axis for axis in self.axes if self._chance(0.7)] or [self.axes[-1]]
+
+    def kernel(self, name: str, aliased: bool) -> Kernel:
+        count = self.random.choice([1, 1, 1, 2, 2, 3])
+        body = tuple(stmt for _ in range(count) for stmt in self._pattern())
+        returns = SHARED_SCALAR if self._chance(0.2) else None
+        prologue = tuple(self.symbols.prologue)
+        if least := self.style.least_size:
+            condition = " || ".join(f"n{axis} < {least}" for axis in self.axes)
+            prologue = (Stmt(f"if ({condition}) return{' 0' if returns else ''};"), *prologue)
+        return Kernel(
+            name=name,
+            suffix=".cpp" if self.style.cxx else ".c",
+            rank=len(self.axes),
+            parameters=tuple(self.symbols.parameters),
+            macro=self.style.macro,
+            prologue=prologue,
+            body=body,
+            returns=returns,
+            scop=self._chance(0.15),
+            alias=self._alias() if aliased else None,
+        )
+
+    def _pattern(self) -> Block:
+        patterns: dict[Callable[[], Block], float] = {
+            self._chain: 10,
+            self._level_sweeps: 3,
+            self._column_sweeps: 3,
+            self._time_loop: 3,
+            self._in_place: 2,
+            self._two_outputs: 1.5,
+            self._edges: 1,
+            self._counts: 0.5,
+            self._running_scalar: 0.7,
+        }
+        return self.random.choices(list(patterns), list(patterns.values()))[0]()
+
+    def _alias(self) -> Alias | None:
+        pairs = [
+            (written.name, other.name)
+            for written in self.symbols.outputs
+            for other in self.symbols.inputs + self.symbols.outputs
+            if other is not written
+            and (other.element, other.axes) == (written.element, written.axes)
+        ]
+        if not pairs:
+            return None
+        name, base = self.random.sample(self.random.choice(pairs), 2)
+        return Alias(name, base, self.random.choice([0, 0, 1, 2, 7, 25]))
+
+    def _chance(self, probability: float) -> bool:
+        return self.random.random() < probability
+
+    def _shuffled(self, axes: str) -> str:
+        return "".join(self.random.sample(axes, len(axes)))
+
+    def _margins(self, sources: Sequence[Field] = ()) -> dict[str, Margin]:
+        """Margins that keep clear of the sources', with lopsided room for offsets."""
+
+        def room(axis: str) -> int:
+            return self.random.choice([0, 0, 0, 1, 1, 1, 1, 2]) if axis in self.stencil_axes else 0
+
+        return {
+            axis: Margin(
+                max((each.margin(axis).low for each in sources), default=0) + room(axis),
+                max((each.margin(axis).high for each in sources), default=0) + room(axis),
+            )
+            for axis in self.axes
+        }
+
+    def _nest(
+        self, margins: Margins, body: Body, scope: Scope | None = None, dense: bool = False
+    ) -> Block:
+        """Loops over the axes of `margins` that the scope lacks; over every point if `dense`."""
+        scope = scope or Scope()
+        order = self._shuffled(self.axes) if self._chance(0.1) else self.order
+        steps, weights = [1, -1, 2, 3, -2], [60, 4, *([0, 0, 0] if dense else [2, 1, 0.5])]
+        ranges = [
+            Range(axis, margins[axis], self.random.choices(steps, weights)[0])
+            for axis in order
+            if axis in margins and axis not in scope.indices
+        ]
+        return self.loops.nest(scope, ranges, body)
+
+    def _stage(self, target: Field, sources: Sequence[Field]) -> Block:
+        margins = self._margins(sources)
+        if self._chance(0.05) and not any(each.undefined_margins for each in sources):
+            # The consumer's domain is wider than its producers have covered.
+            margins, sources = self._margins(), [replace(each, margins={}) for each in sources]
+        nest = self._nest(
+            margins,
+            lambda scope: self.formulas.store(target, scope, sources),
+            dense=target.undefined_margins,
+        )
+        if target not in self.symbols.outputs:
+            target.margins = margins
+        return nest
+
+    def _lambda(self, sources: Sequence[Field]) -> Field:
+        margins, name = self._margins(sources), self.symbols.name("derived")
+        scope = Scope.over(margins)
+        value = self.formulas.mean(scope, sources)
+        body: Block = (Stmt("return $0;", (value,)),)
+        if self._chance(0.3):
+            limited = self.formulas.mean(scope.with_scalar("value"), (), Expr("value"))
+            body = (declare("const auto", "value", value), Stmt("return $0;", (limited,)))
+        indices = ", ".join(f"{self.style.counter_type} {axis}" for axis in self.axes)
+        head = f"auto {name} = [&]({indices})"
+        self.symbols.prologue.append(Stmt(head, body=body, declares=name, closing="};"))
+        return Field(name, "", self.axes, margins, undefined_margins=True, is_lambda=True)
+
+    def _chain(self, first: Sequence[Field] = (), last: Field | None = None) -> Block:
+        """Producers and consumers, as in horizontal diffusion."""
+        if last is None and self._chance(0.15):
+            # The last stage overwrites what the first has read, so recomputing would be wrong.
+            last = self.symbols.output()
+            first = [last]
+        lambdas = self.random.choice([0, 0, 0.5, 1]) if self.style.cxx else 0
+        nests: Block = ()
+        produced, unread = list(first), list(first)
+        for _ in range(self.random.choice([1, 1, 2, 2, 3, 4])):
+            sources = self.random.sample(produced, min(len(produced), self.random.randint(1, 2)))
+            if self._chance(lambdas):
+                target = self._lambda(sources)
+            else:
+                target = self.symbols.temporary(self.axes, may_be_undefined=True)
+                nests += self._stage(target, sources)
+            produced.append(target)
+            unread = [each for each in unread if each not in sources] + [target]
+        return nests + self._stage(last or self.symbols.output(), unread)
+
+    def _in_place(self) -> Block:
+        """An update from the same point, or from neighbours as in Gauss-Seidel."""
+        target, neighbours = self.symbols.output(), self._chance(0.5)
+
+        def body(scope: Scope) -> Block:
+            sources = [target] if neighbours else []
+            return self.formulas.store(target, scope, sources, self.formulas.read_at(target, scope))
+
+        return self._nest(self._margins(), body)
+
+    def _two_outputs(self) -> Block:
+        first, second = self.symbols.output(), self.symbols.output()
+
+        def body(scope: Scope) -> Block:
+            head = self.formulas.store(first, scope, [])
+            return head + self.formulas.store(second, scope, [first])
+
+        return self._nest(self._margins(), body)
+
+    def _edges(self, target: Field | None = None) -> Block:
+        """A boundary condition on one or both ends of an axis."""
+        if len(self.axes) == 1:
+            # A kernel needs some loop, and the ends of a line have none.
+            return self._in_place()
+        field, axis = target or self.symbols.output(), self.random.choice(self.axes)
+        margins = dict.fromkeys(self.axes, Margin())
+
+        def face(scope: Scope) -> Block:
+            return self._nest(margins, lambda at: self.formulas.store(field, at, [field]), scope)
+
+        ends = self.random.choice([[False], [True], [False, True]])
+        return tuple(s for high in ends for s in self.loops.at_edge(Scope(), axis, high, 1, face))
+
+    def _counts(self) -> Block:
+        target = self.symbols.new_output("int", self.axes)
+
+        def body(scope: Scope) -> Block:
+            old = self.formulas.read(target, scope)
+            count = Expr(f"({old} + ($0 > 0.6)) % 4", (self.formulas.mean(scope),), PRODUCT)
+            return (assign(self.style.access(target, scope), count),)
+
+        return self._nest(self._margins(), body)
+
+    def _running_scalar(self) -> Block:
+        """A scalar that each point hands to the next, which a later nest then reads."""
+        held, target = Expr(SHARED_SCALAR), self.symbols.output()
+        update = self.random.choice(
+            [
+                "# = 0.5 * (# + $0);",
+                "# += 0.001 * $0;",
+                "if ($0 > #) # = $0;",
+                "if ($0 > 0.9) # = $0;",
+            ]
+        ).replace("#", SHARED_SCALAR)
+        first = self._nest(self._margins(), lambda at: (Stmt(update, (self.formulas.mean(at),)),))
+
+        def body(scope: Scope) -> Block:
+            return (assign(self.style.access(target, scope), self.formulas.mean(scope, (), held)),)
+
+        return first + self._nest(self._margins(), body)
+
+    def _sweep_axis(self) -> str:
+        return self.axes[0] if self._chance(0.7) else self.random.choice(self.axes)
+
+    def _sweep(self, scope: Scope, axis: str, step: int, level: Callable[[Scope], Block]) -> Block:
+        """Runs `level` along an axis: its first point in a loop of its own, or behind a guard."""
+        if self._chance(0.5):
+            return self.loops.nest(scope, [Range(axis, Margin(), step)], level)
+        margin = Margin(1, 0) if step > 0 else Margin(0, 1)
+        first = self.loops.at_edge(scope, axis, step < 0, 0, level)
+        return first + self.loops.nest(scope, [Range(axis, margin, step)], level)
+
+    def _recurrence(
+        self, scope: Scope, axis: str, step: int, target: Field, previous: Field, *terms: Expr
+    ) -> Block:
+        """Computes the target from the level before in `previous`, wherever there is one."""
+        formulas, index = self.formulas, scope.indices[axis]
+
+        def update(at: Scope) -> Block:
+            before = formulas.read_at(previous, at, **{axis: -step})
+            return (assign(self.style.access(target, at), formulas.mean(at, (), before, *terms)),)
+
+        if index.margin.low if step > 0 else index.margin.high:
+            return update(scope)
+        start = (assign(self.style.access(target, scope), formulas.mean(scope, (), *terms)),)
+        if index.symbol != axis:
+            return start
+        guard = self.loops.guard(scope, axis, high=step < 0)
+        return (formulas.branch(guard.inside, guard.outside, update(guard.scope), start),)
+
+    def _level_sweeps(self) -> Block:
+        """A solver written level by level: one sweep into temporaries, and one back."""
+        axis, step = self._sweep_axis(), self.random.choice([1, 1, 1, -1])
+        margins, others = self._margins(), self.axes.replace(axis, "")
+        work = [self.symbols.temporary(self.axes, True) for _ in range(self.random.randint(1, 2))]
+        target = self.symbols.output()
+        plane = self.symbols.temporary(others, True) if others and self._chance(0.4) else None
+
+        def eliminate(scope: Scope) -> Block:
+            steps = [self._recurrence(scope, axis, step, each, work[-1]) for each in work]
+            return tuple(stmt for block in steps for stmt in block)
+
+        def substitute(scope: Scope) -> Block:
+            terms = [self.formulas.read_at(each, scope) for each in work]
+            if plane is None:
+                return self._recurrence(scope, axis, -step, target, target, *terms)
+            solved = self._recurrence(scope, axis, -step, plane, plane, *terms)
+            return solved + self.formulas.store(
+                target, scope, [], self.formulas.read_at(plane, scope)
+            )
+
+        def levels(direction: int, body: Body) -> Block:
+            return self._sweep(
+                Scope(), axis, direction, lambda at: self._nest(margins, body, at, dense=True)
+            )
+
+        return levels(step, eliminate) + levels(-step, substitute)
+
+    def _column_sweeps(self) -> Block:
+        """The same column by column, with a work column and a scalar carried along it."""
+        axis, step = self._sweep_axis(), self.random.choice([1, 1, 1, -1])
+        formulas, target = self.formulas, self.symbols.output()
+        column = self.symbols.temporary(axis, may_be_undefined=True)
+        carry = SHARED_SCALAR if self._chance(0.3) else self.symbols.name("carry")
+
+        def eliminate(scope: Scope) -> Block:
+            stored = self._recurrence(scope, axis, step, column, column, Expr(carry))
+            carried = (assign(carry, formulas.mean(scope, (), Expr(carry))),)
+            return stored + carried if self._chance(0.5) else carried + stored
+
+        def substitute(scope: Scope) -> Block:
+            terms = [formulas.read_at(column, scope), *([Expr(carry)] if self._chance(0.3) else [])]
+            return self._recurrence(scope, axis, -step, target, target, *terms)
+
+        def solve(scope: Scope) -> Block:
+            value = formulas.mean(scope) if scope.indices and self._chance(0.5) else Expr("0.5")
+            start = declare(self.style.real, carry, value)
+            if carry == SHARED_SCALAR:
+                start = assign(carry, value)
+            down = self._sweep(scope, axis, step, eliminate)
+            return (start, *down, *self._sweep(scope, axis, -step, substitute))
+
+        margins = {other: margin for other, margin in self._margins().items() if other != axis}
+        return self._nest(margins, solve)
+
+    def _time_loop(self) -> Block:
+        now = self.symbols.new_output(self.style.real, self.axes)
+        following = self.symbols.new_output(self.style.real, self.axes)
+        body = self._chain([now], following) if self._chance(0.3) else self._stage(following, [now])
+        if self._chance(0.25):
+            body += self._edges(following)
+        ending = pick(self.random, swap=3, back=2, copy=1)
+        if ending == "swap":
+            body += (self.symbols.swap(now, following),)
+        elif ending == "back":
+            body += self._stage(now, [following])
+        else:
+            access, read = self.style.access, self.formulas.read_at
+            body += self._nest(
+                self._margins(), lambda at: (assign(access(now, at), read(following, at)),)
+            )
+        return (Stmt("for (int t = 0; t < steps; ++t)", body=body, unwraps=True),)
+
+
+def generate_batch(seed: int, numbers: range) -> list[Kernel]:
+    """Kernels for one file. Languages alternate, and in every fifth batch arguments overlap."""
+    batch = numbers.start // BATCH_SIZE
+    cxx, aliased = (seed + batch) % 2 == 0, batch % 5 == 2
+    return [Generator(Random(f"{seed} {n}"), cxx).kernel(f"kernel{n}", aliased) for n in numbers]
+
+
+def generate_batches(seed: int, count: int) -> list[list[Kernel]]:
+    starts = range(0, count, BATCH_SIZE)
+    return [generate_batch(seed, range(n, min(n + BATCH_SIZE, count))) for n in starts]

@@ -1,0 +1,150 @@
+"""Translates, builds and runs generated programs, and says how they fail."""
+
+import re
+import subprocess
+import tempfile
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+from pathlib import Path
+
+from fuzz.kernel import Kernel, program_text
+from support.diagnostics import parse_diagnostics
+from support.toolchain import (
+    GCC,
+    SANITIZE,
+    STENCILCC,
+    TEST_ENVIRONMENT,
+    CommandError,
+    cflags,
+    libs,
+    run,
+)
+
+INCLUDE = f"-I{Path(__file__).parent}"
+CHECKED = ("-O1", "-Wall", "-Wextra", *SANITIZE)
+# Makes the run-time header start threads and cut tiles even on the fuzzer's small domains.
+KNOBS = ("-DSTENCIL_MIN_WORK=0", "-DSTENCIL_MIN_TILE=2", "-DSTENCIL_CACHE_BYTES=512")
+TIME_LIMIT = 120
+
+
+@dataclass(frozen=True)
+class Failure:
+    kind: str  # the same for failures that probably have one cause
+    detail: str
+    suspect: str | None = None  # the kernel, where the failure names one
+
+
+@dataclass(frozen=True)
+class Finding:
+    kernels: Sequence[Kernel]
+    failure: Failure
+
+
+def _gist(stderr: str) -> str:
+    """The first complaint, without the names and numbers that differ from kernel to kernel."""
+    complaints = [each.text for each in parse_diagnostics(stderr)]
+    complaints += re.findall(
+        r"(?:runtime error|Sanitizer): ([a-zA-Z -]+?)(?: on |[^a-zA-Z -])", stderr
+    )
+    first = [*complaints, *stderr.splitlines(), ""][0]
+    return re.sub(r"['\u2018`].*['\u2019`]|\w*\d\w*", "_", first.split("/")[-1])
+
+
+def _warnings(stderr: str) -> set[str]:
+    return set(re.findall(r"warning: .*\[(-W[^]]+)\]", stderr))
+
+
+class Trial:
+    """One program in a folder of its own."""
+
+    def __init__(self, kernels: Sequence[Kernel], folder: Path, flags: Sequence[str] = ()) -> None:
+        self.folder, self.flags = folder, flags
+        self.source = folder / f"source{kernels[0].suffix}"
+        self.output = folder / f"output{kernels[0].suffix}"
+        self.source.write_text(program_text(kernels))
+        self.strict = [] if any(kernel.alias for kernel in kernels) else ["-DSTENCIL_STRICT"]
+
+    def expected(self, fill: str = "pattern") -> str:
+        """What the source prints. Raises CommandError if the source itself is at fault."""
+        flags = ["-O0", "-w", INCLUDE, *SANITIZE, f"-ftrivial-auto-var-init={fill}"]
+        binary = GCC.build_source(self.source, *flags, into=self.folder / "source")
+        return run(binary, env=TEST_ENVIRONMENT, timeout=TIME_LIMIT).stdout
+
+    def is_well_defined(self) -> bool:
+        """The sanitizers miss reads of uninitialised arrays, which two fillings show."""
+        try:
+            return self.expected("pattern") == self.expected("zero")
+        except CommandError:
+            return False
+
+    def failure(self) -> Failure | None:
+        try:
+            return self._translate() or self._build() or self._compare()
+        except subprocess.TimeoutExpired as error:
+            return Failure(f"{Path(error.cmd[0]).name} hangs", str(error))
+
+    def _translate(self) -> Failure | None:
+        flags = ["-Werror", INCLUDE, *self.flags]
+        result = run(
+            STENCILCC, self.source, "-o", self.output, *flags, check=False, timeout=TIME_LIMIT
+        )
+        if result.returncode == 0:
+            return None
+        verb = "refuses" if result.returncode == 1 else "crashes"
+        return Failure(f"stencilcc {verb}: {_gist(result.stderr)}", result.stderr)
+
+    def _build(self) -> Failure | None:
+        command = [*GCC.command(self.source), *cflags(), *CHECKED, *KNOBS, *self.strict, INCLUDE]
+        binary = self.folder / "output"
+        result = run(*command, self.output, "-o", binary, *libs(), "-lm", check=False)
+        if result.returncode != 0:
+            errors = "\n".join(line for line in result.stderr.splitlines() if "error" in line)
+            return Failure(f"the output does not build: {_gist(errors)}", result.stderr)
+        new = _warnings(result.stderr)
+        if new:
+            own = run(
+                *command, "-Wno-unknown-pragmas", "-S", self.source, "-o", binary.with_suffix(".s")
+            )
+            new -= _warnings(own.stderr)
+        return Failure(f"new warning {min(new)}", result.stderr) if new else None
+
+    def _compare(self) -> Failure | None:
+        expected = self.expected().splitlines()
+        for threads in ("1", "3"):
+            env = {**TEST_ENVIRONMENT, "OMP_NUM_THREADS": threads}
+            result = run(self.folder / "output", env=env, check=False, timeout=TIME_LIMIT)
+            pairs = zip_longest(expected, result.stdout.splitlines(), fillvalue="")
+            wrong = next((line for line, actual in pairs if line != actual), None)
+            if wrong is None and result.returncode == 0:
+                continue
+            kind = (
+                f"the output stops: {_gist(result.stderr)}" if result.returncode else "wrong bits"
+            )
+            detail = f"with OMP_NUM_THREADS={threads}, at: {wrong}\n{result.stderr}"
+            return Failure(kind, detail, suspect=wrong.split()[0] if wrong else None)
+        return None
+
+
+def check(kernels: Sequence[Kernel], flags: Sequence[str] = ()) -> Failure | None:
+    with tempfile.TemporaryDirectory() as folder:
+        return Trial(kernels, Path(folder), flags).failure()
+
+
+def is_well_defined(kernels: Sequence[Kernel]) -> bool:
+    with tempfile.TemporaryDirectory() as folder:
+        return Trial(kernels, Path(folder)).is_well_defined()
+
+
+def findings(kernels: Sequence[Kernel], flags: Sequence[str] = ()) -> Iterator[Finding]:
+    """Each kernel of a batch that fails, or the least group found if they fail only together."""
+    failure = check(kernels, flags)
+    if failure is None:
+        return
+    parts: list[Finding] = []
+    if len(kernels) > 1:
+        suspects = [kernel for kernel in kernels if kernel.name == failure.suspect]
+        first = suspects or kernels[: len(kernels) // 2]
+        rest = [kernel for kernel in kernels if kernel not in first]
+        parts = [*findings(first, flags), *findings(rest, flags)]
+    yield from parts or [Finding(kernels, failure)]

@@ -1,0 +1,46 @@
+"""A short campaign with a fixed seed, and checks that the fuzzer can find and shrink a fault."""
+
+import pytest
+
+from fuzz.generator import generate_batches
+from fuzz.kernel import kernel_text, program_text
+from fuzz.runner import check, findings
+from fuzz.shrinker import shrink
+
+SEED = 1
+BATCHES = generate_batches(SEED, count=48)
+
+
+@pytest.mark.parametrize("batch", BATCHES, ids=lambda batch: batch[0].name)
+def test_translations_give_the_same_bits(batch):
+    failure = check(batch)
+    assert failure is None, f"{failure.detail}\nTo shrink it: ./dev fuzz --seed {SEED} --count 48"
+
+
+def test_a_seed_always_gives_the_same_programs():
+    again = generate_batches(SEED, count=48)
+    assert list(map(program_text, again)) == list(map(program_text, BATCHES))
+
+
+def test_a_wrong_translation_is_traced_to_its_kernel(tmp_path, monkeypatch):
+    batch = BATCHES[0][:3]
+    faulty = tmp_path / "faulty"
+    faulty.write_text(
+        "#!/bin/sh\n"
+        r"""sed -E '/#pragma/d; / kernel1\(.*\{/,/^}/s/\b0\.([0-9])/1.\1/g' "$1" > "$3" """
+    )
+    faulty.chmod(0o755)
+    monkeypatch.setattr("fuzz.runner.STENCILCC", faulty)
+    found = [(each.kernels, each.failure.kind) for each in findings(batch)]
+    assert found == [([batch[1]], "wrong bits")]
+
+
+def test_shrinking_leaves_only_what_fails():
+    def fails(kernel):
+        return "sqrt" in kernel_text(kernel)
+
+    kernels = [kernel for batch in BATCHES for kernel in batch if fails(kernel)]
+    largest = max(kernels, key=lambda kernel: len(kernel_text(kernel)))
+    small = shrink(largest, fails, seconds=float("inf"))
+    assert kernel_text(small).count("sqrt") == 1
+    assert len(kernel_text(small)) < len(kernel_text(largest)) / 3
