@@ -12,6 +12,7 @@
 #include "cli/messages.h"
 #include "cli/output.h"
 #include "frontend/frontend.h"
+#include "ir/text/annotate.h"
 #include "ir/text/print.h"
 #include "passes/run.h"
 
@@ -48,7 +49,7 @@ std::string stage_text(const frontend::Source& source) {
     for (const auto& [condition, region] : site.instances) {
       if (!text.empty()) text += '\n';
       if (!condition.empty()) text += fmt::format("# where {}\n", condition);
-      text += ir::print(region);
+      text += ir::print(region, ir::loop_orders(region));
     }
   }
   return text;

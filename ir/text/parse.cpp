@@ -1,0 +1,445 @@
+#include "ir/text/parse.h"
+
+#include <fmt/format.h>
+
+#include <cstddef>
+#include <optional>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "ir/text/lexer.h"
+#include "ir/text/parse_expr.h"
+#include "ir/text/scope.h"
+#include "ir/text/syntax.h"
+
+namespace stencilcc::ir {
+namespace text {
+namespace {
+
+class Parser {
+ public:
+  explicit Parser(std::string_view text) : tokens_(text), exprs_(tokens_, scope_, region_) {}
+
+  Region run() {
+    heading();
+    declarations();
+    tokens_.expect("body");
+    tokens_.expect("{");
+    region_.body = statements();
+    skip_separators();
+    tokens_.expect(TokenKind::End, "the end of the text");
+    return std::move(region_);
+  }
+
+ private:
+  void skip_separators() {
+    while (tokens_.peek().kind == TokenKind::Separator) tokens_.next();
+  }
+
+  void end_line() {
+    tokens_.expect(TokenKind::Separator, "the end of the line");
+    skip_separators();
+  }
+
+  void skip_line() {
+    while (tokens_.peek().kind != TokenKind::Separator && tokens_.peek().kind != TokenKind::End)
+      tokens_.next();
+  }
+
+  const Token& name() { return tokens_.expect(TokenKind::Name, "a name"); }
+
+  Location location() {
+    Location result;
+    if (!tokens_.accept("@")) return result;
+    result.line = tokens_.count();
+    tokens_.expect(":");
+    result.column = tokens_.count();
+    result.last_line = tokens_.accept("-") ? tokens_.count() : result.line;
+    return result;
+  }
+
+  void heading() {
+    skip_separators();
+    tokens_.expect(format_name);
+    const Token& version = tokens_.peek();
+    if (tokens_.count() != format_version)
+      fail(version, fmt::format("IR version {} is not supported; this stencilcc reads version {}",
+                                version.text, format_version));
+    end_line();
+    region_.stage = tokens_.expect_word<Stage>(stage_words);
+    region_.kernel = tokens_.peek().kind == TokenKind::String ? tokens_.string() : name().text;
+    region_.location = location();
+    end_line();
+  }
+
+  // A stride may read a symbol that is declared after its field. So a first pass learns every name
+  // and its type, and a second reads whatever holds expressions.
+  void declarations() {
+    struct Postponed {
+      std::size_t position;
+      std::optional<SymbolId> symbol;
+    };
+    std::vector<Postponed> postponed;
+    while (!tokens_.peek().is("body")) {
+      if (tokens_.accept("type")) {
+        type_declaration();
+      } else if (tokens_.accept("constant")) {
+        constant_declaration();
+      } else if (const auto role = tokens_.accept_word<Role>(role_words)) {
+        for (const SymbolId id : symbols(*role)) postponed.push_back({tokens_.position(), id});
+        skip_line();
+      } else {
+        postponed.push_back({tokens_.position(), std::nullopt});
+        skip_line();
+        if (tokens_.peek().kind == TokenKind::End) break;
+      }
+      end_line();
+    }
+    const std::size_t body = tokens_.position();
+    for (const auto& [position, symbol] : postponed) {
+      tokens_.seek(position);
+      if (symbol) {
+        description(region_[*symbol]);
+        if (tokens_.accept("=")) region_[*symbol].definition = exprs_.expression();
+      } else {
+        knowledge();
+      }
+      end_line();
+    }
+    tokens_.seek(body);
+  }
+
+  std::string spelling(const Token& declared) {
+    return tokens_.accept("spelling") ? tokens_.string() : declared.base();
+  }
+
+  void type_declaration() {
+    const Token& declared = name();
+    tokens_.expect(":");
+    scope_.declare_type(
+        declared, {tokens_.expect_word<Kind>(kind_words), tokens_.count(), spelling(declared)});
+  }
+
+  void constant_declaration() {
+    const Token& declared = name();
+    tokens_.expect(":");
+    Node node{.op = Op::Constant, .type = exprs_.type(), .text = spelling(declared)};
+    if (tokens_.accept("=")) node.value = tokens_.integer();
+    scope_.declare(declared, Expr(std::move(node)));
+  }
+
+  std::vector<SymbolId> symbols(Role role) {
+    std::vector<SymbolId> ids;
+    do {
+      const Token& declared = name();
+      ids.push_back(region_.add({.name = declared.base(), .role = role}));
+      scope_.declare(declared, ids.back());
+    } while (tokens_.accept(","));
+    tokens_.expect(":");
+    const Type type = exprs_.type();
+    for (const SymbolId id : ids) region_[id].type = type;
+    return ids;
+  }
+
+  void strides(Symbol& symbol) {
+    const Token& start = tokens_.peek();
+    std::vector<std::optional<Expr>> values;
+    tokens_.expect("(");
+    tokens_.list(")", [&] { values.push_back(exprs_.optional()); });
+    if (values.size() != symbol.axes.size()) fail(start, "expected a stride for each axis");
+    for (std::size_t n = 0; n < values.size(); ++n) symbol.axes[n].stride = values[n];
+  }
+
+  // What follows a symbol's type, with its attributes in any order.
+  void description(Symbol& symbol) {
+    if (tokens_.accept("[")) tokens_.list("]", [&] { symbol.axes.push_back({exprs_.optional()}); });
+    symbol.sharing = implied_sharing(symbol);
+    symbol.spelling = implied_spelling(symbol);
+    std::optional<std::string> address;
+    while (tokens_.peek().kind == TokenKind::Name) {
+      const Token& attribute = tokens_.next();
+      if (attribute.is("strides"))
+        strides(symbol);
+      else if (attribute.is("nested"))
+        symbol.nested = true;
+      else if (attribute.is("size"))
+        symbol.size = exprs_.parenthesised();
+      else if (attribute.is("index"))
+        symbol.index_type = exprs_.type();
+      else if (attribute.is("view_of"))
+        symbol.view_of = exprs_.symbol();
+      else if (attribute.is("storage"))
+        symbol.storage = tokens_.expect_word<Storage>(storage_words);
+      else if (attribute.is("sharing"))
+        symbol.sharing = tokens_.expect_word<Sharing>(sharing_words);
+      else if (attribute.is("spelling"))
+        symbol.spelling = tokens_.string();
+      else if (attribute.is("address"))
+        address = tokens_.string();
+      else if (attribute.is("through"))
+        symbol.through.push_back(tokens_.string());
+      else if (attribute.is("scratch"))
+        symbol.live_out = false;
+      else
+        fail(attribute, fmt::format("unknown attribute '{}'", attribute.text));
+    }
+    symbol.address = address.value_or(implied_address(symbol));
+  }
+
+  Range range() {
+    const Expr first = exprs_.expression();
+    tokens_.expect("..");
+    return {first, exprs_.expression()};
+  }
+
+  Expr when() { return tokens_.accept("when") ? exprs_.expression() : boolean(true); }
+
+  std::string failure() {
+    tokens_.expect("else");
+    return tokens_.string();
+  }
+
+  void knowledge() {
+    if (tokens_.accept("fact"))
+      region_.facts.push_back(exprs_.expression());
+    else if (tokens_.accept("premise"))
+      region_.premises.push_back({tokens_.string(), failure()});
+    else if (tokens_.accept("reduction"))
+      reduction();
+    else if (tokens_.accept("extent"))
+      extent();
+    else if (tokens_.accept("assume"))
+      assumption();
+    else if (tokens_.accept("check"))
+      region_.checks.push_back({exprs_.expression(), failure()});
+    else if (tokens_.accept("span"))
+      span();
+    else if (tokens_.accept("overlap"))
+      overlap();
+    else
+      tokens_.expected("a declaration or 'body'");
+  }
+
+  void reduction() {
+    if (!tokens_.peek().is("+") && !tokens_.peek().is("*")) tokens_.expected("'+' or '*'");
+    const Op op = tokens_.next().is("+") ? Op::Add : Op::Multiply;
+    region_.reductions[exprs_.symbol()] = op;
+  }
+
+  void extent() {
+    std::vector<Box>& boxes = region_.extents[exprs_.symbol()];
+    if (tokens_.accept("none")) return;
+    std::vector<std::optional<Range>> ranges;
+    tokens_.expect("[");
+    tokens_.list("]", [&] {
+      ranges.push_back(tokens_.accept("?") ? std::nullopt : std::optional(range()));
+    });
+    boxes.push_back({when(), std::move(ranges)});
+  }
+
+  void assumption() {
+    if (tokens_.accept("rows_fit")) {
+      region_.assumptions.rows_fit.insert(exprs_.symbol());
+      return;
+    }
+    const auto separation = tokens_.accept_word<Separation>(separation_words);
+    if (!separation) tokens_.expected("'apart', 'apart_or_same' or 'rows_fit'");
+    const SymbolId first = exprs_.symbol();
+    tokens_.expect(",");
+    region_.assumptions.require(first, exprs_.symbol(), *separation);
+  }
+
+  void span() {
+    std::vector<Span>& spans = region_.spans[exprs_.symbol()];
+    if (tokens_.accept("none")) return;
+    tokens_.expect("[");
+    const Range offsets = range();
+    tokens_.expect("]");
+    spans.push_back({when(), offsets});
+  }
+
+  void overlap() {
+    Overlap result{.symbol = exprs_.symbol()};
+    tokens_.expect("with");
+    tokens_.expect("(");
+    tokens_.list(")", [&] { result.others.push_back(exprs_.symbol()); });
+    result.same_layout = tokens_.accept("same_layout") ? exprs_.expression() : boolean(false);
+    region_.overlaps.push_back(std::move(result));
+  }
+
+  // Up to and including the closing brace.
+  Block statements() {
+    const Tokens::Nesting nesting(tokens_);
+    const std::size_t depth = scope_.depth();
+    Block block;
+    for (skip_separators(); !tokens_.accept("}"); skip_separators()) {
+      block.push_back(statement());
+      if (!tokens_.peek().is("}")) end_line();
+    }
+    scope_.leave_to(depth);
+    return block;
+  }
+
+  Stmt statement() {
+    Stmt stmt;
+    std::vector<std::string> comment;
+    for (; tokens_.peek().kind == TokenKind::Comment; skip_separators())
+      comment.push_back(tokens_.next().text);
+    stmt.comment = fmt::format("{}", fmt::join(comment, "\n"));
+
+    if (tokens_.accept("if")) {
+      stmt.node = branch(stmt.location);
+    } else if (tokens_.accept("for")) {
+      stmt.node = loop(stmt.location);
+    } else if (tokens_.accept("while")) {
+      stmt.node = While{condition(), body(stmt.location)};
+    } else {
+      simple_statement(stmt);
+      stmt.location = location();
+    }
+    return stmt;
+  }
+
+  // These words are not reserved, as what follows them cannot follow the target of an assignment.
+  void simple_statement(Stmt& stmt) {
+    if (tokens_.peek(1).kind == TokenKind::Name && tokens_.accept("var")) {
+      stmt.node = declaration();
+    } else if (tokens_.peek(1).is("(") && tokens_.accept("assert")) {
+      stmt.node = Assert{convert(exprs_.parenthesised(), bool_type())};
+    } else if (tokens_.peek(1).is("(") && tokens_.accept("swap")) {
+      tokens_.expect("(");
+      const SymbolId first = exprs_.symbol();
+      tokens_.expect(",");
+      stmt.node = Swap{first, exprs_.symbol()};
+      tokens_.expect(")");
+    } else {
+      const Token& start = tokens_.peek();
+      if (start.kind != TokenKind::Name) tokens_.expected("a statement");
+      const Expr target = exprs_.expression();
+      if (target->op != Op::Read) fail(start, "only a scalar or an element can be assigned");
+      tokens_.expect("=");
+      stmt.node = Assign{target, convert(exprs_.expression(), target->type)};
+    }
+  }
+
+  Expr condition() { return convert(exprs_.expression(), bool_type()); }
+
+  Block body(Location& where) {
+    tokens_.expect("{");
+    where = location();
+    return statements();
+  }
+
+  If branch(Location& where) {
+    If result{condition(), body(where), {}};
+    if (tokens_.accept("else")) {
+      tokens_.expect("{");
+      result.else_body = statements();
+    }
+    return result;
+  }
+
+  // The symbol from the declarations that a `for` or a `var` means. A plain name means a new symbol
+  // if that one has another role or has been used up.
+  std::optional<SymbolId> claim(const Token& binder, Role role) {
+    if (is_reserved(binder.text)) fail(binder, fmt::format("'{}' is reserved", binder.text));
+    const bool numbered = binder.text != binder.base();
+    const auto* id = std::get_if<SymbolId>(scope_.declared(binder));
+    if (id == nullptr && !numbered) return std::nullopt;
+    const SymbolId meant = numbered ? scope_.symbol(binder) : *id;
+    const bool unclaimed = region_[meant].role == role && claimed_.insert(meant).second;
+    return unclaimed || numbered ? std::optional(meant) : std::nullopt;
+  }
+
+  Declare declaration() {
+    const Token& binder = name();
+    std::optional<SymbolId> id;
+    if (tokens_.accept(":")) {
+      id = region_.add({.name = binder.base(), .type = exprs_.type()});
+      description(region_[*id]);
+    } else {
+      id = claim(binder, Role::Local);
+    }
+    std::optional<Expr> value;
+    if (tokens_.accept("=")) value = exprs_.expression();
+    if (!id && !value) fail(binder, fmt::format("'{}' needs a type or a value", binder.text));
+    if (!id) id = region_.add({.name = binder.base(), .type = (*value)->type});
+    if (value) value = convert(*value, region_[*id].type);
+    scope_.enter(binder, *id);
+    return {*id, value};
+  }
+
+  void iteration_space(Loop& loop) {
+    tokens_.expect("in");
+    loop.first = exprs_.expression();
+    const Token& direction = tokens_.peek();
+    const bool backward = tokens_.accept("down_to");
+    if (!backward && !tokens_.accept("..<")) tokens_.expected("'..<' or 'down_to'");
+    loop.bound = exprs_.expression();
+    loop.step = tokens_.accept("step") ? exprs_.expression() : integer(backward ? -1 : 1);
+    if (backward != (constant_value(loop.step).value_or(1) < 0))
+      fail(direction, "a loop has 'down_to' if its step is negative, and '..<' if not");
+  }
+
+  void loop_attributes(Loop& loop) {
+    while (!tokens_.accept("{")) {
+      if (tokens_.accept("promised")) {
+        loop.promised = true;
+      } else if (tokens_.accept("threads")) {
+        loop.schedule.threads = true;
+      } else if (tokens_.accept("collapse")) {
+        tokens_.expect("(");
+        loop.schedule.collapse = tokens_.count();
+        tokens_.expect(")");
+      } else if (tokens_.accept("worthwhile")) {
+        loop.schedule.worthwhile = exprs_.parenthesised();
+      } else if (tokens_.accept("simd")) {
+        loop.schedule.simd = true;
+      } else {
+        tokens_.expected("a schedule or '{'");
+      }
+    }
+  }
+
+  void history(Loop& loop) {
+    for (skip_separators();; skip_separators()) {
+      if (tokens_.peek(1).is("@") && tokens_.accept("merged"))
+        loop.merged.push_back(location());
+      else if (tokens_.peek(1).kind == TokenKind::String && tokens_.accept("note"))
+        loop.notes.push_back(tokens_.string());
+      else
+        return;
+    }
+  }
+
+  Loop loop(Location& where) {
+    const Token& binder = name();
+    const auto listed = claim(binder, Role::Counter);
+    Loop result{.counter =
+                    listed ? *listed : region_.add({.name = binder.base(), .role = Role::Counter})};
+    iteration_space(result);
+    loop_attributes(result);
+    where = location();
+    history(result);
+    const std::size_t depth = scope_.depth();
+    scope_.enter(binder, result.counter);
+    result.body = statements();
+    scope_.leave_to(depth);
+    return result;
+  }
+
+  Tokens tokens_;
+  Scope scope_;
+  Region region_;
+  ExprParser exprs_;
+  std::set<SymbolId> claimed_;
+};
+
+}  // namespace
+}  // namespace text
+
+Region parse(std::string_view text) { return text::Parser(text).run(); }
+
+}  // namespace stencilcc::ir
