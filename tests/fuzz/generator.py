@@ -126,7 +126,7 @@ class Generator:
     def _lambda(self, sources: Sequence[Field]) -> Field:
         margins, name = self._margins(sources), self.symbols.name("derived")
         scope = Scope.over(margins)
-        value = self.formulas.mean(scope, sources)
+        value = self.formulas.mean(scope, sources or [self.symbols.input()])
         body: Block = (Stmt("return $0;", (value,)),)
         if self._chance(0.3):
             limited = self.formulas.mean(scope.with_scalar("value"), (), Expr("value"))

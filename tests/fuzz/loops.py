@@ -31,9 +31,10 @@ class Loops:
 
     def nest(self, scope: Scope, ranges: Sequence[Range], body: Body) -> Block:
         if not ranges:
-            return self._innermost(scope, body)
-        first = ranges[0]
-        inner = self.nest(scope.at(first.axis, Index(first.axis, first.margin)), ranges[1:], body)
+            return body(scope)
+        first, *rest = ranges
+        scope = scope.at(first.axis, Index(first.axis, first.margin))
+        inner = self.nest(scope, rest, body) if rest else self._innermost(scope, body)
         return (self._upward(first, inner) if first.step > 0 else self._downward(first, inner),)
 
     def at_edge(self, scope: Scope, axis: str, high: bool, depth: int, body: Body) -> Block:

@@ -59,6 +59,11 @@ class Symbols:
         self.outputs.append(self._parameter("out", Role.OUTPUT, element, axes))
         return self.outputs[-1]
 
+    def input(self) -> Field:
+        """An input of full rank."""
+        known = [each for each in self.inputs if each.axes == self.style.axes]
+        return self.random.choice(known) if known else self.new_input(self.real(), self.style.axes)
+
     def output(self) -> Field:
         """A floating output of full rank, often one that an earlier nest has written."""
         known = [f for f in self.outputs if f.axes == self.style.axes and f.element != "int"]
