@@ -182,6 +182,8 @@ class Parser {
         symbol.through.push_back(tokens_.string());
       else if (attribute.is("scratch"))
         symbol.live_out = false;
+      else if (attribute.is("may_change"))
+        symbol.may_change = true;
       else
         fail(attribute, fmt::format("unknown attribute '{}'", attribute.text));
     }

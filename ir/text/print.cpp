@@ -119,6 +119,7 @@ class Printer {
       result += " address " + in_quotes(symbol.address);
     for (const std::string& pointer : symbol.through) result += " through " + in_quotes(pointer);
     if (!symbol.live_out) result += " scratch";
+    if (symbol.may_change) result += " may_change";
     if (symbol.definition) result += " = " + exprs_.print(*symbol.definition);
     return result;
   }
