@@ -1,4 +1,8 @@
 // Turns every outcome into a message and an exit status.
+#include <llvm/Support/CrashRecoveryContext.h>
+
+#include <cstdlib>
+#include <cstring>
 #include <exception>
 #include <iostream>
 
@@ -15,6 +19,12 @@ constexpr int success = 0;
 constexpr int bad_input = 1;
 constexpr int bad_usage = 2;
 
+void report_internal_error(std::string_view what) {
+  std::cerr << message("stencilcc", {}, "internal error", what)
+            << message("stencilcc", {}, "note",
+                       "this is a fault in stencilcc; please report it, with the input file");
+}
+
 int run(const std::vector<std::string>& arguments) {
   Options options;
   try {
@@ -30,14 +40,29 @@ int run(const std::vector<std::string>& arguments) {
     const std::string& file = error.file.empty() ? options.file : error.file;
     std::cerr << message(file, error.location, "error", error.what());
   } catch (const std::exception& error) {
-    std::cerr << message("stencilcc", {}, "internal error", error.what())
-              << message("stencilcc", {}, "note",
-                         "this is a fault in stencilcc; please report it, with the input file");
+    report_internal_error(error.what());
   }
   return bad_input;
+}
+
+// Walks over the tree are recursive, and generated code has sums of thousands of terms.
+int run_with_large_stack(const std::vector<std::string>& arguments) {
+  constexpr unsigned stack_bytes = 256U << 20U;
+  int status = bad_input;
+  llvm::CrashRecoveryContext::Enable();
+  llvm::CrashRecoveryContext context;
+  if (!context.RunSafelyOnThread([&] { status = run(arguments); }, stack_bytes)) {
+    // The code is a shell's: 128 plus the signal.
+    report_internal_error(strsignal(context.RetCode - 128));
+    // Whatever went wrong may have left static objects unfit to destroy.
+    std::_Exit(bad_input);
+  }
+  return status;
 }
 
 }  // namespace
 }  // namespace stencilcc::cli
 
-int main(int argc, char** argv) { return stencilcc::cli::run({argv + 1, argv + argc}); }
+int main(int argc, char** argv) {
+  return stencilcc::cli::run_with_large_stack({argv + 1, argv + argc});
+}

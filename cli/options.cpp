@@ -31,10 +31,10 @@ const emitters::Target& target_named(const std::string& name) {
 
 // CLI11 knows no long option with one dash, and would take the next argument for an empty value.
 std::string for_cli11(const std::string& argument) {
-  if (argument == "-Werror" || argument.starts_with("-std=")) return for_cli11("-" + argument);
-  if (argument.starts_with("--") && argument.find('=') + 1 == argument.size())
+  const bool one_dash = argument == "-Werror" || argument.starts_with("-std=");
+  if ((one_dash || argument.starts_with("--")) && argument.find('=') + 1 == argument.size())
     throw UsageError(fmt::format("a value must follow '{}'", argument));
-  return argument;
+  return one_dash ? "-" + argument : argument;
 }
 
 class Parser {
@@ -67,7 +67,7 @@ class Parser {
                   "Also -Werror: a nest that is left as written is an error");
     last_value("--emit", "defir|gtir|oir", emit_, "Stop after this stage, and write its text");
     app_.add_flag("--explain{all}", explain_,
-                  "Say what was done to each loop, what was not, and why; =STAGE for one stage");
+                  "Say what was done and why; --explain=STAGE for one stage");
     app_.add_flag("--cflags", options_.cflags, "Print the flags that compile the output");
     app_.add_flag("--libs", options_.libs, "Print the flags that link the output");
     app_.add_flag("--list-passes", options_.list_passes, "List the passes and their options");
