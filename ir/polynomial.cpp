@@ -209,7 +209,11 @@ Type Polynomial::natural_type() const {
   return int_type();
 }
 
-Expr Polynomial::expr(const Type& type) const {
+Expr Polynomial::expr(const Type& type) const { return sum(std::nullopt, type); }
+
+Expr Polynomial::added_to(const Expr& head) const { return sum(head, head->type); }
+
+Expr Polynomial::sum(std::optional<Expr> head, const Type& type) const {
   const Type computed = common_type(type, natural_type());
   // Positive terms first, then by degree; the newest symbol first, which puts counters before
   // sizes; named constants and the number last.
@@ -220,17 +224,14 @@ Expr Polynomial::expr(const Type& type) const {
                       -static_cast<int>(term.first.size()));
   });
   const auto positive = std::ranges::find_if(ordered, [](const auto& t) { return t.second > 0; });
-  if (positive != ordered.end()) std::rotate(ordered.begin(), positive, positive + 1);
+  if (!head && positive != ordered.end()) std::rotate(ordered.begin(), positive, positive + 1);
 
-  std::optional<Expr> sum;
   for (const auto& [monomial, coefficient] : ordered) {
-    if (!sum)
-      sum = product(monomial, coefficient, computed);
-    else
-      sum = binary(coefficient < 0 ? Op::Subtract : Op::Add, *sum,
-                   product(monomial, std::abs(coefficient), computed));
+    head = head ? binary(coefficient < 0 ? Op::Subtract : Op::Add, *head,
+                         product(monomial, std::abs(coefficient), computed))
+                : product(monomial, coefficient, computed);
   }
-  return sum.value_or(integer(0, computed));
+  return head.value_or(integer(0, computed));
 }
 
 std::optional<std::int64_t> constant_difference(const Expr& a, const Expr& b) {

@@ -50,8 +50,11 @@ class Polynomial {
   [[nodiscard]] Type natural_type() const;
   // The expression as a person would write it, computed in `type` or the natural type if wider.
   [[nodiscard]] Expr expr(const Type& type = int_type()) const;
+  // `head`, followed by these terms.
+  [[nodiscard]] Expr added_to(const Expr& head) const;
 
  private:
+  [[nodiscard]] Expr sum(std::optional<Expr> head, const Type& type) const;
   void add(const Monomial& monomial, std::int64_t coefficient);
   std::map<Monomial, std::int64_t> terms_;
 };

@@ -66,6 +66,8 @@ struct Symbol {
   std::vector<std::string> through;
   // Whether anything may read an External after the region. False for `scratch` fields.
   bool live_out = true;
+  // An External scalar that a store of unknown extent may overwrite.
+  bool may_change = false;
   // For an External integer that never changes, its value in terms of others of its kind:
   // `nj * ni` for `const int plane = nj * ni`.
   std::optional<Expr> definition;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "ir/polynomial.h"
+
 namespace stencilcc::ir {
 namespace {
 
@@ -71,7 +73,7 @@ void visit(const Stmt& stmt, const std::function<void(const Stmt&)>& action) {
   for (const Block* block : blocks(stmt)) visit(*block, action);
 }
 
-void visit(const Block& block, const std::function<void(const Stmt&)>& action) {
+void visit(std::span<const Stmt> block, const std::function<void(const Stmt&)>& action) {
   for (const Stmt& stmt : block) visit(stmt, action);
 }
 
@@ -92,7 +94,13 @@ bool mentions(const Expr& expr, SymbolId symbol) {
              [&](const Expr& node) { return node->op == Op::Read && node->symbol == symbol; });
 }
 
-bool has_loop(const Block& block) {
+std::size_t node_count(const Expr& expr) {
+  std::size_t count = 1;
+  for (const Expr& operand : expr->operands) count += node_count(operand);
+  return count;
+}
+
+bool has_loop(std::span<const Stmt> block) {
   return std::ranges::any_of(block, [](const Stmt& stmt) {
     if (const auto* branch = stmt.as<If>())
       return has_loop(branch->then_body) || has_loop(branch->else_body);
@@ -124,6 +132,31 @@ Expr substitute(const Expr& expr, const Substitution& values) {
 }
 
 void substitute(Block& block, const Substitution& values) { rewrite(block, substituter(values)); }
+
+void substitute_counters(Block& block, const Substitution& values) {
+  // A narrowing conversion would hide the value from the analyses, and here it changes nothing.
+  const auto exact = [&](const Expr& atom) {
+    const bool narrowed =
+        atom->op == Op::Convert && std::ranges::any_of(values, [&](const auto& entry) {
+          return atom->operands[0] == entry.second;
+        });
+    return Polynomial(narrowed ? atom->operands[0] : atom);
+  };
+  const Rewriter plain = substituter(values);
+  rewrite(block, [&](const Expr& node) {
+    if (node->op != Op::Read || node->operands.empty()) return plain(node);
+    std::vector<Expr> index;
+    for (const Expr& subscript : node->operands)
+      index.push_back(Polynomial(subscript).map_atoms(exact).expr(
+          subscript->type == wide_type() ? wide_type() : int_type()));
+    return node.with(std::move(index));
+  });
+}
+
+void replace(Block& block, std::size_t position, Block stmts) {
+  const auto place = block.erase(block.begin() + static_cast<std::ptrdiff_t>(position));
+  block.insert(place, std::make_move_iterator(stmts.begin()), std::make_move_iterator(stmts.end()));
+}
 
 void rename(Block& block, const std::map<SymbolId, SymbolId>& names) {
   const auto update = [&](SymbolId& id) {
@@ -178,7 +211,7 @@ Uses uses(const Block& block) {
   return result;
 }
 
-std::set<SymbolId> assigned(const Block& block) {
+std::set<SymbolId> assigned(std::span<const Stmt> block) {
   std::set<SymbolId> result;
   visit(block, [&](const Stmt& stmt) {
     if (const auto* assign = stmt.as<Assign>()) result.insert(assign->target->symbol);

@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <set>
+#include <span>
 #include <vector>
 
 #include "ir/region.h"
@@ -20,13 +21,14 @@ std::vector<const Expr*> expressions(const Stmt& stmt);
 // Each visits a node before those inside it.
 void visit(const Expr& expr, const std::function<void(const Expr&)>& action);
 void visit(const Stmt& stmt, const std::function<void(const Stmt&)>& action);
-void visit(const Block& block, const std::function<void(const Stmt&)>& action);
+void visit(std::span<const Stmt> block, const std::function<void(const Stmt&)>& action);
 void modify(Block& block, const std::function<void(Stmt&)>& action);
 
 bool any(const Expr& expr, const std::function<bool(const Expr&)>& test);
 bool mentions(const Expr& expr, SymbolId symbol);
+std::size_t node_count(const Expr& expr);
 // Whether the block holds a Loop or a While at any depth.
-bool has_loop(const Block& block);
+bool has_loop(std::span<const Stmt> block);
 
 // Replaces each node, after its operands.
 using Rewriter = std::function<Expr(const Expr&)>;
@@ -37,6 +39,11 @@ void rewrite(Block& block, const Rewriter& rewriter);
 using Substitution = std::map<SymbolId, Expr>;
 Expr substitute(const Expr& expr, const Substitution& values);
 void substitute(Block& block, const Substitution& values);
+
+// The same for counters, whose new values must fit their types. Subscripts are tidied.
+void substitute_counters(Block& block, const Substitution& values);
+// Puts `stmts` in the place of block[position].
+void replace(Block& block, std::size_t position, Block stmts);
 
 // Makes every use and declaration of each key one of its value.
 void rename(Block& block, const std::map<SymbolId, SymbolId>& names);
@@ -54,6 +61,6 @@ struct Uses {
 Uses uses(const Stmt& stmt);
 Uses uses(const Block& block);
 // The symbols that are the target of an Assign or a Swap.
-std::set<SymbolId> assigned(const Block& block);
+std::set<SymbolId> assigned(std::span<const Stmt> block);
 
 }  // namespace stencilcc::ir

@@ -1,0 +1,15 @@
+// The comment above a loop nest: which source lines it does, and what was done to them.
+#pragma once
+
+#include <string>
+
+#include "ir/region.h"
+
+namespace stencilcc::emitters {
+
+// Whether the loop only steps through nests that have threads, and comments, of their own.
+bool is_driver(const ir::Loop& loop);
+
+std::string nest_summary(const ir::Region& region, const ir::Stmt& nest);
+
+}  // namespace stencilcc::emitters

@@ -1,0 +1,140 @@
+#include "emitters/openmp/statements.h"
+
+#include <fmt/format.h>
+
+#include <cstdlib>
+
+#include "emitters/expressions.h"
+#include "emitters/nest_summary.h"
+#include "ir/polynomial.h"
+#include "ir/walk.h"
+
+namespace stencilcc::emitters::openmp {
+using namespace ir;
+namespace {
+
+class StatementPrinter {
+ public:
+  StatementPrinter(const Region& region, const Dialect& dialect, Names& names,
+                   const std::map<SymbolId, std::string>& spaces)
+      : region_(&region),
+        names_(&names),
+        spaces_(&spaces),
+        print_(region, dialect, names),
+        variables_(assigned(region.body)) {}
+
+  std::string block(const Block& stmts) {
+    std::string text;
+    names_->open_scope();
+    for (const Stmt& stmt : stmts) {
+      text += comment(stmt.comment);
+      text += std::visit([&](const auto& node) { return this->print(node, stmt); }, stmt.node);
+    }
+    names_->close_scope();
+    return text;
+  }
+
+ private:
+  std::string braced(const Block& stmts) { return "{\n" + block(stmts) + "}"; }
+
+  std::string print(const Declare& declare, const Stmt& /*stmt*/) {
+    const Symbol& symbol = (*region_)[declare.symbol];
+    const std::string type = print_.type(symbol.type);
+    const std::string name = names_->declare(*region_, declare.symbol);
+    if (symbol.storage == Storage::Stack)
+      return fmt::format("{} {}[{}];\n", type, name, *constant_value(*symbol.size));
+    if (symbol.is_field())
+      return fmt::format(
+          "{}* {} = {};\n", type, name,
+          print_.pointer_to(symbol.type, "stencil_part(" + spaces_->at(declare.symbol) + ")"));
+    if (!declare.value) return fmt::format("{} {};\n", type, name);
+    return fmt::format("{}{} {} = {};\n", variables_.contains(declare.symbol) ? "" : "const ", type,
+                       name, print_.assigned(*declare.value));
+  }
+
+  std::string print(const Assign& assign, const Stmt& /*stmt*/) const {
+    return print_.assignment(assign) + ";\n";
+  }
+
+  std::string print(const If& branch, const Stmt& stmt) {
+    if (branch.then_body.empty() && !branch.else_body.empty())
+      return print(If{negation(branch.condition), branch.else_body, {}}, stmt);
+    std::string text =
+        fmt::format("if ({}) {}", print_.condition(branch.condition), braced(branch.then_body));
+    const Block& rest = branch.else_body;
+    if (rest.size() == 1 && rest[0].as<If>() && rest[0].comment.empty())
+      return text + " else " + block(rest);
+    return text + (rest.empty() ? "" : " else " + braced(rest)) + "\n";
+  }
+
+  std::string directive(const Schedule& schedule) const {
+    if (!schedule.threads) return schedule.simd ? "#pragma omp simd\n" : "";
+    std::string text = schedule.simd ? "#pragma omp parallel for simd" : "#pragma omp parallel for";
+    if (schedule.collapse > 1) text += fmt::format(" collapse({})", schedule.collapse);
+    if (schedule.worthwhile)
+      text += fmt::format(" if ({}{})", schedule.simd ? "parallel : " : "",
+                          print_.condition(*schedule.worthwhile));
+    return text + "\n";
+  }
+
+  std::string header(const Loop& loop) {
+    const Expr counter = region_->read(loop.counter);
+    const std::string name = names_->declare(*region_, loop.counter);
+    const std::optional<std::int64_t> step = constant_value(loop.step);
+    Expr test = binary(Op::Less, counter, loop.bound);
+    if (step.value_or(1) < 0) {
+      test = binary(Op::GreaterEqual, counter, loop.bound);
+    } else if (const Polynomial bound(loop.bound); bound.constant_term() == 1 && bound != 1) {
+      test = binary(Op::LessEqual, counter, offset_by(loop.bound, -1));
+    }
+    std::string advance = fmt::format("{} += {}", name, print_.value(loop.step));
+    if (step < 0 && step) advance = fmt::format("{} -= {}", name, -*step);
+    if (step && std::abs(*step) == 1) advance = (*step > 0 ? "++" : "--") + name;
+    const Expr first = loop.first->op == Op::Convert && constant_value(loop.first)
+                           ? loop.first->operands[0]
+                           : loop.first;
+    return fmt::format("for ({} {} = {}; {}; {})", print_.type(counter->type), name,
+                       print_.value(first), print_.condition(test), advance);
+  }
+
+  std::string print(const Loop& loop, const Stmt& stmt) {
+    std::string text = summarized_ ? "" : comment(nest_summary(*region_, stmt));
+    const bool outer = std::exchange(summarized_, summarized_ || !is_driver(loop));
+    text += directive(loop.schedule);
+    names_->open_scope();
+    text += header(loop);
+    text += " " + braced(loop.body) + "\n";
+    names_->close_scope();
+    summarized_ = outer;
+    return text;
+  }
+
+  std::string print(const While& loop, const Stmt& /*stmt*/) {
+    return fmt::format("while ({}) {}\n", print_.condition(loop.condition), braced(loop.body));
+  }
+
+  std::string print(const Swap& swap, const Stmt& /*stmt*/) const {
+    return fmt::format("stencil_swap({}, {});\n", names_->of(*region_, swap.a),
+                       names_->of(*region_, swap.b));
+  }
+
+  std::string print(const Assert& check, const Stmt& /*stmt*/) const {
+    return fmt::format("assert({});\n", print_.condition(check.condition));
+  }
+
+  const Region* region_;
+  Names* names_;
+  const std::map<SymbolId, std::string>* spaces_;
+  ExpressionPrinter print_;
+  std::set<SymbolId> variables_;
+  bool summarized_ = false;  // An enclosing loop's comment covers the current one.
+};
+
+}  // namespace
+
+std::string print_statements(const Region& region, const Dialect& dialect, Names& names,
+                             const std::map<SymbolId, std::string>& spaces) {
+  return StatementPrinter(region, dialect, names, spaces).block(region.body);
+}
+
+}  // namespace stencilcc::emitters::openmp

@@ -1,0 +1,378 @@
+#include "ir/analysis/dependence.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <tuple>
+#include <utility>
+
+#include "ir/analysis/extents.h"
+#include "ir/walk.h"
+
+namespace stencilcc::ir {
+namespace {
+
+// A subscript as slope * counter + rest + offset, where the rest is fixed within the question.
+struct Line {
+  std::size_t order;
+  std::size_t axis;
+  std::int64_t slope;
+  Polynomial rest;
+  std::int64_t offset;
+};
+
+struct Probe {
+  const Access* access;
+  std::vector<Line> lines;
+};
+
+// The accesses to each symbol, without repeats. `side` picks Order::first or Order::second.
+std::map<SymbolId, std::vector<Probe>> probes(Model& model, const std::vector<Access>& accesses,
+                                              const std::vector<Order>& orders,
+                                              Header Order::* side,
+                                              const std::function<bool(SymbolId)>& is_fixed) {
+  const auto fixed = [&](const Polynomial& rest) {
+    return std::ranges::all_of(rest.terms(), [&](const auto& term) {
+      return std::ranges::all_of(term.first, [&](const Expr& atom) {
+        return model.is_stable(atom) || (atom->op == Op::Read && is_fixed(atom->symbol));
+      });
+    });
+  };
+  std::map<SymbolId, std::vector<Probe>> result;
+  for (const Access& access : accesses) {
+    auto& known = result[access.symbol];
+    if (std::ranges::any_of(known, [&](const Probe& probe) {
+          const Access& other = *probe.access;
+          return other.write == access.write && other.scope == access.scope &&
+                 other.index == access.index;
+        }))
+      continue;
+    Probe& probe = known.emplace_back(Probe{&access, {}});
+    for (std::size_t axis = 0; axis < access.index.size(); ++axis) {
+      for (std::size_t order = 0; order < orders.size(); ++order) {
+        const SymbolId counter = (orders[order].*side).counter;
+        if (!mentions(access.index[axis], counter)) continue;
+        const Polynomial index = Polynomial(access.index[axis]).folded();
+        const auto coefficient = index.coefficient(counter);
+        const std::int64_t slope = coefficient ? coefficient->as_constant().value_or(0) : 0;
+        const Polynomial rest =
+            index - Polynomial(model.region().read(counter)) * slope - index.constant_term();
+        if (slope != 0 && fixed(rest))
+          probe.lines.push_back({order, axis, slope, rest, index.constant_term()});
+      }
+    }
+  }
+  return result;
+}
+
+// Settles most questions without isl: equal subscripts fix a distance that the orders rule out.
+bool distance_is_ruled_out(const Probe& a, const Probe& b, const std::vector<Order>& orders) {
+  for (const Line& one : a.lines) {
+    for (const Line& other : b.lines) {
+      if (std::tie(one.order, one.axis, one.slope, one.rest) !=
+          std::tie(other.order, other.axis, other.slope, other.rest))
+        continue;
+      if ((one.offset - other.offset) % one.slope != 0) return true;
+      const Order& order = orders[one.order];
+      const std::int64_t ahead =
+          (one.offset - other.offset) / one.slope * (runs_backward(order.first.step) ? -1 : 1);
+      using enum Order::Is;
+      if (order.is != (ahead == 0 ? Same : ahead > 0 ? Later : Earlier)) return true;
+    }
+  }
+  return false;
+}
+
+std::string conflict_text(const Region& region, const Access& a, const Access& b) {
+  const Access& write = a.write ? a : b;
+  const Access& other = a.write ? b : a;
+  if (a.index.empty() && b.index.empty() && !region[a.symbol].is_field())
+    return fmt::format("{} (line {}) is shared between iterations", region[a.symbol].name,
+                       write.location.line);
+  if (write.index.empty()) return fmt::format("{} is swapped", region[write.symbol].name);
+  return fmt::format("the store to {} (line {}) may meet the {} {} (line {})",
+                     describe(region, write), write.location.line,
+                     other.write ? "store to" : "read of", describe(region, other),
+                     other.location.line);
+}
+
+// The ways in which `write` can run before `read`. An empty `orders` is any time at all.
+std::vector<std::vector<Order>> ways_to_precede(const Access& write, const Access& read,
+                                                const Scope& shared, bool certainly) {
+  std::vector<std::vector<Order>> ways;
+  std::vector<Order> same;
+  const auto a = levels(write.scope, shared);
+  const auto b = levels(read.scope, shared);
+  for (std::size_t n = 0; n < std::min(a.size(), b.size()) && a[n] == b[n]; ++n) {
+    if (!a[n]->repeats) continue;
+    if (a[n]->loop) {
+      ways.push_back(same);
+      ways.back().push_back({*a[n]->loop, *a[n]->loop, Order::Is::Later});
+      same.push_back({*a[n]->loop, *a[n]->loop, Order::Is::Same});
+    } else if (!certainly) {
+      ways.push_back(same);
+    }
+  }
+  if (write.order < read.order) ways.push_back(same);
+  return ways;
+}
+
+Scope common_scope(const Scope& a, const Scope& b) {
+  const auto other = levels(b);
+  Scope scope = a;
+  while (scope && std::ranges::find(other, scope.get()) == other.end()) scope = scope->outer;
+  return scope;
+}
+
+}  // namespace
+
+Verdict& Verdict::operator&=(const Verdict& other) {
+  if (!refusal) refusal = other.refusal;
+  assumptions.add(other.assumptions);
+  return *this;
+}
+
+bool may_overlap(const Region& region, SymbolId a, SymbolId b) {
+  if (region.owner(a) == region.owner(b)) return true;
+  const Symbol& one = region[region.owner(a)];
+  const Symbol& other = region[region.owner(b)];
+  if (one.sharing == Sharing::None || other.sharing == Sharing::None) return false;
+  if (one.sharing == Sharing::Object && other.sharing == Sharing::Object) return false;
+  if (one.is_field() && other.is_field()) return true;
+  // A scalar is only ever reached through its own type, its parts' or a character type.
+  const auto family = [](const Type& type) {
+    if (type.kind == Kind::Complex) return std::pair(Kind::Floating, type.bits / 2);
+    return std::pair(type.is_integer() ? Kind::Signed : type.kind, type.bits);
+  };
+  const auto is_bytes = [](const Symbol& symbol) {
+    return symbol.is_field() && symbol.type.is_integer() && symbol.type.bits == 8;
+  };
+  return family(one.type) == family(other.type) || is_bytes(one) || is_bytes(other);
+}
+
+bool Dependences::bounded(SymbolId id) {
+  const auto [entry, is_new] = bounded_.try_emplace(region().owner(id));
+  if (is_new) entry->second = is_bounded(region(), id);
+  return entry->second;
+}
+
+Verdict Dependences::separate(SymbolId a, SymbolId b, Separation separation) {
+  const Region& all = region();
+  if (all.owner(a) == all.owner(b))
+    return Verdict::no(fmt::format("{} is used in two shapes", all[a].name));
+  if (!may_overlap(all, a, b)) return {};
+  if (!bounded(a) || !bounded(b)) {
+    if (all[a].sharing == Sharing::Restrict || all[b].sharing == Sharing::Restrict) return {};
+    return Verdict::no(fmt::format(
+        "{} may overlap {}, and how far it extends is not known; `restrict` would settle that",
+        all[bounded(a) ? b : a].name, all[bounded(a) ? a : b].name));
+  }
+  Verdict verdict;
+  const bool views = all[a].view_of || all[b].view_of;
+  verdict.assumptions.require(all.owner(a), all.owner(b), views ? Separation::Apart : separation);
+  return verdict;
+}
+
+Verdict Dependences::separate_from_all(SymbolId id) {
+  Verdict verdict;
+  if (region()[id].sharing == Sharing::None) return verdict;
+  for (const SymbolId other : region().ids())
+    if (other != id && region()[other].role == Role::External &&
+        (!region()[other].is_field() || region().extents.contains(other)))
+      verdict &= separate(id, other);
+  return verdict;
+}
+
+Verdict Dependences::distinct_elements(SymbolId field) {
+  // A field with no extents is one of our own, whose layout was made to fit.
+  if (region()[field].axes.size() < 2 || !region().extents.contains(field)) return {};
+  const auto [entry, is_new] = rows_can_fit_.try_emplace(field);
+  if (is_new)
+    entry->second = rows_fit(model_, region()[field], region().extents.at(field)).has_value();
+  if (!entry->second)
+    return Verdict::no(fmt::format("the rows of {} may run into each other", region()[field].name));
+  Verdict verdict;
+  verdict.assumptions.rows_fit.insert(field);
+  return verdict;
+}
+
+Set Dependences::ordered(const std::vector<Order>& orders) {
+  Set result = Set::everything();
+  for (const Order& order : orders) {
+    const Value first = Value::variable(Model::counter(order.first.counter));
+    const Value second = Value::variable(Model::primed(Model::counter(order.second.counter)));
+    const Value ahead = runs_backward(order.first.step) ? first - second : second - first;
+    // Iterations of one loop are a whole step apart, which the domain cannot say of a Setting.
+    const bool by_setting =
+        order.first.counter == order.second.counter && !constant_value(order.first.step);
+    const Value gap = by_setting ? model_.value(order.first.step).value_or(1) : 1;
+    if (order.is == Order::Is::Same)
+      result = result & equal(ahead, 0);
+    else
+      result = result & (order.is == Order::Is::Later ? ahead >= gap : ahead + gap <= 0);
+  }
+  return result;
+}
+
+// As touched(), with primes on the counters inside `shared`.
+Set Dependences::touched_by_other(const Access& access, const Scope& shared) {
+  std::set<Variable> own;
+  for (const Header& loop : loops(access.scope, shared)) own.insert(Model::counter(loop.counter));
+  return touched(model_, access).renamed([&](const Variable& variable) {
+    return own.contains(variable) ? Model::primed(variable) : variable;
+  });
+}
+
+Verdict Dependences::no_conflict(const std::vector<Access>& first,
+                                 const std::vector<Access>& second, const Scope& shared,
+                                 const std::vector<Order>& orders) {
+  std::set<SymbolId> outer;
+  for (const Header& loop : loops(shared)) outer.insert(loop.counter);
+  const auto is_fixed = [&](SymbolId id) { return outer.contains(id); };
+  const auto firsts = probes(model_, first, orders, &Order::first, is_fixed);
+  const auto seconds = probes(model_, second, orders, &Order::second, is_fixed);
+  std::optional<Set> in_order;
+
+  Verdict verdict;
+  for (const auto& [a, a_probes] : firsts) {
+    for (const auto& [b, b_probes] : seconds) {
+      if (!may_overlap(region(), a, b)) continue;
+      bool writes = false;
+      std::vector<std::pair<const Access*, const Access*>> open;
+      for (const Probe& one : a_probes) {
+        for (const Probe& other : b_probes) {
+          if (!one.access->write && !other.access->write) continue;
+          writes = true;
+          if (!distance_is_ruled_out(one, other, orders))
+            open.emplace_back(one.access, other.access);
+        }
+      }
+      if (!writes) continue;
+      if (a != b) {
+        const bool twins = open.empty() && region()[a].type == region()[b].type &&
+                           region()[a].axes.size() == region()[b].axes.size();
+        verdict &= separate(a, b, twins ? Separation::ApartOrSame : Separation::Apart);
+      } else {
+        for (const auto& [one, other] : open) {
+          if (!in_order) in_order = ordered(orders);
+          if (!(touched(model_, *one) & *in_order & touched_by_other(*other, shared)).is_empty())
+            return Verdict::no(conflict_text(region(), *one, *other));
+        }
+        verdict &= distinct_elements(a);
+      }
+      if (!verdict) return verdict;
+    }
+  }
+  return verdict;
+}
+
+Verdict Dependences::is_parallel(const Loop& loop, const Scope& scope) {
+  return loop.promised ? Verdict() : is_provably_parallel(loop, scope);
+}
+
+Verdict Dependences::is_provably_parallel(const Loop& loop, const Scope& scope) {
+  const Scope body = inside(scope, header(loop));
+  std::vector<Access> inner = accesses(region(), loop.body, body);
+  Verdict verdict =
+      no_conflict(inner, inner, scope, {{header(loop), header(loop), Order::Is::Later}});
+  // The source reads the bound again after each iteration.
+  const Block test = {{Assert{binary(Op::Less, loop.first, loop.bound)}}};
+  if (verdict && !model_.is_positional(loop.bound))
+    verdict &= no_conflict(inner, accesses(region(), test, scope), scope, {});
+  return verdict;
+}
+
+std::optional<std::string> Dependences::certain_conflict(const Loop& loop, const Scope& scope,
+                                                         std::vector<Access> certain) {
+  const std::vector<Order> later = {{header(loop), header(loop), Order::Is::Later}};
+  std::erase_if(certain, [&](const Access& access) {
+    return !has_known_index(model_, access) || !model_.is_exact(access.scope, scope);
+  });
+  const auto offsets_only = [&](const Access& a, const Access& b) {
+    return std::ranges::equal(a.index, b.index, [](const Expr& one, const Expr& other) {
+      return constant_difference(one, other).has_value();
+    });
+  };
+  for (const Access& a : certain)
+    for (const Access& b : certain)
+      if (a.symbol == b.symbol && (a.write || b.write) && offsets_only(a, b) &&
+          (touched(model_, a) & ordered(later) & touched_by_other(b, scope)).is_inhabited())
+        return conflict_text(region(), a, b);
+  return std::nullopt;
+}
+
+Verdict Dependences::no_flow(const std::vector<Access>& writes, const std::vector<Access>& reads,
+                             const Scope& shared) {
+  Verdict verdict;
+  for (const Access& write : writes) {
+    // Reads that stand alike to the write are asked about together.
+    std::map<std::pair<Scope, bool>, std::size_t> group_of;
+    std::vector<std::vector<Access>> groups;
+    for (const Access& read : reads) {
+      if (!may_overlap(region(), write.symbol, read.symbol)) continue;
+      const auto [entry, is_new] = group_of.try_emplace(
+          {common_scope(write.scope, read.scope), write.order < read.order}, groups.size());
+      if (is_new) groups.emplace_back();
+      groups[entry->second].push_back(read);
+    }
+    for (const auto& group : groups)
+      for (const auto& orders : ways_to_precede(write, group[0], shared, false))
+        if (!(verdict &= no_conflict({write}, group, shared, orders))) return verdict;
+  }
+  return verdict;
+}
+
+Verdict Dependences::covers(const std::vector<Access>& writes, const std::vector<Access>& reads,
+                            const Scope& shared) {
+  Verdict verdict;
+  std::vector<const Access*> done;
+  for (const Access& read : reads) {
+    if (std::ranges::any_of(done, [&](const Access* earlier) {
+          return earlier->scope == read.scope && earlier->index == read.index &&
+                 earlier->order < read.order;
+        }))
+      continue;
+    done.push_back(&read);
+    // Here the read has the primes, so that it is the second of each order.
+    Set missing = touched_by_other(read, shared);
+    for (const Access& write : writes) {
+      const Scope common = common_scope(write.scope, read.scope);
+      if (write.symbol != read.symbol || !has_known_index(model_, write) ||
+          !model_.is_exact(write.scope, common))
+        continue;
+      std::set<Variable> own;
+      for (const Header& loop : loops(write.scope, shared))
+        own.insert(Model::counter(loop.counter));
+      const Set stored = touched(model_, write);
+      for (const auto& orders : ways_to_precede(write, read, shared, true)) {
+        // An earlier iteration is only known to have stored if it is known to have run.
+        if (!orders.empty() && orders.back().is == Order::Is::Later &&
+            !model_.is_exact(write.scope, shared))
+          continue;
+        missing = missing - (stored & ordered(orders)).exists([&](const Variable& variable) {
+          return own.contains(variable);
+        });
+      }
+    }
+    if (!missing.is_empty())
+      return Verdict::no(fmt::format("{} (line {}) may read a value from before",
+                                     describe(region(), read), read.location.line));
+    verdict &= distinct_elements(read.symbol);
+  }
+  return verdict;
+}
+
+std::set<SymbolId> parallel_counters(const Region& region) {
+  std::set<SymbolId> counters;
+  if (region.stage == Stage::Definition) return counters;
+  Dependences dependences(region);
+  Block body = region.body;
+  outermost_first(body, nullptr, [&](Block& block, const Scope& scope) {
+    for (const Stmt& stmt : block)
+      if (const auto* loop = stmt.as<Loop>(); loop && dependences.is_parallel(*loop, scope))
+        counters.insert(loop->counter);
+  });
+  return counters;
+}
+
+}  // namespace stencilcc::ir

@@ -1,0 +1,241 @@
+#include "ir/analysis/extents.h"
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+#include <utility>
+
+#include "ir/walk.h"
+
+namespace stencilcc::ir {
+namespace {
+
+Value element_value(std::size_t axis) { return Value::variable(Model::element(axis)); }
+
+Set points_of(Model& model, const Box& box) {
+  Set points = model.facts() & model.may_hold(box.when);
+  for (std::size_t axis = 0; axis < box.ranges.size(); ++axis) {
+    if (!box.ranges[axis]) continue;
+    if (const auto first = model.value(box.ranges[axis]->first))
+      points = points & (element_value(axis) >= *first);
+    if (const auto last = model.value(box.ranges[axis]->last))
+      points = points & (element_value(axis) <= *last);
+  }
+  return points;
+}
+
+// Whether points_of() loses nothing of the box.
+bool is_affine(Model& model, const Box& box) {
+  return std::ranges::all_of(box.ranges, [&](const std::optional<Range>& range) {
+    return !range || (model.value(range->first) && model.value(range->last));
+  });
+}
+
+// The smallest box around both, if their limits differ by constants.
+std::optional<Box> hull(const Box& a, const Box& b) {
+  if (a.when != b.when) return std::nullopt;
+  Box result = a;
+  for (std::size_t axis = 0; axis < a.ranges.size(); ++axis) {
+    const auto& one = a.ranges[axis];
+    const auto& other = b.ranges[axis];
+    if (!one && !other) continue;
+    if (!one || !other) return std::nullopt;
+    const auto before = constant_difference(other->first, one->first);
+    const auto after = constant_difference(other->last, one->last);
+    if (!before || !after) return std::nullopt;
+    result.ranges[axis] = {*before < 0 ? other->first : one->first,
+                           *after > 0 ? other->last : one->last};
+  }
+  return result;
+}
+
+// Accesses in one scope whose subscripts differ by constants share one question to isl.
+std::vector<Box> box_of_each_stencil(Model& model, const std::vector<Access>& accesses) {
+  struct Stencil {
+    Scope scope;
+    std::vector<Polynomial> centre;
+    std::vector<std::pair<std::int64_t, std::int64_t>> reach;
+  };
+  std::vector<Stencil> stencils;
+  for (const Access& access : accesses) {
+    Stencil own{access.scope, {}, {}};
+    for (const Expr& index : access.index) {
+      const Polynomial position = Polynomial(index).folded();
+      own.centre.push_back(position - position.constant_term());
+      own.reach.emplace_back(position.constant_term(), position.constant_term());
+    }
+    const auto same = std::ranges::find_if(stencils, [&](const Stencil& other) {
+      return other.scope == own.scope && other.centre == own.centre;
+    });
+    if (same == stencils.end()) {
+      stencils.push_back(std::move(own));
+      continue;
+    }
+    for (std::size_t axis = 0; axis < own.reach.size(); ++axis)
+      same->reach[axis] = {std::min(same->reach[axis].first, own.reach[axis].first),
+                           std::max(same->reach[axis].second, own.reach[axis].second)};
+  }
+
+  std::vector<Box> boxes;
+  for (const Stencil& stencil : stencils) {
+    const auto when = model.entry_condition(stencil.scope);
+    if (when && constant_value(*when) == 0) continue;
+    Box box{when.value_or(boolean(true)), {}};
+    for (std::size_t axis = 0; axis < stencil.centre.size(); ++axis) {
+      auto range =
+          when ? polynomial_range(model, stencil.scope, stencil.centre[axis]) : std::nullopt;
+      if (range)
+        range = {offset_by(range->first, stencil.reach[axis].first),
+                 offset_by(range->last, stencil.reach[axis].second)};
+      box.ranges.push_back(range);
+    }
+    boxes.push_back(std::move(box));
+  }
+  return boxes;
+}
+
+// Where strides do not divide each other: all inside an axis must span less than its stride.
+std::optional<Expr> spans_fit(const Symbol& field, const std::vector<Box>& boxes,
+                              std::size_t outer) {
+  Expr fits = boolean(true);
+  for (const Box& high : boxes) {
+    for (const Box& low : boxes) {
+      Polynomial span;
+      Expr holds = boolean(true);
+      for (std::size_t axis = outer + 1; axis < field.axes.size(); ++axis) {
+        if (!high.ranges[axis] || !low.ranges[axis]) return std::nullopt;
+        const Expr& stride = *field.axes[axis].stride;
+        if (!constant_value(stride))
+          holds = both(holds, binary(Op::GreaterEqual, stride, integer(0)));
+        span = span + (Polynomial(high.ranges[axis]->last) - Polynomial(low.ranges[axis]->first)) *
+                          Polynomial(stride);
+      }
+      holds = both(holds, binary(Op::Less, span.expr(wide_type()),
+                                 Polynomial(*field.axes[outer].stride).expr(wide_type())));
+      const Expr used = high.when == low.when ? high.when : both(high.when, low.when);
+      fits = both(fits, either(negation(used), holds));
+    }
+  }
+  return fits;
+}
+
+}  // namespace
+
+std::optional<Range> polynomial_range(Model& model, const Scope& scope,
+                                      const Polynomial& polynomial) {
+  if (model.value(polynomial)) return model.range(scope, polynomial);
+  for (const Header& loop : loops(scope)) {
+    if (!polynomial.mentions(loop.counter)) continue;
+    const Polynomial counter(model.region().read(loop.counter));
+    const auto slope = polynomial.coefficient(loop.counter);
+    const auto range = model.range(scope, counter);
+    if (!slope || !range) return std::nullopt;
+    const bool rising = model.proves_nonnegative(model.domain(scope), *slope);
+    if (!rising && !model.proves_nonnegative(model.domain(scope), Polynomial() - *slope))
+      return std::nullopt;
+    const auto at = [&](const Expr& end) {
+      return polynomial_range(model, scope, polynomial + *slope * (Polynomial(end) - counter));
+    };
+    const auto low = at(rising ? range->first : range->last);
+    const auto high = at(rising ? range->last : range->first);
+    return low && high ? std::optional(Range{low->first, high->last}) : std::nullopt;
+  }
+  return std::nullopt;
+}
+
+std::vector<Box> boxes_of(Model& model, const std::vector<Access>& accesses) {
+  std::vector<Box> merged;
+  for (const Box& box : box_of_each_stencil(model, accesses)) {
+    const auto near =
+        std::ranges::find_if(merged, [&](const Box& b) { return hull(b, box).has_value(); });
+    if (near == merged.end())
+      merged.push_back(box);
+    else
+      *near = *hull(*near, box);
+  }
+  if (merged.size() < 2) return merged;
+
+  std::vector<std::pair<Box, Set>> kept;
+  for (const Box& box : merged) {
+    const std::pair next(box, points_of(model, box));
+    const auto within = [&](const auto& inner, const auto& outer) {
+      return is_affine(model, outer.first) && inner.second.implies(outer.second);
+    };
+    if (std::ranges::any_of(kept, [&](const auto& old) { return within(next, old); })) continue;
+    std::erase_if(kept, [&](const auto& old) { return within(old, next); });
+    kept.push_back(next);
+  }
+  merged.clear();
+  for (const auto& [box, points] : kept) merged.push_back(box);
+  return merged;
+}
+
+std::optional<Expr> rows_fit(Model& model, const Symbol& field, const std::vector<Box>& boxes) {
+  Expr fits = boolean(true);
+  if (field.axes.size() < 2) return fits;
+  Set points = Set::nothing();
+  for (const Box& box : boxes) points = points | points_of(model, box);
+  const Set pairs = points & points.renamed([](const Variable& variable) {
+    return Model::is_element(variable) ? Model::primed(variable) : variable;
+  });
+  const auto distance = [](std::size_t axis) {
+    return element_value(axis) - Value::variable(Model::primed(Model::element(axis)));
+  };
+
+  Set other_row = Set::nothing();
+  for (std::size_t axis = 1; axis < field.axes.size(); ++axis) {
+    other_row = other_row | different(distance(axis - 1), 0);
+    if (std::ranges::any_of(boxes, [&](const Box& box) { return !box.ranges[axis]; })) {
+      if (field.nested) continue;  // The language keeps each subscript within its array.
+      return std::nullopt;
+    }
+    const auto [length, rest] =
+        Polynomial(*field.axes[axis - 1].stride).divide(Polynomial(*field.axes[axis].stride));
+    const auto room = model.value(length);
+    if (rest != 0 || !room) {
+      const auto condition = spans_fit(field, boxes, axis - 1);
+      if (!condition) return std::nullopt;
+      fits = both(fits, *condition);
+      continue;
+    }
+    const Set clash = (pairs & (distance(axis) >= *room) & other_row).exists(Model::is_element);
+    if (clash.is_empty()) continue;
+    const auto condition = model.expr(clash);
+    if (!condition || (pairs & other_row).exists(Model::is_element).implies(clash))
+      return std::nullopt;
+    fits = both(fits, negation(*condition));
+  }
+  return fits;
+}
+
+std::set<SymbolId> swap_group(const Region& region, SymbolId id) {
+  std::vector<Swap> swaps;
+  visit(region.body, [&](const Stmt& stmt) {
+    if (const auto* swap = stmt.as<Swap>()) swaps.push_back(*swap);
+  });
+  std::set<SymbolId> group = {region.owner(id)};
+  for (std::size_t round = 0; round < swaps.size(); ++round)
+    for (const Swap& swap : swaps)
+      if (group.contains(swap.a) || group.contains(swap.b)) group.insert({swap.a, swap.b});
+  return group;
+}
+
+bool is_bounded(const Region& region, SymbolId id) {
+  const std::set<SymbolId> group = swap_group(region, id);
+  return std::ranges::all_of(region.extents, [&](const auto& entry) {
+    const SymbolId owner = region.owner(entry.first);
+    if (!group.contains(owner) || (region[owner].size && group.size() == 1)) return true;
+    return std::ranges::all_of(entry.second, [](const Box& box) {
+      return std::ranges::all_of(box.ranges, [](const auto& range) { return range.has_value(); });
+    });
+  });
+}
+
+Polynomial flat_offset(const Symbol& field, const std::vector<Expr>& index) {
+  Polynomial offset;
+  for (std::size_t axis = 0; axis < index.size(); ++axis)
+    offset = offset + Polynomial(index[axis]) * Polynomial(*field.axes[axis].stride);
+  return offset;
+}
+
+}  // namespace stencilcc::ir

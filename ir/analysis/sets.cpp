@@ -1,0 +1,305 @@
+#include "ir/analysis/sets.h"
+
+#include <isl/aff.h>
+#include <isl/constraint.h>
+#include <isl/ctx.h>
+#include <isl/id.h>
+#include <isl/options.h>
+#include <isl/set.h>
+#include <isl/space.h>
+#include <isl/val.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace stencilcc::ir {
+namespace {
+
+constexpr unsigned long operation_budget = 300000;
+constexpr std::size_t max_pieces = 8;  // An expression with more cases is of no use to a reader.
+
+// Starts a new budget. Every variable is an isl parameter, so isl aligns spaces by name.
+isl_ctx* fresh() {
+  static isl_ctx* const context = [] {
+    isl_ctx* created = isl_ctx_alloc();
+    isl_options_set_on_error(created, ISL_ON_ERROR_CONTINUE);
+    isl_ctx_set_max_operations(created, operation_budget);
+    return created;
+  }();
+  isl_ctx_reset_operations(context);
+  return context;
+}
+
+isl_set* universe() { return isl_set_universe(isl_space_params_alloc(fresh(), 0)); }
+isl_id* id_of(const Variable& name) { return isl_id_alloc(fresh(), name.c_str(), nullptr); }
+
+using Aff = std::shared_ptr<isl_aff>;
+
+std::optional<std::int64_t> number(isl_val* value) {
+  constexpr long limit = 1L << 62;
+  const std::shared_ptr<isl_val> owner(value, isl_val_free);
+  if (isl_val_is_int(value) != isl_bool_true || isl_val_cmp_si(value, limit) > 0 ||
+      isl_val_cmp_si(value, -limit) < 0)
+    return std::nullopt;
+  return isl_val_get_num_si(value);
+}
+
+// The floor of `aff`, which may have a denominator and floors of its own.
+std::optional<Polynomial> polynomial(const Aff& aff, const Meaning& meaning) {
+  const auto denominator = number(isl_aff_get_denominator_val(aff.get()));
+  if (!denominator) return std::nullopt;
+  const auto scaled = [&](isl_val* value) { return number(isl_val_mul_ui(value, *denominator)); };
+  const auto constant = scaled(isl_aff_get_constant_val(aff.get()));
+  if (!constant) return std::nullopt;
+  Polynomial sum = *constant;
+  for (const isl_dim_type type : {isl_dim_param, isl_dim_div}) {
+    for (int n = 0; n < isl_aff_dim(aff.get(), type); ++n) {
+      const auto coefficient = scaled(isl_aff_get_coefficient_val(aff.get(), type, n));
+      if (coefficient == 0) continue;
+      const auto term = type == isl_dim_param
+                            ? meaning(isl_aff_get_dim_name(aff.get(), type, n))
+                            : polynomial({isl_aff_get_div(aff.get(), n), isl_aff_free}, meaning);
+      if (!coefficient || !term) return std::nullopt;
+      sum = sum + *term * *coefficient;
+    }
+  }
+  if (*denominator == 1) return sum;
+  return Polynomial::atom(binary(Op::FloorDivide, sum.expr(wide_type()), integer(*denominator)));
+}
+
+// Wide, unless there is no arithmetic that could overflow.
+Expr safe_expr(const Polynomial& value) {
+  return value.expr(value.as_symbol() || value.as_constant() ? int_type() : wide_type());
+}
+
+// `value == 0` or `value >= 0`, with the negative terms moved across.
+Expr comparison(const Polynomial& value, bool equality) {
+  Polynomial left;
+  Polynomial right;
+  for (const auto& [monomial, coefficient] : value.terms()) {
+    if (monomial.empty()) continue;
+    if (monomial.size() == 1 && monomial[0]->type.kind == Kind::Bool)
+      return coefficient > 0 ? monomial[0] : negation(monomial[0]);
+    if (coefficient > 0)
+      left = left + Polynomial::term(monomial, coefficient);
+    else
+      right = right - Polynomial::term(monomial, coefficient);
+  }
+  const std::int64_t constant = value.constant_term();
+  if (left == 0)
+    return binary(equality ? Op::Equal : Op::LessEqual, safe_expr(right), integer(constant));
+  if (!equality && constant < 0)
+    return binary(Op::Greater, safe_expr(left), safe_expr(right - constant - 1));
+  return binary(equality ? Op::Equal : Op::GreaterEqual, safe_expr(left),
+                safe_expr(right - constant));
+}
+
+std::optional<Expr> conjunction(isl_basic_set* piece, const Meaning& meaning) {
+  const std::shared_ptr<isl_constraint_list> list(isl_basic_set_get_constraint_list(piece),
+                                                  isl_constraint_list_free);
+  if (!list) return std::nullopt;
+  std::vector<Expr> parts;
+  for (int n = 0; n < isl_constraint_list_size(list.get()); ++n) {
+    const std::shared_ptr<isl_constraint> constraint(isl_constraint_list_get_at(list.get(), n),
+                                                     isl_constraint_free);
+    if (isl_constraint_is_div_constraint(constraint.get()) == isl_bool_true) continue;
+    const auto value =
+        polynomial({isl_constraint_get_aff(constraint.get()), isl_aff_free}, meaning);
+    if (!value) return std::nullopt;
+    parts.push_back(comparison(*value, isl_constraint_is_equality(constraint.get()) != 0));
+  }
+  std::sort(parts.begin(), parts.end());
+  Expr result = boolean(true);
+  for (const Expr& part : parts) result = both(result, part);
+  return result;
+}
+
+}  // namespace
+
+Set::Set(isl_set* set) : set_(set, isl_set_free) {}
+
+isl_set* Set::copy() const {
+  fresh();
+  return isl_set_copy(set_.get());
+}
+
+Set Set::everything() {
+  static const Set all(universe());
+  return all;
+}
+
+Set Set::nothing() { return Set(isl_set_empty(isl_space_params_alloc(fresh(), 0))); }
+
+Set operator&(const Set& a, const Set& b) { return Set(isl_set_intersect(a.copy(), b.copy())); }
+
+Set operator|(const Set& a, const Set& b) {
+  return Set(isl_set_coalesce(isl_set_union(a.copy(), b.copy())));
+}
+
+Set operator-(const Set& a, const Set& b) { return Set(isl_set_subtract(a.copy(), b.copy())); }
+
+bool Set::is_empty() const {
+  fresh();
+  return isl_set_is_empty(set_.get()) == isl_bool_true;
+}
+
+bool Set::is_inhabited() const {
+  fresh();
+  return isl_set_is_empty(set_.get()) == isl_bool_false;
+}
+
+bool Set::implies(const Set& other) const { return (*this - other).is_empty(); }
+
+std::vector<Variable> Set::variables() const {
+  std::vector<Variable> names;
+  for (int n = 0; set_ && n < isl_set_dim(set_.get(), isl_dim_param); ++n)
+    names.emplace_back(isl_set_get_dim_name(set_.get(), isl_dim_param, n));
+  return names;
+}
+
+Set Set::renamed(const std::function<Variable(const Variable&)>& name) const {
+  isl_set* result = copy();
+  const std::vector<Variable> names = variables();
+  for (unsigned n = 0; n < names.size(); ++n)
+    if (const Variable changed = name(names[n]); changed != names[n])
+      result = isl_set_set_dim_id(result, isl_dim_param, n, id_of(changed));
+  return Set(result);
+}
+
+Set Set::exists(const std::function<bool(const Variable&)>& chosen) const {
+  isl_set* result = copy();
+  const std::vector<Variable> names = variables();
+  for (auto n = static_cast<unsigned>(names.size()); n-- > 0;)
+    if (chosen(names[n])) result = isl_set_project_out(result, isl_dim_param, n, 1);
+  return Set(isl_set_coalesce(result));
+}
+
+Set Set::given(const Set& known) const {
+  return Set(isl_set_coalesce(isl_set_gist(isl_set_coalesce(copy()), known.copy())));
+}
+
+isl_set* Set::along(const Variable& variable) const {
+  const int position =
+      set_ ? isl_set_find_dim_by_name(set_.get(), isl_dim_param, variable.c_str()) : -1;
+  if (position < 0) return nullptr;
+  return isl_set_move_dims(isl_set_from_params(copy()), isl_dim_set, 0, isl_dim_param, position, 1);
+}
+
+Value Set::least(const Variable& variable) const {
+  return Value(Value::Owned{isl_set_dim_min(along(variable), 0)});
+}
+
+Value Set::greatest(const Variable& variable) const {
+  return Value(Value::Owned{isl_set_dim_max(along(variable), 0)});
+}
+
+std::optional<Expr> Set::expr(const Meaning& meaning) const {
+  const Set explicit_divs(isl_set_compute_divs(isl_set_remove_redundancies(copy())));
+  if (!explicit_divs.set_) return std::nullopt;
+  const std::shared_ptr<isl_basic_set_list> pieces(
+      isl_set_get_basic_set_list(explicit_divs.set_.get()), isl_basic_set_list_free);
+  const int count = isl_basic_set_list_size(pieces.get());
+  if (count < 0 || std::cmp_greater(count, max_pieces)) return std::nullopt;
+  Expr result = boolean(false);
+  for (int n = 0; n < count; ++n) {
+    const std::shared_ptr<isl_basic_set> piece(isl_basic_set_list_get_at(pieces.get(), n),
+                                               isl_basic_set_free);
+    const auto part = conjunction(piece.get(), meaning);
+    if (!part) return std::nullopt;
+    result = either(result, *part);
+  }
+  return result;
+}
+
+Value::Value(Owned owned) : value_(owned.value, isl_pw_aff_free) {}
+
+Value::Value(std::int64_t constant)
+    : Value(Owned{isl_pw_aff_val_on_domain(universe(), isl_val_int_from_si(fresh(), constant))}) {}
+
+isl_pw_aff* Value::copy() const {
+  fresh();
+  return isl_pw_aff_copy(value_.get());
+}
+
+Value Value::variable(const Variable& name) {
+  return Value(Owned{isl_pw_aff_param_on_domain_id(universe(), id_of(name))});
+}
+
+Value Value::power_of_two(int exponent) {
+  isl_val* power = isl_val_pow2(isl_val_int_from_si(fresh(), exponent));
+  return Value(Owned{isl_pw_aff_val_on_domain(universe(), power)});
+}
+
+Value Value::choose(const Set& condition, const Value& if_true, const Value& if_false) {
+  isl_pw_aff* yes = isl_pw_aff_intersect_params(if_true.copy(), condition.copy());
+  isl_pw_aff* no =
+      isl_pw_aff_intersect_params(if_false.copy(), isl_set_complement(condition.copy()));
+  return Value(Owned{isl_pw_aff_union_add(yes, no)});
+}
+
+Value operator+(const Value& a, const Value& b) {
+  return Value(Value::Owned{isl_pw_aff_add(a.copy(), b.copy())});
+}
+
+Value operator-(const Value& a, const Value& b) {
+  return Value(Value::Owned{isl_pw_aff_sub(a.copy(), b.copy())});
+}
+
+Value operator*(const Value& a, const Value& b) {
+  return Value(Value::Owned{isl_pw_aff_mul(a.copy(), b.copy())});
+}
+
+Value operator/(const Value& a, const Value& b) {
+  return Value::choose(a >= 0, a.floor_divided(b), Value(0) - (Value(0) - a).floor_divided(b));
+}
+
+Value Value::floor_divided(const Value& divisor) const {
+  return Value(Owned{isl_pw_aff_floor(isl_pw_aff_div(copy(), divisor.copy()))});
+}
+
+Value Value::modulo(const Value& divisor) const { return *this - floor_divided(divisor) * divisor; }
+
+Set operator>=(const Value& a, const Value& b) {
+  return Set(isl_pw_aff_nonneg_set(isl_pw_aff_sub(a.copy(), b.copy())));
+}
+
+std::optional<Expr> Value::expr(const Set& known, const Meaning& meaning) const {
+  const Value simple(Owned{
+      isl_pw_aff_coalesce(isl_pw_aff_gist_params(isl_pw_aff_coalesce(copy()), known.copy()))});
+  using Pieces = std::vector<std::pair<Set, Aff>>;
+  Pieces pieces;
+  const auto collect = [](isl_set* where, isl_aff* aff, void* user) {
+    static_cast<Pieces*>(user)->emplace_back(Set(where), Aff(aff, isl_aff_free));
+    return isl_stat_ok;
+  };
+  if (isl_pw_aff_foreach_piece(simple.value_.get(), collect, &pieces) != isl_stat_ok ||
+      pieces.empty() || pieces.size() > max_pieces)
+    return std::nullopt;
+
+  std::vector<Expr> cases;
+  std::vector<Value> values;
+  for (const auto& [where, aff] : pieces) {
+    const auto value = polynomial(aff, meaning);
+    if (!value) return std::nullopt;
+    cases.push_back(safe_expr(*value));
+    values.push_back(Value(Owned{isl_pw_aff_from_aff(isl_aff_copy(aff.get()))}));
+  }
+  if (cases.size() == 1) return cases[0];
+  for (std::size_t n = 0; n < cases.size(); ++n)
+    if (known.implies(equal(*this, values[n]))) return cases[n];
+  if (cases.size() == 2) {
+    if (known.implies((*this >= values[0]) & (*this >= values[1])))
+      return binary(Op::Max, cases[0], cases[1]);
+    if (known.implies((*this <= values[0]) & (*this <= values[1])))
+      return binary(Op::Min, cases[0], cases[1]);
+  }
+  Expr result = cases.back();
+  for (std::size_t n = cases.size() - 1; n-- > 0;) {
+    const auto condition = pieces[n].first.given(known).expr(meaning);
+    if (!condition) return std::nullopt;
+    result = select(*condition, cases[n], result);
+  }
+  return result;
+}
+
+}  // namespace stencilcc::ir

@@ -1,0 +1,126 @@
+#include "passes/lower.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "ir/analysis/dependence.h"
+#include "ir/analysis/extents.h"
+#include "ir/simplify.h"
+#include "ir/walk.h"
+#include "passes/lowering/steps.h"
+#include "passes/rewrites.h"
+
+namespace stencilcc::passes {
+using namespace ir;
+namespace {
+
+void find_extents(Region& region) {
+  std::map<SymbolId, std::vector<Access>> by_field;
+  for (Access& access : all_accesses(region, region.body, nullptr)) {
+    if (!region[access.symbol].is_field()) continue;
+    auto& list = by_field[access.symbol];
+    if (!access.index.empty()) list.push_back(std::move(access));
+  }
+  Model model(region);
+  for (const auto& [id, list] : by_field) region.extents[id] = boxes_of(model, list);
+}
+
+// The analyses take a scalar in memory to be fixed if the region does not name it in a store.
+// Returns those for which no entry check can make sure.
+std::set<SymbolId> protect_stable_scalars(Region& region) {
+  Dependences dependences(region);
+  const std::set<SymbolId> stored = assigned(region.body);
+  std::set<SymbolId> exposed;
+  for (const SymbolId id : region.ids()) {
+    if (region[id].is_field() || region[id].sharing == Sharing::None ||
+        !dependences.model().is_stable(region.read(id)))
+      continue;
+    for (const SymbolId target : stored) {
+      const Verdict apart = dependences.separate(id, target);
+      if (apart)
+        region.assumptions.add(apart.assumptions);
+      else
+        exposed.insert(id);
+    }
+  }
+  return exposed;
+}
+
+// A promise covers the user's fields. It cannot make a scalar or a work array private.
+void check_promises(Region& region) {
+  Dependences dependences(region);
+  outermost_first(region.body, nullptr, [&](Block& block, const Scope& scope) {
+    for (Stmt& stmt : block) {
+      auto* loop = stmt.as<Loop>();
+      if (!loop || !loop->promised) continue;
+      std::vector<Access> shared = accesses(region, loop->body, inside(scope, stmt));
+      const auto is_exempt = [&](const Access& access) {
+        const Symbol& symbol = region[access.symbol];
+        return region.reductions.contains(access.symbol) ||
+               (symbol.is_field() && symbol.is_temporary());
+      };
+      std::vector<Access> own;
+      std::ranges::copy_if(shared, std::back_inserter(own), [&](const Access& access) {
+        return is_exempt(access) || !region[access.symbol].is_field();
+      });
+      std::erase_if(shared, is_exempt);
+      if (const auto conflict = dependences.certain_conflict(*loop, scope, shared))
+        throw InputError(stmt.location,
+                         "this loop is marked 'map', but its iterations conflict: " + *conflict);
+      const bool doubtful = std::ranges::any_of(own, [&](const Access& access) {
+        return access.write &&
+               (access.index.empty() || dependences.certain_conflict(*loop, scope, own));
+      });
+      if (doubtful) loop->promised = false;
+    }
+  });
+}
+
+// Says why each loop that is left sequential is so.
+void explain_sequential_loops(Region& region, Context& context) {
+  Dependences dependences(region);
+  outermost_first(region.body, nullptr, [&](Block& block, const Scope& scope) {
+    for (const Stmt& stmt : block) {
+      if (stmt.as<While>())
+        context.refused(stmt.location,
+                        "this loop is sequential: its iterations cannot be counted beforehand");
+      const auto* loop = stmt.as<Loop>();
+      if (!loop || loop->schedule.threads || loop->schedule.simd) continue;
+      if (const Verdict parallel = dependences.is_parallel(*loop, scope); !parallel)
+        context.refused(stmt.location, fmt::format("the {} loop is sequential: {}",
+                                                   region[loop->counter].name, *parallel.refusal));
+    }
+  });
+}
+
+}  // namespace
+
+void lower_to_gtir(Region& region, Context& context) {
+  Region source = region;
+  substitute_indices(region);
+  normalize_integers(region);
+  privatize_scalars(region, context);
+  remove_unused(region, region.body);
+  recover_axes(region);
+  find_extents(region);
+  if (const std::set<SymbolId> exposed = protect_stable_scalars(region); !exposed.empty()) {
+    region = std::move(source);
+    for (const SymbolId id : exposed) region[id].may_change = true;
+    lower_to_gtir(region, context);
+    return;
+  }
+  check_promises(region);
+  region.stage = Stage::Gtir;
+}
+
+void lower_to_oir(Region& region, Context& /*context*/) { region.stage = Stage::Oir; }
+
+void lower_for_target(Region& region, Context& context) {
+  remove_unused(region, region.body);
+  explain_sequential_loops(region, context);
+  place_storage(region);
+  build_checks(region);
+}
+
+}  // namespace stencilcc::passes

@@ -1,0 +1,23 @@
+// The steps of the lowerings, each in a file of its own.
+#pragma once
+
+#include "passes/pass.h"
+
+namespace stencilcc::passes {
+
+// Definition IR to GTIR, in this order.
+void substitute_indices(ir::Region& region);
+void normalize_integers(ir::Region& region);
+void privatize_scalars(ir::Region& region, Context& context);
+void recover_axes(ir::Region& region);
+
+// For the target.
+void place_storage(ir::Region& region);
+void build_checks(ir::Region& region);
+
+// Adds an entry check, unless it is there already or always holds.
+void add_check(ir::Region& region, const ir::Expr& condition, const std::string& failure);
+// The largest unsigned size that may take part in index arithmetic.
+ir::Expr max_index();
+
+}  // namespace stencilcc::passes

@@ -1,0 +1,212 @@
+// Computes a temporary field's elements where they are read, in place of storing them.
+//
+//   for (i ...) t[i] = a[i] * a[i];            for (i ...) {
+//   for (i ...) b[i] = t[i] - t[i - 1];   =>     const double t = a[i] * a[i];
+//                                                const double t_im1 = a[i - 1] * a[i - 1];
+//                                                b[i] = t - t_im1;
+//                                              }
+//
+// Legal when one nest stores every element that is read, each by one formula, and no store reaches
+// that formula's inputs before the reads. It pays when the work that is added, less what line
+// buffers will win back, costs less than the field's trips through memory.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "ir/analysis/cost.h"
+#include "ir/analysis/lifetimes.h"
+#include "ir/simplify.h"
+#include "passes/pass.h"
+#include "passes/point_formula.h"
+#include "passes/rewrites.h"
+#include "passes/row_reuse.h"
+#include "passes/share_values.h"
+
+namespace stencilcc::passes {
+using namespace ir;
+namespace {
+
+// The cost of a point of each innermost loop, with the line buffers that it would get.
+std::int64_t tuned_cost(const Region& region, const Model& model, const Block& block) {
+  std::int64_t total = 0;
+  for (const Stmt& stmt : block) {
+    if (const auto* rows = stmt.as<Loop>(); rows && suits_line_buffers(model, *rows)) {
+      total +=
+          plan_row_reuse(region, rows->counter, *only_inner_loop(*rows), default_least_saving).cost;
+      continue;
+    }
+    for (const Expr* expr : expressions(stmt)) total += cost(*expr);
+    for (const Block* inner : blocks(stmt)) total += tuned_cost(region, model, *inner);
+  }
+  return total;
+}
+
+class Recomputer {
+ public:
+  Recomputer(Region& region, Context& context)
+      : region_(&region), context_(&context), dependences_(region) {}
+
+  void run(SymbolId field) {
+    field_ = field;
+    const Lifetimes all = lifetimes(dependences_, region_->body, field);
+    Verdict verdict = dependences_.separate_from_all(field);
+    verdict.assumptions.add(all.complete.assumptions);
+    for (const Lifetime& lifetime : all.found) {
+      if (!lifetime.statements()[0].as<Loop>() || lifetime.statements().size() < 2) continue;
+      const Location location = lifetime.statements()[0].location;
+      const std::string name = (*region_)[field].name;
+      const Verdict result = verdict ? recompute(lifetime) : verdict;
+      if (!result) {
+        context_->refused(location,
+                          fmt::format("{} is stored, not recomputed: {}", name, *result.refusal));
+        continue;
+      }
+      region_->assumptions.add(verdict.assumptions);
+      region_->assumptions.add(result.assumptions);
+      context_->applied(location,
+                        fmt::format("{} is computed where it is used, and never stored", name));
+    }
+  }
+
+ private:
+  Verdict recompute(const Lifetime& lifetime) {
+    const Block before(lifetime.statements().begin(), lifetime.statements().end());
+    if (assigned(std::span(before).subspan(1)).contains(field_))
+      return Verdict::no("more than one nest stores to it");
+    const auto found = PointFormula::of(*region_, dependences_.model(), before[0], field_);
+    if (const auto* reason = std::get_if<std::string>(&found)) return Verdict::no(*reason);
+    const auto& formula = std::get<PointFormula>(found);
+    Verdict verdict = suits_readers(lifetime, formula);
+    if (!(verdict &= inputs_are_unchanged(lifetime, formula))) return verdict;
+
+    Block after = before;
+    remove_stores(*region_, after, field_);
+    std::int64_t readers = 0;
+    for (std::size_t n = after.size(); n-- > 1;) {
+      if (!uses(after[n]).read.contains(field_)) continue;
+      ++readers;
+      Block reader = {after[n]};
+      if (auto* loop = reader[0].as<Loop>()) {
+        loop->merged.push_back(before[0].location);
+        std::ranges::copy(before[0].as<Loop>()->merged, std::back_inserter(loop->merged));
+        add_note(*loop, "temporaries computed where they are used");
+      }
+      insert(reader, formula, true);
+      simplify(dependences_.model(), reader, lifetime.scope);
+      if (reader.size() == 1) share_values(dependences_, reader, verdict.assumptions);
+      replace(after, n, std::move(reader));
+    }
+    Block producer = {after[0]};
+    remove_unused(*region_, producer);
+    replace(after, 0, std::move(producer));
+
+    const std::int64_t added = tuned_cost(*region_, dependences_.model(), after) -
+                               tuned_cost(*region_, dependences_.model(), before);
+    if (added > context_->option("memory_cost") * (1 + readers))
+      return Verdict::no(fmt::format("that would add {} operations a point", added));
+    if (cost(after) - cost(before) > context_->option("max_growth"))
+      return Verdict::no("the loop's body would grow too large");
+    const auto begin = lifetime.block->begin() + static_cast<std::ptrdiff_t>(lifetime.begin);
+    lifetime.block->erase(begin + 1, begin + static_cast<std::ptrdiff_t>(before.size()));
+    replace(*lifetime.block, lifetime.begin, std::move(after));
+    return verdict;
+  }
+
+  Verdict suits_readers(const Lifetime& lifetime, const PointFormula& formula) {
+    Verdict verdict;
+    Block readers(lifetime.statements().begin() + 1, lifetime.statements().end());
+    for (const Access& read : accesses_to(*region_, readers, lifetime.scope, field_))
+      if (loops(read.scope, lifetime.scope).size() > formula.depth())
+        verdict &=
+            Verdict::no(fmt::format("line {} reads each element many times", read.location.line));
+    for (const Stmt& reader : readers) {
+      if (!uses(reader).read.contains(field_)) continue;
+      bool some_parallel = !has_loop({&reader, 1});
+      Block copy = {reader};
+      outermost_first(copy, lifetime.scope, [&](Block& block, const Scope& scope) {
+        for (const Stmt& stmt : block) {
+          const auto* loop = stmt.as<Loop>();
+          if (!loop || (some_parallel && !loop->promised)) continue;
+          const bool parallel = static_cast<bool>(dependences_.is_provably_parallel(*loop, scope));
+          some_parallel = some_parallel || parallel;
+          if (loop->promised && !parallel)
+            verdict &=
+                Verdict::no("the 'map' promise of a loop that reads it does not cover its inputs");
+        }
+      });
+      if (!some_parallel)
+        verdict &= Verdict::no(
+            fmt::format("the nest at line {} that reads it is sequential", reader.location.line));
+    }
+    return verdict;
+  }
+
+  // Each read of the field becomes reads of the formula's inputs, at that place in the program.
+  Verdict inputs_are_unchanged(const Lifetime& lifetime, const PointFormula& formula) {
+    std::vector<Access> stores;
+    std::vector<Access> inputs;
+    for (const Access& access : all_accesses(*region_, lifetime.statements(), lifetime.scope)) {
+      if (access.symbol != field_ && access.write) stores.push_back(access);
+      if (access.symbol != field_ || access.write) continue;
+      Block moved = formula.definitions(*region_, access.index);
+      for (Access input : accesses(*region_, moved, access.scope)) {
+        input.order = access.order;
+        inputs.push_back(std::move(input));
+      }
+    }
+    Verdict verdict = dependences_.no_flow(stores, inputs, lifetime.scope);
+    if (!verdict) return Verdict::no("its inputs change, as " + *verdict.refusal);
+    return verdict;
+  }
+
+  // Replaces the reads. Those that always happen get definitions before their statement.
+  void insert(Block& block, const PointFormula& formula, bool keep_comments) {
+    for (std::size_t n = 0; n < block.size(); ++n) {
+      Block definitions;
+      const bool evaluated_once =
+          !block[n].as<Loop>() && !block[n].as<While>() && !block[n].as<Assert>();
+      for (Expr* expr : expressions(block[n])) {
+        *expr = rewrite(*expr, nullptr, [&](const Expr& node, const Scope& guard) {
+          if (node->op != Op::Read || node->symbol != field_) return node;
+          if (guard || !evaluated_once) return formula.expression(*region_, node->operands);
+          for (Stmt& stmt : formula.definitions(*region_, node->operands)) {
+            if (!keep_comments) stmt.comment.clear();
+            definitions.push_back(std::move(stmt));
+          }
+          keep_comments = false;
+          return region_->read(definitions.back().as<Declare>()->symbol);
+        });
+      }
+      if (auto* loop = block[n].as<Loop>()) loop->promised = false;
+      for (Block* inner : blocks(block[n])) insert(*inner, formula, keep_comments);
+      block.insert(block.begin() + static_cast<std::ptrdiff_t>(n), definitions.begin(),
+                   definitions.end());
+      n += definitions.size();
+    }
+  }
+
+  Region* region_;
+  Context* context_;
+  Dependences dependences_;
+  SymbolId field_{};
+};
+
+void run(Region& region, Context& context) {
+  Recomputer recomputer(region, context);
+  // The last first, so that every formula lands in the coordinates of its final reader.
+  const std::vector<SymbolId> fields = temporary_fields(region);
+  std::for_each(fields.rbegin(), fields.rend(), [&](SymbolId field) { recomputer.run(field); });
+  remove_unused(region, region.body);
+}
+
+const bool registered = add_pass(
+    {"RecomputeTemporaries",
+     "Fuses a temporary's nest into those that read it, by computing its elements there",
+     Stage::Gtir,
+     {{"memory_cost", 16, 0, 1000000, "Operations that one trip through memory is worth"},
+      {"max_growth", 400, 0, 100000, "The most operations that one temporary may add to the code"}},
+     run});
+
+}  // namespace
+}  // namespace stencilcc::passes

@@ -1,0 +1,47 @@
+// Marks each innermost parallel loop for the vectoriser.
+//
+//   for (i ...) out[i] = a[i] + b[i];    =>    for (i ...)  simd  ...
+//
+// Legal when the loop is parallel. The lanes of a vector would share an array that the body
+// declares, so such a loop is left alone.
+
+#include <fmt/format.h>
+
+#include "ir/walk.h"
+#include "passes/pass.h"
+#include "passes/rewrites.h"
+
+namespace stencilcc::passes {
+using namespace ir;
+namespace {
+
+bool suits_vectors(const Region& region, const Loop& loop) {
+  bool suits = !has_loop(loop.body) && !is_short(loop);
+  visit(loop.body, [&](const Stmt& stmt) {
+    const auto* declare = stmt.as<Declare>();
+    if (stmt.as<Assert>() || (declare && region[declare->symbol].is_field())) suits = false;
+  });
+  return suits;
+}
+
+void run(Region& region, Context& context) {
+  Dependences dependences(region);
+  outermost_first(region.body, nullptr, [&](Block& block, const Scope& scope) {
+    for (Stmt& stmt : block) {
+      auto* loop = stmt.as<Loop>();
+      if (!loop || loop->schedule.simd || !suits_vectors(region, *loop)) continue;
+      const Verdict verdict = dependences.is_parallel(*loop, scope);
+      if (!verdict) continue;
+      region.assumptions.add(verdict.assumptions);
+      loop->schedule.simd = true;
+      context.applied(stmt.location,
+                      fmt::format("the {} loop is vectorised", region[loop->counter].name));
+    }
+  });
+}
+
+const bool registered =
+    add_pass({"Vectorize", "Marks innermost parallel loops for SIMD", Stage::Oir, {}, run});
+
+}  // namespace
+}  // namespace stencilcc::passes

@@ -1,0 +1,302 @@
+// What the code that stencilcc writes needs at run time. Valid as C99 and as C++11.
+//
+// It includes no other header, so that it disturbs neither feature macros such as _GNU_SOURCE nor
+// a user's own `min`. The few library functions that it calls are declared under names of its own.
+#ifndef STENCIL_RUNTIME_H
+#define STENCIL_RUNTIME_H
+#pragma GCC system_header
+
+#ifdef __clang__
+// `omp simd` is a permission. A loop that Clang cannot vectorise is no fault of the user's.
+#pragma clang diagnostic ignored "-Wpass-failed"
+#endif
+
+#if __SIZEOF_LONG__ != 8
+#error "stencilcc's output needs a 64-bit long"
+#endif
+
+// A nest with fewer operations than this runs on the calling thread.
+#ifndef STENCIL_MIN_WORK
+#define STENCIL_MIN_WORK 100000
+#endif
+// What a tile's working set may take of one core's cache.
+#ifndef STENCIL_CACHE_BYTES
+#define STENCIL_CACHE_BYTES (512 * 1024)
+#endif
+#define STENCIL_MAX_INDEX (1UL << 59)
+
+#define STENCIL_TEXT_(...) #__VA_ARGS__
+#define STENCIL_TEXT(...) STENCIL_TEXT_(__VA_ARGS__)
+#define STENCIL_SYMBOL(name) __asm__(STENCIL_TEXT(__USER_LABEL_PREFIX__) name)
+
+extern char* stencil_getenv(const char*) STENCIL_SYMBOL("getenv");
+extern int stencil_dprintf(int, const char*, ...) STENCIL_SYMBOL("dprintf");
+#ifdef _OPENMP
+extern int stencil_max_threads(void) STENCIL_SYMBOL("omp_get_max_threads");
+extern int stencil_thread(void) STENCIL_SYMBOL("omp_get_thread_num");
+#else
+static inline int stencil_max_threads(void) { return 1; }
+static inline int stencil_thread(void) { return 0; }
+#endif
+
+// Arithmetic
+
+#define stencil_min(a, b) ((a) < (b) ? (a) : (b))
+#define stencil_max(a, b) ((a) > (b) ? (a) : (b))
+#define stencil_floor_div(a, b) ((a) / (b) - ((a) % (b) < 0))
+
+#ifdef __cplusplus
+namespace stencil {
+template <class A, class B>
+struct is_same {
+  static constexpr bool value = false;
+};
+template <class A>
+struct is_same<A, A> {
+  static constexpr bool value = true;
+};
+#if __cplusplus >= 201402L
+template <class A, class B>
+constexpr bool same = is_same<A, B>::value;
+#endif
+}  // namespace stencil
+
+template <class Field>
+inline void stencil_swap(Field& first_, Field& second_) {
+  Field held_ = static_cast<Field&&>(first_);
+  first_ = static_cast<Field&&>(second_);
+  second_ = static_cast<Field&&>(held_);
+}
+#define STENCIL_HAS_TYPE(value, ...) \
+  (stencil::is_same<const __typeof__(value), const __typeof__(__VA_ARGS__)>::value)
+#else
+#define stencil_swap(a, b)             \
+  do {                                 \
+    __typeof__(a) stencil_held_ = (a); \
+    (a) = (b);                         \
+    (b) = stencil_held_;               \
+  } while (0)
+#define STENCIL_HAS_TYPE(value, ...) __builtin_types_compatible_p(__typeof__(value), __VA_ARGS__)
+#endif
+
+// Compilers space a macro's expansion differently. The builtin settles the usual case at compile
+// time.
+#define STENCIL_EXPANDS(use, text) \
+  (__builtin_strcmp(STENCIL_TEXT(use), text) == 0 || stencil_same_tokens(STENCIL_TEXT(use), text))
+
+static inline int stencil_same_tokens(const char* one_, const char* other_) {
+  for (;; ++one_, ++other_) {
+    while (*one_ == ' ') ++one_;
+    while (*other_ == ' ') ++other_;
+    if (*one_ != *other_ || !*one_) return *one_ == *other_;
+  }
+}
+
+// Entering a region
+
+typedef struct {
+  const char* kernel_;
+  int ready_;     // No check has failed.
+  int done_;      // The tuned code has run.
+  void* blocks_;  // Work space: a list through the first word of each block.
+} stencil_entry;
+
+// STENCIL_ORIGINAL in the environment lists the kernels, or `all`, that run their original code.
+static inline int stencil_is_switched_off(const char* kernel_) {
+  static const char* cached_;
+  const char* list_ = __atomic_load_n(&cached_, __ATOMIC_ACQUIRE);
+  if (!list_) {
+    list_ = stencil_getenv("STENCIL_ORIGINAL");
+    if (!list_) list_ = "";
+    __atomic_store_n(&cached_, list_, __ATOMIC_RELEASE);
+  }
+  while (*list_) {
+    const unsigned long length_ = __builtin_strcspn(list_, ",");
+    if ((length_ == 3 && __builtin_strncmp(list_, "all", 3) == 0) ||
+        (length_ == __builtin_strlen(kernel_) && __builtin_strncmp(list_, kernel_, length_) == 0))
+      return 1;
+    list_ += length_ + (list_[length_] == ',');
+  }
+  return 0;
+}
+
+static inline stencil_entry stencil_enter(const char* kernel_) {
+  const stencil_entry entry_ = {kernel_, !stencil_is_switched_off(kernel_), 0, 0};
+  return entry_;
+}
+
+static inline int stencil_is_first_failure(const char* kernel_) {
+  static const char* warned_[256];
+  for (int slot_ = 0; slot_ < 256; ++slot_) {
+    const char* seen_ = 0;
+    if (__atomic_compare_exchange_n(&warned_[slot_], &seen_, kernel_, 0, __ATOMIC_ACQ_REL,
+                                    __ATOMIC_ACQUIRE))
+      return 1;
+    if (__builtin_strcmp(seen_, kernel_) == 0) return 0;
+  }
+  return 0;
+}
+
+// The cause is the three texts in a row.
+__attribute__((cold)) static inline void stencil_fail(stencil_entry* entry_, const char* subject_,
+                                                      const char* verb_, const char* object_) {
+  if (!entry_->ready_) return;
+  entry_->ready_ = 0;
+#ifdef STENCIL_STRICT
+  stencil_dprintf(2, "stencilcc: error: %s cannot run its tuned code: %s%s%s\n", entry_->kernel_,
+                  subject_, verb_, object_);
+  __builtin_abort();
+#endif
+  if (stencil_is_first_failure(entry_->kernel_))
+    stencil_dprintf(2, "stencilcc: warning: %s runs its original code: %s%s%s\n", entry_->kernel_,
+                    subject_, verb_, object_);
+}
+
+static inline void stencil_require(stencil_entry* entry_, int condition_, const char* failure_) {
+  if (!condition_) stencil_fail(entry_, failure_, "", "");
+}
+
+static inline void stencil_release(stencil_entry* entry_) {
+  while (entry_->blocks_) {
+    void* next_ = *(void**)entry_->blocks_;
+    __builtin_free(entry_->blocks_);
+    entry_->blocks_ = next_;
+  }
+}
+
+// Whether the tuned code may run. If it does, it ends with stencil_leave().
+static inline int stencil_ready(stencil_entry* entry_) {
+  if (!entry_->ready_) stencil_release(entry_);
+  return entry_->ready_;
+}
+
+static inline void stencil_leave(stencil_entry* entry_) {
+  stencil_release(entry_);
+  entry_->done_ = 1;
+}
+
+static inline int stencil_is_done(const stencil_entry* entry_) { return entry_->done_; }
+
+// Overlap
+
+typedef struct {
+  const char* name_;
+  unsigned long base_;
+  unsigned long begin_;  // Addresses as numbers, since a pointer may be null or out of its array.
+  unsigned long end_;
+} stencil_span;
+
+// The elements `first` to `last` from `address` on, if `when` holds. Otherwise none.
+#define STENCIL_SPAN(address, when, first, last)                                                  \
+  ((when) ? stencil_make_span(#address, (unsigned long)(address), sizeof *(address), first, last) \
+          : stencil_make_span(#address, 0, 0, 0, 0))
+
+static inline stencil_span stencil_make_span(const char* name_, unsigned long base_,
+                                             unsigned long size_, long first_, long last_) {
+  stencil_span span_ = {name_, base_, 0, 0};
+  if (base_ && first_ <= last_) {
+    span_.begin_ = base_ + (unsigned long)first_ * size_;
+    span_.end_ = base_ + ((unsigned long)last_ + 1) * size_;
+  }
+  return span_;
+}
+
+static inline stencil_span stencil_hull(stencil_span one_, stencil_span other_) {
+  if (one_.begin_ == one_.end_) return other_;
+  if (other_.begin_ == other_.end_) return one_;
+  one_.begin_ = stencil_min(one_.begin_, other_.begin_);
+  one_.end_ = stencil_max(one_.end_, other_.end_);
+  return one_;
+}
+
+// The first span must overlap none of the others, unless `same` holds and both are of one array.
+#define STENCIL_APART_OR_SAME_IF(entry, same, ...)                                           \
+  do {                                                                                       \
+    const stencil_span stencil_spans_[] = {__VA_ARGS__};                                     \
+    stencil_check_spans(entry, stencil_spans_, sizeof stencil_spans_ / sizeof(stencil_span), \
+                        same);                                                               \
+  } while (0)
+#define STENCIL_APART_OR_SAME(entry, ...) STENCIL_APART_OR_SAME_IF(entry, 1, __VA_ARGS__)
+#define STENCIL_APART(entry, ...) STENCIL_APART_OR_SAME_IF(entry, 0, __VA_ARGS__)
+
+static inline void stencil_check_spans(stencil_entry* entry_, const stencil_span* spans_,
+                                       unsigned long count_, int same_) {
+  for (unsigned long index_ = 1; index_ < count_; ++index_) {
+    const stencil_span* other_ = &spans_[index_];
+    if (spans_->begin_ < other_->end_ && other_->begin_ < spans_->end_ &&
+        !(same_ && spans_->base_ == other_->base_))
+      stencil_fail(entry_, spans_->name_, " overlaps ", other_->name_);
+  }
+}
+
+// Work space
+
+typedef struct {
+  char* start_;
+  unsigned long part_;  // Bytes from one thread's part to the next; 0 if there is one for all.
+} stencil_space;
+
+static inline stencil_space stencil_reserve_parts(stencil_entry* entry_, long count_,
+                                                  unsigned long size_, unsigned long parts_) {
+  const unsigned long line_ = 64;
+  stencil_space space_ = {0, 0};
+  unsigned long bytes_ = 0;
+  void* block_ = 0;
+  if (!entry_->ready_) return space_;
+  if (!__builtin_mul_overflow((unsigned long)stencil_max(count_, 1), size_, &bytes_) &&
+      bytes_ < STENCIL_MAX_INDEX / parts_) {
+    bytes_ = (bytes_ + line_ - 1) / line_ * line_;
+    block_ = __builtin_malloc(bytes_ * parts_ + line_);
+  }
+  if (!block_) {
+    stencil_fail(entry_, "there is no memory for its work space", "", "");
+    return space_;
+  }
+  *(void**)block_ = entry_->blocks_;
+  entry_->blocks_ = block_;
+  space_.start_ = (char*)block_ + (line_ - (unsigned long)block_ % line_);
+  space_.part_ = parts_ > 1 ? bytes_ : 0;
+  return space_;
+}
+
+static inline stencil_space stencil_reserve(stencil_entry* entry_, long count_,
+                                            unsigned long size_) {
+  return stencil_reserve_parts(entry_, count_, size_, 1);
+}
+
+static inline stencil_space stencil_reserve_per_thread(stencil_entry* entry_, long count_,
+                                                       unsigned long size_) {
+  return stencil_reserve_parts(entry_, count_, size_, (unsigned long)stencil_max_threads());
+}
+
+// The calling thread's part.
+static inline void* stencil_part(stencil_space space_) {
+  return space_.start_ + (space_.part_ ? space_.part_ * (unsigned long)stencil_thread() : 0);
+}
+
+// Threads and tiles
+
+static inline int stencil_worth_threads(long points_, long operations_) {
+  return points_ > STENCIL_MIN_WORK / operations_;
+}
+
+// How many times that many doubles fit the cache.
+static inline long stencil_cache_holds(long elements_) {
+  return STENCIL_CACHE_BYTES / 8 / stencil_max(elements_, 1);
+}
+
+// Cuts `length` into even tiles of `least` to `most`. They are as large as they can be while the
+// threads still get equal shares of them, counted across `others` iterations of outer loops.
+static inline long stencil_tile_size(long length_, long others_, long least_, long most_) {
+  const long threads_ = stencil_max_threads();
+#ifdef STENCIL_MIN_TILE
+  least_ = STENCIL_MIN_TILE;
+#endif
+  if (length_ <= least_ || others_ <= 0) return stencil_max(stencil_min(length_, least_), 1);
+  long tiles_ = (length_ - 1) / stencil_max(most_, least_) + 1;
+  while (others_ * tiles_ < 8 * threads_ && others_ * tiles_ % threads_ != 0) ++tiles_;
+  const long size_ = stencil_max((length_ - 1) / tiles_ + 1, least_);
+  return size_ < 64 ? size_ : (size_ + 15) / 16 * 16;  // Whole vectors.
+}
+
+#endif

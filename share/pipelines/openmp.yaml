@@ -1,0 +1,28 @@
+# The default pipeline of the OpenMP target. `stencilcc --list-passes` describes each step.
+version: 1
+
+gtir:
+  - FoldConstants
+  - PruneDeadStores
+  - SplitIntervals: {nests_only: 1}
+  - ShareValues
+  - RecomputeTemporaries
+  - ShrinkTemporaries
+
+oir:
+  # Bring sweeps into columns, and join the nests that share their outer axes.
+  - repeat: [MapInterchange]
+  - repeat: [MapFusion, MergeVerticalLoops, MapInterchange]
+  - ShrinkTemporaries
+  # Make every innermost loop long, contiguous and free of conditions on its counter.
+  - VectorizeColumns
+  - SplitIntervals
+  - ShareValues
+  # Keep what is used again close.
+  - LineBuffers
+  - MapTiling
+  - CacheLevels
+  - FoldConstants
+  # Schedule.
+  - Parallelize
+  - Vectorize
