@@ -1,0 +1,235 @@
+// Translates a run of statements into a region, by running them on symbolic values.
+// Whatever is not known to be right is refused, by throwing a Refusal.
+#pragma once
+
+#include <clang/AST/ExprCXX.h>
+#include <clang/AST/StmtCXX.h>
+#include <llvm/Support/SaveAndRestore.h>
+
+#include <deque>
+#include <functional>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "frontend/premises.h"
+#include "frontend/scope.h"
+#include "frontend/usage.h"
+#include "frontend/value.h"
+#include "ir/region.h"
+
+namespace clang {
+class OMPExecutableDirective;
+}
+
+namespace stencilcc::frontend {
+
+using Statements = llvm::ArrayRef<const clang::Stmt*>;
+
+// The `map` pragma that stands before a loop, if any.
+const Pragma* map_pragma(const Unit& unit, const clang::Stmt* loop);
+
+class Builder {
+ public:
+  Builder(const Unit& unit, Usage& usage, const Kernel& kernel, const Surroundings& surroundings,
+          Extent site);
+
+  // Adds the first statement, or the first few if they are one swap, and says how many.
+  std::size_t add(Statements statements);
+  [[nodiscard]] const ir::Region& region() const { return region_; }
+  // Works out what depends on the whole site. Nothing may be added afterwards.
+  ir::Region finish();
+  [[nodiscard]] const std::vector<std::string>& conditions() const { return premises_.conditions; }
+
+ private:
+  using Expr = ir::Expr;
+  using SymbolId = ir::SymbolId;
+  using Action = llvm::function_ref<void()>;
+
+  struct Jumps {
+    SymbolId leave{};
+    std::optional<SymbolId> next;  // None for a `switch` outside any loop.
+  };
+
+  // The kernel, or a function that is being inlined into it.
+  struct Frame {
+    const clang::FunctionDecl* function = nullptr;
+    clang::SourceLocation call;
+    std::map<const clang::VarDecl*, Shared> copies;  // What a lambda has captured by value.
+    Shared self;
+    std::string suffix;  // For the names of its variables.
+    std::vector<Jumps> loops;
+    std::optional<SymbolId> returned;
+    std::optional<SymbolId> result;
+  };
+
+  struct Binding {
+    Value value;
+    int loop_depth = 0;
+  };
+
+  // builder.cpp
+  [[noreturn]] void refuse(Message message, const std::string& argument = "") const;
+  template <class Node>
+  void emit(Node node) {
+    block_->push_back({std::move(node), location_});
+  }
+  ir::Block nested(Action action);
+  void append(ir::Block block);
+  SymbolId add_local(const std::string& name, const ir::Type& type);
+  Expr declare(const std::string& name, const Expr& value);
+  Expr pin(const std::string& name, const Expr& value);
+  [[nodiscard]] bool is_stable(const Expr& expr) const;
+  [[nodiscard]] bool is_invariant(const Expr& expr) const;
+  [[nodiscard]] bool may_change(const Expr& expr, const std::set<SymbolId>& written) const;
+  std::optional<Expr> invariant(const clang::Expr* source);
+  ir::Type type_of(clang::QualType type);
+  [[nodiscard]] bool in_own_text() const;
+  [[nodiscard]] const clang::ValueDecl* source_of(SymbolId id) const;
+  void spend();
+  void unite_pointees();
+  void check_invariants();
+  void describe_externals();
+  void add_facts(const clang::Expr* condition, bool value);
+  void drop_unused_symbols();
+
+  // objects.cpp
+  Value variable(const clang::VarDecl* decl);
+  Value outside_variable(const clang::VarDecl* decl);
+  Closure outside_closure(const clang::VarDecl* decl);
+  Value object(Outside outside);
+  SymbolId external(const Outside& origin, ir::Symbol symbol, const std::string& role = "");
+  SymbolId external_field(const Outside& origin, clang::QualType element);
+  Expr extent_of(const clang::ArrayType* array, const std::string& spelling, const Outside& origin);
+  Value member(const Value& base, const clang::FieldDecl* field);
+  Value load(const Value& value);
+  Value decay(const Value& value);
+  Value advance(const Value& pointer, const Expr& offset, ir::Op op = ir::Op::Add);
+  Value dereference(const Value& pointer);
+  Value address_of(const Value& value);
+  Expr is_set(const Value& pointer);
+  Expr size_of(const Value& container, const ir::Type& type);
+  void swap(const Value& a, const Value& b);
+
+  // expressions.cpp
+  Value evaluate(const clang::Expr* source);
+  Value dispatch(const clang::Expr* source);
+  Expr number(const clang::Expr* source) { return number(evaluate(source)); }
+  Expr number(const Value& value);
+  Expr condition(const clang::Expr* source);
+  void discard(const clang::Expr* source);
+  std::vector<Value> operands(llvm::ArrayRef<const clang::Expr*> sources);
+  Value conversion(const clang::CastExpr* cast);
+  Value pointer_conversion(const clang::CastExpr* cast);
+  Value unary(const clang::UnaryOperator* source);
+  Value binary(const clang::BinaryOperator* source);
+  Expr choice(const Expr& test, llvm::function_ref<Expr()> yes, llvm::function_ref<Expr()> no,
+              ir::Op op);
+  Value assign(const Value& target, const Expr& value);
+  Value assignment(const clang::BinaryOperator* source);
+
+  // constants.cpp
+  std::optional<Expr> macro_constant(const clang::Expr* source);
+  std::optional<Expr> named_constant(const clang::ValueDecl* decl);
+  std::optional<Expr> literal(const clang::Expr* source);
+  Expr constant(std::string text, clang::QualType type, std::optional<std::int64_t> value);
+  bool assertion(const clang::Expr* source);
+
+  // calls.cpp
+  Value call(const clang::CallExpr* source);
+  Value inline_call(const clang::CallExpr* source, Frame frame, const std::vector<Value>& arguments,
+                    llvm::ArrayRef<const clang::Expr*> written, const std::string& name);
+  Value inline_body(const std::string& name);
+  Value pass(const clang::ParmVarDecl* parameter, const Value& argument, const clang::Expr* written,
+             std::vector<Expr>* borrowed);
+  Value hold(const std::string& name, const Value& value, std::vector<Expr>* borrowed = nullptr);
+  Value copy(const std::string& name, clang::QualType type, const Value& value, bool constant);
+  Closure closure(const clang::LambdaExpr* lambda);
+  void return_statement(const clang::ReturnStmt* source);
+
+  // library.cpp
+  std::optional<Value> library_call(const clang::CallExpr* source);
+  std::optional<Value> container_call(const clang::CallExpr* source, const clang::Expr* object);
+  std::optional<Value> complex_call(const clang::CallExpr* source);
+  Value mathematics(const clang::CallExpr* source);
+  Value block_operation(const clang::CallExpr* source, const std::string& name);
+  Expr element_count(const clang::Expr* bytes, const ir::Type& element);
+  Expr distance(const Value& from, const Value& to);
+  void for_each_element(const Expr& count, llvm::function_ref<void(const Expr&)> body);
+  Value construct(const clang::CXXConstructExpr* source);
+
+  // statements.cpp
+  void statement(const clang::Stmt* source);
+  void dispatch(const clang::Stmt* source);
+  void sequence(Statements statements);
+  void scoped(Action action);
+  ir::Block block(const clang::Stmt* source);
+  void bind(const clang::VarDecl* decl, Value value);
+  void declaration(const clang::Decl* source);
+  void declare_array(const clang::VarDecl* decl);
+  bool fill_array(const Array& array, const clang::InitListExpr* list);
+  std::size_t rotation(Statements statements);
+  void if_statement(const clang::IfStmt* source);
+  void switch_statement(const clang::SwitchStmt* source);
+  void directive(const clang::OMPExecutableDirective* source);
+  void jump(SymbolId flag);
+  std::string take_comments(Position before);
+
+  // loops.cpp
+  struct Counting;
+  void for_loop(const clang::ForStmt* source);
+  std::optional<Counting> counting(const clang::ForStmt* source);
+  bool counted_loop(const clang::ForStmt* source, const Counting& form);
+  std::optional<Expr> bound_of(const Expr& test, const Expr& counter, const Expr& first,
+                               std::int64_t step, bool alone);
+  [[nodiscard]] bool is_natural(const Expr& expr) const;
+  void leave_counter(const Value& variable, const ir::Loop& loop);
+  void range_loop(const clang::CXXForRangeStmt* source);
+  void while_loop(const clang::Expr* test, const clang::Stmt* body, const clang::Expr* step,
+                  bool test_first);
+  ir::Block loop_body(const clang::Stmt* body, SymbolId leave);
+
+  const Unit& unit_;
+  Usage& usage_;
+  const Kernel& kernel_;
+  const Surroundings& surroundings_;
+  Extent site_;
+  Scope scope_;
+  Premises premises_;
+
+  ir::Region region_;
+  ir::Block* block_ = &region_.body;
+  ir::Block entry_;  // What comes before the first statement.
+  ir::Location location_;
+  clang::SourceLocation current_;
+  Position comments_taken_;
+
+  std::deque<Frame> frames_;
+  std::map<const clang::VarDecl*, Binding> bindings_;
+  std::vector<const clang::VarDecl*> declared_;  // Those of bindings_, in order.
+  std::map<const clang::VarDecl*, Closure> outside_closures_;
+  std::map<std::string, SymbolId> externals_;
+  std::map<SymbolId, Outside> origins_;
+  std::map<SymbolId, SymbolId> pointees_;    // From the scalar `*p` to the field `p`.
+  std::map<SymbolId, SymbolId> properties_;  // From `v.size()` or the test of `p`, to the field.
+  std::map<SymbolId, const clang::ValueDecl*> sources_;  // The variables that Locals stand for.
+  std::map<SymbolId, Expr> values_;                      // Of the Locals that never change.
+  std::map<const clang::ValueDecl*, char> reductions_;
+  std::set<SymbolId> stable_;   // Scalars that keep their value wherever they are in scope.
+  std::set<SymbolId> natural_;  // Counters that are never negative.
+  std::set<SymbolId> swapped_;
+  std::set<SymbolId> read_only_;
+  std::set<const clang::Stmt*> uncounted_;
+  std::set<const clang::FunctionDecl*> impure_;  // Those that change what their arguments read.
+  std::map<const void*, ir::Type> types_;
+
+  int loop_depth_ = 0;
+  int guard_depth_ = 0;  // Inside an operand that is not always evaluated.
+  int team_depth_ = 0;   // Inside the user's `omp parallel`.
+  int depth_ = 0;
+  std::size_t work_ = 0;
+};
+
+}  // namespace stencilcc::frontend

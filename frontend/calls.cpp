@@ -1,0 +1,271 @@
+// Inlines functions and lambdas.
+#include <clang/AST/Attr.h>
+#include <llvm/ADT/ScopeExit.h>
+
+#include <algorithm>
+
+#include "frontend/builder.h"
+#include "frontend/jumps.h"
+#include "ir/walk.h"
+
+namespace stencilcc::frontend {
+
+using clang::QualType;
+using clang::VarDecl;
+using ir::Op;
+using llvm::dyn_cast;
+using llvm::isa;
+
+namespace {
+
+constexpr std::size_t deepest_inlining = 64;
+
+// A larger argument gets a name, or nested calls could double the expression at each level.
+bool is_small(const ir::Expr& expr) {
+  int nodes = 0;
+  return !ir::any(expr, [&](const ir::Expr&) { return ++nodes > 100; });
+}
+
+bool is_leaf(const ir::Expr& expr) {
+  if (expr->op == Op::Convert || expr->op == Op::Negate) return is_leaf(expr->operands[0]);
+  return expr->op == Op::Literal || expr->op == Op::Constant || expr->op == Op::Read;
+}
+
+int count_returns(const clang::Stmt* stmt) {
+  int count = isa<clang::ReturnStmt>(stmt) ? 1 : 0;
+  for (const clang::Stmt* part : parts_of(stmt)) count += count_returns(part);
+  return count;
+}
+
+}  // namespace
+
+Value Builder::call(const clang::CallExpr* source) {
+  const clang::FunctionDecl* callee = source->getDirectCallee();
+  if (!callee) refuse(Message::IndirectCall);
+  if (auto value = library_call(source)) return *value;
+  std::string name = callee->getNameAsString();
+  const auto* method = dyn_cast<clang::CXXMethodDecl>(callee);
+  if (method && method->isVirtual() && !method->hasAttr<clang::FinalAttr>() &&
+      !method->getParent()->isEffectivelyFinal())
+    refuse(Message::IndirectCall);
+  const clang::FunctionDecl* definition = nullptr;
+  if (!callee->hasBody(definition) || !definition->getBody() || definition->isWeak())
+    refuse(Message::UnseenFunction, name);
+  if (unit_.is_system(definition) || definition->isVariadic() || definition->isDefaulted())
+    refuse(Message::Expression, "'" + name + "'");
+  if (llvm::is_contained(llvm::map_range(frames_, std::mem_fn(&Frame::function)), definition))
+    refuse(Message::Recursion, name);
+  if (frames_.size() > deepest_inlining) refuse(Message::Limit, "64 nested calls");
+
+  std::vector<const clang::Expr*> written(source->arg_begin(), source->arg_end());
+  const auto* through_member = dyn_cast<clang::CXXMemberCallExpr>(source);
+  if (through_member) written.insert(written.begin(), through_member->getImplicitObjectArgument());
+  const bool has_object = method && method->isImplicitObjectMemberFunction();
+  if (written.size() != definition->getNumParams() + (has_object ? 1 : 0))
+    refuse(Message::Expression, "this call");
+  std::vector<Value> arguments = operands(written);
+
+  Frame frame{.function = definition, .call = current_};
+  if (has_object) {
+    const clang::Expr* object = written.front();
+    if (!callee->getIdentifier()) name = variable_of(object) ? variable_of(object)->getName() : "";
+    const Value self =
+        object->getType()->isPointerType() ? dereference(arguments.front()) : arguments.front();
+    if (method->getParent()->isLambda()) {
+      if (!self.as<Closure>()) refuse(Message::IndirectCall);
+      frame.copies = self.as<Closure>()->copies;
+      frame.self = self.as<Closure>()->self;
+    } else {
+      frame.self = share(self);
+    }
+    arguments.erase(arguments.begin());
+    written.erase(written.begin());
+  } else if (!callee->getIdentifier()) {
+    name.clear();
+  }
+  premises_.rely_on(definition);
+  return inline_call(source, std::move(frame), arguments, written, name.empty() ? "value" : name);
+}
+
+Value Builder::inline_call(const clang::CallExpr* source, Frame frame,
+                           const std::vector<Value>& arguments,
+                           llvm::ArrayRef<const clang::Expr*> written, const std::string& name) {
+  const clang::FunctionDecl* function = frame.function;
+  std::vector<Expr> point;
+  for (const Value& argument : arguments)
+    if (argument.as<Number>()) point.push_back(number(argument));
+  frame.suffix = ir::name_at(region_, "", point);
+
+  // Arguments are first put in place of the parameters as they are, which is right if the body
+  // turns out to change nothing that they read.
+  const bool optimistic = !impure_.contains(function);
+  std::vector<Expr> borrowed;
+  Value result;
+  ir::Block statements = nested([&] {
+    frames_.push_back(frame);
+    const auto leave = llvm::make_scope_exit([&] { frames_.pop_back(); });
+    scoped([&] {
+      for (const auto& [parameter, argument, text] :
+           llvm::zip(function->parameters(), arguments, written))
+        bind(parameter, pass(parameter, argument, text, optimistic ? &borrowed : nullptr));
+      result = inline_body(name);
+    });
+  });
+  const auto changed = ir::assigned(statements);
+  if (std::ranges::any_of(borrowed, [&](const Expr& expr) { return may_change(expr, changed); })) {
+    impure_.insert(function);
+    return inline_call(source, std::move(frame), arguments, written, name);
+  }
+  append(std::move(statements));
+
+  const auto* value = result.as<Number>();
+  if (!value || source->isGLValue()) return result;
+  const bool floating = !value->expr->type.is_integer() && value->expr->type != ir::bool_type();
+  if ((floating && guard_depth_ == 0 && !is_leaf(value->expr)) || !is_small(value->expr))
+    return {Number{declare(name + frame.suffix, value->expr)}};
+  return result;
+}
+
+Value Builder::inline_body(const std::string& name) {
+  Frame& frame = frames_.back();
+  const auto* body = dyn_cast<clang::CompoundStmt>(frame.function->getBody());
+  if (!body) refuse(Message::Statement, "'try'");
+  const QualType type = frame.function->getReturnType();
+  const Statements statements(body->body_begin(), body->body_end());
+  const auto* last = dyn_cast_or_null<clang::ReturnStmt>(body->body_back());
+  if (last && last->getRetValue() && !type->isVoidType() && count_returns(body) == 1) {
+    sequence(statements.drop_back());
+    const Value result = evaluate(last->getRetValue());
+    if (type->isReferenceType() || !type->isRecordType() || scope_.type(type))
+      return type->isReferenceType() ? result : load(result);
+    return copy(name, type, result, /*constant=*/true);
+  }
+
+  if (type->isReferenceType() || type->isPointerType()) refuse(Message::PointerUse);
+  frame.returned = add_local("returned", ir::bool_type());
+  if (!type->isVoidType()) frame.result = add_local(name + frame.suffix, type_of(type));
+  ir::Block inner = nested([&] { sequence(statements); });
+  honour_jumps(region_, inner, *frame.returned);
+  const bool flagged = settle_flag(inner, *frame.returned, location_);
+  // With a flag, the compiler could not see that the result is always set.
+  if (frame.result) {
+    const Expr zero = ir::convert(ir::integer(0), region_[*frame.result].type);
+    emit(ir::Declare{*frame.result, flagged ? std::optional(zero) : std::nullopt});
+  }
+  append(std::move(inner));
+  return frame.result ? Value{Number{region_.read(*frame.result)}} : Value{};
+}
+
+void Builder::return_statement(const clang::ReturnStmt* source) {
+  const Frame& frame = frames_.back();
+  if (!frame.returned) refuse(Message::Jump, "return");
+  if (const clang::Expr* value = source->getRetValue()) {
+    if (frame.result) assign({Cell{region_.read(*frame.result)}}, number(value));
+    if (!frame.result) discard(value);
+  }
+  jump(*frame.returned);
+}
+
+Value Builder::pass(const clang::ParmVarDecl* parameter, const Value& argument,
+                    const clang::Expr* written, std::vector<Expr>* borrowed) {
+  const std::string name = parameter->getNameAsString() + frames_.back().suffix;
+  const QualType type = parameter->getType();
+  const bool constant = type->isReferenceType() || usage_.never_changes(parameter);
+  if (type->isPointerType() && !constant) refuse(Message::PointerAssignment);
+  if (type->isPointerType() || (type->isReferenceType() && !argument.as<Number>()))
+    return hold(name, argument, borrowed);
+  if (!constant || !scope_.type(type.getNonReferenceType()))
+    return copy(name, type, argument, constant);
+
+  // A function without a prototype gets its arguments as they are.
+  const Expr value = ir::convert(number(argument), type_of(type.getNonReferenceType()));
+  // A reference to `c ? a : b` would see later stores to either.
+  const bool aliased = type->isReferenceType() && !is_stable(value) &&
+                       !isa<clang::MaterializeTemporaryExpr>(written->IgnoreParens());
+  const bool plain = value->type.is_integer() || value->type == ir::bool_type() || is_leaf(value) ||
+                     guard_depth_ > 0;
+  if (aliased || (plain && is_small(value))) {
+    if (is_stable(value)) return {Number{value}};
+    if (borrowed) borrowed->push_back(value);
+    if (borrowed) return {Number{value}};
+    if (aliased) refuse(Message::PointerUse);
+  }
+  return {Number{declare(name, value)}};
+}
+
+// The same object or address, with subscripts that later statements cannot change.
+// Those in `borrowed` are left as they are, for the caller to check.
+Value Builder::hold(const std::string& name, const Value& value, std::vector<Expr>* borrowed) {
+  const auto keep = [&](Expr& index) {
+    if (!is_small(index)) index = declare(name + "_at", index);
+    if (borrowed) borrowed->push_back(index);
+    if (!borrowed) index = pin(name + "_at", index);
+  };
+  if (const auto* cell = value.as<Cell>()) {
+    std::vector<Expr> index = cell->read->operands;
+    std::ranges::for_each(index, keep);
+    return {Cell{cell->read.with(index)}};
+  }
+  Value result = value;
+  if (auto* array = std::get_if<Array>(&result.is)) std::ranges::for_each(array->index, keep);
+  if (auto* pointer = std::get_if<Pointer>(&result.is)) {
+    std::ranges::for_each(pointer->index, keep);
+    if (pointer->offset) keep(*pointer->offset);
+  }
+  if (auto* plain = std::get_if<Number>(&result.is)) plain->expr = pin(name, plain->expr);
+  if (auto* address = std::get_if<Address>(&result.is))
+    address->target = share(hold(name, *address->target, borrowed));
+  return result;
+}
+
+// A new object with this value. A `constant` one is never assigned to.
+Value Builder::copy(const std::string& name, QualType type, const Value& value, bool constant) {
+  if (type->isReferenceType()) {
+    if (value.as<Number>() && !is_stable(number(value))) refuse(Message::PointerUse);
+    return hold(name, value);
+  }
+  if (type->isPointerType()) return hold(name, load(value));
+  if (scope_.type(type)) {
+    const Expr initial = ir::convert(number(value), type_of(type));
+    if (constant && is_leaf(initial)) return {Number{pin(name, initial)}};
+    if (constant) return {Number{declare(name, initial)}};
+    const SymbolId id = add_local(name, type_of(type));
+    emit(ir::Declare{id, initial});
+    return {Cell{region_.read(id)}};
+  }
+  const auto* outside = value.as<Outside>();
+  if (value.as<Closure>() || (outside && !std_argument(type, "span").isNull())) return value;
+
+  const clang::RecordDecl* record = type->getAsRecordDecl();
+  const auto* cxx = type->getAsCXXRecordDecl();
+  if (!record || (cxx && (!cxx->isTriviallyCopyable() || cxx->getNumBases() > 0)))
+    refuse(Message::Type, type.getAsString());
+  if (constant && outside && outside->variable && usage_.never_changes(outside->variable))
+    return value;
+  Record result;
+  for (const clang::FieldDecl* field : record->fields())
+    result.members[field] = share(copy(name + "_" + field->getNameAsString(), field->getType(),
+                                       member(value, field), constant));
+  return {result};
+}
+
+Closure Builder::closure(const clang::LambdaExpr* lambda) {
+  Closure result{lambda, frames_.back().copies, frames_.back().self};
+  for (const auto& [capture, init] : llvm::zip(lambda->captures(), lambda->capture_inits())) {
+    if (capture.getCaptureKind() == clang::LCK_StarThis) refuse(Message::Capture, "*this");
+    if (!capture.capturesVariable()) continue;
+    const auto* captured = dyn_cast<VarDecl>(capture.getCapturedVar());
+    const std::string name = capture.getCapturedVar()->getNameAsString();
+    const bool by_value = capture.getCaptureKind() == clang::LCK_ByCopy;
+    if (!captured || (by_value && lambda->isMutable())) refuse(Message::Capture, name);
+    if (captured->isInitCapture()) {
+      result.copies[captured] = share(copy(name, captured->getType(), evaluate(init), true));
+    } else if (by_value) {
+      const QualType type = captured->getType().getNonReferenceType();
+      result.copies[captured] = share(copy(name + "_captured", type, variable(captured), true));
+    }
+  }
+  return result;
+}
+
+}  // namespace stencilcc::frontend

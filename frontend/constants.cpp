@@ -1,0 +1,214 @@
+// Literals, constants that print by name, and assertions.
+#include <clang/Lex/Lexer.h>
+#include <clang/Lex/MacroInfo.h>
+#include <fmt/format.h>
+#include <llvm/ADT/StringExtras.h>
+
+#include <algorithm>
+
+#include "frontend/builder.h"
+
+namespace stencilcc::frontend {
+
+using clang::Lexer;
+using clang::QualType;
+using clang::SourceLocation;
+using ir::Op;
+using llvm::dyn_cast;
+using llvm::isa;
+
+namespace {
+
+std::optional<std::int64_t> to_integer(const llvm::APSInt& value) { return value.tryExtValue(); }
+
+ir::Expr exactly(std::int64_t value, const ir::Type& type) {
+  if (type.kind == ir::Kind::Bool) return ir::boolean(value != 0);
+  const ir::Expr wide = ir::integer(value, ir::wide_type());
+  return ir::cast(wide->op == Op::Convert ? wide->operands[0] : wide, type);
+}
+
+// Whether the text of a constant expression means the same wherever it is put.
+bool is_self_contained(const clang::Stmt* stmt) {
+  if (const auto* name = dyn_cast<clang::DeclRefExpr>(stmt)) {
+    const auto* function = dyn_cast<clang::FunctionDecl>(name->getDecl());
+    return function && function->getName().starts_with("__builtin_");
+  }
+  return !isa<clang::StmtExpr, clang::UnaryExprOrTypeTraitExpr>(stmt) &&
+         std::ranges::all_of(parts_of(stmt), is_self_contained);
+}
+
+// The name of the outermost macro without arguments that expands to just this expression.
+SourceLocation whole_macro(const Unit& unit, const clang::Expr* source) {
+  const clang::SourceManager& sources = unit.sources;
+  SourceLocation begin = source->getBeginLoc();
+  SourceLocation end = source->getEndLoc();
+  SourceLocation name;
+  while (begin.isMacroID() && end.isMacroID()) {
+    if (sources.isMacroArgExpansion(begin) && sources.isMacroArgExpansion(end)) {
+      begin = sources.getImmediateSpellingLoc(begin);
+      end = sources.getImmediateSpellingLoc(end);
+      continue;
+    }
+    const auto length = static_cast<int>(Lexer::MeasureTokenLength(
+        sources.getSpellingLoc(end), sources, unit.context.getLangOpts()));
+    if (sources.getFileID(begin) != sources.getFileID(end) ||
+        !sources.isAtStartOfImmediateMacroExpansion(begin) ||
+        !sources.isAtEndOfImmediateMacroExpansion(end.getLocWithOffset(length)))
+      break;
+    const clang::CharSourceRange invocation = sources.getImmediateExpansionRange(begin);
+    if (invocation.getBegin() != invocation.getEnd()) break;
+    name = begin = end = invocation.getBegin();
+  }
+  return name;
+}
+
+std::string token_at(const Unit& unit, SourceLocation location) {
+  llvm::SmallString<32> buffer;
+  return Lexer::getSpelling(unit.sources.getSpellingLoc(location), buffer, unit.sources,
+                            unit.context.getLangOpts())
+      .str();
+}
+
+// The condition inside the C library's expansion of `assert`.
+const clang::Expr* asserted(const clang::Stmt* stmt) {
+  if (const auto* select = dyn_cast<clang::ConditionalOperator>(stmt)) {
+    const auto* cast = dyn_cast<clang::CXXStaticCastExpr>(select->getCond()->IgnoreImpCasts());
+    return cast ? cast->getSubExpr() : select->getCond();
+  }
+  if (const auto* branch = dyn_cast<clang::IfStmt>(stmt)) return branch->getCond();
+  if (!isa<clang::UnaryExprOrTypeTraitExpr>(stmt))
+    for (const clang::Stmt* part : parts_of(stmt))
+      if (const clang::Expr* found = asserted(part)) return found;
+  return nullptr;
+}
+
+}  // namespace
+
+ir::Expr Builder::constant(std::string text, QualType type, std::optional<std::int64_t> value) {
+  const ir::Type result = type_of(type);
+  if (type->isScopedEnumeralType())
+    text = fmt::format("static_cast<{}>({})", result.spelling, text);
+  return Expr({.op = Op::Constant, .type = result, .value = value, .text = std::move(text)});
+}
+
+std::optional<ir::Expr> Builder::macro_constant(const clang::Expr* source) {
+  if (!isa<clang::IntegerLiteral, clang::FloatingLiteral, clang::ParenExpr, clang::CallExpr>(
+          source) ||
+      !source->isPRValue() || !source->getBeginLoc().isMacroID())
+    return std::nullopt;
+  const SourceLocation location = whole_macro(unit_, source);
+  if (location.isInvalid() || !scope_.type(source->getType()) || !is_self_contained(source))
+    return std::nullopt;
+  const std::string name = token_at(unit_, location);
+  const clang::MacroInfo* macro = unit_.macro(name, site_.begin);
+  if (!macro || macro->isBuiltinMacro() || macro != unit_.macro(name, unit_.position(location)))
+    return std::nullopt;
+  clang::Expr::EvalResult result;
+  if (!source->EvaluateAsRValue(result, unit_.context) || result.HasSideEffects)
+    return std::nullopt;
+  premises_.rely_on_names(source);
+  return constant(name, source->getType(),
+                  result.Val.isInt() ? to_integer(result.Val.getInt()) : std::nullopt);
+}
+
+std::optional<ir::Expr> Builder::named_constant(const clang::ValueDecl* decl) {
+  QualType type = decl->getType();
+  const clang::Expr* init = nullptr;
+  std::optional<std::int64_t> value;
+  if (const auto* enumerator = dyn_cast<clang::EnumConstantDecl>(decl)) {
+    value = to_integer(enumerator->getInitVal());
+    // An enumerator is promoted before any use, to a type that need not be the underlying one.
+    if (const auto* enumeration = type->getAs<clang::EnumType>();
+        enumeration && !type->isScopedEnumeralType())
+      type = enumeration->getDecl()->getPromotionType();
+  } else if (const auto* variable = dyn_cast<clang::VarDecl>(decl)) {
+    if (!type.isConstQualified() || type.isVolatileQualified() || !scope_.type(type) ||
+        isa<clang::ParmVarDecl>(variable) || variable->isWeak())
+      return std::nullopt;
+    const clang::VarDecl* definition = nullptr;
+    init = variable->getAnyInitializer(definition);
+    if (!init || init->isValueDependent() || !init->isEvaluatable(unit_.context))
+      return std::nullopt;
+    const clang::APValue* known = definition->evaluateValue();
+    if (!known) return std::nullopt;
+    if (known->isInt()) value = to_integer(known->getInt());
+    if (!value && variable->hasLocalStorage() && !variable->isConstexpr()) return std::nullopt;
+  } else {
+    return std::nullopt;
+  }
+
+  const auto name = scope_.spell(decl);
+  if (!name) {
+    premises_.rely_on(decl);
+    if (value) return exactly(*value, type_of(type));
+    if (!init) return std::nullopt;
+    premises_.rely_on_text(unit_.extent(init));
+    return number(init);
+  }
+  const Expr result = constant(*name, type, value);
+  if (value) premises_.rely_on_value(decl, result->text, *value);
+  if (!value) premises_.rely_on(decl);
+  return result;
+}
+
+std::optional<ir::Expr> Builder::literal(const clang::Expr* source) {
+  if (const auto* flag = dyn_cast<clang::CXXBoolLiteralExpr>(source))
+    return ir::boolean(flag->getValue());
+  if (const auto* real = dyn_cast<clang::FloatingLiteral>(source))
+    return Expr({.type = type_of(source->getType()), .text = token_at(unit_, real->getLocation())});
+  if (const auto* whole = dyn_cast<clang::IntegerLiteral>(source)) {
+    const auto value = to_integer(llvm::APSInt(whole->getValue(), true));
+    const std::string text = token_at(unit_, whole->getLocation());
+    if (!text.empty() && llvm::isDigit(text[0]))
+      return Expr({.type = type_of(source->getType()), .value = value, .text = text});
+  }
+  if (const auto* parameter = dyn_cast<clang::SubstNonTypeTemplateParmExpr>(source)) {
+    const auto found =
+        kernel_.template_arguments.find(parameter->getParameter()->getNameAsString());
+    const auto value = source->getIntegerConstantExpr(unit_.context);
+    if (value && found != kernel_.template_arguments.end() &&
+        found->second.getKind() == clang::TemplateArgument::Integral &&
+        unit_.context.hasSameType(found->second.getIntegralType(), source->getType()) &&
+        llvm::APSInt::isSameValue(found->second.getAsIntegral(), *value))
+      return constant(found->first, source->getType(), to_integer(*value));
+    if (!value) refuse(Message::Expression, "this template argument");
+  } else if (!isa<clang::IntegerLiteral, clang::CharacterLiteral, clang::UnaryExprOrTypeTraitExpr,
+                  clang::TypeTraitExpr, clang::SizeOfPackExpr>(source)) {
+    return std::nullopt;
+  }
+  const auto value = source->getIntegerConstantExpr(unit_.context);
+  if (!value || !to_integer(*value)) refuse(Message::Expression, "this size");
+  premises_.rely_on_names(source);
+  return exactly(*to_integer(*value), type_of(source->getType()));
+}
+
+bool Builder::assertion(const clang::Expr* source) {
+  SourceLocation begin = source->getBeginLoc();
+  if (!begin.isMacroID()) return false;
+  while (unit_.sources.isMacroArgExpansion(begin))
+    begin = unit_.sources.getImmediateSpellingLoc(begin);
+  if (!begin.isMacroID() || !unit_.sources.isInSystemHeader(unit_.sources.getSpellingLoc(begin)) ||
+      Lexer::getImmediateMacroName(begin, unit_.sources, unit_.context.getLangOpts()) != "assert")
+    return false;
+  // `assert(a), b` begins with the macro too.
+  if (const auto* comma = dyn_cast<clang::BinaryOperator>(source);
+      comma && unit_.sources.getFileID(comma->getOperatorLoc()) != unit_.sources.getFileID(begin) &&
+      !unit_.sources.isInSystemHeader(unit_.sources.getSpellingLoc(comma->getOperatorLoc())))
+    return false;
+  const clang::Expr* test = asserted(source);
+  if (!test) return false;
+  if (!unit_.macro("assert", site_.begin)) refuse(Message::Hidden, "assert");
+  // The message in `assert(ok && "why")` is always true.
+  if (const auto* both = dyn_cast<clang::BinaryOperator>(test->IgnoreParenImpCasts());
+      both && both->getOpcode() == clang::BO_LAnd &&
+      isa<clang::StringLiteral>(both->getRHS()->IgnoreParenImpCasts()))
+    test = both->getLHS();
+  const llvm::SaveAndRestore guarded(guard_depth_, guard_depth_ + 1);
+  Expr holds;
+  if (!nested([&] { holds = condition(test); }).empty())
+    refuse(Message::Expression, "an assertion that runs statements");
+  emit(ir::Assert{holds});
+  return true;
+}
+
+}  // namespace stencilcc::frontend

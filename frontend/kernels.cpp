@@ -1,0 +1,376 @@
+#include "frontend/kernels.h"
+
+#include <clang/AST/DeclFriend.h>
+#include <clang/AST/DeclTemplate.h>
+#include <fmt/format.h>
+#include <llvm/ADT/StringExtras.h>
+
+#include <algorithm>
+
+#include "frontend/builder.h"
+#include "frontend/sites.h"
+
+namespace stencilcc::frontend {
+namespace {
+
+using namespace clang;
+
+// The function whose text this one has: itself, unless it is an instantiation.
+const FunctionDecl* written(const FunctionDecl* function) {
+  const FunctionDecl* pattern = function->getTemplateInstantiationPattern();
+  return pattern ? pattern : function;
+}
+
+// The parameters of the templates around a definition, outermost first, by the names used there.
+std::vector<const TemplateParameterList*> parameter_lists(const FunctionDecl* pattern) {
+  std::vector<const TemplateParameterList*> lists;
+  for (const DeclContext* outer = pattern->getLexicalDeclContext(); outer;
+       outer = outer->getLexicalParent())
+    if (const auto* record = dyn_cast<CXXRecordDecl>(outer))
+      if (const TemplateParameterList* list = record->getDescribedTemplateParams())
+        lists.insert(lists.begin(), list);
+  for (unsigned n = 0; n < pattern->getNumTemplateParameterLists(); ++n)
+    if (pattern->getTemplateParameterList(n)->size() > 0)
+      lists.push_back(pattern->getTemplateParameterList(n));
+  if (const TemplateParameterList* list = pattern->getDescribedTemplateParams())
+    lists.push_back(list);
+  return lists;
+}
+
+std::vector<const TemplateArgumentList*> argument_lists(const FunctionDecl* instance) {
+  std::vector<const TemplateArgumentList*> lists;
+  for (const DeclContext* outer = instance->getLexicalDeclContext(); outer;
+       outer = outer->getParent())
+    if (const auto* record = dyn_cast<ClassTemplateSpecializationDecl>(outer))
+      if (!record->isExplicitSpecialization())
+        lists.insert(lists.begin(), &record->getTemplateInstantiationArgs());
+  if (const TemplateArgumentList* list = instance->getTemplateSpecializationArgs())
+    lists.push_back(list);
+  return lists;
+}
+
+class Translator {
+ public:
+  Translator(const Unit& unit, bool warnings_are_errors)
+      : unit_(unit), usage_(unit), strict_(warnings_are_errors) {}
+
+  Source run() {
+    const SourceManager& sources = unit_.sources;
+    start_ = sources.getLocForStartOfFile(sources.getMainFileID()).getRawEncoding();
+    source_.text = sources.getBufferData(sources.getMainFileID()).str();
+    source_.dialect = {unit_.cplusplus(), unit_.context.getLangOpts().CPlusPlus17 != 0,
+                       unit_.macro_names()};
+    for (const Refusal& fault : unit_.directives.faults) report(fault, true);
+    if (!unit_.directives.faults.empty()) return {};
+
+    collect(unit_.context.getTranslationUnitDecl());
+    const std::vector<Kernel> kernels = find_kernels();
+    check_maps(kernels);
+    if (kernels.empty() && reported_errors_ == 0)
+      report({Message::NoKernel, location_of(start_)}, true);
+    for (const Kernel& kernel : kernels) translate(kernel);
+    std::ranges::sort(source_.sites, {}, &ir::Site::begin);
+    remove_pragmas();
+    return std::move(source_);
+  }
+
+ private:
+  void report(const Refusal& refusal, bool error, const std::string& prefix = "") {
+    DiagnosticsEngine& engine = unit_.context.getDiagnostics();
+    const std::string text = prefix + text_of(refusal.message, refusal.argument);
+    const SourceLocation place = unit_.sources.getFileLoc(refusal.location);
+    if (!reported_.emplace(place.getRawEncoding(), refusal.message).second) return;
+    error = error || strict_;
+    reported_errors_ += error ? 1 : 0;
+    const auto level = error ? DiagnosticsEngine::Error : DiagnosticsEngine::Warning;
+    engine.Report(place, engine.getCustomDiagID(level, "%0")) << text;
+    if (refusal.inlined.isValid() && refusal.inlined != refusal.location)
+      engine.Report(unit_.sources.getFileLoc(refusal.inlined),
+                    engine.getCustomDiagID(DiagnosticsEngine::Note, "the call leads here"));
+  }
+
+  void report_nest(const Refusal& refusal, bool error) {
+    report(refusal, error,
+           error || strict_ ? "cannot translate this nest: " : "nest left as written: ");
+  }
+
+  [[nodiscard]] bool in_main_file(SourceLocation location) const {
+    return unit_.sources.isWrittenInMainFile(unit_.sources.getExpansionLoc(location));
+  }
+
+  // Every function that is defined in the file, with the instantiations of its templates.
+  void collect(const Decl* decl) {
+    if (decl == nullptr || (unit_.is_system(decl) && !isa<TranslationUnitDecl>(decl)) ||
+        !visited_.insert(decl).second)
+      return;
+    if (const auto* function = dyn_cast<FunctionDecl>(decl)) {
+      if (function->doesThisDeclarationHaveABody() && function->getBody() &&
+          !function->isDefaulted() && in_main_file(function->getBody()->getBeginLoc()))
+        functions_.push_back(function);
+    } else if (const auto* generic = dyn_cast<FunctionTemplateDecl>(decl)) {
+      collect(generic->getTemplatedDecl());
+      for (const FunctionDecl* instance : generic->specializations())
+        for (const FunctionDecl* version : instance->redecls()) collect(version);
+    } else if (const auto* family = dyn_cast<ClassTemplateDecl>(decl)) {
+      collect(family->getTemplatedDecl());
+      for (const Decl* instance : family->specializations()) collect(instance);
+    } else if (const auto* friendly = dyn_cast<FriendDecl>(decl)) {
+      collect(friendly->getFriendDecl());
+    } else if (const auto* context = dyn_cast<DeclContext>(decl)) {
+      for (const Decl* member : context->decls()) collect(member);
+    }
+  }
+
+  [[nodiscard]] const FunctionDecl* function_after(const Pragma& pragma) const {
+    const FunctionDecl* nearest = nullptr;
+    const auto name_of = [&](const FunctionDecl* function) {
+      return unit_.position(function->getLocation());
+    };
+    for (const FunctionDecl* function : functions_)
+      if (written(function) == function && name_of(function) >= pragma.extent.end &&
+          (!nearest || name_of(function) < name_of(nearest)))
+        nearest = function;
+    if (!nearest) return nullptr;
+    const Position begin = unit_.position(nearest->getBeginLoc());
+    for (Position at = unit_.next_code(pragma.extent.end); at < begin; at = unit_.next_code(at + 1))
+      if (unit_.text({at, at + 1}).find_first_of(";{}") == 0) return nullptr;
+    return nearest;
+  }
+
+  std::vector<Kernel> find_kernels() {
+    std::vector<Kernel> kernels;
+    const Pragma* open = nullptr;
+    for (const Pragma& pragma : unit_.directives.pragmas) {
+      using enum Pragma::Kind;
+      if (!in_main_file(pragma.location)) {
+        if (pragma.kind == Kernel || pragma.kind == Scop)
+          report({Message::KernelInHeader, pragma.location}, false);
+      } else if (pragma.kind == Kernel) {
+        const FunctionDecl* function = function_after(pragma);
+        if (!function || (!kernels.empty() && kernels.back().function == function)) {
+          report({Message::KernelWithoutFunction, pragma.location}, true);
+        } else {
+          kernels.push_back({function, &pragma});
+        }
+      } else if (pragma.kind == Scop) {
+        if (open) report({Message::UnbalancedScop, open->location}, true);
+        open = &pragma;
+      } else if (pragma.kind == EndScop) {
+        const Extent scop{open ? open->extent.end : 0, pragma.extent.begin};
+        const auto around = std::ranges::find_if(functions_, [&](const FunctionDecl* function) {
+          return written(function) == function && unit_.extent(function->getBody()).holds(scop);
+        });
+        if (around == functions_.end()) {
+          report({Message::UnbalancedScop, (open ? open : &pragma)->location}, true);
+        } else if (kernels.empty() || kernels.back().function != *around || kernels.back().scop) {
+          kernels.push_back({*around, open, scop});
+        }
+        open = nullptr;
+      }
+    }
+    if (open) report({Message::UnbalancedScop, open->location}, true);
+    return kernels;
+  }
+
+  void check_maps(const std::vector<Kernel>& kernels) {
+    std::set<const Pragma*> placed;
+    const std::function<void(const Stmt*)> walk = [&](const Stmt* stmt) {
+      if (isa<ForStmt, CXXForRangeStmt>(stmt)) placed.insert(map_pragma(unit_, stmt));
+      if (const auto* lambda = dyn_cast<LambdaExpr>(stmt)) walk(lambda->getBody());
+      std::ranges::for_each(parts_of(stmt), walk);
+    };
+    for (const Kernel& kernel : kernels) walk(kernel.function->getBody());
+    for (const Pragma& pragma : unit_.directives.pragmas) {
+      if (pragma.kind != Pragma::Kind::Map || !in_main_file(pragma.location)) continue;
+      const auto kernel = std::ranges::find_if(kernels, [&](const Kernel& candidate) {
+        return candidate.scop.value_or(unit_.extent(candidate.function->getBody()))
+            .holds(pragma.extent.begin);
+      });
+      if (kernel == kernels.end()) {
+        report({Message::MapOutsideKernel, pragma.location}, true);
+      } else if (!placed.contains(&pragma)) {
+        report({Message::MapWithoutLoop, pragma.location}, true);
+      } else {
+        check_names(*kernel, pragma);
+      }
+    }
+  }
+
+  void check_names(const Kernel& kernel, const Pragma& pragma) {
+    std::vector<std::string> names = pragma.scratch;
+    llvm::append_range(names, llvm::make_first_range(pragma.reductions));
+    const Surroundings none;
+    const Scope scope(unit_, kernel, none, unit_.position(kernel.function->getEndLoc()));
+    for (const std::string& name : names) {
+      const auto is_named = [&](const NamedDecl* decl) { return decl->getNameAsString() == name; };
+      const std::function<bool(const Stmt*)> mentions = [&](const Stmt* stmt) {
+        if (const auto* use = dyn_cast<DeclRefExpr>(stmt)) return is_named(use->getDecl());
+        const auto* member = dyn_cast<MemberExpr>(stmt);
+        const auto* dependent = dyn_cast<CXXDependentScopeMemberExpr>(stmt);
+        return (member && is_named(member->getMemberDecl())) ||
+               (dependent && dependent->getMember().getAsString() == name) ||
+               std::ranges::any_of(parts_of(stmt), mentions);
+      };
+      if (std::ranges::none_of(kernel.function->parameters(), is_named) &&
+          !isa_and_nonnull<VarDecl, FieldDecl>(scope.find(name)) &&
+          !mentions(kernel.function->getBody()))
+        report({Message::UnknownVariable, pragma.location, name}, true);
+    }
+  }
+
+  // Whether the type is declared, under a name that can be used, before the kernel's body.
+  [[nodiscard]] bool can_name(QualType type, const FunctionDecl* pattern) const {
+    if (type->isPointerType() || type->isReferenceType())
+      return can_name(type->getPointeeType(), pattern);
+    const TagDecl* tag = type->getAsTagDecl();
+    if (!tag) return type->isBuiltinType() || type->isAnyComplexType();
+    if (const auto* instance = dyn_cast<ClassTemplateSpecializationDecl>(tag))
+      for (const TemplateArgument& argument : instance->getTemplateArgs().asArray())
+        if (argument.getKind() == TemplateArgument::Type
+                ? !can_name(argument.getAsType(), pattern)
+                : argument.getKind() != TemplateArgument::Integral)
+          return false;
+    return tag->getIdentifier() && !tag->getParentFunctionOrMethod() &&
+           tag->getAccess() != AS_private && tag->getAccess() != AS_protected &&
+           unit_.sources.isBeforeInTranslationUnit(
+               unit_.sources.getExpansionLoc(tag->getCanonicalDecl()->getLocation()),
+               unit_.sources.getExpansionLoc(pattern->getBody()->getBeginLoc()));
+  }
+
+  // Fills in the instance's template arguments, and returns the condition that singles it out.
+  std::string single_out(Kernel& instance, const FunctionDecl* pattern) const {
+    const auto parameters = parameter_lists(pattern);
+    const auto arguments = argument_lists(instance.function);
+    const auto refuse = [&](const std::string& what) {
+      return Refusal{Message::TemplateArgument, instance.pragma->location, what};
+    };
+    if (parameters.size() != arguments.size()) throw refuse("list");
+    PrintingPolicy policy = unit_.context.getPrintingPolicy();
+    policy.SuppressUnwrittenScope = true;
+    std::vector<std::string> tests;
+    for (const auto& [names, values] : llvm::zip(parameters, arguments)) {
+      for (const auto& [parameter, value] : llvm::zip(*names, values->asArray())) {
+        std::string name = parameter->getNameAsString();
+        if (parameter->isImplicit() || name.empty()) {
+          // An unnamed parameter with a default only enables the overload.
+          if (!parameter->isImplicit()) continue;
+          throw refuse("'auto'");
+        }
+        instance.template_arguments[name] = value;
+        if (value.getKind() == TemplateArgument::Type && can_name(value.getAsType(), pattern)) {
+          tests.push_back(fmt::format("stencil::same<{}, {}>", name,
+                                      value.getAsType().getCanonicalType().getAsString(policy)));
+        } else if (value.getKind() == TemplateArgument::Integral &&
+                   !cast<ValueDecl>(parameter)->getType()->getContainedAutoType()) {
+          const QualType type = value.getIntegralType();
+          if (type->isEnumeralType()) name = "static_cast<long>(" + name + ")";
+          tests.push_back(type->isBooleanType()
+                              ? (value.getAsIntegral().isZero() ? "!" : "") + name
+                              : name + " == " + llvm::toString(value.getAsIntegral(), 10));
+        } else {
+          throw refuse("for '" + name + "'");
+        }
+      }
+    }
+    return tests.empty() ? "true" : llvm::join(tests, " && ");
+  }
+
+  // Instantiations share a site if they agree on its text. Otherwise the first has its way.
+  void merge(ir::Site site) {
+    for (ir::Site& other : source_.sites) {
+      if (site.end <= other.begin || other.end <= site.begin) continue;
+      const auto same_condition = [&](const ir::Instance& instance) {
+        return instance.condition == site.instances.front().condition;
+      };
+      if (site.begin != other.begin || site.end != other.end ||
+          std::ranges::any_of(other.instances, same_condition))
+        return;
+      other.instances.push_back(std::move(site.instances.front()));
+      for (const std::string& condition : site.conditions)
+        if (!llvm::is_contained(other.conditions, condition)) other.conditions.push_back(condition);
+      return;
+    }
+    source_.sites.push_back(std::move(site));
+  }
+
+  void translate(const Kernel& kernel) {
+    const int errors_before = reported_errors_;
+    check_names(kernel, *kernel.pragma);
+    const bool is_template = kernel.function->isTemplated();
+    const std::string name = kernel.function->getNameAsString();
+    std::vector<Refusal> refusals;
+    bool instantiated = false;
+    bool translated = false;
+    for (const FunctionDecl* function : functions_) {
+      if (written(function) != kernel.function || function->isTemplated()) continue;
+      instantiated = true;
+      Kernel instance = kernel;
+      instance.function = function;
+      try {
+        const std::string condition = is_template ? single_out(instance, kernel.function) : "";
+        Findings findings = find_sites(unit_, usage_, instance);
+        for (ir::Site& site : findings.sites) {
+          site.instances.front().condition = condition;
+          merge(std::move(site));
+          translated = true;
+        }
+        for (const Refusal& error : findings.errors) {
+          if (error.message == Message::UnbalancedScop) report(error, true);
+          if (error.message != Message::UnbalancedScop) report_nest(error, true);
+        }
+        llvm::append_range(refusals, findings.refusals);
+      } catch (const Refusal& refusal) {
+        report(refusal, !translated);
+      }
+    }
+    // A loop that the caller's team shares out is parallel already.
+    for (const Refusal& refusal : refusals)
+      report_nest(refusal, !translated && refusal.message != Message::Orphaned);
+    if (!instantiated) report({Message::NoInstantiation, kernel.pragma->location, name}, true);
+    if (!translated && refusals.empty() && reported_errors_ == errors_before)
+      report({Message::NoNest, kernel.pragma->location, name}, true);
+  }
+
+  void remove_pragmas() {
+    std::vector<Stretch> all;
+    for (const Pragma& pragma : unit_.directives.pragmas)
+      if (in_main_file(pragma.location))
+        all.push_back({pragma.extent.begin - start_, pragma.extent.end - start_});
+    for (ir::Site& site : source_.sites) {
+      // A site that begins with our pragma takes the white space before it too.
+      for (const Stretch& pragma : all)
+        if (pragma.begin < site.begin && site.begin < pragma.end) site.begin = pragma.begin;
+      std::size_t copied = site.begin;
+      const auto copy_up_to = [&](std::size_t end) {
+        for (; copied < end; ++copied)
+          if (source_.text.compare(copied, 2, "\r\n") != 0) site.original += source_.text[copied];
+      };
+      std::erase_if(all, [&](const Stretch& pragma) {
+        if (pragma.begin < site.begin || pragma.begin >= site.end) return false;
+        copy_up_to(pragma.begin);
+        copied = pragma.end;
+        return true;
+      });
+      copy_up_to(site.end);
+    }
+    source_.pragmas = all;
+  }
+
+  const Unit& unit_;
+  Usage usage_;
+  bool strict_;
+  Position start_ = 0;
+  Source source_;
+  std::vector<const FunctionDecl*> functions_;
+  std::set<const Decl*> visited_;
+  std::set<std::pair<Position, Message>> reported_;
+  int reported_errors_ = 0;
+};
+
+}  // namespace
+
+Source translate_kernels(const Unit& unit, bool warnings_are_errors) {
+  return Translator(unit, warnings_are_errors).run();
+}
+
+}  // namespace stencilcc::frontend

@@ -1,0 +1,12 @@
+// Matches the pragmas of a parsed file with its functions, and translates those.
+#pragma once
+
+#include "frontend/frontend.h"
+#include "frontend/unit.h"
+
+namespace stencilcc::frontend {
+
+// Reports through Clang's diagnostics. The result means nothing after an error.
+Source translate_kernels(const Unit& unit, bool warnings_are_errors);
+
+}  // namespace stencilcc::frontend

@@ -1,0 +1,349 @@
+// The functions of the standard library whose meaning is known.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "frontend/builder.h"
+#include "ir/polynomial.h"
+
+namespace stencilcc::frontend {
+
+using clang::CallExpr;
+using clang::QualType;
+using ir::Op;
+using llvm::dyn_cast;
+using llvm::is_contained;
+using llvm::StringRef;
+
+namespace {
+
+// Pure, but for errno and the floating-point flags.
+bool is_mathematical(StringRef name) {
+  static const std::set<StringRef> names = {
+      "abs",   "acos",      "acosh",     "arg",   "asin",       "asinh",    "atan",   "atan2",
+      "atanh", "cabs",      "carg",      "cbrt",  "ccos",       "ceil",     "cexp",   "cimag",
+      "clog",  "conj",      "copysign",  "cos",   "cosh",       "cpow",     "creal",  "csin",
+      "csqrt", "erf",       "erfc",      "exp",   "exp10",      "exp2",     "expm1",  "fabs",
+      "fdim",  "floor",     "fma",       "fmax",  "fmin",       "fmod",     "hypot",  "ilogb",
+      "imag",  "isfinite",  "isinf",     "isnan", "isinf_sign", "isnormal", "j0",     "j1",
+      "labs",  "ldexp",     "lerp",      "llabs", "llrint",     "llround",  "log",    "log10",
+      "log1p", "log2",      "logb",      "lrint", "lround",     "midpoint", "norm",   "polar",
+      "pow",   "nearbyint", "nextafter", "real",  "remainder",  "rint",     "round",  "scalbn",
+      "sin",   "signbit",   "sinh",      "sqrt",  "tan",        "tanh",     "tgamma", "trunc",
+      "y0",    "y1",        "huge_val",  "inf"};
+  name.consume_front("__builtin_");
+  return names.contains(name) ||
+         ((name.ends_with("f") || name.ends_with("l")) && names.contains(name.drop_back()));
+}
+
+std::optional<Op> complex_operator(clang::OverloadedOperatorKind kind) {
+  using namespace clang;
+  static const std::map<OverloadedOperatorKind, Op> table = {
+      {OO_Plus, Op::Add},         {OO_PlusEqual, Op::Add},
+      {OO_Minus, Op::Subtract},   {OO_MinusEqual, Op::Subtract},
+      {OO_Star, Op::Multiply},    {OO_StarEqual, Op::Multiply},
+      {OO_Slash, Op::Divide},     {OO_SlashEqual, Op::Divide},
+      {OO_EqualEqual, Op::Equal}, {OO_ExclaimEqual, Op::NotEqual}};
+  const auto found = table.find(kind);
+  return found == table.end() ? std::nullopt : std::optional(found->second);
+}
+
+bool is_complex(QualType type) { return !std_argument(type, "complex").isNull(); }
+
+// `v.begin()` or `v.end()`, as the container.
+const clang::CXXMemberCallExpr* iterator_call(const clang::Expr* source, StringRef name) {
+  const auto* call = dyn_cast<clang::CXXMemberCallExpr>(source->IgnoreUnlessSpelledInSource());
+  const clang::CXXMethodDecl* method = call ? call->getMethodDecl() : nullptr;
+  const bool matches = method && method->getIdentifier() && method->getName().ends_with(name) &&
+                       method->getName().size() <= name.size() + 1 &&
+                       !method->getName().starts_with("r") &&
+                       !container_element(call->getObjectType()).isNull();
+  return matches ? call : nullptr;
+}
+
+}  // namespace
+
+std::optional<Value> Builder::library_call(const CallExpr* source) {
+  const clang::FunctionDecl* callee = source->getDirectCallee();
+  const clang::FunctionDecl* definition = callee->getDefinition();
+  const bool known = callee->getBuiltinID() != 0 || unit_.is_system(callee->getFirstDecl());
+  if (!known || (definition && !unit_.is_system(definition))) return std::nullopt;
+  const std::string name = callee->getNameAsString();
+  const auto* method = dyn_cast<clang::CXXMethodDecl>(callee);
+
+  if (auto value = complex_call(source)) return value;
+  if (method && method->isInstance()) {
+    const auto* through_member = dyn_cast<clang::CXXMemberCallExpr>(source);
+    return container_call(
+        source, through_member ? through_member->getImplicitObjectArgument() : source->getArg(0));
+  }
+  if (method && is_std(method->getParent(), "numeric_limits")) {
+    const ir::Type type = type_of(source->getType());
+    const auto value = source->getIntegerConstantExpr(unit_.context);
+    const std::string text = fmt::format("std::numeric_limits<{}>::{}", type.spelling, name);
+    return Value{Number{constant(unit_.macro(name, site_.begin) ? "(" + text + ")()" : text + "()",
+                                 source->getType(), value ? value->tryExtValue() : std::nullopt)}};
+  }
+  if (method) return std::nullopt;
+
+  if (name == "__builtin_expect") {
+    if (source->getArg(1)->HasSideEffects(unit_.context)) return std::nullopt;
+    return evaluate(source->getArg(0));
+  }
+  if (is_std(callee, "swap") && source->getNumArgs() == 2) {
+    const auto parts = operands({source->getArg(0), source->getArg(1)});
+    swap(parts[0], parts[1]);
+    return Value{};
+  }
+  if ((is_std(callee, "size") || is_std(callee, "ssize")) && source->getNumArgs() == 1) {
+    const Expr size = size_of(evaluate(source->getArg(0)), type_of(unit_.context.getSizeType()));
+    return Value{Number{ir::cast(size, type_of(source->getType()))}};
+  }
+  if (is_contained({"memset", "memcpy"}, name) ||
+      (callee->isInStdNamespace() && is_contained({"fill", "fill_n", "copy", "copy_n"}, name)))
+    return block_operation(source, name);
+  const bool selects = is_std(callee, "min") || is_std(callee, "max") || is_std(callee, "clamp");
+  if (selects || is_mathematical(name)) return mathematics(source);
+  return std::nullopt;
+}
+
+Value Builder::mathematics(const CallExpr* source) {
+  const clang::FunctionDecl* callee = source->getDirectCallee();
+  const std::string name = callee->getNameAsString();
+  const ir::Type type = type_of(source->getType());
+  std::vector<const clang::Expr*> written(source->arg_begin(), source->arg_end());
+  const bool selects = is_contained({"min", "max", "clamp"}, name);
+  const auto* braces =
+      selects && written.size() == 1
+          ? dyn_cast<clang::CXXStdInitializerListExpr>(written[0]->IgnoreImplicit())
+          : nullptr;
+  if (braces) {
+    const auto* list = llvm::cast<clang::InitListExpr>(braces->getSubExpr()->IgnoreImplicit());
+    written.assign(list->inits().begin(), list->inits().end());
+  }
+  std::vector<Expr> arguments;
+  for (const Value& value : operands(written)) arguments.push_back(number(value));
+  if (arguments.empty() && selects) refuse(Message::Expression, "this call");
+
+  const auto* callee_name =
+      dyn_cast<clang::DeclRefExpr>(source->getCallee()->IgnoreParenImpCasts());
+  const bool in_std = callee->isInStdNamespace() ||
+                      (callee_name && callee_name->getFoundDecl()->isInStdNamespace());
+  const std::string spelling = scope_.spell_library(name, in_std);
+  if (!selects) return {Number{ir::call(spelling, type, arguments)}};
+  if (name == "clamp") {
+    if (!type.is_integer()) return {Number{ir::call(spelling, type, arguments)}};
+    return {
+        Number{ir::binary(Op::Min, ir::binary(Op::Max, arguments[0], arguments[1]), arguments[2])}};
+  }
+  Expr result = arguments[0];
+  for (const Expr& next : llvm::drop_begin(arguments)) {
+    result = type.kind == ir::Kind::Floating
+                 ? ir::call(spelling, type, {result, next})
+                 : ir::binary(name == "min" ? Op::Min : Op::Max, result, next);
+  }
+  return {Number{ir::cast(result, type)}};
+}
+
+std::optional<Value> Builder::container_call(const CallExpr* source, const clang::Expr* object) {
+  const bool indirect = object->getType()->isPointerType();
+  const QualType type = indirect ? object->getType()->getPointeeType() : object->getType();
+  if (container_element(type).isNull()) return std::nullopt;
+  const std::string name = source->getDirectCallee()->getNameAsString();
+  std::vector<const clang::Expr*> written = {object};
+  if (source->getNumArgs() > 0) written.push_back(source->getArg(source->getNumArgs() - 1));
+  if (!is_contained({"operator[]", "data", "size", "empty", "front", "swap"}, name))
+    return std::nullopt;
+  const auto parts = operands(written);
+  const Value container = indirect ? dereference(parts[0]) : parts[0];
+  if (name == "data") return decay(container);
+  if (name == "front") return dereference(decay(container));
+  if (name == "swap") {
+    swap(container, parts[1]);
+    return Value{};
+  }
+  if (name == "operator[]") {
+    // A negative subscript is out of bounds with or without its conversion to size_t.
+    Expr index = number(parts[1]);
+    if (index->op == Op::Convert && index->operands[0]->type.is_integer())
+      index = Expr(index->operands[0]);
+    return dereference(advance(decay(container), index));
+  }
+  const Expr size = size_of(container, type_of(unit_.context.getSizeType()));
+  return Value{Number{name == "size" ? size : ir::binary(Op::Equal, size, ir::integer(0))}};
+}
+
+std::optional<Value> Builder::complex_call(const CallExpr* source) {
+  if (const auto* method = dyn_cast<clang::CXXMemberCallExpr>(source)) {
+    const std::string name = method->getMethodDecl()->getNameAsString();
+    if (!is_complex(method->getImplicitObjectArgument()->getType()) || source->getNumArgs() != 0 ||
+        !is_contained({"real", "imag"}, name))
+      return std::nullopt;
+    return Value{Number{ir::call("." + name, type_of(source->getType()),
+                                 {number(method->getImplicitObjectArgument())})}};
+  }
+  const auto* operation = dyn_cast<clang::CXXOperatorCallExpr>(source);
+  if (!operation || std::ranges::none_of(source->arguments(), [](const clang::Expr* argument) {
+        return is_complex(argument->getType());
+      }))
+    return std::nullopt;
+  const auto op = complex_operator(operation->getOperator());
+  if (source->getNumArgs() == 1 && op == Op::Subtract)
+    return Value{Number{ir::unary(Op::Negate, number(source->getArg(0)))}};
+  if (source->getNumArgs() != 2 || (!op && operation->getOperator() != clang::OO_Equal))
+    return std::nullopt;
+  const auto parts = operands({source->getArg(0), source->getArg(1)});
+  const Expr left = number(parts[0]);
+  Expr right = number(parts[1]);
+  if (left->type.kind == right->type.kind && left->type != right->type) return std::nullopt;
+  // The operators are templates, so a real operand must have the very type of the parts.
+  const auto exact = [](const Expr& value) {
+    return value->op == Op::Convert ? ir::cast(value->operands[0], value->type) : value;
+  };
+  right = exact(right);
+  if (!op) return assign(parts[0], right);
+  const Expr result = ir::binary(*op, exact(left), right);
+  return operation->isAssignmentOp() ? assign(parts[0], result) : Value{Number{result}};
+}
+
+Value Builder::construct(const clang::CXXConstructExpr* source) {
+  const QualType type = source->getType();
+  const clang::CXXConstructorDecl* constructor = source->getConstructor();
+  const bool copies = constructor->isCopyOrMoveConstructor();
+  if (copies && (constructor->isTrivial() || is_complex(type)))
+    return load(evaluate(source->getArg(0)));
+  if (!is_complex(type)) refuse(Message::Type, type.getAsString());
+  std::vector<const clang::Expr*> written;
+  for (const clang::Expr* argument : source->arguments())
+    if (!llvm::isa<clang::CXXDefaultArgExpr>(argument)) written.push_back(argument);
+  std::vector<Expr> arguments;
+  for (const Value& value : operands(written)) arguments.push_back(number(value));
+  const ir::Type result = type_of(type);
+  return {Number{ir::call(result.spelling, result, arguments)}};
+}
+
+// The number of elements in `n * sizeof(T)`, however its factors are arranged.
+ir::Expr Builder::element_count(const clang::Expr* bytes, const ir::Type& element) {
+  const std::int64_t size = element.bits / 8;
+  const std::function<std::optional<Expr>(const Expr&)> divided =
+      [&](const Expr& expr) -> std::optional<Expr> {
+    if (const auto value = ir::constant_value(expr); value && *value % size == 0)
+      return ir::integer(*value / size);
+    if (expr->op != Op::Multiply || expr->type.bits < 64) return std::nullopt;
+    for (const int n : {1, 0}) {
+      const auto part = divided(expr->operands[n]);
+      if (!part) continue;
+      const Expr& other = expr->operands[1 - n];
+      return ir::constant_value(*part) == 1 ? other : ir::binary(Op::Multiply, other, *part);
+    }
+    return std::nullopt;
+  };
+  // No block is as large as 2^63 bytes, so its size can be computed in signed numbers.
+  const std::function<Expr(const Expr&)> as_signed = [&](const Expr& expr) {
+    if (expr->type.kind != ir::Kind::Unsigned || expr->type.bits < 64) return expr;
+    if (expr->op == Op::Multiply)
+      return ir::binary(Op::Multiply, ir::cast(as_signed(expr->operands[0]), ir::wide_type()),
+                        as_signed(expr->operands[1]));
+    const bool converts = expr->op == Op::Cast || expr->op == Op::Convert;
+    return converts && expr->operands[0]->type.kind == ir::Kind::Signed
+               ? expr->operands[0]
+               : ir::cast(expr, ir::wide_type());
+  };
+  const Expr total = number(bytes);
+  const auto count = size == 1 ? total : divided(total);
+  if (!count) refuse(Message::Expression, "a size that is not a multiple of 'sizeof'");
+  return as_signed(*count);
+}
+
+ir::Expr Builder::distance(const Value& from, const Value& to) {
+  const auto* first = from.as<Pointer>();
+  const auto* last = to.as<Pointer>();
+  if (!first || !last || first->field != last->field || first->index != last->index)
+    refuse(Message::PointerUse);
+  const Expr end = last->offset.value_or(ir::integer(0));
+  if (!first->offset) return end;
+  return (ir::Polynomial(end) - ir::Polynomial(*first->offset)).expr(ir::wide_type());
+}
+
+void Builder::for_each_element(const Expr& count, llvm::function_ref<void(const Expr&)> body) {
+  const bool narrow = count->type.kind == ir::Kind::Signed && count->type.bits <= 32;
+  const SymbolId counter = region_.add({.name = "item",
+                                        .type = narrow ? ir::int_type() : ir::wide_type(),
+                                        .role = ir::Role::Counter});
+  stable_.insert(counter);
+  emit(ir::Loop{counter, ir::integer(0), count, ir::integer(1),
+                nested([&] { body(region_.read(counter)); })});
+}
+
+Value Builder::block_operation(const CallExpr* source, const std::string& name) {
+  if (source->getNumArgs() != 3) refuse(Message::Expression, "this call");
+  for (const clang::Expr* argument : source->arguments())
+    if (!iterator_call(argument, "begin") && !iterator_call(argument, "end") &&
+        argument->HasSideEffects(unit_.context, /*IncludePossibleEffects=*/false))
+      refuse(Message::Expression, "an argument with side effects");
+  const auto pointer = [&](unsigned n) {
+    const clang::Expr* argument = source->getArg(n);
+    const auto* end = iterator_call(argument, "end");
+    Value value;
+    if (const auto* iterator = end ? end : iterator_call(argument, "begin")) {
+      const clang::Expr* object = iterator->getImplicitObjectArgument();
+      const Value container =
+          object->getType()->isPointerType() ? dereference(evaluate(object)) : evaluate(object);
+      value = decay(container);
+      if (end) value = advance(value, size_of(container, type_of(unit_.context.getSizeType())));
+    } else {
+      value = evaluate(argument);
+    }
+    const auto* result = value.as<Pointer>();
+    if (!result || result->index.size() + 1 != region_[result->field].axes.size())
+      refuse(Message::PointerUse);
+    return hold("block", value);
+  };
+  const auto element = [&](const Value& start, const Expr& item) {
+    return dereference(advance(start, item));
+  };
+  const auto count_argument = [&](unsigned n) {
+    const Expr count = number(source->getArg(n));
+    if (!count->type.is_integer()) refuse(Message::Expression, "this size");
+    return count;
+  };
+
+  const Value first = pointer(0);
+  const ir::Symbol& field = region_[first.as<Pointer>()->field];
+  Expr count;
+  if (name.starts_with("mem")) {
+    count = element_count(source->getArg(2), field.type);
+  } else {
+    count = name.ends_with("_n") ? count_argument(1) : distance(first, pointer(1));
+  }
+  // A block may run on from one row of an array into the next, which a subscript may not.
+  const auto check_row = [&](const Value& start) {
+    const Pointer& row = *start.as<Pointer>();
+    const auto& extent = region_[row.field].axes.back().extent;
+    if (!row.index.empty() &&
+        (row.offset || !extent || ir::constant_difference(*extent, count) != 0))
+      refuse(Message::PointerUse);
+  };
+  check_row(first);
+  count = pin("count", count);
+
+  if (name == "memset" || name.starts_with("fill")) {
+    Expr value = number(source->getArg(name == "memset" ? 1 : 2));
+    if (name == "memset" && ir::constant_value(value) != 0)
+      refuse(Message::Expression, "'memset' with a byte other than zero");
+    value = pin("fill", value);
+    for_each_element(count, [&](const Expr& item) { assign(element(first, item), value); });
+    return {};
+  }
+  const Value second = pointer(name == "memcpy" ? 1 : 2);
+  check_row(second);
+  if (name == "memcpy" && region_[second.as<Pointer>()->field].type != field.type)
+    refuse(Message::PointerUse);
+  const Value& from = name == "memcpy" ? second : first;
+  const Value& to = name == "memcpy" ? first : second;
+  for_each_element(
+      count, [&](const Expr& item) { assign(element(to, item), number(element(from, item))); });
+  return {};
+}
+
+}  // namespace stencilcc::frontend

@@ -1,0 +1,91 @@
+// Runs Clang on the user's file.
+#include <clang/AST/ASTConsumer.h>
+#include <clang/Frontend/CompilerInstance.h>
+#include <clang/Frontend/FrontendAction.h>
+#include <clang/Tooling/Tooling.h>
+
+#include <exception>
+#include <memory>
+
+#include "frontend/kernels.h"
+
+namespace stencilcc::frontend {
+namespace {
+
+struct Job {
+  const Options& options;
+  Directives directives;
+  std::optional<Source> source;
+  std::exception_ptr failure;  // An exception must not pass through Clang.
+};
+
+class Consumer : public clang::ASTConsumer {
+ public:
+  Consumer(clang::Preprocessor& preprocessor, Job& job) : preprocessor_(preprocessor), job_(job) {}
+
+  void HandleTranslationUnit(clang::ASTContext& context) override {
+    if (context.getDiagnostics().hasErrorOccurred()) return;
+    try {
+      const Unit unit{context, context.getSourceManager(), preprocessor_, job_.directives};
+      job_.source = translate_kernels(unit, job_.options.warnings_are_errors);
+    } catch (...) {
+      job_.failure = std::current_exception();
+    }
+  }
+
+ private:
+  clang::Preprocessor& preprocessor_;
+  Job& job_;
+};
+
+class Action : public clang::ASTFrontendAction {
+ public:
+  explicit Action(Job& job) : job_(job) {}
+
+ protected:
+  std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& compiler,
+                                                        llvm::StringRef /*file*/) override {
+    record_directives(compiler.getPreprocessor(), job_.directives);
+    return std::make_unique<Consumer>(compiler.getPreprocessor(), job_);
+  }
+
+ private:
+  Job& job_;
+};
+
+// The user's last word on the language decides, and otherwise the file's extension.
+bool is_c(const Options& options) {
+  bool result = options.file.ends_with(".c");
+  const auto& flags = options.clang_flags;
+  for (std::size_t n = 0; n < flags.size(); ++n) {
+    if (flags[n].starts_with("-std=") && options.file.ends_with(".h"))
+      result = flags[n].find("++") == std::string::npos;
+    if (flags[n].starts_with("-x"))
+      result =
+          flags[n] == "-xc" || (flags[n] == "-x" && n + 1 < flags.size() && flags[n + 1] == "c");
+  }
+  return result;
+}
+
+}  // namespace
+
+std::optional<Source> parse(const Options& options) {
+  const bool c = is_c(options);
+  std::vector<std::string> command = {
+      "clang", "-fsyntax-only", "-fopenmp", "-w", "-resource-dir", STENCILCC_CLANG_RESOURCES, "-x",
+      c ? "c" : "c++", c ? "-std=gnu17" : "-std=gnu++20",
+      // Older compilers accept these, so real codes have them.
+      "-Wno-implicit-function-declaration", "-Wno-implicit-int", "-Wno-int-conversion",
+      "-Wno-incompatible-function-pointer-types", "-Wno-c++11-narrowing", "-Wno-register"};
+  command.insert(command.end(), options.clang_flags.begin(), options.clang_flags.end());
+  command.push_back(options.file.starts_with('-') ? "./" + options.file : options.file);
+
+  Job job{options};
+  const auto files = llvm::makeIntrusiveRefCnt<clang::FileManager>(clang::FileSystemOptions());
+  clang::tooling::ToolInvocation invocation(command, std::make_unique<Action>(job), files.get());
+  const bool succeeded = invocation.run();
+  if (job.failure) std::rethrow_exception(job.failure);
+  return succeeded ? std::move(job.source) : std::nullopt;
+}
+
+}  // namespace stencilcc::frontend

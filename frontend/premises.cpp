@@ -1,0 +1,282 @@
+#include "frontend/premises.h"
+
+#include <clang/AST/TypeLoc.h>
+#include <clang/Lex/Preprocessor.h>
+#include <fmt/format.h>
+#include <llvm/ADT/StringExtras.h>
+
+#include <algorithm>
+
+namespace stencilcc::frontend {
+
+using namespace clang;
+
+namespace {
+
+std::string quoted(const std::string& text) {
+  std::string result = "\"";
+  for (const char c : text) {
+    if (c == '"' || c == '\\') result += '\\';
+    result += c;
+  }
+  return result + '"';
+}
+
+bool has_word(StringRef text, StringRef word) {
+  const auto is_letter = [&](std::size_t at) {
+    return at < text.size() && (llvm::isAlnum(text[at]) || text[at] == '_');
+  };
+  for (std::size_t at = text.find(word); at != StringRef::npos; at = text.find(word, at + 1))
+    if (!is_letter(at - 1) && !is_letter(at + word.size())) return true;
+  return false;
+}
+
+}  // namespace
+
+void Premises::add(const std::string& condition) {
+  if (!llvm::is_contained(conditions, condition)) conditions.push_back(condition);
+}
+
+void Premises::add(const ir::Premise& premise) {
+  if (!llvm::is_contained(llvm::map_range(premises, std::mem_fn(&ir::Premise::condition)),
+                          premise.condition))
+    premises.push_back(premise);
+}
+
+// A conditional around the site takes the output with it, so it needs no check.
+std::vector<const Conditional*> Premises::conditionals_over(Extent extent) const {
+  std::vector<const Conditional*> result;
+  while (location_of(extent.begin).isValid()) {
+    for (const Conditional& group : unit_.directives.conditionals)
+      if (group.extent.meets(extent) && !group.include_guard && !group.outcome.empty() &&
+          !(group.extent.holds(site_) && group.extent.begin != site_))
+        result.push_back(&group);
+    const FileID file = unit_.sources.getFileID(location_of(extent.begin));
+    const Position include = unit_.sources.getIncludeLoc(file).getRawEncoding();
+    extent = {include, include + 1};
+  }
+  return result;
+}
+
+void Premises::rely_on_branches(Extent extent) {
+  for (const Conditional* group : conditionals_over(extent)) {
+    if (group->only_directives) continue;
+    for (const std::string& name : group->names)
+      if (unit_.macro(name, group->extent.begin) != unit_.macro(name, site_))
+        throw Refusal{Message::Unverifiable, location_of(site_), name};
+    for (const std::string& condition : group->outcome) add(condition);
+  }
+}
+
+bool Premises::can_vary(const Expansion& expansion) const {
+  if (expansion.macro == nullptr || expansion.macro->isBuiltinMacro()) return false;
+  const SourceLocation defined = expansion.macro->getDefinitionLoc();
+  if (unit_.sources.isWrittenInBuiltinFile(defined) ||
+      unit_.sources.isWrittenInCommandLineFile(defined))
+    return true;
+  if (unit_.sources.isInSystemHeader(defined)) return false;
+  const Position at = defined.getRawEncoding();
+  return unit_.directives.skipped_macros.contains(expansion.name) ||
+         !conditionals_over({at, at + 1}).empty();
+}
+
+void Premises::rely_on_statement_macros(Extent extent) { rely_on_macros(extent, true); }
+
+void Premises::rely_on_macros(Extent extent, bool only_statements) {
+  const auto& all = unit_.directives.expansions;
+  for (auto entry = all.lower_bound(extent.begin); entry != all.lower_bound(extent.end); ++entry) {
+    const auto& [name, macro] = entry->second;
+    if (only_statements && (!macro || (macro->isObjectLike() && macro->getNumTokens() == 1) ||
+                            unit_.macro(name, site_) != macro))
+      continue;
+    // A macro in the test of an #if is covered by that test.
+    const Position at = entry->first;
+    const StringRef before = unit_.text({at - unit_.sources.getFileOffset(location_of(at)), at});
+    if (before.substr(before.rfind('\n') + 1).ltrim().starts_with("#")) continue;
+    if (!seen_.insert(macro).second || !can_vary(entry->second)) continue;
+    if (unit_.macro(name, site_) != macro)
+      throw Refusal{Message::Unverifiable, location_of(site_), name};
+    Words invocation = {name};
+    if (macro->isFunctionLike()) {
+      invocation.emplace_back("(");
+      for (unsigned n = 0; n < macro->getNumParams(); ++n) {
+        if (n > 0) invocation.emplace_back(",");
+        invocation.push_back(fmt::format("{}_", static_cast<char>('a' + n % 26)));
+      }
+      invocation.emplace_back(")");
+    }
+    const Words words = expand(invocation, {});
+    if (llvm::is_contained(words, "_Pragma")) continue;
+    // What a system macro stands for depends on the compiler, which must then expand both sides.
+    const bool portable = std::ranges::none_of(
+        words, [&](const std::string& word) { return unit_.macro(word, site_) != nullptr; });
+    const std::string text = llvm::join(words, portable ? "" : " ");
+    add({fmt::format("STENCIL_EXPANDS({}, {})", llvm::join(invocation, ""),
+                     portable ? quoted(text) : "STENCIL_STRING(" + text + ")"),
+         fmt::format("the macro {} has another definition", name)});
+  }
+  for (const std::string& name : unit_.directives.skipped_macros)
+    if (has_word(unit_.text(extent), name) && unit_.macro(name, site_) == nullptr &&
+        unit_.macro(name, extent.begin) == nullptr)
+      add("!defined(" + name + ")");
+}
+
+void Premises::rely_on_text(Extent extent) {
+  if (extent.begin == 0 || extent.end <= extent.begin ||
+      !unit_.sources.isWrittenInSameFile(location_of(extent.begin), location_of(extent.end - 1)))
+    return;
+  rely_on_branches(extent);
+  rely_on_macros(extent, false);
+}
+
+void Premises::rely_on(const Decl* decl) {
+  if (decl == nullptr || decl->getLocation().isInvalid() || unit_.is_system(decl) ||
+      !seen_.insert(decl).second)
+    return;
+  if (const auto* alias = dyn_cast<TypedefNameDecl>(decl)) return rely_on_typedef(alias);
+  SourceRange range = decl->getSourceRange();
+  if (const auto* variable = dyn_cast<VarDecl>(decl); variable && variable->hasInit()) {
+    const QualType type = variable->getType();
+    if (type->getContainedAutoType() || (type.isConstQualified() && type->isIntegerType())) {
+      rely_on_names(variable->getInit());
+    } else if (!type->isArrayType()) {
+      range.setEnd(variable->DeclaratorDecl::getSourceRange().getEnd());
+    }
+  }
+  rely_on_text(unit_.extent(range));
+  if (const auto* value = dyn_cast<ValueDecl>(decl)) rely_on(value->getType());
+  if (const auto* declarator = dyn_cast<DeclaratorDecl>(decl))
+    if (const TypeSourceInfo* written = declarator->getTypeSourceInfo())
+      for (TypeLoc part = written->getTypeLoc(); part; part = part.getNextTypeLoc())
+        if (const auto array = part.getAs<ArrayTypeLoc>()) rely_on_names(array.getSizeExpr());
+  if (const auto* enumerator = dyn_cast<EnumConstantDecl>(decl))
+    rely_on(cast<Decl>(enumerator->getDeclContext()));
+  if (const auto* enumeration = dyn_cast<EnumDecl>(decl))
+    for (const EnumConstantDecl* enumerator : enumeration->enumerators())
+      rely_on_names(enumerator->getInitExpr());
+}
+
+void Premises::rely_on_typedef(const TypedefNameDecl* decl) {
+  const Extent extent = unit_.extent(decl->getSourceRange());
+  const QualType type = decl->getUnderlyingType();
+  rely_on(type);
+  if (!type->isBuiltinType() || type->isVoidType() ||
+      !decl->getDeclContext()->isTranslationUnit() || conditionals_over(extent).empty())
+    return rely_on_text(extent);
+  const std::string exact = type.getCanonicalType().getAsString(unit_.context.getPrintingPolicy());
+  const std::string name = decl->getNameAsString();
+  add({fmt::format("STENCIL_HAS_TYPE(({})0, {})", name, exact),
+       fmt::format("{} is no longer {}", name, exact)});
+}
+
+void Premises::rely_on(QualType type) {
+  if (type.isNull() || !seen_.insert(type.getTypePtr()).second) return;
+  if (const auto* alias = dyn_cast<TypedefType>(type)) rely_on(alias->getDecl());
+  if (const auto* instance = dyn_cast<TemplateSpecializationType>(type)) {
+    for (const TemplateArgument& argument : instance->template_arguments()) {
+      if (argument.getKind() == TemplateArgument::Type) rely_on(argument.getAsType());
+      if (argument.getKind() == TemplateArgument::Expression) rely_on_names(argument.getAsExpr());
+    }
+  }
+  if (const auto* array = dyn_cast<ArrayType>(type)) rely_on(array->getElementType());
+  rely_on(type->getPointeeType());
+  rely_on(type->getLocallyUnqualifiedSingleStepDesugaredType());
+}
+
+void Premises::rely_on_names(const Stmt* stmt) {
+  if (stmt == nullptr) return;
+  if (const auto* name = dyn_cast<DeclRefExpr>(stmt)) {
+    const auto* function = dyn_cast<FunctionDecl>(name->getDecl());
+    if (function && function->hasBody() && !unit_.is_system(function) &&
+        seen_.insert(function->getBody()).second) {
+      rely_on(function->getDefinition());
+      rely_on_names(function->getBody());
+    }
+    rely_on(name->getDecl());
+  }
+  if (const auto* size = dyn_cast<UnaryExprOrTypeTraitExpr>(stmt)) {
+    rely_on(size->getTypeOfArgument());
+    rely_on(size->getTypeOfArgument()->getAsRecordDecl());
+  }
+  if (const auto* cast = dyn_cast<ExplicitCastExpr>(stmt)) rely_on(cast->getTypeAsWritten());
+  for (const Stmt* part : parts_of(stmt)) rely_on_names(part);
+}
+
+void Premises::rely_on_value(const ValueDecl* decl, const std::string& name, std::int64_t value) {
+  if (!tested_.insert(decl).second) return;
+  bool varies = true;
+  try {
+    Premises sources(unit_, site_);
+    sources.rely_on(decl);
+    varies = !sources.conditions.empty() || !sources.premises.empty();
+  } catch (const Refusal&) {
+    varies = true;
+  }
+  if (varies)
+    add({fmt::format("{} == {}", name, value), fmt::format("{} is no longer {}", name, value)});
+}
+
+// The user's macros are expanded as the preprocessor would; the system's are left alone.
+Premises::Words Premises::expand(const Words& words, std::set<std::string> active) const {
+  Words result;
+  for (std::size_t n = 0; n < words.size(); ++n) {
+    const MacroInfo* macro = active.contains(words[n]) ? nullptr : unit_.macro(words[n], site_);
+    const bool called = n + 1 < words.size() && words[n + 1] == "(";
+    if (!macro || macro->isBuiltinMacro() || (macro->isFunctionLike() && !called) ||
+        (unit_.sources.isInSystemHeader(macro->getDefinitionLoc()) &&
+         !unit_.sources.isWrittenInCommandLineFile(macro->getDefinitionLoc()))) {
+      result.push_back(words[n]);
+      continue;
+    }
+    const std::string& name = words[n];
+    std::vector<Words> arguments;
+    if (macro->isFunctionLike()) {
+      arguments.emplace_back();
+      int depth = 0;
+      for (n += 2; n < words.size() && (depth > 0 || words[n] != ")"); ++n) {
+        depth += static_cast<int>(words[n] == "(") - static_cast<int>(words[n] == ")");
+        if (depth == 0 && words[n] == "," && arguments.size() < macro->getNumParams()) {
+          arguments.emplace_back();
+        } else {
+          arguments.back().push_back(words[n]);
+        }
+      }
+      arguments.resize(std::max<std::size_t>(arguments.size(), macro->getNumParams()));
+    }
+    const Words replaced = replace(*macro, arguments, active);
+    active.insert(name);
+    llvm::append_range(result, expand(replaced, active));
+    active.erase(name);
+  }
+  return result;
+}
+
+Premises::Words Premises::replace(const MacroInfo& macro, const std::vector<Words>& arguments,
+                                  const std::set<std::string>& active) const {
+  Words result;
+  const auto tokens = macro.tokens();
+  for (std::size_t n = 0; n < tokens.size(); ++n) {
+    if (tokens[n].is(tok::hashhash) || (tokens[n].is(tok::hash) && macro.isFunctionLike()))
+      continue;
+    const bool pasted = n > 0 && tokens[n - 1].is(tok::hashhash);
+    const IdentifierInfo* name = tokens[n].getIdentifierInfo();
+    const int parameter = name ? macro.getParameterNum(name) : -1;
+    Words part = {unit_.preprocessor.getSpelling(tokens[n])};
+    if (parameter >= 0) {
+      part = arguments[parameter];
+      if (n > 0 && tokens[n - 1].is(tok::hash)) {
+        part = {quoted(llvm::join(part, ""))};
+      } else if (!pasted && !(n + 1 < tokens.size() && tokens[n + 1].is(tok::hashhash))) {
+        part = expand(part, active);
+      }
+    }
+    if (pasted && !result.empty() && !part.empty()) {
+      result.back() += part.front();
+      part.erase(part.begin());
+    }
+    llvm::append_range(result, part);
+  }
+  return result;
+}
+
+}  // namespace stencilcc::frontend

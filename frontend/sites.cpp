@@ -1,0 +1,378 @@
+#include "frontend/sites.h"
+
+#include <clang/AST/StmtOpenMP.h>
+#include <clang/Lex/Lexer.h>
+
+#include <algorithm>
+
+#include "frontend/builder.h"
+#include "ir/walk.h"
+
+namespace stencilcc::frontend {
+namespace {
+
+using namespace clang;
+
+bool contains(const Stmt* stmt, llvm::function_ref<bool(const Stmt*)> test) {
+  return test(stmt) || std::ranges::any_of(parts_of(stmt),
+                                           [&](const Stmt* part) { return contains(part, test); });
+}
+
+bool declares_array(const Stmt* stmt) {
+  const auto* group = dyn_cast<DeclStmt>(stmt);
+  return group && std::ranges::any_of(group->decls(), [](const Decl* decl) {
+           const auto* variable = dyn_cast<VarDecl>(decl);
+           return variable && variable->hasLocalStorage() &&
+                  (variable->getType()->isArrayType() ||
+                   !std_argument(variable->getType(), "vector").isNull() ||
+                   !std_argument(variable->getType(), "array").isNull());
+         });
+}
+
+bool always_leaves(const Stmt* stmt) {
+  if (const auto* block = dyn_cast<CompoundStmt>(stmt))
+    return !block->body_empty() && always_leaves(block->body_back());
+  if (const auto* expr = dyn_cast<Expr>(stmt)) {
+    const auto* call = dyn_cast<CallExpr>(expr->IgnoreImplicit());
+    return isa<CXXThrowExpr>(expr->IgnoreImplicit()) ||
+           (call && call->getDirectCallee() && call->getDirectCallee()->isNoReturn());
+  }
+  return isa<ReturnStmt, BreakStmt, ContinueStmt>(stmt);
+}
+
+void note(const Stmt* stmt, Surroundings& around) {
+  if (const auto* group = dyn_cast<DeclStmt>(stmt)) {
+    const auto add = [&](const NamedDecl* decl) {
+      if (!isa<TagDecl>(decl)) around.locals[decl->getNameAsString()] = decl->getUnderlyingDecl();
+    };
+    for (const Decl* decl : group->decls()) {
+      if (const auto* named = dyn_cast<NamedDecl>(decl)) add(named);
+      if (const auto* imported = dyn_cast<UsingDecl>(decl))
+        llvm::for_each(imported->shadows(), add);
+      if (const auto* enumeration = dyn_cast<EnumDecl>(decl))
+        llvm::for_each(enumeration->enumerators(), add);
+      if (const auto* parts = dyn_cast<DecompositionDecl>(decl))
+        llvm::for_each(parts->bindings(), add);
+    }
+  }
+  if (isa<LabelStmt, SwitchCase>(stmt)) note(parts_of(stmt).back(), around);
+  if (const auto* branch = dyn_cast<IfStmt>(stmt))
+    if (branch->getCond() && !branch->isConstexpr() && always_leaves(branch->getThen()))
+      around.guards.push_back({branch->getCond(), false});
+}
+
+// The integers that the statements use to count or to subscript.
+std::set<ir::SymbolId> shaping(llvm::ArrayRef<ir::Stmt> statements) {
+  std::set<ir::SymbolId> result;
+  const auto add = [&](const ir::Expr& expr) {
+    ir::visit(expr, [&](const ir::Expr& node) {
+      if (node->op == ir::Op::Read) result.insert(node->symbol);
+    });
+  };
+  for (const ir::Stmt& outer : statements) {
+    ir::visit(outer, [&](const ir::Stmt& stmt) {
+      for (const ir::Expr* expr : ir::expressions(stmt)) {
+        if (stmt.as<ir::Loop>() || (stmt.as<ir::Declare>() && (*expr)->type.is_integer()))
+          add(*expr);
+        ir::visit(*expr, [&](const ir::Expr& node) {
+          if (node->op == ir::Op::Read) std::ranges::for_each(node->operands, add);
+        });
+      }
+    });
+  }
+  return result;
+}
+
+// Whether a statement between the nests gives an integer a value that is not known on entry.
+bool reshapes(const ir::Region& region, std::size_t position) {
+  const ir::Stmt& stmt = region.body[position];
+  const auto* declare = stmt.as<ir::Declare>();
+  std::vector<ir::SymbolId> integers;
+  for (const ir::SymbolId id : ir::uses(stmt).written)
+    if (region[id].type.is_integer() && !region[id].is_field() &&
+        (declare || region[id].role == ir::Role::External))
+      integers.push_back(id);
+  if (integers.empty() || ir::has_loop({&stmt, 1})) return false;
+  if (declare) {
+    const auto written = ir::assigned(region.body);
+    if (!declare->value || !ir::any(*declare->value, [&](const ir::Expr& node) {
+          return node->op == ir::Op::Read &&
+                 (region[node->symbol].is_field() || written.contains(node->symbol));
+        }))
+      return false;
+  }
+  const auto used = shaping(llvm::ArrayRef(region.body).drop_front(position + 1));
+  return std::ranges::any_of(integers, [&](ir::SymbolId id) { return used.contains(id); });
+}
+
+class Finder {
+ public:
+  Finder(const Unit& unit, Usage& usage, const Kernel& kernel)
+      : unit_(unit), usage_(usage), kernel_(kernel) {}
+
+  Findings run() {
+    Surroundings around;
+    for (const ParmVarDecl* parameter : kernel_.function->parameters())
+      around.locals[parameter->getNameAsString()] = parameter;
+    descend(kernel_.function->getBody(), around);
+    return std::move(findings_);
+  }
+
+ private:
+  // Statements that the builder takes together, and the part of its body that they gave.
+  struct Step {
+    std::size_t end = 0;
+    std::size_t body_end = 0;
+    bool has_loop = false;
+  };
+
+  void search(Statements statements, Surroundings around) {
+    while (!statements.empty()) {
+      const Stmt* stmt = statements.front();
+      std::size_t taken = 1;
+      const Extent extent = unit_.extent(stmt);
+      if (!kernel_.scop || kernel_.scop->holds(extent)) {
+        taken = attempt(statements.take_while([&](const Stmt* next) {
+          return !kernel_.scop || kernel_.scop->holds(unit_.position(next->getBeginLoc()));
+        }),
+                        around);
+      } else if (extent.holds(*kernel_.scop)) {
+        descend(stmt, around);
+      } else if (extent.meets(*kernel_.scop)) {
+        findings_.errors.push_back({Message::UnbalancedScop, kernel_.pragma->location});
+      }
+      for (const Stmt* done : statements.take_front(taken)) note(done, around);
+      statements = statements.drop_front(taken);
+    }
+  }
+
+  // Looks for sites in the blocks of a statement that is not taken whole.
+  void descend(const Stmt* stmt, Surroundings around) {
+    const std::vector<const Stmt*> parts = parts_of(stmt);
+    if (isa<CompoundStmt>(stmt)) return search(parts, around);
+    if (isa<Expr, DeclStmt, ReturnStmt, OMPExecutableDirective>(stmt)) return;
+    const auto* branch = dyn_cast<IfStmt>(stmt);
+    const auto* counted = dyn_cast<ForStmt>(stmt);
+    if (const auto* handler = dyn_cast<CXXCatchStmt>(stmt); handler && handler->getExceptionDecl())
+      around.locals[handler->getExceptionDecl()->getNameAsString()] = handler->getExceptionDecl();
+    for (const Stmt* part : parts) {
+      if (isa<DeclStmt>(part) || (counted && part != counted->getBody())) {
+        note(part, around);
+      } else if (branch && (part == branch->getThen() || part == branch->getElse())) {
+        Surroundings inside = around;
+        if (branch->getCond())
+          inside.guards.push_back({branch->getCond(), part == branch->getThen()});
+        search({part}, inside);
+      } else if (isa<AttributedStmt, CXXTryStmt, CXXCatchStmt>(stmt) ||
+                 (isa<SwitchStmt>(stmt) && isa<CompoundStmt>(part))) {
+        descend(part, around);
+      } else if (!isa<Expr>(part)) {
+        search({part}, around);
+      }
+    }
+  }
+
+  // Tries to begin a site at the first statement. Returns how many statements are dealt with.
+  std::size_t attempt(Statements statements, const Surroundings& around) {
+    const Stmt* stmt = statements.front();
+    const bool has_loop = contains(stmt, is_loop);
+    const bool calls = !isa<DeclStmt, ReturnStmt>(stmt) && contains(stmt, llvm::IsaPred<CallExpr>);
+    if (!has_loop && !calls && !declares_array(stmt)) return 1;
+    try {
+      return std::max<std::size_t>(take(statements, around), 1);
+    } catch (const Refusal& refusal) {
+      const bool promised = is_loop(unwrapped(stmt)) && map_pragma(unit_, unwrapped(stmt));
+      if (promised || (has_loop && refusal.message == Message::Recursion)) {
+        findings_.errors.push_back(refusal);
+        return 1;
+      }
+      const std::size_t before = count();
+      descend(stmt, around);
+      const bool holds_promise = contains(
+          stmt, [&](const Stmt* inner) { return is_loop(inner) && map_pragma(unit_, inner); });
+      if (has_loop && count() == before)
+        (holds_promise ? findings_.errors : findings_.refusals).push_back(refusal);
+      return 1;
+    }
+  }
+
+  [[nodiscard]] std::size_t count() const {
+    return findings_.sites.size() + findings_.refusals.size() + findings_.errors.size();
+  }
+
+  static const Stmt* unwrapped(const Stmt* stmt) {
+    while (isa<AttributedStmt, OMPExecutableDirective>(stmt) && !parts_of(stmt).empty())
+      stmt = parts_of(stmt).back();
+    return stmt;
+  }
+
+  // Throws only if the first statement itself is at fault.
+  std::size_t take(Statements statements, const Surroundings& around) {
+    const Position begin = begin_of(statements.front());
+    std::vector<Step> steps = probe(statements, around, begin);
+    while (true) {
+      while (!steps.empty() && !steps.back().has_loop) steps.pop_back();
+      if (steps.empty()) return 0;
+      const Statements run = statements.take_front(steps.back().end);
+      std::size_t limit = first_used_later(run);
+      if (limit == run.size()) {
+        try {
+          build(run, around, {begin, end_of(run.back())});
+          return run.size();
+        } catch (const Refusal&) {
+          if (steps.size() == 1) throw;
+          --limit;
+        }
+      }
+      std::erase_if(steps, [&](const Step& step) { return step.end > limit; });
+    }
+  }
+
+  // Translates statements until one is refused, to see how far a site could reach.
+  std::vector<Step> probe(Statements statements, const Surroundings& around, Position begin) {
+    Builder builder(unit_, usage_, kernel_, around, {begin, unit_.extent(statements.back()).end});
+    const ir::Block& body = builder.region().body;
+    std::vector<Step> steps;
+    for (Step step; step.end < statements.size(); steps.push_back(step)) {
+      try {
+        step.end += builder.add(statements.drop_front(step.end));
+        check_directives({begin, unit_.extent(statements[step.end - 1]).end}, false);
+      } catch (const Refusal&) {
+        if (steps.empty()) throw;
+        break;
+      }
+      step.has_loop =
+          ir::has_loop({body.begin() + static_cast<std::ptrdiff_t>(step.body_end), body.end()});
+      step.body_end = body.size();
+      if (steps.empty() && !step.has_loop && !declares_array(statements.front())) return {};
+    }
+    for (std::size_t n = 1; n < steps.size(); ++n)
+      for (std::size_t at = steps[n - 1].body_end; !steps[n].has_loop && at < steps[n].body_end;
+           ++at)
+        if (reshapes(builder.region(), at))
+          return {steps.begin(), steps.begin() + std::ptrdiff_t(n)};
+    return steps;
+  }
+
+  // The site is one block, so it cannot hold a declaration that is used after it.
+  std::size_t first_used_later(Statements run) {
+    const Position end = unit_.extent(run.back()).end;
+    const auto used_later = [&](const Decl* decl) {
+      const auto* variable = dyn_cast<VarDecl>(decl);
+      return !variable || usage_.of(kernel_.function).irregular ||
+             std::ranges::any_of(usage_.uses(variable),
+                                 [&](const Use& use) { return use.at >= end; }) ||
+             is_named_later(variable->getName(), end);
+    };
+    for (std::size_t n = 0; n < run.size(); ++n)
+      if (const auto* group = dyn_cast<DeclStmt>(run[n]))
+        if (std::ranges::any_of(group->decls(), used_later)) return n;
+    return run.size();
+  }
+
+  // The tree does not show a name in `decltype`, in a constant or in a branch that was not taken.
+  [[nodiscard]] bool is_named_later(StringRef name, Position from) const {
+    const auto [file, offset] = unit_.sources.getDecomposedLoc(location_of(from));
+    const StringRef buffer = unit_.sources.getBufferData(file);
+    Lexer lexer(unit_.sources.getLocForStartOfFile(file), unit_.context.getLangOpts(),
+                buffer.begin(), buffer.begin() + offset, buffer.end());
+    Token token;
+    for (int depth = 0; depth >= 0 && !lexer.LexFromRawLexer(token);) {
+      depth += static_cast<int>(token.is(tok::l_brace)) - static_cast<int>(token.is(tok::r_brace));
+      if (token.is(tok::raw_identifier) && token.getRawIdentifier() == name) return true;
+    }
+    return false;
+  }
+
+  void build(Statements run, const Surroundings& around, Extent extent) {
+    check_directives(extent, true);
+    Builder builder(unit_, usage_, kernel_, around, extent);
+    while (!run.empty()) run = run.drop_front(builder.add(run));
+    ir::Site site{.begin = unit_.sources.getFileOffset(location_of(extent.begin)),
+                  .end = unit_.sources.getFileOffset(location_of(extent.end))};
+    site.instances.push_back({.region = builder.finish()});
+    site.conditions = builder.conditions();
+    findings_.sites.push_back(std::move(site));
+  }
+
+  void check_directives(Extent extent, bool whole) const {
+    const auto barrier = unit_.directives.barriers.lower_bound(extent.begin);
+    if (barrier != unit_.directives.barriers.end() && barrier->first < extent.end)
+      throw Refusal{Message::Directive, location_of(barrier->first), barrier->second};
+    for (const Conditional& group : unit_.directives.conditionals) {
+      if (!whole || !group.extent.meets(extent) || extent.holds(group.extent)) continue;
+      const auto inside = [&](Position at) { return extent.holds(at); };
+      if (!group.extent.holds(extent) || std::ranges::any_of(group.branches, inside))
+        throw Refusal{Message::Directive, location_of(std::max(group.extent.begin, extent.begin)),
+                      "one end of an #if"};
+    }
+  }
+
+  // Includes the pragmas that belong to the statement, with any #if around them.
+  [[nodiscard]] Position begin_of(const Stmt* stmt) const {
+    const SourceLocation first =
+        (isa<OMPExecutableDirective>(stmt) ? stmt : unwrapped(stmt))->getBeginLoc();
+    if (!unit_.sources.isWrittenInMainFile(unit_.sources.getExpansionLoc(first)) ||
+        (first.isMacroID() && !isa<OMPExecutableDirective>(stmt) &&
+         !Lexer::isAtStartOfMacroExpansion(first, unit_.sources, unit_.context.getLangOpts())))
+      throw Refusal{Message::MacroEdge, first};
+    Position begin = unit_.position(first);
+    if (isa<AttributedStmt>(stmt) && unit_.text(unit_.extent(stmt)).starts_with("[["))
+      begin = unit_.position(stmt->getBeginLoc());
+    const auto extend = [&](Extent before, bool encloses) {
+      if (before.begin >= begin || (kernel_.scop && before.begin < kernel_.scop->begin))
+        return false;
+      if (before.end > begin ? !encloses : !is_blank({before.end, begin})) return false;
+      begin = before.begin;
+      return true;
+    };
+    for (bool moved = true; moved;) {
+      moved = false;
+      for (const Extent hint : unit_.directives.loop_hints) moved = extend(hint, false) || moved;
+      for (const Conditional& group : unit_.directives.conditionals)
+        if (group.only_directives && unit_.text(group.extent).contains("pragma") &&
+            !unit_.text(group.extent).contains("scop"))
+          moved = extend(group.extent, true) || moved;
+    }
+    return begin;
+  }
+
+  [[nodiscard]] bool is_blank(Extent extent) const {
+    if (!unit_.sources.isWrittenInMainFile(location_of(extent.begin))) return false;
+    for (Position at = extent.begin; at < extent.end; ++at) {
+      const auto comment = unit_.directives.comments.find(at);
+      if (comment != unit_.directives.comments.end()) {
+        at = comment->second - 1;
+      } else if (!unit_.text({at, at + 1}).trim().empty()) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  [[nodiscard]] Position end_of(const Stmt* stmt) const {
+    const Stmt* last = last_statement(stmt);
+    const SourceLocation token = last->getEndLoc();
+    if (token.isMacroID() &&
+        !Lexer::isAtEndOfMacroExpansion(token, unit_.sources, unit_.context.getLangOpts()))
+      throw Refusal{Message::MacroEdge, token};
+    const Position end = unit_.extent(stmt).end;
+    if (isa<CompoundStmt, NullStmt, DeclStmt>(last)) return end;
+    const Position semicolon = unit_.next_code(end);
+    if (unit_.text({semicolon, semicolon + 1}) != ";") throw Refusal{Message::MacroEdge, token};
+    return semicolon + 1;
+  }
+
+  const Unit& unit_;
+  Usage& usage_;
+  const Kernel& kernel_;
+  Findings findings_;
+};
+
+}  // namespace
+
+Findings find_sites(const Unit& unit, Usage& usage, const Kernel& kernel) {
+  return Finder(unit, usage, kernel).run();
+}
+
+}  // namespace stencilcc::frontend

@@ -1,0 +1,20 @@
+// Cuts a kernel into sites: the longest runs of statements that can be translated.
+#pragma once
+
+#include <vector>
+
+#include "frontend/scope.h"
+#include "frontend/usage.h"
+#include "ir/site.h"
+
+namespace stencilcc::frontend {
+
+struct Findings {
+  std::vector<ir::Site> sites;  // In order, each with one instance and no `original` yet.
+  std::vector<Refusal> refusals;
+  std::vector<Refusal> errors;  // The refusals that are errors whatever else is translated.
+};
+
+Findings find_sites(const Unit& unit, Usage& usage, const Kernel& kernel);
+
+}  // namespace stencilcc::frontend

@@ -1,0 +1,111 @@
+// Puts new code into the user's file.
+#include <clang/Format/Format.h>
+#include <clang/Tooling/Core/Replacement.h>
+
+#include <algorithm>
+#include <string_view>
+
+#include "frontend/frontend.h"
+
+namespace stencilcc::frontend {
+namespace {
+
+constexpr std::size_t indent_width = 2;
+
+// The white space before the site's first line of code.
+std::string indentation(const std::string& text, std::size_t at) {
+  while (text[at] == '#' && text.find('\n', at) != std::string::npos)
+    at = text.find_first_not_of(" \t\r\n", text.find('\n', at));
+  const std::size_t line = at == 0 ? 0 : text.rfind('\n', at - 1) + 1;
+  return text.substr(line, text.find_first_not_of(" \t", line) - line);
+}
+
+std::string formatted(const std::string& code, const std::string& indent) {
+  namespace format = clang::format;
+  format::FormatStyle style = format::getGoogleStyle(format::FormatStyle::LK_Cpp);
+  const std::size_t tabs = std::ranges::count(indent, '\t');
+  style.ColumnLimit = 100 + indent_width - std::min<std::size_t>(indent.size() + 3 * tabs, 40);
+  style.DerivePointerAlignment = false;
+  style.BreakStringLiterals = false;
+  style.SortIncludes = format::FormatStyle::SI_Never;
+  style.SortUsingDeclarations = format::FormatStyle::SUD_Never;
+  style.RawStringFormats.clear();
+  style.LineEnding = format::FormatStyle::LE_LF;
+  style.AllowShortFunctionsOnASingleLine = format::FormatStyle::SFS_None;
+  style.WhitespaceSensitiveMacros.emplace_back("STENCIL_EXPANDS");
+
+  // Statements are laid out as such only inside a function.
+  const std::string head = "void site() {\n";
+  std::string text = head + code + "\n}\n";
+  auto result = clang::tooling::applyAllReplacements(
+      text, format::reformat(style, text, {clang::tooling::Range(0, text.size())}));
+  if (!result) {
+    llvm::consumeError(result.takeError());
+    return code;
+  }
+  if (!result->starts_with(head) || !result->ends_with("\n}\n")) return code;
+  text = result->substr(head.size(), result->size() - head.size() - 3);
+
+  // White space at the start of a continued line, or inside a raw string, may be part of a token.
+  const bool has_raw_string = text.find("R\"") != std::string::npos;
+  std::string output;
+  bool continued = false;
+  for (llvm::StringRef rest = text; !rest.empty();) {
+    auto [line, after] = rest.split('\n');
+    const bool first = output.empty();
+    if (!first) output += '\n';
+    if (first || (!continued && !has_raw_string)) {
+      if (line.consume_front(std::string(indent_width, ' ')) && !first) output += indent;
+    }
+    output += line;
+    continued = line.ends_with("\\");
+    rest = after;
+  }
+  return output;
+}
+
+}  // namespace
+
+std::string splice(const Source& source, const std::vector<std::string>& replacements,
+                   const std::string& header) {
+  const std::string& text = source.text;
+  const std::size_t first_newline = text.find('\n');
+  const bool crlf =
+      first_newline != std::string::npos && first_newline > 0 && text[first_newline - 1] == '\r';
+  const auto with_line_ends = [&](const std::string& code) {
+    std::string result;
+    for (const char c : code) {
+      if (c == '\n' && crlf) result += '\r';
+      result += c;
+    }
+    return result;
+  };
+
+  struct Edit {
+    Stretch stretch;
+    std::string text;
+  };
+  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+  const std::size_t start = text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0;
+  std::vector<Edit> edits = {{{start, start}, "#include <" + header + ">\n"}};
+  for (const Stretch& pragma : source.pragmas) edits.push_back({pragma, ""});
+  for (std::size_t n = 0; n < source.sites.size(); ++n) {
+    const ir::Site& site = source.sites[n];
+    const std::string indent = indentation(text, site.begin);
+    const bool at_margin = site.begin > 0 && text[site.begin - 1] == '\n';
+    edits.push_back(
+        {{site.begin, site.end}, (at_margin ? indent : "") + formatted(replacements[n], indent)});
+  }
+  std::ranges::stable_sort(edits, {}, [](const Edit& edit) { return edit.stretch.begin; });
+
+  std::string output;
+  std::size_t copied = 0;
+  for (const Edit& edit : edits) {
+    if (edit.stretch.begin > copied) output.append(text, copied, edit.stretch.begin - copied);
+    output += with_line_ends(edit.text);
+    copied = std::max(copied, edit.stretch.end);
+  }
+  return output + text.substr(copied);
+}
+
+}  // namespace stencilcc::frontend

@@ -1,0 +1,85 @@
+// What an expression of the source stands for while it is being translated.
+#pragma once
+
+#include <clang/AST/ExprCXX.h>
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "ir/symbol.h"
+
+namespace stencilcc::frontend {
+
+struct Value;
+using Shared = std::shared_ptr<const Value>;
+
+// A number that cannot be assigned to.
+struct Number {
+  ir::Expr expr;
+};
+
+// A scalar or an element: a Read that may be the target of an Assign.
+struct Cell {
+  ir::Expr read;
+};
+
+// An object that exists before the site, known by how it is written there. One that is a number or
+// an array of numbers becomes a symbol at once, so this is a struct, a container or a pointer.
+struct Outside {
+  std::string spelling;
+  std::string name;
+  clang::QualType type;
+  ir::Sharing sharing = ir::Sharing::None;
+  std::vector<std::string> through;
+  const clang::VarDecl* variable = nullptr;  // Set if it is this variable, or a part of it.
+  const clang::ValueDecl* decl = nullptr;    // The variable or member that it is.
+  std::optional<std::string> arrow;          // `p->` if it is `*p`, and empty if it is `*this`.
+  std::vector<const clang::CXXRecordDecl*> derived;  // Classes that may hide the members of `type`.
+};
+
+// An array, a local container, or a row of a nested array.
+struct Array {
+  ir::SymbolId field{};
+  std::vector<ir::Expr> index;
+};
+
+// A pointer to position `offset` on the axis after `index`.
+struct Pointer {
+  ir::SymbolId field{};
+  std::vector<ir::Expr> index;
+  std::optional<ir::Expr> offset;
+};
+
+// A pointer to one object, or to the first of several that are not numbers.
+struct Address {
+  Shared target;
+  std::optional<Outside> origin;  // The pointer itself, if it exists before the site.
+};
+
+struct Closure {
+  const clang::LambdaExpr* lambda = nullptr;
+  std::map<const clang::VarDecl*, Shared> copies;
+  Shared self;
+};
+
+// A struct that is made inside the site, as one value for each member.
+struct Record {
+  std::map<const clang::FieldDecl*, Shared> members;
+};
+
+struct Value {
+  std::variant<std::monostate, Number, Cell, Outside, Array, Pointer, Address, Closure, Record> is;
+
+  template <class T>
+  [[nodiscard]] const T* as() const {
+    return std::get_if<T>(&is);
+  }
+};
+
+inline Shared share(Value value) { return std::make_shared<const Value>(std::move(value)); }
+
+}  // namespace stencilcc::frontend
