@@ -7,7 +7,7 @@
 #include <optional>
 #include <ranges>
 
-#include "ir/polynomial.h"
+#include "ir/layout.h"
 
 namespace stencilcc::emitters {
 using namespace ir;
@@ -96,54 +96,15 @@ std::string ExpressionPrinter::assignment(const Assign& assign) const {
   return target + " = " + assigned(assign.value);
 }
 
-// In Horner's form where one stride divides the one before: (k * nj + j) * ni + i.
-Expr ExpressionPrinter::offset(const Symbol& field, const std::vector<Expr>& index) const {
-  const Type& type = field.index_type;
-  const auto times = [&](const Expr& value, const Polynomial& factor) {
-    if (factor == 1) return value;
-    Expr scale = factor.expr(type);
-    for (const SymbolId id : region_->ids()) {
-      const Symbol& symbol = (*region_)[id];
-      if (symbol.role == Role::External && symbol.definition && factor.terms().size() > 1 &&
-          Polynomial(*symbol.definition) == factor)
-        scale = convert(region_->read(id), common_type(type, symbol.type));
-    }
-    return constant_value(value) == 1 ? scale : binary(Op::Multiply, value, scale);
-  };
-  std::optional<Expr> closed;
-  std::optional<Expr> open;
-  for (std::size_t axis = 0; axis < index.size(); ++axis) {
-    const Polynomial position(index[axis]);
-    if (open)
-      open = position.added_to(*open);
-    else if (position != 0)
-      open = position.expr(type);
-    if (!open) continue;
-    const Polynomial stride(*field.axes[axis].stride);
-    if (axis + 1 < index.size()) {
-      if (const auto [length, rest] = stride.divide(Polynomial(*field.axes[axis + 1].stride));
-          rest == 0) {
-        open = times(*open, length);
-        continue;
-      }
-    }
-    const Expr part = times(*std::exchange(open, std::nullopt), stride);
-    if (!closed)
-      closed = part;
-    else
-      closed = stride == 1 ? Polynomial(part).added_to(*closed) : binary(Op::Add, *closed, part);
-  }
-  return closed.value_or(integer(0));
-}
-
 std::pair<std::string, int> ExpressionPrinter::access(const Expr& expr) const {
   const Symbol& symbol = (*region_)[expr->symbol];
   std::string text = names_->of(*region_, expr->symbol);
   const bool is_unary = text.starts_with('*');
   if (expr->operands.empty()) return {text, is_unary ? prefix_precedence : primary_precedence};
   if (is_unary) text = "(" + text + ")";
-  for (const Expr& subscript :
-       symbol.nested ? expr->operands : std::vector{offset(symbol, expr->operands)}) {
+  for (const Expr& subscript : symbol.nested
+                                   ? expr->operands
+                                   : std::vector{horner_offset(*region_, symbol, expr->operands)}) {
     const Expr plain = bare(subscript);
     const bool same_value =
         plain->type.bits >= 32 && holds_all_values(subscript->type, plain->type);

@@ -33,7 +33,6 @@ class ExpressionPrinter {
   [[nodiscard]] std::pair<std::string, int> conversion(const ir::Expr& expr) const;
   [[nodiscard]] std::string function_call(const ir::Expr& expr) const;
   [[nodiscard]] std::string infix(const ir::Expr& expr) const;
-  [[nodiscard]] ir::Expr offset(const ir::Symbol& field, const std::vector<ir::Expr>& index) const;
 
   const ir::Region* region_;
   const ir::Dialect* dialect_;

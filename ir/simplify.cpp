@@ -92,10 +92,7 @@ bool runs_at_most_once(Model& model, const Loop& loop, const Scope& scope) {
 Block simplified(Model& model, Stmt stmt, const Scope& scope) {
   for (Expr* expr : expressions(stmt)) *expr = simplified(model, *expr, scope);
   if (auto* loop = stmt.as<Loop>(); loop && runs_at_most_once(model, *loop, scope)) {
-    Expr runs = runs_at_all(header(*loop));
-    if (model.is_stable(runs) &&
-        any(runs, [](const Expr& e) { return e->op == Op::Min || e->op == Op::Max; }))
-      runs = model.expr(model.may_hold(runs)).value_or(runs);
+    const Expr runs = is_entered(model, header(*loop));
     const Type& type = model.region()[loop->counter].type;
     substitute(loop->body, {{loop->counter, Polynomial(loop->first).expr(type)}});
     return simplified(model, {If{runs, std::move(loop->body), {}}, stmt.location, stmt.comment},
@@ -132,6 +129,11 @@ void simplify(Model& model, Block& block, const Scope& scope) {
 
 Expr runs_at_all(const Header& loop) {
   return binary(runs_backward(loop.step) ? Op::GreaterEqual : Op::Less, loop.first, loop.bound);
+}
+
+Expr is_entered(Model& model, const Header& loop) {
+  const Expr runs = runs_at_all(loop);
+  return model.is_stable(runs) ? model.expr(model.may_hold(runs)).value_or(runs) : runs;
 }
 
 Expr last_value(const Header& loop) {

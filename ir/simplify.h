@@ -13,6 +13,8 @@ void simplify(Model& model, Block& block, const Scope& scope);
 
 // The condition that a loop runs at all.
 Expr runs_at_all(const Header& loop);
+// The same at its shortest: `ni > 4` for `2 < ni - 2`.
+Expr is_entered(Model& model, const Header& loop);
 // The last value of the counter of a loop with step 1 or -1.
 Expr last_value(const Header& loop);
 // The number of iterations, if there are any. Computed in the wide type.

@@ -104,7 +104,7 @@ void run_on(Region& region, Context& context, Dependences& dependences, Stmt& st
   }
   if (preloads.empty()) return;
   // An empty loop reads nothing.
-  const Expr runs = runs_at_all(header(loop));
+  const Expr runs = is_entered(model, header(loop));
   const Location location = stmt.location;
   preloads.push_back(std::move(stmt));
   stmt = {If{runs, std::move(preloads), {}}, location};

@@ -29,6 +29,8 @@ void run(Region& region, Context& context) {
   Model model(region);
   simplify(model, region.body, nullptr);
   remove_unused(region, region.body);
+  innermost_first(region.body, nullptr,
+                  [&](Block& block, const Scope&) { join_declarations(region, block); });
   if (branch_count(region.body) < before)
     context.applied(region.location, "conditions that constants and loop bounds decide are gone");
 }

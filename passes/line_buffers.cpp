@@ -38,6 +38,21 @@ Block with_definitions(const Region& region, const Block& body, const Block& sto
   for (Stmt& stmt : slice) stmt.comment.clear();
   std::ranges::copy(stores, std::back_inserter(slice));
   remove_unused(region, slice);
+  // A value that is only stored needs no name.
+  for (std::size_t n = slice.size(); n-- > 0;) {
+    auto* store = slice[n].as<Assign>();
+    const auto reads = [&](const Stmt& stmt) {
+      return uses(stmt).read.contains(store->value->symbol);
+    };
+    if (!store || std::ranges::count_if(slice, reads) > 1) continue;
+    store->value =
+        *std::ranges::find_if(
+             slice,
+             [&](const Stmt& stmt) { return stmt.as<Declare>()->symbol == store->value->symbol; })
+             ->as<Declare>()
+             ->value;
+  }
+  remove_unused(region, slice);
   return slice;
 }
 
@@ -156,14 +171,13 @@ Verdict inputs_are_unchanged(Dependences& dependences, const Loop& inner, const 
 void buffer(Region& region, Model& model, Stmt& stmt, const ReusePlan& plan, const Scope& scope,
             const std::vector<Header>& team) {
   const Header rows = header(*stmt.as<Loop>());
-  const Expr has_columns = runs_at_all(header(*only_inner_loop(*stmt.as<Loop>())));
+  const Expr has_columns = is_entered(model, header(*only_inner_loop(*stmt.as<Loop>())));
   Builder builder(region, stmt.as<Loop>()->body[0]);
   for (const Reuse& reuse : plan.reuses) builder.add(reuse);
 
   stmt = strip_mine(region, std::move(stmt), "strip");
   Loop& strips = *stmt.as<Loop>();
-  region[strips.step->symbol].definition =
-      tile_size(model, rows, scope, team, 16, integer(std::int64_t{1} << 30));
+  region[strips.step->symbol].definition = tile_size(model, rows, scope, team, 16, std::nullopt);
   Block body = builder.strip_start(rows.counter, region.read(strips.counter));
   body.push_back(std::move(strips.body[0]));
   body.back().as<Loop>()->body = builder.row();
@@ -183,7 +197,17 @@ void run(Region& region, Context& context) {
         plan_row_reuse(region, rows.counter, inner, context.option("least_saving"));
     if (plan.reuses.empty()) return false;
     std::vector<std::string> names;
-    for (const Reuse& reuse : plan.reuses) names.push_back(region[reuse.behind[0].name].name);
+    for (const Reuse& reuse : plan.reuses) {
+      std::vector<Sample> column = reuse.behind;
+      column.push_back(reuse.lead);
+      // The plainest name is the one without an offset.
+      names.push_back(region[std::ranges::min(column, {},
+                                              [&](const Sample& sample) {
+                                                return region[sample.name].name.size();
+                                              })
+                                 .name]
+                          .name);
+    }
     Verdict verdict = dependences.is_parallel(rows, scope);
     if (!(verdict &= inputs_are_unchanged(dependences, inner, plan))) {
       context.refused(stmt.location, fmt::format("no line buffers for {}: {}",

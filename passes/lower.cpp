@@ -87,6 +87,11 @@ void explain_sequential_loops(Region& region, Context& context) {
                         "this loop is sequential: its iterations cannot be counted beforehand");
       const auto* loop = stmt.as<Loop>();
       if (!loop || loop->schedule.threads || loop->schedule.simd) continue;
+      // The order within a strip is of our own making.
+      if (std::ranges::any_of(loops(scope), [&](const Header& outer) {
+            return !constant_value(outer.step) && mentions(loop->first, outer.counter);
+          }))
+        continue;
       if (const Verdict parallel = dependences.is_parallel(*loop, scope); !parallel)
         context.refused(stmt.location, fmt::format("the {} loop is sequential: {}",
                                                    region[loop->counter].name, *parallel.refusal));
@@ -121,6 +126,7 @@ void lower_for_target(Region& region, Context& context) {
   explain_sequential_loops(region, context);
   place_storage(region);
   build_checks(region);
+  name_offsets(region);
 }
 
 }  // namespace stencilcc::passes

@@ -139,6 +139,16 @@ std::variant<PointFormula, std::string> PointFormula::of(Region& region, const M
   formula.body_.push_back({Assign{*evaluator.target, value}});
   remove_unused(region, formula.body_);
   formula.body_.pop_back();
+  // Several nests' variables of one name will meet in the reader.
+  std::multiset<std::string> taken;
+  visit(region.body, [&](const Stmt& stmt) {
+    if (const auto* declare = stmt.as<Declare>()) taken.insert(region[declare->symbol].name);
+  });
+  for (const Stmt& stmt : formula.body_) {
+    std::string& name = region[stmt.as<Declare>()->symbol].name;
+    if (name != region[field].name && taken.count(name) > 1)
+      name = fmt::format("{}_{}", region[field].name, name);
+  }
   if (formula.body_[0].comment.empty()) formula.body_[0].comment = nest.comment;
   return formula;
 }

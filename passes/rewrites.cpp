@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "ir/analysis/cost.h"
 #include "ir/analysis/extents.h"
 #include "ir/simplify.h"
 #include "ir/walk.h"
@@ -16,6 +17,30 @@ std::optional<SymbolId> target_of(const Region& region, const Stmt& stmt) {
   if (const auto* declare = stmt.as<Declare>()) return declare->symbol;
   if (const auto* assign = stmt.as<Assign>()) return region.owner(assign->target->symbol);
   return std::nullopt;
+}
+
+struct Needs {
+  std::vector<SymbolId> always;
+  std::map<SymbolId, std::vector<SymbolId>> of;  // What is needed once that symbol is.
+};
+
+// `control` is what the branches and loops around the block read.
+void gather_needs(const Region& region, const Block& block, const std::set<SymbolId>& removable,
+                  const std::vector<SymbolId>& control, Needs& needs) {
+  for (const Stmt& stmt : block) {
+    std::vector<SymbolId> inputs = control;
+    for (const Expr* expr : expressions(stmt))
+      visit(*expr, [&](const Expr& node) {
+        if (node->op == Op::Read) inputs.push_back(region.owner(node->symbol));
+      });
+    if (const auto* swap = stmt.as<Swap>()) inputs.insert(inputs.end(), {swap->a, swap->b});
+    for (const Block* inner : blocks(stmt)) gather_needs(region, *inner, removable, inputs, needs);
+    if (stmt.as<If>() || stmt.as<Loop>()) continue;
+    const auto target = target_of(region, stmt);
+    std::ranges::copy(inputs,
+                      std::back_inserter(target && removable.contains(*target) ? needs.of[*target]
+                                                                               : needs.always));
+  }
 }
 
 bool remove_settings_of(const Region& region, Block& block, const std::set<SymbolId>& unused) {
@@ -50,26 +75,36 @@ bool remove_unused(const Region& region, Block& block) {
   visit(block, [&](const Stmt& stmt) {
     if (const auto* declare = stmt.as<Declare>()) unused.insert(declare->symbol);
   });
-  // What a statement reads is needed once its own target is.
-  std::map<SymbolId, std::vector<SymbolId>> inputs;
-  std::vector<SymbolId> needed;
-  visit(block, [&](const Stmt& stmt) {
-    const auto target = target_of(region, stmt);
-    auto& list = target && unused.contains(*target) ? inputs[*target] : needed;
-    for (const Expr* expr : expressions(stmt))
-      visit(*expr, [&](const Expr& node) {
-        if (node->op == Op::Read) list.push_back(region.owner(node->symbol));
-      });
-    if (const auto* swap = stmt.as<Swap>()) needed.insert(needed.end(), {swap->a, swap->b});
-  });
+  Needs needs;
+  gather_needs(region, block, unused, {}, needs);
+  auto& [needed, inputs] = needs;
   while (!needed.empty()) {
     const SymbolId id = needed.back();
     needed.pop_back();
     if (unused.erase(id) > 0) std::ranges::copy(inputs[id], std::back_inserter(needed));
   }
-  if (!remove_settings_of(region, block, unused)) return false;
-  remove_unused(region, block);  // A branch or loop that went may have been a last reader.
-  return true;
+  return remove_settings_of(region, block, unused);
+}
+
+void join_declarations(const Region& region, Block& block) {
+  for (std::size_t n = block.size(); n-- > 0;) {
+    const auto* declare = block[n].as<Declare>();
+    if (!declare || region[declare->symbol].is_field() ||
+        (declare->value && cost(*declare->value) > 0))
+      continue;
+    const SymbolId id = declare->symbol;
+    const auto from = block.begin() + static_cast<std::ptrdiff_t>(n);
+    const auto use = std::find_if(from + 1, block.end(),
+                                  [&](const Stmt& stmt) { return uses(stmt).contains(id); });
+    const auto* assign = use == block.end() ? nullptr : use->as<Assign>();
+    if (assign && assign->target->symbol == id && !mentions(assign->value, id)) {
+      use->node = Declare{id, assign->value};
+      if (use->comment.empty()) use->comment = from->comment;
+      block.erase(from);
+    } else if (!declare->value) {
+      std::rotate(from, from + 1, use);
+    }
+  }
 }
 
 void remove_stores(const Region& region, Block& block, SymbolId field) {
@@ -153,15 +188,17 @@ std::optional<Expr> upper_bound(Model& model, const Scope& scope, const Expr& va
 }
 
 Expr tile_size(Model& model, const Header& loop, const Scope& scope,
-               const std::vector<Header>& team, std::int64_t least, const Expr& most) {
+               const std::vector<Header>& team, std::int64_t least,
+               const std::optional<Expr>& most) {
   Expr others = integer(1);
   for (const Header& outer : team) {
     const Expr count = trip_count(outer);
     if (model.is_stable(count))
       others = constant_value(others) == 1 ? count : binary(Op::Multiply, others, count);
   }
-  const Expr length = upper_bound(model, scope, trip_count(loop)).value_or(most);
-  return call("stencil_tile_size", wide_type(), {length, others, integer(least), most});
+  const Expr length = upper_bound(model, scope, trip_count(loop)).value_or(integer(least));
+  return call("stencil_tile_size", wide_type(),
+              {length, others, integer(least), most.value_or(length)});
 }
 
 Expr cache_holds(const Polynomial& elements) {

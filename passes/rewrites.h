@@ -11,6 +11,8 @@ namespace stencilcc::passes {
 // Only symbols declared in the block are considered. Returns whether it removed anything.
 bool remove_unused(const ir::Region& region, ir::Block& block);
 
+// Moves each scalar's declaration down to its first use, and into it if that sets it.
+void join_declarations(const ir::Region& region, ir::Block& block);
 void remove_stores(const ir::Region& region, ir::Block& block, ir::SymbolId field);
 
 // The loop that is all of this loop's body.
@@ -41,7 +43,8 @@ ir::Stmt strip_mine(ir::Region& region, ir::Stmt loop, const std::string& role);
 // A size for those tiles, worked out on entry: at most `most`, and down to `least` if the threads
 // would otherwise lack work, given the parallel loops of `team`.
 ir::Expr tile_size(ir::Model& model, const ir::Header& loop, const ir::Scope& scope,
-                   const std::vector<ir::Header>& team, std::int64_t least, const ir::Expr& most);
+                   const std::vector<ir::Header>& team, std::int64_t least,
+                   const std::optional<ir::Expr>& most);
 // How many times that many elements fit the cache.
 ir::Expr cache_holds(const ir::Polynomial& elements);
 

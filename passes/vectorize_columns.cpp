@@ -80,14 +80,14 @@ class Sinker {
     for (std::size_t n = 0; n < block.size(); ++n) {
       if (block[n].as<Declare>() && is_uniform(*block[n].as<Declare>(), guard)) {
         varying_.erase(block[n].as<Declare>()->symbol);
-        result.push_back(std::move(block[n]));
+        result.push_back(block[n]);
       } else if (block[n].as<Declare>() && outlives_part(block, n)) {
         expand(block, n, result, part);
       } else if (!holds_loop(block[n])) {
-        part.push_back(std::move(block[n]));
+        part.push_back(block[n]);
       } else {
         close(part, guard, result);
-        sink_into(std::move(block[n]), guard, result);
+        sink_into(block[n], guard, result);
       }
     }
     close(part, guard, result);

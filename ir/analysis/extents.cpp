@@ -231,11 +231,4 @@ bool is_bounded(const Region& region, SymbolId id) {
   });
 }
 
-Polynomial flat_offset(const Symbol& field, const std::vector<Expr>& index) {
-  Polynomial offset;
-  for (std::size_t axis = 0; axis < index.size(); ++axis)
-    offset = offset + Polynomial(index[axis]) * Polynomial(*field.axes[axis].stride);
-  return offset;
-}
-
 }  // namespace stencilcc::ir

@@ -26,7 +26,4 @@ bool is_bounded(const Region& region, SymbolId id);
 // The owner of `id` and those that it is swapped with, directly or not.
 std::set<SymbolId> swap_group(const Region& region, SymbolId id);
 
-// The offset of an element from the field's start.
-Polynomial flat_offset(const Symbol& field, const std::vector<Expr>& index);
-
 }  // namespace stencilcc::ir

@@ -6,7 +6,7 @@
 
 #include "ir/analysis/dependence.h"
 #include "ir/analysis/extents.h"
-#include "ir/simplify.h"
+#include "ir/layout.h"
 #include "ir/walk.h"
 #include "passes/lowering/steps.h"
 

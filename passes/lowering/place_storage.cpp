@@ -1,6 +1,6 @@
 // Decides where each local field lives, and turns its initial value into a loop.
 
-#include "ir/analysis/scope.h"
+#include "ir/layout.h"
 #include "ir/walk.h"
 #include "passes/lowering/steps.h"
 
@@ -11,12 +11,8 @@ namespace {
 constexpr std::int64_t max_stack_elements = 256;
 
 Stmt fill_loop(Region& region, SymbolId field, const Expr& value, Location location) {
-  Symbol flat = region[field];
-  flat.view_of = field;
-  flat.axes = {{.stride = integer(1)}};
-  flat.index_type = wide_type();
-  const Expr size = *flat.size;
-  const SymbolId view = region[field].axes.size() == 1 ? field : region.add(std::move(flat));
+  const Expr size = *region[field].size;
+  const SymbolId view = region[field].axes.size() == 1 ? field : add_flat_view(region, field);
   const SymbolId counter = region.add({.name = "n", .type = wide_type(), .role = Role::Counter});
   const Stmt store = {Assign{region.read(view, {region.read(counter)}), value}, location};
   return {Loop{counter, integer(0), convert(size, wide_type()), integer(1), {store}}, location};

@@ -17,6 +17,7 @@
 #include "ir/simplify.h"
 #include "ir/walk.h"
 #include "passes/lowering/steps.h"
+#include "passes/rewrites.h"
 
 namespace stencilcc::passes {
 using namespace ir;
@@ -48,7 +49,7 @@ class Privatizer {
       if (is_candidate(id) && !declared.contains(id) && !flow.exposed.contains(id) &&
           !live_after.contains(id))
         make_private(block, id);
-    join_declarations(block);
+    join_declarations(*region_, block);
   }
 
  private:
@@ -62,25 +63,6 @@ class Privatizer {
     rename(block, {{id, copy}});
     block.insert(block.begin(), {Declare{copy, std::nullopt}, block[0].location});
     return copy;
-  }
-
-  // Moves a declaration with no value down to the first use, and into it if that sets it.
-  void join_declarations(Block& block) const {
-    for (std::size_t n = block.size(); n-- > 0;) {
-      const auto* declare = block[n].as<Declare>();
-      if (!declare || declare->value || (*region_)[declare->symbol].is_field()) continue;
-      const SymbolId id = declare->symbol;
-      const auto from = block.begin() + static_cast<std::ptrdiff_t>(n);
-      const auto use = std::find_if(from + 1, block.end(),
-                                    [&](const Stmt& stmt) { return uses(stmt).contains(id); });
-      const auto* assign = use == block.end() ? nullptr : use->as<Assign>();
-      if (assign && assign->target->symbol == id && !mentions(assign->value, id)) {
-        use->node = Declare{id, assign->value};
-        block.erase(from);
-      } else {
-        std::rotate(from, from + 1, use);
-      }
-    }
   }
 
   void store_last_value(Stmt& nest, SymbolId id) {

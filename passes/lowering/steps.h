@@ -14,6 +14,7 @@ void recover_axes(ir::Region& region);
 // For the target.
 void place_storage(ir::Region& region);
 void build_checks(ir::Region& region);
+void name_offsets(ir::Region& region);
 
 // Adds an entry check, unless it is there already or always holds.
 void add_check(ir::Region& region, const ir::Expr& condition, const std::string& failure);
