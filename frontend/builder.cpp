@@ -9,12 +9,13 @@
 namespace stencilcc::frontend {
 
 using ir::Op;
-using ir::Role;
+
 using ir::Sharing;
 
 namespace {
 
 constexpr std::size_t most_operations = 2'000'000;
+constexpr std::size_t most_symbols = 50'000;
 
 bool is_integer_arithmetic(const ir::Expr& expr) {
   return !ir::any(expr, [](const ir::Expr& node) {
@@ -62,6 +63,8 @@ void Builder::refuse(Message message, const std::string& argument) const {
 
 void Builder::spend() {
   if (++work_ > most_operations) refuse(Message::Limit, "2000000 operations after inlining");
+  if (region_.symbols.size() > most_symbols)
+    refuse(Message::Limit, "50000 variables after inlining");
 }
 
 bool Builder::in_own_text() const {
@@ -111,6 +114,13 @@ ir::Expr Builder::pin(const std::string& name, const Expr& value) {
   return is_stable(value) ? value : declare(name, value);
 }
 
+// With the first values of the constant Locals in their place, to a depth that keeps it small.
+ir::Expr Builder::with_values(Expr expr) const {
+  for (int round = 0; round < 8 && ir::node_count(expr) < 1000; ++round)
+    expr = ir::substitute(expr, values_);
+  return expr;
+}
+
 bool Builder::is_stable(const Expr& expr) const {
   return !ir::any(expr, [&](const Expr& node) {
     return node->op == Op::Read && !stable_.contains(node->symbol);
@@ -119,17 +129,32 @@ bool Builder::is_stable(const Expr& expr) const {
 
 bool Builder::is_invariant(const Expr& expr) const {
   return is_stable(expr) && !ir::any(expr, [&](const Expr& node) {
-           return node->op == Op::Read && region_[node->symbol].role != Role::External;
+           return node->op == Op::Read &&
+                  !(origins_.contains(node->symbol) && origins_.at(node->symbol).variable);
          });
 }
 
 bool Builder::may_change(const Expr& expr, const std::set<SymbolId>& written) const {
-  const bool shared = std::ranges::any_of(
-      written, [&](SymbolId id) { return region_[id].sharing != Sharing::None; });
+  // The language lets no floating store change an integer, or the reverse, except through bytes.
+  const auto overlap = [](const ir::Symbol& a, const ir::Symbol& b) {
+    return a.sharing != Sharing::None && b.sharing != Sharing::None &&
+           (a.type.is_integer() == b.type.is_integer() || std::min(a.type.bits, b.type.bits) == 8);
+  };
   return ir::any(expr, [&](const Expr& node) {
-    return node->op == Op::Read && (written.contains(node->symbol) ||
-                                    (shared && region_[node->symbol].sharing != Sharing::None));
+    return node->op == Op::Read && std::ranges::any_of(written, [&](SymbolId id) {
+             return id == node->symbol || overlap(region_[id], region_[node->symbol]);
+           });
   });
+}
+
+// Whether a name in a clause means this object, and not another of the same name.
+bool Builder::is_meant(const std::string& name, const Outside& object) const {
+  if (!object.decl || object.decl->getNameAsString() != name) return false;
+  const clang::NamedDecl* found = scope_.find(name);
+  if (!found) return llvm::isa<clang::FieldDecl>(object.decl);
+  const llvm::StringRef spelling = llvm::StringRef(object.spelling).ltrim('*');
+  return found->getCanonicalDecl() == object.decl->getCanonicalDecl() &&
+         (llvm::isa<clang::VarDecl>(found) || spelling == name || spelling == "this->" + name);
 }
 
 // An integer expression from before the site, if it has the same value here.
@@ -198,8 +223,7 @@ void Builder::describe_externals() {
     const bool owns = origin.sharing == Sharing::None && symbol.sharing == Sharing::None;
     if (variable && owns && used.written.contains(id))
       symbol.live_out = usage_.live_after(variable, site_);
-    if (origin.decl && llvm::is_contained(scratch, origin.decl->getName()) &&
-        (symbol.is_field() || !used.contains(id) || origin.sharing != Sharing::None) &&
+    if (std::ranges::any_of(scratch, [&](const auto& name) { return is_meant(name, origin); }) &&
         !usage_.touched_after(kernel_.function, origin.decl, site_))
       symbol.live_out = false;
     if (swapped_.contains(id)) symbol.live_out = true;
@@ -214,7 +238,8 @@ void Builder::describe_externals() {
     if (!decl || region_[id].is_field() || region_[id].type.is_integer()) continue;
     char operation = reductions_.contains(decl) ? reductions_.at(decl) : '\0';
     const auto named = kernel_.pragma->reductions.find(decl->getNameAsString());
-    const bool own = origins_.contains(id) || site_.holds(unit_.position(decl->getLocation()));
+    const bool own = origins_.contains(id) ? is_meant(decl->getNameAsString(), origins_.at(id))
+                                           : site_.holds(unit_.position(decl->getLocation()));
     if (named != kernel_.pragma->reductions.end() && own) operation = named->second;
     if (operation == '+' || operation == '*')
       region_.reductions[id] = operation == '+' ? Op::Add : Op::Multiply;

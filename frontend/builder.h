@@ -81,9 +81,11 @@ class Builder {
   SymbolId add_local(const std::string& name, const ir::Type& type);
   Expr declare(const std::string& name, const Expr& value);
   Expr pin(const std::string& name, const Expr& value);
+  [[nodiscard]] Expr with_values(Expr expr) const;
   [[nodiscard]] bool is_stable(const Expr& expr) const;
   [[nodiscard]] bool is_invariant(const Expr& expr) const;
   [[nodiscard]] bool may_change(const Expr& expr, const std::set<SymbolId>& written) const;
+  [[nodiscard]] bool is_meant(const std::string& name, const Outside& object) const;
   std::optional<Expr> invariant(const clang::Expr* source);
   ir::Type type_of(clang::QualType type);
   [[nodiscard]] bool in_own_text() const;
@@ -112,6 +114,11 @@ class Builder {
   Expr is_set(const Value& pointer);
   Expr size_of(const Value& container, const ir::Type& type);
   void swap(const Value& a, const Value& b);
+
+  // accessors.cpp
+  Value private_member(const Outside& whole, const clang::FieldDecl* field);
+  std::string first_element(const Outside& whole, const clang::CXXMethodDecl* method,
+                            SymbolId field);
 
   // expressions.cpp
   Value evaluate(const clang::Expr* source);
@@ -158,6 +165,7 @@ class Builder {
   Expr element_count(const clang::Expr* bytes, const ir::Type& element);
   Expr distance(const Value& from, const Value& to);
   void for_each_element(const Expr& count, llvm::function_ref<void(const Expr&)> body);
+  std::optional<Value> owner_call(const clang::CallExpr* source, const clang::Expr* object);
   Value construct(const clang::CXXConstructExpr* source);
 
   // statements.cpp
@@ -209,7 +217,8 @@ class Builder {
   std::deque<Frame> frames_;
   std::map<const clang::VarDecl*, Binding> bindings_;
   std::vector<const clang::VarDecl*> declared_;  // Those of bindings_, in order.
-  std::map<const clang::VarDecl*, Closure> outside_closures_;
+  std::map<const clang::VarDecl*, Value> outside_variables_;
+  std::map<std::pair<std::string, const clang::FieldDecl*>, Value> private_members_;
   std::map<std::string, SymbolId> externals_;
   std::map<SymbolId, Outside> origins_;
   std::map<SymbolId, SymbolId> pointees_;    // From the scalar `*p` to the field `p`.

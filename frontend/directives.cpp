@@ -192,10 +192,13 @@ class Recorder : public PPCallbacks, public CommentHandler {
         hash ? llvm::join(llvm::drop_begin(line.words, 2), " ") : line.words[2].substr(1);
     const auto starts = [&](StringRef prefix) { return StringRef(text).starts_with(prefix); };
     static const std::vector<StringRef> hints = {
-        "omp",    "acc",        "ivdep",       "GCC ivdep", "GCC unroll",  "GCC novector",
-        "unroll", "nounroll",   "clang loop",  "vector",    "novector",    "simd",
-        "_CRI",   "loop_count", "stencil map", "prefetch",  "forceinline", "nofusion"};
-    if (std::ranges::any_of(hints, starts)) {
+        "acc loop",    "acc parallel", "acc kernels", "ivdep",    "GCC ivdep",
+        "GCC unroll",  "GCC novector", "unroll",      "nounroll", "clang loop",
+        "vector",      "novector",     "simd",        "_CRI",     "loop_count",
+        "stencil map", "prefetch",     "forceinline", "nofusion"};
+    if (starts("omp")) {
+      directives_.openmp.insert(at);
+    } else if (std::ranges::any_of(hints, starts)) {
       const auto close = StringRef(bytes(sources_, at), line.end - at).find("\")");
       const bool whole = hash || close == StringRef::npos;
       directives_.loop_hints.push_back(

@@ -265,7 +265,7 @@ Value Builder::pointer_conversion(const CastExpr* cast) {
       if (step->getAccessSpecifier() != clang::AS_public && !in_own_text())
         refuse(Message::Private, step->getType().getAsString());
       base.derived.push_back(derived);
-      base.type = step->getType();
+      base.type = step->getType().withCVRQualifiers(base.type.getCVRQualifiers());
     }
     return address ? Value{Address{share({base})}} : Value{base};
   }

@@ -299,6 +299,7 @@ class Translator {
     const bool is_template = kernel.function->isTemplated();
     const std::string name = kernel.function->getNameAsString();
     std::vector<Refusal> refusals;
+    std::vector<Refusal> calls;
     bool instantiated = false;
     bool translated = false;
     for (const FunctionDecl* function : functions_) {
@@ -319,10 +320,12 @@ class Translator {
           if (error.message != Message::UnbalancedScop) report_nest(error, true);
         }
         llvm::append_range(refusals, findings.refusals);
+        llvm::append_range(calls, findings.calls);
       } catch (const Refusal& refusal) {
         report(refusal, !translated);
       }
     }
+    if (!translated && refusals.empty()) refusals = calls;
     // A loop that the caller's team shares out is parallel already.
     for (const Refusal& refusal : refusals)
       report_nest(refusal, !translated && refusal.message != Message::Orphaned);

@@ -48,6 +48,12 @@ std::optional<Op> complex_operator(clang::OverloadedOperatorKind kind) {
   return found == table.end() ? std::nullopt : std::optional(found->second);
 }
 
+// A negative subscript is out of bounds with or without its conversion to size_t.
+ir::Expr as_subscript(const ir::Expr& index) {
+  const bool converted = index->op == Op::Convert && index->operands[0]->type.is_integer();
+  return converted ? index->operands[0] : index;
+}
+
 bool is_complex(QualType type) { return !std_argument(type, "complex").isNull(); }
 
 // `v.begin()` or `v.end()`, as the container.
@@ -148,6 +154,7 @@ Value Builder::mathematics(const CallExpr* source) {
 std::optional<Value> Builder::container_call(const CallExpr* source, const clang::Expr* object) {
   const bool indirect = object->getType()->isPointerType();
   const QualType type = indirect ? object->getType()->getPointeeType() : object->getType();
+  if (!std_argument(object->getType(), "unique_ptr").isNull()) return owner_call(source, object);
   if (container_element(type).isNull()) return std::nullopt;
   const std::string name = source->getDirectCallee()->getNameAsString();
   std::vector<const clang::Expr*> written = {object};
@@ -162,15 +169,31 @@ std::optional<Value> Builder::container_call(const CallExpr* source, const clang
     swap(container, parts[1]);
     return Value{};
   }
-  if (name == "operator[]") {
-    // A negative subscript is out of bounds with or without its conversion to size_t.
-    Expr index = number(parts[1]);
-    if (index->op == Op::Convert && index->operands[0]->type.is_integer())
-      index = Expr(index->operands[0]);
-    return dereference(advance(decay(container), index));
-  }
+  if (name == "operator[]")
+    return dereference(advance(decay(container), as_subscript(number(parts[1]))));
   const Expr size = size_of(container, type_of(unit_.context.getSizeType()));
   return Value{Number{name == "size" ? size : ir::binary(Op::Equal, size, ir::integer(0))}};
+}
+
+// A std::unique_ptr is the pointer that it holds.
+std::optional<Value> Builder::owner_call(const CallExpr* source, const clang::Expr* object) {
+  const std::string name = source->getDirectCallee()->getNameAsString();
+  if (!is_contained({"get", "operator->", "operator*", "operator[]"}, name)) return std::nullopt;
+  std::vector<const clang::Expr*> written = {object};
+  if (name == "operator[]") written.push_back(source->getArg(1));
+  const auto parts = operands(written);
+  Value pointer = parts[0];
+  if (const auto* owner = parts[0].as<Outside>()) {
+    const QualType result = source->getType();
+    pointer =
+        load({Outside{.spelling = member_spelling(*owner, "get()"),
+                      .name = owner->name,
+                      .type = source->isGLValue() ? unit_.context.getPointerType(result) : result,
+                      .through = owner->through,
+                      .decl = owner->decl}});
+  }
+  if (name == "operator[]") pointer = advance(pointer, as_subscript(number(parts[1])));
+  return source->isGLValue() ? dereference(pointer) : pointer;
 }
 
 std::optional<Value> Builder::complex_call(const CallExpr* source) {

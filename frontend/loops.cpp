@@ -225,8 +225,9 @@ std::optional<ir::Expr> Builder::bound_of(const Expr& test, const Expr& counter,
   }
 
   if (op == Op::NotEqual) {
-    const bool reaches = step == 1 ? ir::constant_value(first) == 0 && is_unsigned
-                                   : ir::constant_value(limit) == 0 && type.kind == Kind::Unsigned;
+    const bool reaches =
+        step == 1 ? is_unsigned && (ir::constant_value(first) == 0 || (type.bits == 64 && rising))
+                  : ir::constant_value(limit) == 0 && type.kind == Kind::Unsigned;
     if (std::abs(step) != 1 || !alone || !(overflows || (reaches && bare(left) == counter)))
       return std::nullopt;
     op = step > 0 ? Op::Less : Op::Greater;

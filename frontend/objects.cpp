@@ -22,11 +22,6 @@ std::string postfix(const std::string& spelling) {
   return spelling.starts_with('*') ? "(" + spelling + ")" : spelling;
 }
 
-std::string select(const Outside& object, const std::string& member) {
-  if (!object.arrow) return postfix(object.spelling) + "." + member;
-  return (object.arrow->empty() ? "this->" : *object.arrow) + member;
-}
-
 Outside pointee(const Outside& pointer) {
   Outside target{.spelling = "*" + pointer.spelling,
                  .name = pointer.name,
@@ -37,6 +32,12 @@ Outside pointee(const Outside& pointer) {
                  .arrow = postfix(pointer.spelling) + "->"};
   target.through.push_back(pointer.spelling);
   return target;
+}
+
+bool is_made_by_size(const VarDecl* vector) {
+  if (llvm::isa<clang::ParmVarDecl>(vector) || !vector->hasInit()) return false;
+  const auto* made = dyn_cast<clang::CXXConstructExpr>(vector->getInit()->IgnoreImplicit());
+  return made && made->getNumArgs() > 0 && made->getArg(0)->getType()->isIntegerType();
 }
 
 bool refers_to(const Value& value, ir::SymbolId field) {
@@ -53,6 +54,11 @@ bool refers_to(const Value& value, ir::SymbolId field) {
 
 }  // namespace
 
+std::string member_spelling(const Outside& object, const std::string& member) {
+  if (!object.arrow) return postfix(object.spelling) + "." + member;
+  return (object.arrow->empty() ? "this->" : *object.arrow) + member;
+}
+
 Value Builder::variable(const VarDecl* decl) {
   if (const auto found = frames_.back().copies.find(decl); found != frames_.back().copies.end())
     return *found->second;
@@ -60,7 +66,12 @@ Value Builder::variable(const VarDecl* decl) {
     if (found->second.value.as<std::monostate>()) refuse(Message::PointerUse);
     return found->second.value;
   }
-  return outside_variable(decl);
+  if (const auto found = outside_variables_.find(decl); found != outside_variables_.end())
+    return found->second;
+  const Value value = outside_variable(decl);
+  // A constant that has no name here may have been spelled out, with variables of its own.
+  if (!value.as<Number>()) outside_variables_[decl] = value;
+  return value;
 }
 
 Value Builder::outside_variable(const VarDecl* decl) {
@@ -83,8 +94,6 @@ Value Builder::outside_variable(const VarDecl* decl) {
 
 // A lambda from before the site. Its copies are out of reach, so each must equal its original.
 Closure Builder::outside_closure(const VarDecl* decl) {
-  if (const auto known = outside_closures_.find(decl); known != outside_closures_.end())
-    return known->second;
   const clang::Expr* init = llvm::isa<clang::ParmVarDecl>(decl) ? nullptr : decl->getInit();
   const auto* lambda =
       init ? dyn_cast<clang::LambdaExpr>(init->IgnoreUnlessSpelledInSource()) : nullptr;
@@ -106,7 +115,7 @@ Closure Builder::outside_closure(const VarDecl* decl) {
     result.copies[captured] =
         share({Number{declare(name + "_captured", number(outside_variable(captured)))}});
   }
-  return outside_closures_[decl] = result;
+  return result;
 }
 
 // `role` tells apart symbols of one spelling, such as a field and the test of its pointer.
@@ -180,12 +189,12 @@ ir::SymbolId Builder::external_field(const Outside& origin, QualType element) {
                           });
     symbol.sharing = promised ? Sharing::Restrict : Sharing::Any;
   } else if (container) {
-    if (symbol.axes.size() == 1) symbol.address = select(origin, "data()");
+    if (symbol.axes.size() == 1) symbol.address = member_spelling(origin, "data()");
     if (!std_argument(origin.type, "span").isNull()) symbol.sharing = Sharing::Any;
     // A vector may have taken over memory to which there are pointers.
     if (!std_argument(origin.type, "vector").isNull() && origin.variable &&
         symbol.sharing == Sharing::None &&
-        (origin.variable != origin.decl || llvm::isa<clang::ParmVarDecl>(origin.variable) ||
+        (origin.variable != origin.decl || !is_made_by_size(origin.variable) ||
          std::ranges::any_of(usage_.uses(origin.variable), [](const Use& use) {
            return use.kind == Use::Kind::Update && !use.element;
          })))
@@ -223,12 +232,19 @@ Value Builder::member(const Value& base, const clang::FieldDecl* field) {
     refuse(Message::Type, field->getParent()->getNameAsString());
   for (const clang::CXXRecordDecl* derived : whole->derived)
     if (!derived->lookup(field->getDeclName()).empty()) refuse(Message::Hidden, name);
-  if (!in_own_text() && !scope_.can_access(field)) refuse(Message::Private, name);
   premises_.rely_on(field);
+  if (!in_own_text() && !scope_.can_access(field)) return private_member(*whole, field);
 
-  Outside part{select(*whole, name), name, field->getType(), whole->sharing, whole->through,
-               whole->variable,      field};
+  Outside part{member_spelling(*whole, name),
+               name,
+               field->getType(),
+               whole->sharing,
+               whole->through,
+               whole->variable,
+               field};
   if (whole->type.isVolatileQualified()) refuse(Message::Volatile, name);
+  if (whole->type.isConstQualified() && part.type->isRecordType() && !field->isMutable())
+    part.type.addConst();
   if (whole->arrow == "" && scope_.spell(field) == name) part.spelling = name;
   if (part.type->isReferenceType()) {
     part.type = part.type.getNonReferenceType();
@@ -277,10 +293,14 @@ Value Builder::advance(const Value& pointer, const Expr& offset, Op op) {
     }
     // Pointer arithmetic neither wraps nor mixes signs, so the sum of two offsets must not.
     const Expr start = result.offset.value_or(ir::integer(0));
+    const ir::Type sum = ir::common_type(start->type, step->type);
+    const bool modular = sum.bits == 64 && start->type.kind == step->type.kind && op == Op::Add;
+    const bool nearby =
+        sum.kind == ir::Kind::Signed && (ir::constant_value(start) || ir::constant_value(step));
     const auto widen = [&](const Expr& part) {
-      return part->type.kind == ir::Kind::Unsigned && part->type.bits >= 32
-                 ? ir::cast(part, ir::wide_type())
-                 : part;
+      if (modular || nearby) return part;
+      return part->type.kind == ir::Kind::Unsigned ? ir::cast(part, ir::wide_type())
+                                                   : ir::convert(part, ir::wide_type());
     };
     result.offset = ir::binary(op, widen(start), widen(step));
     return {result};
@@ -357,12 +377,14 @@ ir::Expr Builder::size_of(const Value& container, const ir::Type& type) {
   }
   const auto* outside = container.as<Outside>();
   if (!outside) refuse(Message::PointerUse);
-  const SymbolId id = external(
-      {.through = outside->through},
-      {.name = outside->name + "_size", .type = type, .spelling = select(*outside, "size()")});
+  const SymbolId id =
+      external({.through = outside->through}, {.name = outside->name + "_size",
+                                               .type = type,
+                                               .spelling = member_spelling(*outside, "size()")});
   if (const QualType item = container_element(outside->type);
       !item.isNull() && scope_.type(item) && !properties_.contains(id))
     properties_[id] = external_field(*outside, item);
+  stable_.insert(id);
   return region_.read(id);
 }
 

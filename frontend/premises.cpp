@@ -22,6 +22,20 @@ std::string quoted(const std::string& text) {
   return result + '"';
 }
 
+// With a space wherever two tokens would otherwise become one.
+std::string spaced(const std::vector<std::string>& words) {
+  const auto kind = [](char c) { return llvm::isAlnum(c) || c == '_' || c == '.'; };
+  const StringRef separators = "()[],;";
+  std::string text;
+  for (const std::string& word : words) {
+    if (!text.empty() && kind(text.back()) == kind(word[0]) && !separators.contains(text.back()) &&
+        !separators.contains(word[0]))
+      text += ' ';
+    text += word;
+  }
+  return text;
+}
+
 bool has_word(StringRef text, StringRef word) {
   const auto is_letter = [&](std::size_t at) {
     return at < text.size() && (llvm::isAlnum(text[at]) || text[at] == '_');
@@ -60,7 +74,11 @@ std::vector<const Conditional*> Premises::conditionals_over(Extent extent) const
 
 void Premises::rely_on_branches(Extent extent) {
   for (const Conditional* group : conditionals_over(extent)) {
-    if (group->only_directives) continue;
+    // Macros are checked one by one, and of the pragmas only an `omp for` changes what a thread
+    // does.
+    if (group->only_directives &&
+        (!unit_.text(group->extent).contains("omp for") || group->names.contains("_OPENMP")))
+      continue;
     for (const std::string& name : group->names)
       if (unit_.macro(name, group->extent.begin) != unit_.macro(name, site_))
         throw Refusal{Message::Unverifiable, location_of(site_), name};
@@ -110,9 +128,9 @@ void Premises::rely_on_macros(Extent extent, bool only_statements) {
     // What a system macro stands for depends on the compiler, which must then expand both sides.
     const bool portable = std::ranges::none_of(
         words, [&](const std::string& word) { return unit_.macro(word, site_) != nullptr; });
-    const std::string text = llvm::join(words, portable ? "" : " ");
+    const std::string text = spaced(words);
     add({fmt::format("STENCIL_EXPANDS({}, {})", llvm::join(invocation, ""),
-                     portable ? quoted(text) : "STENCIL_STRING(" + text + ")"),
+                     portable ? quoted(text) : "STENCIL_TEXT(" + text + ")"),
          fmt::format("the macro {} has another definition", name)});
   }
   for (const std::string& name : unit_.directives.skipped_macros)

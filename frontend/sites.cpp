@@ -18,6 +18,16 @@ bool contains(const Stmt* stmt, llvm::function_ref<bool(const Stmt*)> test) {
                                            [&](const Stmt* part) { return contains(part, test); });
 }
 
+// The function that this expression calls, if it has a loop.
+const FunctionDecl* looping_callee(const Stmt* stmt) {
+  const auto* call = dyn_cast<CallExpr>(stmt);
+  const FunctionDecl* callee = call ? call->getDirectCallee() : nullptr;
+  return callee && !callee->isInStdNamespace() && callee->getBody() &&
+                 contains(callee->getBody(), is_loop)
+             ? callee
+             : nullptr;
+}
+
 bool declares_array(const Stmt* stmt) {
   const auto* group = dyn_cast<DeclStmt>(stmt);
   return group && std::ranges::any_of(group->decls(), [](const Decl* decl) {
@@ -175,19 +185,25 @@ class Finder {
   // Tries to begin a site at the first statement. Returns how many statements are dealt with.
   std::size_t attempt(Statements statements, const Surroundings& around) {
     const Stmt* stmt = statements.front();
-    const bool has_loop = contains(stmt, is_loop);
-    const bool calls = !isa<DeclStmt, ReturnStmt>(stmt) && contains(stmt, llvm::IsaPred<CallExpr>);
+    const bool has_loop = contains(stmt, [](const Stmt* part) {
+      const CXXMethodDecl* method = dyn_cast_or_null<CXXMethodDecl>(looping_callee(part));
+      return is_loop(part) || (method && method->getParent()->isLambda());
+    });
+    const bool calls = !isa<ReturnStmt>(stmt) && contains(stmt, llvm::IsaPred<CallExpr>);
     if (!has_loop && !calls && !declares_array(stmt)) return 1;
     try {
       return std::max<std::size_t>(take(statements, around), 1);
     } catch (const Refusal& refusal) {
+      if (!has_loop &&
+          contains(stmt, [](const Stmt* part) { return looping_callee(part) != nullptr; }))
+        findings_.calls.push_back(refusal);
       const bool promised = is_loop(unwrapped(stmt)) && map_pragma(unit_, unwrapped(stmt));
       if (promised || (has_loop && refusal.message == Message::Recursion)) {
         findings_.errors.push_back(refusal);
         return 1;
       }
       const std::size_t before = count();
-      descend(stmt, around);
+      if (refusal.message != Message::Limit) descend(stmt, around);
       const bool holds_promise = contains(
           stmt, [&](const Stmt* inner) { return is_loop(inner) && map_pragma(unit_, inner); });
       if (has_loop && count() == before)
@@ -210,7 +226,7 @@ class Finder {
   std::size_t take(Statements statements, const Surroundings& around) {
     const Position begin = begin_of(statements.front());
     std::vector<Step> steps = probe(statements, around, begin);
-    while (true) {
+    for (int failures = 0;;) {
       while (!steps.empty() && !steps.back().has_loop) steps.pop_back();
       if (steps.empty()) return 0;
       const Statements run = statements.take_front(steps.back().end);
@@ -221,7 +237,8 @@ class Finder {
           return run.size();
         } catch (const Refusal&) {
           if (steps.size() == 1) throw;
-          --limit;
+          // Halving keeps a long run from being built once for each of its statements.
+          limit = ++failures > 3 ? limit / 2 : limit - 1;
         }
       }
       std::erase_if(steps, [&](const Step& step) { return step.end > limit; });
@@ -330,11 +347,20 @@ class Finder {
       moved = false;
       for (const Extent hint : unit_.directives.loop_hints) moved = extend(hint, false) || moved;
       for (const Conditional& group : unit_.directives.conditionals)
-        if (group.only_directives && unit_.text(group.extent).contains("pragma") &&
-            !unit_.text(group.extent).contains("scop"))
+        if (group.extent.begin < begin && holds_only_hints(group, begin))
           moved = extend(group.extent, true) || moved;
     }
     return begin;
+  }
+
+  [[nodiscard]] bool holds_only_hints(const Conditional& group, Position before) const {
+    const Extent part{group.extent.begin, std::min(group.extent.end, before)};
+    const auto barrier = unit_.directives.barriers.lower_bound(part.begin);
+    const auto statement = unit_.directives.openmp.lower_bound(part.begin);
+    const StringRef text = unit_.text(group.extent);
+    return group.only_directives && text.contains("pragma") && !text.contains("scop") &&
+           (barrier == unit_.directives.barriers.end() || !part.holds(barrier->first)) &&
+           (statement == unit_.directives.openmp.end() || !part.holds(*statement));
   }
 
   [[nodiscard]] bool is_blank(Extent extent) const {

@@ -12,6 +12,7 @@ namespace stencilcc::frontend {
 struct Findings {
   std::vector<ir::Site> sites;  // In order, each with one instance and no `original` yet.
   std::vector<Refusal> refusals;
+  std::vector<Refusal> calls;   // Why a call stays a call, which matters if there is no other nest.
   std::vector<Refusal> errors;  // The refusals that are errors whatever else is translated.
 };
 

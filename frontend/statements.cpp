@@ -4,6 +4,7 @@
 #include <llvm/ADT/ScopeExit.h>
 
 #include <algorithm>
+#include <stdexcept>
 
 #include "frontend/builder.h"
 #include "frontend/jumps.h"
@@ -67,7 +68,11 @@ std::optional<PointerCopy> pointer_copy(const Stmt* stmt) {
 
 std::size_t Builder::add(Statements statements) {
   if (const std::size_t count = rotation(statements)) return count;
-  statement(statements.front());
+  try {
+    statement(statements.front());
+  } catch (const std::overflow_error&) {
+    refuse(Message::Limit, "64 bits for the constants in a subscript or a bound");
+  }
   return 1;
 }
 
@@ -239,7 +244,7 @@ void Builder::declare_array(const VarDecl* decl) {
     Expr value = number(source);
     if (value->op == Op::Convert && value->operands[0]->type.is_integer())
       value = Expr(value->operands[0]);
-    for (int round = 0; round < 8; ++round) value = ir::substitute(value, values_);
+    value = with_values(value);
     const auto is_known = [&](const Expr& node) {
       if (node->op == Op::Divide || node->op == Op::Remainder)
         return ir::constant_value(node->operands[1]).value_or(0) > 0;

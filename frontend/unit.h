@@ -73,7 +73,8 @@ struct Expansion {
 struct Directives {
   std::vector<Pragma> pragmas;
   std::vector<Refusal> faults;
-  std::vector<Extent> loop_hints;            // Pragmas that belong to the statement after them.
+  std::vector<Extent> loop_hints;  // Pragmas that belong to the statement after them.
+  std::set<Position> openmp;
   std::map<Position, std::string> barriers;  // Directives that a nest may not hold.
   std::map<Position, Position> comments;
   std::vector<Conditional> conditionals;

@@ -322,11 +322,12 @@ bool Usage::never_changes(const VarDecl* variable) {
 }
 
 bool Usage::escapes(const VarDecl* variable, Extent seen) {
-  // The constructor of a class may have given `this` away.
+  // A constructor may have given `this` away, and a destructor may read the members.
   const auto* record = variable->getType()->getAsCXXRecordDecl();
   return !variable->hasLocalStorage() || variable->getType()->isReferenceType() ||
          variable->hasAttr<CleanupAttr>() ||
-         (record && !record->isInStdNamespace() && !record->isAggregate()) ||
+         (record && !record->isInStdNamespace() &&
+          (!record->isAggregate() || record->hasNonTrivialDestructor())) ||
          std::ranges::any_of(uses(variable), [&](const Use& use) {
            return use.kind == Kind::Escape && !seen.holds(use.at);
          });

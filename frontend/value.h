@@ -41,6 +41,9 @@ struct Outside {
   std::vector<const clang::CXXRecordDecl*> derived;  // Classes that may hide the members of `type`.
 };
 
+// `g->u`, `grid.u` or `this->u`.
+std::string member_spelling(const Outside& object, const std::string& member);
+
 // An array, a local container, or a row of a nested array.
 struct Array {
   ir::SymbolId field{};
