@@ -1,0 +1,1 @@
+void plain(double* a) { a[0] = 0; }  // error: no kernel in this file

@@ -1,0 +1,11 @@
+// A promised loop must be translated.
+double saturation(double t);
+
+#pragma stencil kernel
+void kernel(int n, double* a) {
+  for (int i = 0; i < n; ++i) a[i] = 0;
+#pragma stencil map
+  for (int i = 0; i < n; ++i) {
+    a[i] = saturation(a[i]);  // error: the body of 'saturation' is not visible
+  }
+}

@@ -1,0 +1,8 @@
+// The region ends inside a loop.
+void kernel(int n, double* a) {
+#pragma scop  // error: must pair up in one block
+  for (int i = 0; i < n; ++i) {
+    a[i] = 0;
+#pragma endscop
+  }
+}

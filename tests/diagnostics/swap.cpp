@@ -1,0 +1,8 @@
+#include <utility>
+
+#pragma stencil kernel
+void kernel(int n, char** a, char** b) {
+  for (int i = 0; i < n; ++i) {
+    std::swap(a, b);  // error: this swap cannot be followed
+  }
+}
