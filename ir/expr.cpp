@@ -172,7 +172,8 @@ Expr integer(std::int64_t value, const Type& type) {
   const Expr literal({.type = fits(size, int_type()) ? int_type() : wide_type(),
                       .value = size,
                       .text = std::to_string(size)});
-  return convert(value < 0 ? unary(Op::Negate, literal) : literal, type);
+  const bool too_large = type == int_type() && literal->type != type;
+  return convert(value < 0 ? unary(Op::Negate, literal) : literal, too_large ? wide_type() : type);
 }
 
 Expr boolean(bool value) {

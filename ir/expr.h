@@ -98,7 +98,8 @@ int compare(const Expr& a, const Expr& b);
 inline bool operator==(const Expr& a, const Expr& b) { return compare(a, b) == 0; }
 inline bool operator<(const Expr& a, const Expr& b) { return compare(a, b) < 0; }
 
-// A literal, under a Negate if it is negative and under a Convert unless `type` is int.
+// A literal, under a Negate if it is negative and under a Convert unless `type` is int. A value
+// that is too large for an int is wide instead.
 Expr integer(std::int64_t value, const Type& type = int_type());
 Expr boolean(bool value);
 Expr read(SymbolId symbol, const Type& type, std::vector<Expr> index = {});

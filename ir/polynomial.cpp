@@ -35,6 +35,28 @@ Expr product(const Polynomial::Monomial& monomial, std::int64_t coefficient, con
   return result.value_or(Expr());
 }
 
+// `value == 0` or `value >= 0`, with the negative terms moved across.
+Expr comparison(const Polynomial& value, bool equality) {
+  Polynomial left;
+  Polynomial right;
+  for (const auto& [monomial, coefficient] : value.terms()) {
+    if (monomial.empty()) continue;
+    if (monomial.size() == 1 && monomial[0]->type.kind == Kind::Bool)
+      return coefficient > 0 ? monomial[0] : negation(monomial[0]);
+    if (coefficient > 0)
+      left = left + Polynomial::term(monomial, coefficient);
+    else
+      right = right - Polynomial::term(monomial, coefficient);
+  }
+  const std::int64_t constant = value.constant_term();
+  if (left == 0)
+    return binary(equality ? Op::Equal : Op::LessEqual, safe_expr(right), integer(constant));
+  if (!equality && constant < 0)
+    return binary(Op::Greater, safe_expr(left), safe_expr(right - constant - 1));
+  return binary(equality ? Op::Equal : Op::GreaterEqual, safe_expr(left),
+                safe_expr(right - constant));
+}
+
 }  // namespace
 
 Polynomial::Polynomial(std::int64_t constant) { add({}, constant); }
@@ -233,6 +255,13 @@ Expr Polynomial::sum(std::optional<Expr> head, const Type& type) const {
   }
   return head.value_or(integer(0, computed));
 }
+
+Expr safe_expr(const Polynomial& value) {
+  return value.expr(value.as_symbol() || value.as_constant() ? int_type() : wide_type());
+}
+
+Expr is_zero(const Polynomial& value) { return comparison(value, true); }
+Expr is_nonnegative(const Polynomial& value) { return comparison(value, false); }
 
 std::optional<std::int64_t> constant_difference(const Expr& a, const Expr& b) {
   return (Polynomial(a) - Polynomial(b)).as_constant();

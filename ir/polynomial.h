@@ -59,6 +59,12 @@ class Polynomial {
   std::map<Monomial, std::int64_t> terms_;
 };
 
+// Computed in the wide type, unless there is no arithmetic that could overflow.
+Expr safe_expr(const Polynomial& value);
+// Comparisons that cannot overflow, with the negative terms moved across.
+Expr is_zero(const Polynomial& value);
+Expr is_nonnegative(const Polynomial& value);
+
 // a - b, if that is a constant.
 std::optional<std::int64_t> constant_difference(const Expr& a, const Expr& b);
 // `expr + offset`, tidied.

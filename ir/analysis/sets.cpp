@@ -67,33 +67,6 @@ std::optional<Polynomial> polynomial(const Aff& aff, const Meaning& meaning) {
   return Polynomial::atom(binary(Op::FloorDivide, sum.expr(wide_type()), integer(*denominator)));
 }
 
-// Wide, unless there is no arithmetic that could overflow.
-Expr safe_expr(const Polynomial& value) {
-  return value.expr(value.as_symbol() || value.as_constant() ? int_type() : wide_type());
-}
-
-// `value == 0` or `value >= 0`, with the negative terms moved across.
-Expr comparison(const Polynomial& value, bool equality) {
-  Polynomial left;
-  Polynomial right;
-  for (const auto& [monomial, coefficient] : value.terms()) {
-    if (monomial.empty()) continue;
-    if (monomial.size() == 1 && monomial[0]->type.kind == Kind::Bool)
-      return coefficient > 0 ? monomial[0] : negation(monomial[0]);
-    if (coefficient > 0)
-      left = left + Polynomial::term(monomial, coefficient);
-    else
-      right = right - Polynomial::term(monomial, coefficient);
-  }
-  const std::int64_t constant = value.constant_term();
-  if (left == 0)
-    return binary(equality ? Op::Equal : Op::LessEqual, safe_expr(right), integer(constant));
-  if (!equality && constant < 0)
-    return binary(Op::Greater, safe_expr(left), safe_expr(right - constant - 1));
-  return binary(equality ? Op::Equal : Op::GreaterEqual, safe_expr(left),
-                safe_expr(right - constant));
-}
-
 std::optional<Expr> conjunction(isl_basic_set* piece, const Meaning& meaning) {
   const std::shared_ptr<isl_constraint_list> list(isl_basic_set_get_constraint_list(piece),
                                                   isl_constraint_list_free);
@@ -106,7 +79,8 @@ std::optional<Expr> conjunction(isl_basic_set* piece, const Meaning& meaning) {
     const auto value =
         polynomial({isl_constraint_get_aff(constraint.get()), isl_aff_free}, meaning);
     if (!value) return std::nullopt;
-    parts.push_back(comparison(*value, isl_constraint_is_equality(constraint.get()) != 0));
+    parts.push_back(isl_constraint_is_equality(constraint.get()) != 0 ? is_zero(*value)
+                                                                      : is_nonnegative(*value));
   }
   std::sort(parts.begin(), parts.end());
   Expr result = boolean(true);

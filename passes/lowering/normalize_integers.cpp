@@ -34,6 +34,12 @@ bool has_size_atom(const Polynomial& polynomial) {
 
 enum class Use : std::uint8_t { Bound, Subscript, Comparison };
 
+// How far a value is from the end of its type, which must not be negative if `when` holds.
+struct Margin {
+  Expr when;
+  Polynomial room;
+};
+
 class Normalizer {
  public:
   explicit Normalizer(Region& region) : region_(&region), model_(region) {}
@@ -56,6 +62,8 @@ class Normalizer {
     type = type.bits < 32 ? int_type() : wide_type();
     substitute(loop->body, {{loop->counter, region_->read(loop->counter)}});
   }
+
+  std::vector<Margin> margins;
 
  private:
   Expr bound(const Expr& expr) {
@@ -209,16 +217,27 @@ class Normalizer {
     const auto when = model_.entry_condition(scope_);
     const auto range = polynomial_range(model_, scope_, exact);
     if (use_ == Use::Comparison || type.bits < 32 || !when || !range) return false;
-    Expr holds = boolean(true);
-    for (const Expr& end : {binary(Op::GreaterEqual, range->first, integer(least)),
-                            binary(Op::LessEqual, range->last, integer(most))}) {
-      if ((end->op == Op::GreaterEqual ? low_end : high_end) || model_.proves(scope_, end))
-        continue;
-      if (model_.proves(scope_, negation(end))) return false;
-      holds = both(holds, end);
-    }
-    add_check(*region_, either(negation(*when), holds), "an index wraps around");
+    std::vector<Margin> needed;
+    if (!low_end) needed.push_back({*when, Polynomial(range->first) - least});
+    if (!high_end) needed.push_back({*when, most - Polynomial(range->last)});
+    for (const Margin& margin : needed)
+      if (model_.proves_nonnegative(domain, Polynomial(-1) - margin.room)) return false;
+    for (const Margin& margin : needed)
+      if (!model_.proves_nonnegative(domain, margin.room)) require(margin);
     return true;
+  }
+
+  // Of a stencil's many points, the furthest one stands for the rest.
+  void require(const Margin& margin) {
+    const auto implies = [&](const Margin& strong, const Margin& weak) {
+      const Set where = model_.facts() & model_.may_hold(weak.when);
+      return where.implies(model_.may_hold(strong.when)) &&
+             model_.proves_nonnegative(where, weak.room - strong.room);
+    };
+    if (std::ranges::any_of(margins, [&](const Margin& old) { return implies(old, margin); }))
+      return;
+    std::erase_if(margins, [&](const Margin& old) { return implies(margin, old); });
+    margins.push_back(margin);
   }
 
   Region* region_;
@@ -236,6 +255,8 @@ void normalize_integers(Region& region) {
   outermost_first(region.body, nullptr, [&](Block& block, const Scope& scope) {
     for (Stmt& stmt : block) normalizer.run(stmt, scope);
   });
+  for (const auto& [when, room] : normalizer.margins)
+    add_check(region, either(negation(when), is_nonnegative(room)), "an index wraps around");
 }
 
 }  // namespace stencilcc::passes
