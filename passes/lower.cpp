@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "ir/analysis/dependence.h"
-#include "ir/analysis/extents.h"
+#include "ir/analysis/reductions.h"
 #include "ir/simplify.h"
 #include "ir/walk.h"
 #include "passes/lowering/steps.h"
@@ -14,17 +14,6 @@
 namespace stencilcc::passes {
 using namespace ir;
 namespace {
-
-void find_extents(Region& region) {
-  std::map<SymbolId, std::vector<Access>> by_field;
-  for (Access& access : all_accesses(region, region.body, nullptr)) {
-    if (!region[access.symbol].is_field()) continue;
-    auto& list = by_field[access.symbol];
-    if (!access.index.empty()) list.push_back(std::move(access));
-  }
-  Model model(region);
-  for (const auto& [id, list] : by_field) region.extents[id] = boxes_of(model, list);
-}
 
 // The analyses take a scalar in memory to be fixed if the region does not name it in a store.
 // Returns those for which no entry check can make sure.
@@ -57,22 +46,18 @@ void check_promises(Region& region) {
       std::vector<Access> shared = accesses(region, loop->body, inside(scope, stmt));
       const auto is_exempt = [&](const Access& access) {
         const Symbol& symbol = region[access.symbol];
-        return region.reductions.contains(access.symbol) ||
+        return reduction_of(region, loop->body, access.symbol) ||
                (symbol.is_field() && symbol.is_temporary());
       };
-      std::vector<Access> own;
-      std::ranges::copy_if(shared, std::back_inserter(own), [&](const Access& access) {
-        return is_exempt(access) || !region[access.symbol].is_field();
+      std::vector<Access> work;
+      std::ranges::copy_if(shared, std::back_inserter(work), [&](const Access& access) {
+        return is_exempt(access) && region[access.symbol].is_field();
       });
       std::erase_if(shared, is_exempt);
       if (const auto conflict = dependences.certain_conflict(*loop, scope, shared))
         throw InputError(stmt.location,
                          "this loop is marked 'map', but its iterations conflict: " + *conflict);
-      const bool doubtful = std::ranges::any_of(own, [&](const Access& access) {
-        return access.write &&
-               (access.index.empty() || dependences.certain_conflict(*loop, scope, own));
-      });
-      if (doubtful) loop->promised = false;
+      if (dependences.certain_conflict(*loop, scope, work)) loop->promised = false;
     }
   });
 }

@@ -267,7 +267,11 @@ Verdict Dependences::no_conflict(const std::vector<Access>& first,
 }
 
 Verdict Dependences::is_parallel(const Loop& loop, const Scope& scope) {
-  return loop.promised ? Verdict() : is_provably_parallel(loop, scope);
+  if (!loop.promised) return is_provably_parallel(loop, scope);
+  // A promise is about fields. It does not make a shared scalar private.
+  std::vector<Access> scalars = accesses(region(), loop.body, inside(scope, header(loop)));
+  std::erase_if(scalars, [](const Access& access) { return !access.index.empty(); });
+  return no_conflict(scalars, scalars, scope, {{header(loop), header(loop), Order::Is::Later}});
 }
 
 Verdict Dependences::is_provably_parallel(const Loop& loop, const Scope& scope) {

@@ -10,6 +10,7 @@ void substitute_indices(ir::Region& region);
 void normalize_integers(ir::Region& region);
 void privatize_scalars(ir::Region& region, Context& context);
 void recover_axes(ir::Region& region);
+void find_extents(ir::Region& region);
 
 // For the target.
 void place_storage(ir::Region& region);

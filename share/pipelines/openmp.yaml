@@ -24,5 +24,6 @@ oir:
   - CacheLevels
   - FoldConstants
   # Schedule.
+  - SplitReductions
   - Parallelize
   - Vectorize

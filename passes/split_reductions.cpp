@@ -1,0 +1,222 @@
+// Cuts a loop that only reductions keep sequential into chunks, each with its own partial results.
+//
+//   for (j ...)                           for (j_chunk ...) {
+//     if (a[j] < least)                     double least_part = inf;
+//       least = a[j];               =>      for (j in chunk) if (a[j] < least_part) ...
+//                                           least_parts[chunk] = least_part;
+//                                         }
+//                                         for (chunk ...) least = min(least, least_parts[chunk]);
+//
+// Legal when the loop is otherwise parallel and no store or read reaches the scalars by another
+// name. The chunks depend on the loop's length alone and are combined in order, so minima and
+// maxima keep their signed zeros and NaNs, and a sum has the same bits for any number of threads.
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "ir/analysis/reductions.h"
+#include "ir/simplify.h"
+#include "ir/walk.h"
+#include "passes/pass.h"
+#include "passes/rewrites.h"
+
+namespace stencilcc::passes {
+using namespace ir;
+namespace {
+
+constexpr std::int64_t max_chunks = 256;
+constexpr std::int64_t least_row_chunk = 2048;
+
+// What a chunk has met, for the updates that forget everything at a NaN.
+enum Seen : std::uint8_t { Nothing = 0, Numbers = 1, Nan = 3 };
+
+class Chunker {
+ public:
+  Chunker(Region& region, Model& model, Stmt loop, const Scope& scope)
+      : region_(&region), location_(loop.location) {
+    const Header whole = header(*loop.as<Loop>());
+    const Expr length = trip_count(whole);
+    const std::int64_t least = has_loop(loop.as<Loop>()->body) ? 1 : least_row_chunk;
+    chunks_ = strip_mine(region, std::move(loop), "chunk");
+    const Loop& chunks = *chunks_.as<Loop>();
+    inner().promised = false;
+    region[chunks.step->symbol].definition = binary(
+        Op::Max,
+        binary(Op::Add, binary(Op::Divide, *upper_bound(model, scope, length), integer(max_chunks)),
+               integer(1)),
+        integer(least));
+    number_ = binary(Op::Divide,
+                     (Polynomial(region.read(chunks.counter)) - Polynomial(whole.first)).expr(),
+                     chunks.step);
+    const SymbolId counter =
+        region.add({.name = "chunk", .type = wide_type(), .role = Role::Counter});
+    combine_ = {counter, integer(0), trip_count(header(chunks)), integer(1)};
+    combine_.notes = {"the chunks' results are combined"};
+  }
+
+  void add(SymbolId scalar, const Reduction& reduction) {
+    const Symbol& symbol = (*region_)[scalar];
+    const Expr sum = region_->read(scalar);
+    // A part of a signed sum may overflow where the whole never did, so it wraps around instead.
+    const bool wraps = symbol.type.kind == Kind::Signed &&
+                       (reduction.op == Op::Add || reduction.op == Op::Multiply);
+    const Type type = wraps ? Type{Kind::Unsigned, 64, "unsigned long"} : symbol.type;
+    const auto [part, stored] = add_part(symbol.name + "_part", identity(reduction, type));
+    Stmt fold = {Assign{sum, combined(reduction, sum, stored)}, location_};
+    std::optional<Expr> seen;
+    if (symbol.type.kind == Kind::Floating && reduction.on_nan == OnNan::Takes) {
+      const auto [flag, stored_flag] = add_part(symbol.name + "_seen", integer(Nothing));
+      seen = flag;
+      const Stmt if_any = {If{binary(Op::Equal, stored_flag, integer(Numbers)), {fold}, {}},
+                           location_};
+      fold = {If{binary(Op::Equal, stored_flag, integer(Nan)),
+                 {{Assign{sum, stored}, location_}},
+                 {if_any}},
+              location_};
+    }
+    combine_.body.push_back(std::move(fold));
+    redirect(inner().body, scalar, part, seen);
+  }
+
+  Block finish() {
+    declarations_.push_back(std::move(chunks_));
+    declarations_.push_back({std::move(combine_), location_});
+    return std::move(declarations_);
+  }
+
+ private:
+  Loop& inner() {
+    return *std::ranges::find_if(chunks_.as<Loop>()->body, [](const Stmt& s) {
+              return s.as<Loop>();
+            })->as<Loop>();
+  }
+
+  // A chunk's own variable, and the place where the combining loop finds its last value.
+  std::pair<Expr, Expr> add_part(const std::string& name, const Expr& start) {
+    const SymbolId part = region_->add({.name = name, .type = start->type});
+    const SymbolId all = add_buffer(*region_, name + "s", start->type, {integer(max_chunks)});
+    declarations_.push_back({Declare{all, std::nullopt}, location_});
+    Block& body = chunks_.as<Loop>()->body;
+    body.insert(body.begin(), {Declare{part, start}, location_});
+    body.push_back({Assign{region_->read(all, {number_}), region_->read(part)}, location_});
+    return {region_->read(part), region_->read(all, {region_->read(combine_.counter)})};
+  }
+
+  // The update with `part` for the scalar, and the operations on the way to it in part's type.
+  static Expr retargeted(const Expr& expr, SymbolId scalar, const Expr& part) {
+    if (!mentions(expr, scalar)) return convert(expr, part->type);
+    if (expr->op == Op::Read) return part;
+    const Expr first = retargeted(expr->operands[0], scalar, part);
+    return expr->operands.size() == 1
+               ? first
+               : binary(expr->op, first, retargeted(expr->operands[1], scalar, part));
+  }
+
+  void redirect(Block& block, SymbolId scalar, const Expr& part, const std::optional<Expr>& seen) {
+    for (std::size_t n = block.size(); n-- > 0;) {
+      if (!as_update(block[n], scalar)) {
+        for (Block* inner : blocks(block[n])) redirect(*inner, scalar, part, seen);
+        continue;
+      }
+      Block update = {block[n]};
+      if (part->type == (*region_)[scalar].type)
+        rename(update, {{scalar, part->symbol}});
+      else
+        update[0].node = Assign{part, retargeted(block[n].as<Assign>()->value, scalar, part)};
+      if (seen) {
+        const Expr now = select(binary(Op::Equal, part, part), integer(Numbers), integer(Nan));
+        update.push_back({Assign{*seen, binary(Op::BitOr, *seen, now)}, block[n].location});
+      }
+      replace(block, n, std::move(update));
+    }
+  }
+
+  Region* region_;
+  Location location_;
+  Stmt chunks_;
+  Loop combine_;
+  Block declarations_;
+  Expr number_;
+};
+
+class Splitter {
+ public:
+  Splitter(Region& region, Context& context)
+      : region_(&region), context_(&context), dependences_(region) {}
+
+  void run(Block& block, const Scope& scope) {
+    for (std::size_t n = block.size(); n-- > 0;) {
+      const auto* loop = block[n].as<Loop>();
+      if (loop &&
+          (loop->schedule.threads || (!is_short(*loop) && dependences_.is_parallel(*loop, scope))))
+        continue;
+      if (loop && split(block, n, scope)) continue;
+      const auto inner = blocks(block[n]);
+      for (std::size_t side = 0; side < inner.size(); ++side)
+        run(*inner[side], inside(scope, block[n], side));
+    }
+  }
+
+ private:
+  bool split(Block& block, std::size_t n, const Scope& scope) {
+    const Loop& loop = *block[n].as<Loop>();
+    Model& model = dependences_.model();
+    // A row inside other loops is too short to be worth its chunks.
+    const bool is_row = !has_loop(loop.body) && loops(scope).size() > 1;
+    if (is_row || is_short(loop) || !has_plain_header(model, loop) ||
+        constant_value(loop.step) != 1 || !upper_bound(model, scope, trip_count(header(loop))))
+      return false;
+    std::vector<Access> rest = accesses(*region_, loop.body, inside(scope, block[n]));
+    std::map<SymbolId, Reduction> found;
+    for (const Access& access : rest)
+      if (access.write && !found.contains(access.symbol))
+        if (const auto reduction = reduction_of(*region_, loop.body, access.symbol))
+          found[access.symbol] = *reduction;
+    if (found.empty()) return false;
+
+    Verdict verdict;
+    std::vector<std::string> names;
+    for (const auto& [scalar, reduction] : found) {
+      names.push_back((*region_)[scalar].name);
+      for (const Access& access : rest)
+        if (access.symbol != scalar) verdict &= dependences_.separate(scalar, access.symbol);
+    }
+    // A promise covers the fields.
+    std::erase_if(rest, [&](const Access& access) {
+      return found.contains(access.symbol) || (loop.promised && !access.index.empty());
+    });
+    verdict &= dependences_.no_conflict(rest, rest, scope,
+                                        {{header(loop), header(loop), Order::Is::Later}});
+    const std::string subject = fmt::format("the {} loop reduces {}", (*region_)[loop.counter].name,
+                                            fmt::join(names, ", "));
+    if (!verdict) {
+      context_->refused(block[n].location, fmt::format("{}, but {}", subject, *verdict.refusal));
+      return false;
+    }
+    context_->applied(block[n].location, subject + " in chunks, which are combined in order");
+    region_->assumptions.add(verdict.assumptions);
+    add_note(*block[n].as<Loop>(), fmt::format("{} reduced in chunks", fmt::join(names, ", ")));
+    Chunker chunker(*region_, model, std::move(block[n]), scope);
+    for (const auto& [scalar, reduction] : found) chunker.add(scalar, reduction);
+    replace(block, n, chunker.finish());
+    return true;
+  }
+
+  Region* region_;
+  Context* context_;
+  Dependences dependences_;
+};
+
+const bool registered =
+    add_pass({"SplitReductions",
+              "Makes loops with minima, maxima and sums parallel, in chunks of a fixed size",
+              Stage::Oir,
+              {},
+              [](Region& region, Context& context) {
+                Splitter(region, context).run(region.body, nullptr);
+              }});
+
+}  // namespace
+}  // namespace stencilcc::passes
