@@ -213,6 +213,12 @@ void Builder::check_invariants() {
 void Builder::describe_externals() {
   const ir::Uses used = ir::uses(region_.body);
   const auto& scratch = kernel_.pragma->scratch;
+  std::set<SymbolId> results;
+  ir::visit(region_.body, [&](const ir::Stmt& stmt) {
+    if (const auto* store = stmt.as<ir::Assign>();
+        store && !scratch_stores_.contains(&*store->target))
+      results.insert(store->target->symbol);
+  });
   // Definitions bring in further symbols, which may have definitions of their own.
   for (std::size_t n = 0; n < region_.symbols.size(); ++n) {
     const auto id = static_cast<SymbolId>(n);
@@ -226,6 +232,7 @@ void Builder::describe_externals() {
     if (std::ranges::any_of(scratch, [&](const auto& name) { return is_meant(name, origin); }) &&
         !usage_.touched_after(kernel_.function, origin.decl, site_))
       symbol.live_out = false;
+    if (used.written.contains(id) && !results.contains(id)) symbol.live_out = false;
     if (swapped_.contains(id)) symbol.live_out = true;
     if (variable && variable == origin.decl && stable_.contains(id) && symbol.type.is_integer() &&
         !llvm::isa<clang::ParmVarDecl>(variable) && variable->hasLocalStorage() &&

@@ -145,16 +145,28 @@ class Builder {
   bool assertion(const clang::Expr* source);
 
   // calls.cpp
+  void check_nesting(const clang::FunctionDecl* callee) const;
   Value call(const clang::CallExpr* source);
-  Value inline_call(const clang::CallExpr* source, Frame frame, const std::vector<Value>& arguments,
+  Value inline_call(const clang::Expr* source, Frame frame, const std::vector<Value>& arguments,
                     llvm::ArrayRef<const clang::Expr*> written, const std::string& name);
+  void keep_clauses(const clang::FunctionDecl* callee, const std::vector<Value>& arguments,
+                    const ir::Block& body);
   Value inline_body(const std::string& name);
   Value pass(const clang::ParmVarDecl* parameter, const Value& argument, const clang::Expr* written,
              std::vector<Expr>* borrowed);
   Value hold(const std::string& name, const Value& value, std::vector<Expr>* borrowed = nullptr);
-  Value copy(const std::string& name, clang::QualType type, const Value& value, bool constant);
+
   Closure closure(const clang::LambdaExpr* lambda);
   void return_statement(const clang::ReturnStmt* source);
+
+  // records.cpp
+  Value copy(const std::string& name, clang::QualType type, const Value& value, bool constant);
+  const clang::RecordDecl* plain_record(clang::QualType type);
+  Value blank_record(const std::string& name, clang::QualType type);
+  Value listed_record(const clang::InitListExpr* list);
+  Value constructed_record(const clang::CXXConstructExpr* source);
+  Value initial_members(const clang::CXXConstructorDecl* constructor);
+  Value assign_record(const Value& target, const Value& source, clang::QualType type);
 
   // library.cpp
   std::optional<Value> library_call(const clang::CallExpr* source);
@@ -230,6 +242,7 @@ class Builder {
   std::set<SymbolId> natural_;  // Counters that are never negative.
   std::set<SymbolId> swapped_;
   std::set<SymbolId> read_only_;
+  std::map<const ir::Node*, Expr> scratch_stores_;  // Targets that an inlined kernel calls scratch.
   std::set<const clang::Stmt*> uncounted_;
   std::set<const clang::FunctionDecl*> impure_;  // Those that change what their arguments read.
   std::map<const void*, ir::Type> types_;

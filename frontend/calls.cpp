@@ -39,6 +39,12 @@ int count_returns(const clang::Stmt* stmt) {
 
 }  // namespace
 
+void Builder::check_nesting(const clang::FunctionDecl* callee) const {
+  if (llvm::is_contained(llvm::map_range(frames_, std::mem_fn(&Frame::function)), callee))
+    refuse(Message::Recursion, callee->getNameAsString());
+  if (frames_.size() > deepest_inlining) refuse(Message::Limit, "64 nested calls");
+}
+
 Value Builder::call(const clang::CallExpr* source) {
   const clang::FunctionDecl* callee = source->getDirectCallee();
   if (!callee) refuse(Message::IndirectCall);
@@ -48,14 +54,17 @@ Value Builder::call(const clang::CallExpr* source) {
   if (method && method->isVirtual() && !method->hasAttr<clang::FinalAttr>() &&
       !method->getParent()->isEffectivelyFinal())
     refuse(Message::IndirectCall);
+  if (method && method->isTrivial() && isa<clang::CXXOperatorCallExpr>(source) &&
+      method->getOverloadedOperator() == clang::OO_Equal) {
+    const auto parts = operands({source->getArg(1), source->getArg(0)});
+    return assign_record(parts[1], parts[0], source->getType());
+  }
   const clang::FunctionDecl* definition = nullptr;
   if (!callee->hasBody(definition) || !definition->getBody() || definition->isWeak())
     refuse(Message::UnseenFunction, name);
   if (unit_.is_system(definition) || definition->isVariadic() || definition->isDefaulted())
     refuse(Message::Expression, "'" + name + "'");
-  if (llvm::is_contained(llvm::map_range(frames_, std::mem_fn(&Frame::function)), definition))
-    refuse(Message::Recursion, name);
-  if (frames_.size() > deepest_inlining) refuse(Message::Limit, "64 nested calls");
+  check_nesting(definition);
 
   std::vector<const clang::Expr*> written(source->arg_begin(), source->arg_end());
   const auto* through_member = dyn_cast<clang::CXXMemberCallExpr>(source);
@@ -87,7 +96,7 @@ Value Builder::call(const clang::CallExpr* source) {
   return inline_call(source, std::move(frame), arguments, written, name.empty() ? "value" : name);
 }
 
-Value Builder::inline_call(const clang::CallExpr* source, Frame frame,
+Value Builder::inline_call(const clang::Expr* source, Frame frame,
                            const std::vector<Value>& arguments,
                            llvm::ArrayRef<const clang::Expr*> written, const std::string& name) {
   const clang::FunctionDecl* function = frame.function;
@@ -116,6 +125,7 @@ Value Builder::inline_call(const clang::CallExpr* source, Frame frame,
     impure_.insert(function);
     return inline_call(source, std::move(frame), arguments, written, name);
   }
+  keep_clauses(function, arguments, statements);
   append(std::move(statements));
 
   const auto* value = result.as<Number>();
@@ -126,8 +136,36 @@ Value Builder::inline_call(const clang::CallExpr* source, Frame frame,
   return result;
 }
 
+// What the annotation of an inlined kernel says about its own parameters and variables.
+void Builder::keep_clauses(const clang::FunctionDecl* callee, const std::vector<Value>& arguments,
+                           const ir::Block& body) {
+  const clang::FunctionDecl* pattern = callee->getTemplateInstantiationPattern();
+  const auto found = kernel_.others.find(pattern ? pattern : callee);
+  if (found == kernel_.others.end()) return;
+  const Pragma& pragma = *found->second;
+  std::map<SymbolId, bool> is_scratch;
+  for (const auto& [parameter, argument] : llvm::zip(callee->parameters(), arguments))
+    if (const auto* pointer = argument.as<Pointer>())
+      is_scratch.try_emplace(pointer->field, true).first->second &=
+          llvm::is_contained(pragma.scratch, parameter->getName());
+  ir::visit(body, [&](const ir::Stmt& stmt) {
+    const auto* store = stmt.as<ir::Assign>();
+    if (!store) return;
+    const SymbolId id = store->target->symbol;
+    // The callee may also reach a global or a member by its own name.
+    const auto* origin = llvm::dyn_cast_or_null<VarDecl>(source_of(id));
+    if (is_scratch[id] && origin && origin->hasLocalStorage())
+      scratch_stores_.emplace(&*store->target, store->target);
+    if (origin && origin->getDeclContext() == callee &&
+        pragma.reductions.contains(origin->getNameAsString()))
+      reductions_[origin] = pragma.reductions.at(origin->getNameAsString());
+  });
+}
+
 Value Builder::inline_body(const std::string& name) {
   Frame& frame = frames_.back();
+  if (const auto* constructor = dyn_cast<clang::CXXConstructorDecl>(frame.function))
+    return initial_members(constructor);
   const auto* body = dyn_cast<clang::CompoundStmt>(frame.function->getBody());
   if (!body) refuse(Message::Statement, "'try'");
   const QualType type = frame.function->getReturnType();
@@ -172,6 +210,10 @@ Value Builder::pass(const clang::ParmVarDecl* parameter, const Value& argument,
   const QualType type = parameter->getType();
   const bool constant = type->isReferenceType() || usage_.never_changes(parameter);
   if (type->isPointerType() && !constant) refuse(Message::PointerAssignment);
+
+  if (type->isReferenceType() && !argument.as<Number>() && is_temporary(written))
+    return copy(name, type.getNonReferenceType(), argument,
+                type.getNonReferenceType().isConstQualified());
   if (type->isPointerType() || (type->isReferenceType() && !argument.as<Number>()))
     return hold(name, argument, borrowed);
   if (!constant || !scope_.type(type.getNonReferenceType()))
@@ -180,8 +222,7 @@ Value Builder::pass(const clang::ParmVarDecl* parameter, const Value& argument,
   // A function without a prototype gets its arguments as they are.
   const Expr value = ir::convert(number(argument), type_of(type.getNonReferenceType()));
   // A reference to `c ? a : b` would see later stores to either.
-  const bool aliased = type->isReferenceType() && !is_stable(value) &&
-                       !isa<clang::MaterializeTemporaryExpr>(written->IgnoreParens());
+  const bool aliased = type->isReferenceType() && !is_stable(value) && !is_temporary(written);
   const bool plain = value->type.is_integer() || value->type == ir::bool_type() || is_leaf(value) ||
                      guard_depth_ > 0;
   if (aliased || (plain && is_small(value))) {
@@ -216,37 +257,6 @@ Value Builder::hold(const std::string& name, const Value& value, std::vector<Exp
   if (auto* address = std::get_if<Address>(&result.is))
     address->target = share(hold(name, *address->target, borrowed));
   return result;
-}
-
-// A new object with this value. A `constant` one is never assigned to.
-Value Builder::copy(const std::string& name, QualType type, const Value& value, bool constant) {
-  if (type->isReferenceType()) {
-    if (value.as<Number>() && !is_stable(number(value))) refuse(Message::PointerUse);
-    return hold(name, value);
-  }
-  if (type->isPointerType()) return hold(name, load(value));
-  if (scope_.type(type)) {
-    const Expr initial = ir::convert(number(value), type_of(type));
-    if (constant && is_leaf(initial)) return {Number{pin(name, initial)}};
-    if (constant) return {Number{declare(name, initial)}};
-    const SymbolId id = add_local(name, type_of(type));
-    emit(ir::Declare{id, initial});
-    return {Cell{region_.read(id)}};
-  }
-  const auto* outside = value.as<Outside>();
-  if (value.as<Closure>() || (outside && !std_argument(type, "span").isNull())) return value;
-
-  const clang::RecordDecl* record = type->getAsRecordDecl();
-  const auto* cxx = type->getAsCXXRecordDecl();
-  if (!record || (cxx && (!cxx->isTriviallyCopyable() || cxx->getNumBases() > 0)))
-    refuse(Message::Type, type.getAsString());
-  if (constant && outside && outside->variable && usage_.never_changes(outside->variable))
-    return value;
-  Record result;
-  for (const clang::FieldDecl* field : record->fields())
-    result.members[field] = share(copy(name + "_" + field->getNameAsString(), field->getType(),
-                                       member(value, field), constant));
-  return {result};
 }
 
 Closure Builder::closure(const clang::LambdaExpr* lambda) {

@@ -74,6 +74,11 @@ Value Builder::dispatch(const clang::Expr* source) {
     premises_.rely_on_text(unit_.extent(given->getExpr()));
     return evaluate(given->getExpr());
   }
+  if (const auto* given = dyn_cast<CXXDefaultInitExpr>(source)) {
+    // Its `this` is the object that is being made, which has no value yet.
+    const llvm::SaveAndRestore unmade(frames_.back().self, Shared());
+    return evaluate(given->getExpr());
+  }
   if (const auto* parameter = dyn_cast<SubstNonTypeTemplateParmExpr>(source))
     return evaluate(parameter->getReplacement());
   if (const auto* cast = dyn_cast<CastExpr>(source)) return conversion(cast);
@@ -114,17 +119,7 @@ Value Builder::dispatch(const clang::Expr* source) {
   if (const auto* list = dyn_cast<InitListExpr>(source)) {
     if (list->getNumInits() == 1 && (list->isTransparent() || list->getType()->isScalarType()))
       return evaluate(list->getInit(0));
-    const auto* record = list->getType()->getAsRecordDecl();
-    if (record && !record->isUnion() && llvm::range_size(record->fields()) == list->getNumInits()) {
-      premises_.rely_on(record);
-      Record result;
-      for (const auto& [field, init] : llvm::zip(record->fields(), list->inits())) {
-        if (field->isBitField()) refuse(Message::Type, record->getNameAsString());
-        result.members[field] = share(
-            copy(field->getNameAsString(), field->getType(), evaluate(init), /*constant=*/true));
-      }
-      return {result};
-    }
+    if (list->getType()->isRecordType()) return listed_record(list);
   }
   if (isa<ImplicitValueInitExpr, CXXScalarValueInitExpr>(source) ||
       (isa<InitListExpr>(source) && cast<InitListExpr>(source)->getNumInits() == 0))
@@ -407,6 +402,8 @@ Value Builder::assignment(const BinaryOperator* source) {
   if (source->getType()->isPointerType()) refuse(Message::PointerAssignment);
   const std::size_t before = block_->size();
   const auto parts = operands({source->getRHS(), source->getLHS()});
+  if (source->getType()->isRecordType())
+    return assign_record(parts[1], parts[0], source->getType());
   Expr value = number(parts[0]);
   if (const auto* compound = dyn_cast<clang::CompoundAssignOperator>(source)) {
     const Expr old = number(parts[1]);

@@ -68,6 +68,8 @@ class Translator {
     check_maps(kernels);
     if (kernels.empty() && reported_errors_ == 0)
       report({Message::NoKernel, location_of(start_)}, true);
+    for (const Kernel& kernel : kernels)
+      if (!kernel.scop) annotated_[kernel.function] = kernel.pragma;
     for (const Kernel& kernel : kernels) translate(kernel);
     std::ranges::sort(source_.sites, {}, &ir::Site::begin);
     remove_pragmas();
@@ -307,6 +309,7 @@ class Translator {
       instantiated = true;
       Kernel instance = kernel;
       instance.function = function;
+      instance.others = annotated_;
       try {
         const std::string condition = is_template ? single_out(instance, kernel.function) : "";
         Findings findings = find_sites(unit_, usage_, instance);
@@ -365,6 +368,7 @@ class Translator {
   Position start_ = 0;
   Source source_;
   std::vector<const FunctionDecl*> functions_;
+  std::map<const FunctionDecl*, const Pragma*> annotated_;
   std::set<const Decl*> visited_;
   std::set<std::pair<Position, Message>> reported_;
   int reported_errors_ = 0;

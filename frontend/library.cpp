@@ -235,7 +235,7 @@ Value Builder::construct(const clang::CXXConstructExpr* source) {
   const bool copies = constructor->isCopyOrMoveConstructor();
   if (copies && (constructor->isTrivial() || is_complex(type)))
     return load(evaluate(source->getArg(0)));
-  if (!is_complex(type)) refuse(Message::Type, type.getAsString());
+  if (!is_complex(type)) return constructed_record(source);
   std::vector<const clang::Expr*> written;
   for (const clang::Expr* argument : source->arguments())
     if (!llvm::isa<clang::CXXDefaultArgExpr>(argument)) written.push_back(argument);

@@ -17,6 +17,7 @@ struct Kernel {
   const Pragma* pragma = nullptr;
   std::optional<Extent> scop;
   std::map<std::string, clang::TemplateArgument> template_arguments;
+  std::map<const clang::FunctionDecl*, const Pragma*> others;  // The kernels that it may call.
 };
 
 // A condition that is known to have had this value.

@@ -37,6 +37,9 @@ std::string formatted(const std::string& code, const std::string& indent) {
   // Statements are laid out as such only inside a function.
   const std::string head = "void site() {\n";
   std::string text = head + code + "\n}\n";
+  // A comment that is level with a pragma would be moved to the margin with it.
+  for (std::size_t at = text.find("\n//"); at != std::string::npos; at = text.find("\n//", at + 1))
+    if (text[at - 1] != '\\') text.insert(at + 1, " ");
   auto result = clang::tooling::applyAllReplacements(
       text, format::reformat(style, text, {clang::tooling::Range(0, text.size())}));
   if (!result) {

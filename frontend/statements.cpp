@@ -229,10 +229,12 @@ void Builder::declaration(const clang::Decl* source) {
     if (init || top_level) refuse(Message::PointerAssignment);
     return bind(decl, {});
   }
-  if (!init) refuse(Message::Type, type.getAsString());
+  const auto* made = llvm::dyn_cast_or_null<clang::CXXConstructExpr>(init);
+  if (!init || (made && made->getNumArgs() == 0 && made->getConstructor()->isTrivial()))
+    return bind(decl, blank_record(name, type));
   const Value value = evaluate(init);
-  if (type->isReferenceType() && isa<clang::MaterializeTemporaryExpr>(init->IgnoreParenImpCasts()))
-    return bind(decl, hold(name, value));
+  if (const QualType held = type.getNonReferenceType(); held != type && is_temporary(init))
+    return bind(decl, copy(name, held, value, held.isConstQualified()));
   bind(decl, copy(name, type, value, constant));
 }
 

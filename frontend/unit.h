@@ -120,6 +120,8 @@ bool is_std(const clang::NamedDecl* decl, llvm::StringRef name);
 clang::QualType std_argument(clang::QualType type, llvm::StringRef name);
 // The element type of a std::vector, std::array or std::span, or a null type.
 clang::QualType container_element(clang::QualType type);
+// Whether a reference that is bound to this expression refers to a new object.
+bool is_temporary(const clang::Expr* expr);
 // The variable that an expression names, if it is nothing else.
 const clang::VarDecl* variable_of(const clang::Expr* expr);
 

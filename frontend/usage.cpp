@@ -436,6 +436,12 @@ QualType container_element(QualType type) {
   return {};
 }
 
+bool is_temporary(const Expr* expr) {
+  while (isa<FullExpr, ParenExpr, ImplicitCastExpr>(expr)) expr = cast<Expr>(*expr->child_begin());
+  if (const auto* given = dyn_cast<CXXDefaultArgExpr>(expr)) return is_temporary(given->getExpr());
+  return isa<MaterializeTemporaryExpr>(expr);
+}
+
 const VarDecl* variable_of(const Expr* expr) {
   const auto* name = expr ? dyn_cast<DeclRefExpr>(expr->IgnoreParenImpCasts()) : nullptr;
   return name ? dyn_cast<VarDecl>(name->getDecl()) : nullptr;
