@@ -65,6 +65,8 @@ class Parser {
     last_value("--std", "STANDARD", standard_, "Also -std=STANDARD (default: gnu++20 or gnu17)");
     app_.add_flag("--Werror", options_.warnings_are_errors,
                   "Also -Werror: a nest that is left as written is an error");
+    app_.add_flag("--verify", options_.verify,
+                  "Write code that runs both versions and reports the first difference");
     last_value("--emit", "defir|gtir|oir", emit_, "Stop after this stage, and write its text");
     app_.add_flag("--explain{all}", explain_,
                   "Say what was done and why; --explain=STAGE for one stage");

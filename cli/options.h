@@ -26,6 +26,7 @@ struct Options {
   std::vector<std::string> source_flags;  // -std, then -I, -D and -U in the order given.
   std::vector<std::string> clang_flags;   // What follows `--`.
   bool warnings_are_errors = false;
+  bool verify = false;
   std::optional<ir::Stage> emit;
   std::set<ir::Stage> explain;
 

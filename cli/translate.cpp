@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <fstream>
 #include <iostream>
+#include <set>
 #include <system_error>
 
 #include "cli/installation.h"
@@ -15,6 +16,7 @@
 #include "ir/text/annotate.h"
 #include "ir/text/print.h"
 #include "passes/run.h"
+#include "passes/verification.h"
 
 namespace stencilcc::cli {
 namespace {
@@ -55,12 +57,44 @@ std::string stage_text(const frontend::Source& source) {
   return text;
 }
 
-std::string target_code(const frontend::Source& source, const emitters::Target& target) {
+std::string target_code(const frontend::Source& source, const Options& options) {
+  const emitters::Target& target = *options.target;
   std::vector<std::string> replacements;
   replacements.reserve(source.sites.size());
   for (const ir::Site& site : source.sites)
     replacements.push_back(target.emit(site, source.dialect));
-  return frontend::splice(source, replacements, target.header);
+  return frontend::splice(source, replacements,
+                          options.verify ? target.verify_header : target.header);
+}
+
+std::vector<passes::Remark> lower(ir::Region& region, const passes::Pipeline& pipeline,
+                                  const Options& options) {
+  const ir::Stage last = options.emit.value_or(ir::Stage::Oir);
+  std::optional<ir::Region> source;
+  if (options.verify && last == ir::Stage::Oir) source = region;
+  std::vector<passes::Remark> remarks;
+  passes::run_pipeline(pipeline, last, region, remarks);
+  if (source) {
+    std::vector<passes::Remark> repeated;
+    passes::run_pipeline({}, ir::Stage::Gtir, *source, repeated);
+    region.verification = passes::plan_verification(*source, region);
+  }
+  return remarks;
+}
+
+// The instances of a template usually share their reason, which is then given once.
+void warn_of_unverified(const ir::Site& site, const Options& options) {
+  std::set<std::string> reasons;
+  for (const auto& [condition, region] : site.instances) {
+    const std::string reason = region.verification ? region.verification->refusal : "";
+    if (reason.empty() || !reasons.insert(reason).second) continue;
+    const std::string text = fmt::format(
+        "--verify leaves this region of '{}' to its original code: {}; use a vector, a span or an "
+        "array of known size",
+        region.kernel, reason);
+    if (options.warnings_are_errors) throw ir::InputError(region.location, text);
+    std::cerr << message(options.file, region.location, "warning", text);
+  }
 }
 
 }  // namespace
@@ -77,16 +111,14 @@ bool translate(const Options& options) {
   Explanation explanation;
   for (ir::Site& site : source->sites) {
     for (ir::Instance& instance : site.instances) {
-      std::vector<passes::Remark> remarks;
-      passes::run_pipeline(pipeline, options.emit.value_or(ir::Stage::Oir), instance.region,
-                           remarks);
+      const std::vector<passes::Remark> remarks = lower(instance.region, pipeline, options);
       explanation.add(instance.region, remarks);
     }
+    warn_of_unverified(site, options);
   }
   if (!options.explain.empty()) std::cerr << explanation.text(options.file, options.explain);
 
-  const std::string text =
-      options.emit ? stage_text(*source) : target_code(*source, *options.target);
+  const std::string text = options.emit ? stage_text(*source) : target_code(*source, options);
   if (options.output.empty())
     write_standard_output(text);
   else

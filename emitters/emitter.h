@@ -14,6 +14,7 @@ struct Target {
   std::string name;  // Also that of its default pipeline.
   std::string summary;
   std::string header;               // The run-time header, under share/include.
+  std::string verify_header;        // What takes its place under `--verify`.
   std::vector<std::string> cflags;  // Beside the include path.
   std::vector<std::string> libs;
   // The statement that replaces a site, whose regions are lowered for the target. Not formatted.

@@ -21,6 +21,8 @@ enum class Stage : std::uint8_t { Definition, Gtir, Oir };
 struct Range {
   Expr first;
   Expr last;
+
+  bool operator==(const Range&) const = default;
 };
 
 // Indices that the source may touch if `when` holds on entry. An axis may have no known range.
@@ -67,6 +69,33 @@ struct Premise {
   std::string failure;    // `halo is no longer 2`
 };
 
+// `Close` allows for a regrouped sum or product. `None` is for what is only restored.
+enum class Comparison : std::uint8_t { Exact, Close, None };
+
+struct WatchedAxis {
+  Range range;
+  Expr stride;
+
+  bool operator==(const WatchedAxis&) const = default;
+};
+
+// A scalar, or a box of a field's elements, that may be written if `when` holds on entry.
+struct Watch {
+  SymbolId symbol{};
+  std::vector<WatchedAxis> axes;
+  Comparison comparison = Comparison::Exact;
+  Expr when;
+
+  bool operator==(const Watch&) const = default;
+};
+
+// `--verify`: what is saved before the tuned code runs, restored for the original, and compared.
+struct Verification {
+  std::vector<Watch> watches;
+  std::set<SymbolId> swapped;  // The same is done with these pointers or vectors themselves.
+  std::string refusal;         // If not empty, why only the original code runs.
+};
+
 struct Region {
   Stage stage = Stage::Definition;
   std::string kernel;  // The name of the function.
@@ -89,6 +118,7 @@ struct Region {
   std::vector<Check> checks;
   std::map<SymbolId, std::vector<Span>> spans;
   std::vector<Overlap> overlaps;
+  std::optional<Verification> verification;
 
   Symbol& operator[](SymbolId id) { return symbols[static_cast<std::size_t>(id)]; }
   const Symbol& operator[](SymbolId id) const { return symbols[static_cast<std::size_t>(id)]; }

@@ -9,6 +9,7 @@
 #include "emitters/emitter.h"
 #include "emitters/expressions.h"
 #include "emitters/openmp/statements.h"
+#include "emitters/openmp/watches.h"
 #include "ir/walk.h"
 
 namespace stencilcc::emitters::openmp {
@@ -18,22 +19,30 @@ namespace {
 // Prints one region from its entry checks to the end of its tuned code.
 class RegionPrinter {
  public:
-  RegionPrinter(const Region& region, const Dialect& dialect, Names names, std::string entry)
+  RegionPrinter(const Region& region, const Dialect& dialect, Names names, std::string entry,
+                std::string trial)
       : region_(&region),
         dialect_(&dialect),
         names_(std::move(names)),
         entry_(std::move(entry)),
+        trial_(std::move(trial)),
         print_(region, dialect, names_) {}
 
   std::string text() {
+    const std::optional<Verification>& verification = region_->verification;
+    if (verification && !verification->refusal.empty())
+      return "// Not verified: " + verification->refusal + ".\n";
     std::string result = checks() + overlaps();
     result += work_space();
+    if (verification) result += print_watches(*region_, print_, trial_);
     // The tuned code may hide what only the checks and the original refer to.
     Names inner(*dialect_);
     inner.inherit(names_);
     inner.reserve(*region_);
-    return result + fmt::format("if (stencil_ready(&{0})) {{\n{1}stencil_leave(&{0});\n}}", entry_,
-                                print_statements(*region_, *dialect_, inner, spaces_));
+    std::string body = print_statements(*region_, *dialect_, inner, spaces_);
+    if (verification) body += fmt::format("stencil_set_aside(&{});\n", trial_);
+    return result +
+           fmt::format("if (stencil_ready(&{0})) {{\n{1}stencil_leave(&{0});\n}}", entry_, body);
   }
 
  private:
@@ -105,6 +114,7 @@ class RegionPrinter {
   const Dialect* dialect_;
   Names names_;
   std::string entry_;
+  std::string trial_;
   ExpressionPrinter print_;
   std::map<SymbolId, std::string> spaces_;
 };
@@ -161,11 +171,13 @@ std::string emit(const Site& site, const Dialect& dialect) {
     for (const Symbol& symbol : instance.region.symbols) names.reserve(symbol.spelling);
   }
   const std::string entry = names.fresh("entry");
+  const bool verifies = site.instances[0].region.verification.has_value();
+  const std::string trial = verifies ? names.fresh("trial") : "";
 
   std::vector<Version> versions;
   bool is_plain = site.conditions.empty();
   for (const auto& [condition, region] : site.instances) {
-    std::string code = RegionPrinter(region, dialect, names, entry).text();
+    std::string code = RegionPrinter(region, dialect, names, entry, trial).text();
     const std::vector<std::string> pointers = pointers_read_on_entry(region);
     if (!pointers.empty())
       code = fmt::format("if ({}) {{\n{}\n}}", fmt::join(pointers, " && "), code);
@@ -175,10 +187,13 @@ std::string emit(const Site& site, const Dialect& dialect) {
     version->conditions.push_back(condition);
   }
 
-  const std::string tuned =
-      is_plain ? versions[0].code + " else"
-               : under_preprocessor(site, choose(versions, dialect, entry), entry) +
-                     fmt::format("if (!stencil_is_done(&{}))", entry);
+  std::string tuned = under_preprocessor(site, choose(versions, dialect, entry), entry);
+  if (verifies)
+    tuned = fmt::format("STENCIL_TRIAL({}, &{});\n{}", trial, entry, tuned);
+  else if (is_plain)
+    tuned = versions[0].code + " else";
+  else
+    tuned += fmt::format("if (!stencil_is_done(&{}))", entry);
   return fmt::format(
       "{{\nstencil_entry {} = stencil_enter({});\n{} {{\n// The original code.\n{}\n}}\n}}", entry,
       quoted(site.instances[0].region.kernel), tuned, site.original);
@@ -190,6 +205,7 @@ const bool registered =
     add_target({"openmp",
                 "C or C++ with OpenMP, in the place of the source's loops",
                 "stencil/runtime.h",
+                "stencil/verify.h",
                 {"-fopenmp", "-ffp-contract=off", "-fno-trapping-math", "-fno-math-errno"},
                 {"-fopenmp"},
                 emit});

@@ -105,6 +105,16 @@ void Names::use_conditions() {
       use_range(span.offsets);
     }
   }
+  const Verification verification = region.verification.value_or(Verification());
+  for (const SymbolId id : verification.swapped) use(id);
+  for (const Watch& watch : verification.watches) {
+    use(watch.symbol);
+    use(watch.when);
+    for (const WatchedAxis& axis : watch.axes) {
+      use_range(axis.range);
+      use(axis.stride);
+    }
+  }
   for (const Overlap& overlap : region.overlaps) {
     use(overlap.symbol);
     for (const SymbolId id : overlap.others) use(id);

@@ -11,6 +11,7 @@
 
 #include "ir/text/lexer.h"
 #include "ir/text/parse_expr.h"
+#include "ir/text/parse_knowledge.h"
 #include "ir/text/scope.h"
 #include "ir/text/syntax.h"
 
@@ -104,7 +105,7 @@ class Parser {
         description(region_[*symbol]);
         if (tokens_.accept("=")) region_[*symbol].definition = exprs_.expression();
       } else {
-        knowledge();
+        parse_knowledge(tokens_, exprs_, region_);
       }
       end_line();
     }
@@ -188,87 +189,6 @@ class Parser {
         fail(attribute, fmt::format("unknown attribute '{}'", attribute.text));
     }
     symbol.address = address.value_or(implied_address(symbol));
-  }
-
-  Range range() {
-    const Expr first = exprs_.expression();
-    tokens_.expect("..");
-    return {first, exprs_.expression()};
-  }
-
-  Expr when() { return tokens_.accept("when") ? exprs_.expression() : boolean(true); }
-
-  std::string failure() {
-    tokens_.expect("else");
-    return tokens_.string();
-  }
-
-  void knowledge() {
-    if (tokens_.accept("fact"))
-      region_.facts.push_back(exprs_.expression());
-    else if (tokens_.accept("premise"))
-      region_.premises.push_back({tokens_.string(), failure()});
-    else if (tokens_.accept("reduction"))
-      reduction();
-    else if (tokens_.accept("extent"))
-      extent();
-    else if (tokens_.accept("assume"))
-      assumption();
-    else if (tokens_.accept("check"))
-      region_.checks.push_back({exprs_.expression(), failure()});
-    else if (tokens_.accept("span"))
-      span();
-    else if (tokens_.accept("overlap"))
-      overlap();
-    else
-      tokens_.expected("a declaration or 'body'");
-  }
-
-  void reduction() {
-    if (!tokens_.peek().is("+") && !tokens_.peek().is("*")) tokens_.expected("'+' or '*'");
-    const Op op = tokens_.next().is("+") ? Op::Add : Op::Multiply;
-    region_.reductions[exprs_.symbol()] = op;
-  }
-
-  void extent() {
-    std::vector<Box>& boxes = region_.extents[exprs_.symbol()];
-    if (tokens_.accept("none")) return;
-    std::vector<std::optional<Range>> ranges;
-    tokens_.expect("[");
-    tokens_.list("]", [&] {
-      ranges.push_back(tokens_.accept("?") ? std::nullopt : std::optional(range()));
-    });
-    boxes.push_back({when(), std::move(ranges)});
-  }
-
-  void assumption() {
-    if (tokens_.accept("rows_fit")) {
-      region_.assumptions.rows_fit.insert(exprs_.symbol());
-      return;
-    }
-    const auto separation = tokens_.accept_word<Separation>(separation_words);
-    if (!separation) tokens_.expected("'apart', 'apart_or_same' or 'rows_fit'");
-    const SymbolId first = exprs_.symbol();
-    tokens_.expect(",");
-    region_.assumptions.require(first, exprs_.symbol(), *separation);
-  }
-
-  void span() {
-    std::vector<Span>& spans = region_.spans[exprs_.symbol()];
-    if (tokens_.accept("none")) return;
-    tokens_.expect("[");
-    const Range offsets = range();
-    tokens_.expect("]");
-    spans.push_back({when(), offsets});
-  }
-
-  void overlap() {
-    Overlap result{.symbol = exprs_.symbol()};
-    tokens_.expect("with");
-    tokens_.expect("(");
-    tokens_.list(")", [&] { result.others.push_back(exprs_.symbol()); });
-    result.same_layout = tokens_.accept("same_layout") ? exprs_.expression() : boolean(false);
-    region_.overlaps.push_back(std::move(result));
   }
 
   // Up to and including the closing brace.

@@ -48,6 +48,7 @@ class Printer {
     symbols();
     knowledge();
     entry_checks();
+    if (region_.verification) verification(*region_.verification);
     out_ += "body {\n";
     statements(region_.body);
     const std::string rest = std::exchange(out_, "");
@@ -180,6 +181,20 @@ class Printer {
           "overlap {} with ({}){}", names_.of(id),
           list(others, [&](SymbolId other) { return names_.of(other); }),
           same_layout == boolean(false) ? "" : " same_layout " + exprs_.print(same_layout)));
+  }
+
+  void verification(const Verification& plan) {
+    line(plan.refusal.empty() ? "verify" : "verify refused " + in_quotes(plan.refusal));
+    for (const SymbolId id : plan.swapped) line("verify swapped " + names_.of(id));
+    for (const Watch& watch : plan.watches) {
+      const std::string axes = list(watch.axes, [&](const WatchedAxis& axis) {
+        const std::string indices = range(axis.range);
+        return indices + " stride " + exprs_.print(axis.stride);
+      });
+      line(fmt::format("verify {} {}{}{}", word(comparison_words, watch.comparison),
+                       names_.of(watch.symbol), axes.empty() ? "" : "[" + axes + "]",
+                       when(watch.when)));
+    }
   }
 
   void comment(std::string_view lines) {

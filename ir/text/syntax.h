@@ -25,6 +25,8 @@ inline constexpr auto sharing_words =
     std::to_array<std::string_view>({"none", "object", "restrict", "any"});
 inline constexpr auto storage_words =
     std::to_array<std::string_view>({"unplaced", "stack", "heap", "per_thread"});
+inline constexpr auto comparison_words =
+    std::to_array<std::string_view>({"exact", "close", "uncompared"});
 inline constexpr auto separation_words =
     std::to_array<std::string_view>({"apart_or_same", "apart"});
 

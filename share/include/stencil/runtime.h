@@ -2,6 +2,7 @@
 //
 // It includes no other header, so that it disturbs neither feature macros such as _GNU_SOURCE nor
 // a user's own `min`. The few library functions that it calls are declared under names of its own.
+// The user's -D macros are already defined here, so every name has our prefix or ends in `_`.
 #ifndef STENCIL_RUNTIME_H
 #define STENCIL_RUNTIME_H
 #pragma GCC system_header
@@ -24,6 +25,7 @@
 #define STENCIL_CACHE_BYTES (512 * 1024)
 #endif
 #define STENCIL_MAX_INDEX (1UL << 59)
+#define STENCIL_MAX_THREADS 4096
 
 #define STENCIL_TEXT_(...) #__VA_ARGS__
 #define STENCIL_TEXT(...) STENCIL_TEXT_(__VA_ARGS__)
@@ -34,8 +36,9 @@ extern int stencil_dprintf(int, const char*, ...) STENCIL_SYMBOL("dprintf");
 #ifdef _OPENMP
 extern int stencil_max_threads(void) STENCIL_SYMBOL("omp_get_max_threads");
 extern int stencil_thread(void) STENCIL_SYMBOL("omp_get_thread_num");
+extern int stencil_active_levels(void) STENCIL_SYMBOL("omp_get_active_level");
+extern int stencil_max_active_levels(void) STENCIL_SYMBOL("omp_get_max_active_levels");
 #else
-static inline int stencil_max_threads(void) { return 1; }
 static inline int stencil_thread(void) { return 0; }
 #endif
 
@@ -47,28 +50,28 @@ static inline int stencil_thread(void) { return 0; }
 
 #ifdef __cplusplus
 namespace stencil {
-template <class A, class B>
-struct is_same {
-  static constexpr bool value = false;
+template <class A_, class B_>
+struct is_same_ {
+  static constexpr bool value_ = false;
 };
-template <class A>
-struct is_same<A, A> {
-  static constexpr bool value = true;
+template <class A_>
+struct is_same_<A_, A_> {
+  static constexpr bool value_ = true;
 };
 #if __cplusplus >= 201402L
-template <class A, class B>
-constexpr bool same = is_same<A, B>::value;
+template <class A_, class B_>
+constexpr bool same = is_same_<A_, B_>::value_;
 #endif
 }  // namespace stencil
 
-template <class Field>
-inline void stencil_swap(Field& first_, Field& second_) {
-  Field held_ = static_cast<Field&&>(first_);
-  first_ = static_cast<Field&&>(second_);
-  second_ = static_cast<Field&&>(held_);
+template <class Field_>
+inline void stencil_swap(Field_& first_, Field_& second_) {
+  Field_ held_ = static_cast<Field_&&>(first_);
+  first_ = static_cast<Field_&&>(second_);
+  second_ = static_cast<Field_&&>(held_);
 }
 #define STENCIL_HAS_TYPE(value, ...) \
-  (stencil::is_same<const __typeof__(value), const __typeof__(__VA_ARGS__)>::value)
+  (stencil::is_same_<const __typeof__(value), const __typeof__(__VA_ARGS__)>::value_)
 #else
 #define stencil_swap(a, b)             \
   do {                                 \
@@ -125,11 +128,16 @@ static inline stencil_entry stencil_enter(const char* kernel_) {
   return entry_;
 }
 
-static inline int stencil_is_first_failure(const char* kernel_) {
-  static const char* warned_[256];
-  for (int slot_ = 0; slot_ < 256; ++slot_) {
+// The kernels about which something has been said.
+typedef struct {
+  const char* names_[1024];
+} stencil_kernel_set;
+
+// Returns whether it is new.
+static inline int stencil_add_kernel(stencil_kernel_set* set_, const char* kernel_) {
+  for (unsigned long slot_ = 0; slot_ < sizeof set_->names_ / sizeof *set_->names_; ++slot_) {
     const char* seen_ = 0;
-    if (__atomic_compare_exchange_n(&warned_[slot_], &seen_, kernel_, 0, __ATOMIC_ACQ_REL,
+    if (__atomic_compare_exchange_n(&set_->names_[slot_], &seen_, kernel_, 0, __ATOMIC_ACQ_REL,
                                     __ATOMIC_ACQUIRE))
       return 1;
     if (__builtin_strcmp(seen_, kernel_) == 0) return 0;
@@ -138,8 +146,10 @@ static inline int stencil_is_first_failure(const char* kernel_) {
 }
 
 // The cause is the three texts in a row.
-__attribute__((cold)) static inline void stencil_fail(stencil_entry* entry_, const char* subject_,
-                                                      const char* verb_, const char* object_) {
+__attribute__((__cold__)) static inline void stencil_fail(stencil_entry* entry_,
+                                                          const char* subject_, const char* verb_,
+                                                          const char* object_) {
+  static stencil_kernel_set warned_;
   if (!entry_->ready_) return;
   entry_->ready_ = 0;
 #ifdef STENCIL_STRICT
@@ -147,7 +157,7 @@ __attribute__((cold)) static inline void stencil_fail(stencil_entry* entry_, con
                   subject_, verb_, object_);
   __builtin_abort();
 #endif
-  if (stencil_is_first_failure(entry_->kernel_))
+  if (stencil_add_kernel(&warned_, entry_->kernel_))
     stencil_dprintf(2, "stencilcc: warning: %s runs its original code: %s%s%s\n", entry_->kernel_,
                     subject_, verb_, object_);
 }
@@ -229,6 +239,46 @@ static inline void stencil_check_spans(stencil_entry* entry_, const stencil_span
   }
 }
 
+// The size of a team
+
+#ifdef _OPENMP
+// Weak, so that all the translated files of a program share it.
+extern int stencil_warned_of_threads;
+__attribute__((__weak__)) int stencil_warned_of_threads;
+
+// STENCIL_THREADS in the environment, or -1 if it is unset, empty or not a valid count.
+static inline int stencil_wanted_threads(void) {
+  static int cached_;
+  int known_ = __atomic_load_n(&cached_, __ATOMIC_RELAXED);
+  if (known_) return known_;
+  const char* text_ = stencil_getenv("STENCIL_THREADS");
+  if (!text_) text_ = "";
+  const char* digit_ = text_;
+  int count_ = 0;
+  for (; *digit_ >= '0' && *digit_ <= '9' && count_ <= STENCIL_MAX_THREADS; ++digit_)
+    count_ = count_ * 10 + (*digit_ - '0');
+  if (*digit_ || count_ < 1 || count_ > STENCIL_MAX_THREADS) count_ = -1;
+  if (!__atomic_compare_exchange_n(&cached_, &known_, count_, 0, __ATOMIC_RELAXED,
+                                   __ATOMIC_RELAXED))
+    return known_;
+  if (count_ < 0 && *text_ && !__atomic_exchange_n(&stencil_warned_of_threads, 1, __ATOMIC_RELAXED))
+    stencil_dprintf(2,
+                    "stencilcc: warning: STENCIL_THREADS=%s is ignored: it must be a whole number "
+                    "from 1 to %d\n",
+                    text_, STENCIL_MAX_THREADS);
+  return count_;
+}
+
+// The most threads that one of our loops has. Work space and tiles are sized by it.
+static inline int stencil_threads(void) {
+  const int wanted_ = stencil_wanted_threads();
+  if (stencil_active_levels() >= stencil_max_active_levels()) return 1;
+  return wanted_ > 0 ? wanted_ : stencil_max_threads();
+}
+#else
+static inline int stencil_threads(void) { return 1; }
+#endif
+
 // Work space
 
 typedef struct {
@@ -266,7 +316,7 @@ static inline stencil_space stencil_reserve(stencil_entry* entry_, long count_,
 
 static inline stencil_space stencil_reserve_per_thread(stencil_entry* entry_, long count_,
                                                        unsigned long size_) {
-  return stencil_reserve_parts(entry_, count_, size_, (unsigned long)stencil_max_threads());
+  return stencil_reserve_parts(entry_, count_, size_, (unsigned long)stencil_threads());
 }
 
 // The calling thread's part.
@@ -288,7 +338,7 @@ static inline long stencil_cache_holds(long elements_) {
 // Cuts `length` into even tiles of `least` to `most`. They are as large as they can be while the
 // threads still get equal shares of them, counted across `others` iterations of outer loops.
 static inline long stencil_tile_size(long length_, long others_, long least_, long most_) {
-  const long threads_ = stencil_max_threads();
+  const long threads_ = stencil_threads();
 #ifdef STENCIL_MIN_TILE
   least_ = STENCIL_MIN_TILE;
 #endif

@@ -1,0 +1,60 @@
+#include "emitters/openmp/watches.h"
+
+#include <fmt/format.h>
+
+namespace stencilcc::emitters::openmp {
+using namespace ir;
+namespace {
+
+const char* kind_of(const Type& type) {
+  if (type.kind == Kind::Signed) return "stencil_signed";
+  if (type.kind == Kind::Floating) return "stencil_floating";
+  return type.kind == Kind::Complex ? "stencil_complex" : "stencil_unsigned";
+}
+
+const char* name_of(Comparison comparison) {
+  if (comparison == Comparison::Exact) return "stencil_exact";
+  return comparison == Comparison::Close ? "stencil_close" : "stencil_uncompared";
+}
+
+// A macro would take the comma of a template's arguments for its own.
+std::string argument(const std::string& code) {
+  return code.find(',') == std::string::npos ? code : "(" + code + ")";
+}
+
+std::string print_watch(const Symbol& symbol, const Watch& watch, const ExpressionPrinter& print,
+                        const std::string& trial) {
+  const std::string shared = fmt::format(
+      "&{}, {}, {}, {}, {}", trial,
+      quoted(symbol.is_field() && symbol.spelling.starts_with('*') ? "(" + symbol.spelling + ")"
+                                                                   : symbol.spelling),
+      argument(symbol.is_field() ? symbol.address : symbol.spelling), kind_of(symbol.type),
+      name_of(watch.comparison));
+  if (!symbol.is_field()) return fmt::format("STENCIL_WATCH_SCALAR({});\n", shared);
+  std::string axes;
+  for (const auto& [range, stride] : watch.axes)
+    axes += fmt::format(", stencil_along({}, {}, {})", print.assigned(range.first),
+                        print.assigned(range.last), print.assigned(stride));
+  return fmt::format(
+      "STENCIL_WATCH_{}({}, {}{});\n",
+      symbol.nested && watch.axes.size() == symbol.axes.size() ? "NESTED" : "FLAT", shared,
+      symbol.size ? argument(print.assigned(*symbol.size)) : "STENCIL_UNKNOWN_LENGTH", axes);
+}
+
+}  // namespace
+
+std::string print_watches(const Region& region, const ExpressionPrinter& print,
+                          const std::string& trial) {
+  std::string text;
+  for (const SymbolId id : region.verification->swapped)
+    text += fmt::format("STENCIL_WATCH_SWAPS(&{}, {}, {});\n", trial, quoted(region[id].spelling),
+                        argument(region[id].spelling));
+  for (const Watch& watch : region.verification->watches) {
+    if (constant_value(watch.when) != 1)
+      text += fmt::format("if ({}) ", print.condition(watch.when));
+    text += print_watch(region[watch.symbol], watch, print, trial);
+  }
+  return text;
+}
+
+}  // namespace stencilcc::emitters::openmp

@@ -1,0 +1,135 @@
+#include "ir/text/parse_knowledge.h"
+
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "ir/text/syntax.h"
+
+namespace stencilcc::ir::text {
+namespace {
+
+class KnowledgeParser {
+ public:
+  KnowledgeParser(Tokens& tokens, ExprParser& exprs, Region& region)
+      : tokens_(tokens), exprs_(exprs), region_(region) {}
+
+  void run() {
+    if (tokens_.accept("fact"))
+      region_.facts.push_back(exprs_.expression());
+    else if (tokens_.accept("premise"))
+      region_.premises.push_back({tokens_.string(), failure()});
+    else if (tokens_.accept("reduction"))
+      reduction();
+    else if (tokens_.accept("extent"))
+      extent();
+    else if (tokens_.accept("assume"))
+      assumption();
+    else if (tokens_.accept("check"))
+      region_.checks.push_back({exprs_.expression(), failure()});
+    else if (tokens_.accept("span"))
+      span();
+    else if (tokens_.accept("overlap"))
+      overlap();
+    else if (tokens_.accept("verify"))
+      verification();
+    else
+      tokens_.expected("a declaration or 'body'");
+  }
+
+ private:
+  Range range() {
+    const Expr first = exprs_.expression();
+    tokens_.expect("..");
+    return {first, exprs_.expression()};
+  }
+
+  Expr when() { return tokens_.accept("when") ? exprs_.expression() : boolean(true); }
+
+  std::string failure() {
+    tokens_.expect("else");
+    return tokens_.string();
+  }
+
+  void reduction() {
+    if (!tokens_.peek().is("+") && !tokens_.peek().is("*")) tokens_.expected("'+' or '*'");
+    const Op op = tokens_.next().is("+") ? Op::Add : Op::Multiply;
+    region_.reductions[exprs_.symbol()] = op;
+  }
+
+  void extent() {
+    std::vector<Box>& boxes = region_.extents[exprs_.symbol()];
+    if (tokens_.accept("none")) return;
+    std::vector<std::optional<Range>> ranges;
+    tokens_.expect("[");
+    tokens_.list("]", [&] {
+      ranges.push_back(tokens_.accept("?") ? std::nullopt : std::optional(range()));
+    });
+    boxes.push_back({when(), std::move(ranges)});
+  }
+
+  void assumption() {
+    if (tokens_.accept("rows_fit")) {
+      region_.assumptions.rows_fit.insert(exprs_.symbol());
+      return;
+    }
+    const auto separation = tokens_.accept_word<Separation>(separation_words);
+    if (!separation) tokens_.expected("'apart', 'apart_or_same' or 'rows_fit'");
+    const SymbolId first = exprs_.symbol();
+    tokens_.expect(",");
+    region_.assumptions.require(first, exprs_.symbol(), *separation);
+  }
+
+  void span() {
+    std::vector<Span>& spans = region_.spans[exprs_.symbol()];
+    if (tokens_.accept("none")) return;
+    tokens_.expect("[");
+    const Range offsets = range();
+    tokens_.expect("]");
+    spans.push_back({when(), offsets});
+  }
+
+  void overlap() {
+    Overlap result{.symbol = exprs_.symbol()};
+    tokens_.expect("with");
+    tokens_.expect("(");
+    tokens_.list(")", [&] { result.others.push_back(exprs_.symbol()); });
+    result.same_layout = tokens_.accept("same_layout") ? exprs_.expression() : boolean(false);
+    region_.overlaps.push_back(std::move(result));
+  }
+
+  void verification() {
+    Verification& plan =
+        region_.verification ? *region_.verification : region_.verification.emplace();
+    if (tokens_.accept("refused"))
+      plan.refusal = tokens_.string();
+    else if (tokens_.accept("swapped"))
+      plan.swapped.insert(exprs_.symbol());
+    else if (const auto comparison = tokens_.accept_word<Comparison>(comparison_words))
+      plan.watches.push_back({exprs_.symbol(), watched_axes(), *comparison, when()});
+  }
+
+  std::vector<WatchedAxis> watched_axes() {
+    std::vector<WatchedAxis> axes;
+    if (!tokens_.accept("[")) return axes;
+    tokens_.list("]", [&] {
+      const Range indices = range();
+      tokens_.expect("stride");
+      axes.push_back({indices, exprs_.expression()});
+    });
+    return axes;
+  }
+
+  Tokens& tokens_;
+  ExprParser& exprs_;
+  Region& region_;
+};
+
+}  // namespace
+
+void parse_knowledge(Tokens& tokens, ExprParser& exprs, Region& region) {
+  KnowledgeParser(tokens, exprs, region).run();
+}
+
+}  // namespace stencilcc::ir::text

@@ -1,0 +1,185 @@
+"""What translated code does at run time: --verify and the environment variables."""
+
+import os
+import re
+import signal
+from pathlib import Path
+
+import pytest
+
+from support.toolchain import CLANG, GCC, ROOT, STENCILCC, TEST_ENVIRONMENT, cflags, run
+
+PROGRAMS = ROOT / "tests/runtime"
+ROUND_TRIP = Path(os.environ.get("IR_ROUND_TRIP", STENCILCC.parent / "ir_round_trip"))
+FLAGS = ("-O1", "-Wall", "-Wextra", "-Werror", "-DSTENCIL_MIN_WORK=0")
+STRICT = "-DSTENCIL_STRICT"
+KERNELS = {
+    "verified.c": ["smooth", "relax", "count_up", "total", "widen"],
+    "verified.cpp": ["advance", "scale", "rotate"],
+}
+
+
+def translate(name, *options):
+    return run(STENCILCC, PROGRAMS / name, "-Werror", *options).stdout
+
+
+def build(folder, name, code, *flags, compiler=GCC):
+    output = folder / name
+    output.write_text(code)
+    return compiler.build_output(output, *FLAGS, *flags, into=folder / "program")
+
+
+def start(program, *arguments, check=True, **variables):
+    return run(program, *arguments, check=check, env=TEST_ENVIRONMENT | variables)
+
+
+def after_tuned(code, kernel, statement):
+    """Makes a kernel's tuned code end with one more statement."""
+    end = code.index("stencil_set_aside", code.index(f'stencil_enter("{kernel}")'))
+    return f"{code[:end]}{statement}\n{code[end:]}"
+
+
+def agreeing(result):
+    return re.findall(r"^stencilcc: note: (\w+) agrees with its original", result.stderr, re.M)
+
+
+@pytest.fixture(scope="module")
+def expected(tmp_path_factory):
+    program = tmp_path_factory.mktemp("source") / "program"
+    return {name: run(GCC.build_source(PROGRAMS / name, into=program)).stdout for name in KERNELS}
+
+
+@pytest.mark.parametrize("compiler", [GCC, CLANG], ids=lambda compiler: compiler.c)
+@pytest.mark.parametrize("name", KERNELS)
+def test_right_code_verifies(name, compiler, expected, tmp_path):
+    flags = ["-fsanitize=address,undefined"] if compiler is GCC else []
+    program = build(tmp_path, name, translate(name, "--verify"), STRICT, *flags, compiler=compiler)
+    quiet = start(program)
+    assert (quiet.stdout, quiet.stderr) == (expected[name], "")
+    assert agreeing(start(program, STENCIL_VERIFY_LOG="1")) == KERNELS[name]
+    assert start(program, STENCIL_VERIFY_LOG="1", STENCIL_ORIGINAL="all").stderr == ""
+
+
+def test_differences_in_c_are_located(expected, tmp_path):
+    code = translate("verified.c", "--verify")
+    code = after_tuned(code, "smooth", "grid[3][2] = 0.25; grid[4][1] = 0.25;")
+    code = after_tuned(code, "relax", "stencil_swap(u, v);")
+    code = after_tuned(code, "count_up", "*calls = -3;")
+    code = after_tuned(code, "total", "sum *= 1.001;")
+    code = after_tuned(code, "widen", "out[2 * ni + 3] = -0.0L;")
+    result = start(build(tmp_path, "edited.c", code), STENCIL_VERIFY_LOG="1")
+    assert result.stdout == expected["verified.c"]
+    assert re.findall(r"error: (\w+) differs from its original at (.*)", result.stderr) == [
+        ("smooth", "grid[3][2]"),
+        ("relax", "u"),
+        ("count_up", "*calls"),
+        ("total", "sum"),
+        ("widen", "out[19], index (2, 3)"),
+    ]
+    assert "tuned:    0x1p-2 (0.25)\n" in result.stderr
+    assert "original: what v was on entry\n  tuned:    what u was on entry\n" in result.stderr
+    assert "tuned:    0xfffffffd (-3)\n" in result.stderr
+    assert "original: 0x0p+0 (0)\n  tuned:    -0x0p+0 (-0)\n" in result.stderr
+    assert agreeing(result) == []
+
+
+def test_harmless_differences_pass(expected, tmp_path):
+    code = translate("verified.c", "--verify")
+    code = after_tuned(code, "total", "sum *= 1 + 1e-13;")
+    code = after_tuned(code, "widen", "out[0] = -out[0];")  # A NaN.
+    code = after_tuned(code, "count_up", "work[0] = 99;")
+    result = start(build(tmp_path, "edited.c", code, STRICT), STENCIL_VERIFY_LOG="1")
+    assert result.stdout == expected["verified.c"]
+    assert agreeing(result) == KERNELS["verified.c"]
+
+
+def test_differences_in_cpp_are_located(expected, tmp_path):
+    code = translate("verified.cpp", "--verify")
+    code = after_tuned(code, "advance", "now[5] = 0.25;")
+    code = after_tuned(code, "rotate", "z[1] = {2, 4};")
+    result = start(build(tmp_path, "edited.cpp", code))
+    assert result.stdout == expected["verified.cpp"]
+    assert "advance differs from its original at now[5]\n" in result.stderr
+    assert "tuned:    0x1p+1 (2) + i * 0x1p+2 (4)\n" in result.stderr
+
+
+def test_false_promise_aborts_when_strict(tmp_path):
+    program = build(tmp_path, "out.cpp", translate("false_promise.cpp", "--verify"), STRICT)
+    result = start(program, check=False, STENCIL_THREADS="4")
+    assert result.returncode == -signal.SIGABRT
+    assert "pass_on differs from its original at value[" in result.stderr
+
+
+def test_unknown_extent_runs_the_original(tmp_path):
+    source = PROGRAMS / "scatter.c"
+    result = run(STENCILCC, source, "--verify")
+    assert re.search(r"scatter.c:\d+:\d+: warning: .* which elements of out it", result.stderr)
+    ran = start(build(tmp_path, "out.c", result.stdout, STRICT), STENCIL_VERIFY_LOG="1")
+    assert (ran.stdout, ran.stderr) == ("2 3 1\n", "")
+    assert run(STENCILCC, source, "--verify", "-Werror", check=False).returncode == 1
+
+
+def test_no_memory_for_the_copies(expected, tmp_path):
+    code = translate("verified.c", "--verify")
+    program = build(tmp_path, "out.c", code, "-D__builtin_malloc(bytes)=((void)(bytes), (void*)0)")
+    result = start(program, STENCIL_VERIFY_LOG="1")
+    assert result.stdout == expected["verified.c"]
+    assert result.stderr.count("smooth runs its original code: there is no memory for the cop") == 1
+    assert agreeing(result) == []
+
+
+@pytest.mark.parametrize("name", ["scatter.c", "verified.c"])
+def test_the_plan_is_in_the_oir(name):
+    text = run(STENCILCC, PROGRAMS / name, "--verify", "--emit", "oir").stdout
+    assert text.count("\n  verify") >= text.count("stencil_ir 1")
+    assert run(ROUND_TRIP, stdin=text).stdout == text
+
+
+@pytest.fixture(scope="module")
+def team(tmp_path_factory):
+    """A program whose tuned loops print the size of their team."""
+    report = 'if (i == 0) printf("%s:%d ", __func__, omp_get_num_threads());'
+    loop = r"(#pragma omp parallel for[^{]*\{)"
+    code, count = re.subn(loop, rf"\1 {report}", translate("team.c"))
+    assert count == 2
+    return build(tmp_path_factory.mktemp("team"), "team.c", code, STRICT)
+
+
+@pytest.mark.parametrize(
+    ("names", "tuned"),
+    [("", "first second"), ("first", "second"), ("x,second", "first"), ("second,first", ""),
+     ("all", ""), ("firs,seconds", "first second")],
+)  # fmt: skip
+def test_switching_back_to_the_original(team, names, tuned):
+    result = start(team, STENCIL_ORIGINAL=names)
+    assert (re.findall(r"(\w+):", result.stdout), result.stderr) == (tuned.split(), "")
+
+
+def test_thread_count(team):
+    result = start(team, STENCIL_THREADS="3", OMP_NUM_THREADS="2")
+    assert (result.stdout, result.stderr) == ("first:3 second:3 parts 3\n", "")
+
+
+@pytest.mark.parametrize("value", ["0", "-1", "two", "3x", "4097", "9" * 30])
+def test_bad_thread_count(team, value):
+    result = start(team, STENCIL_THREADS=value, OMP_NUM_THREADS="2")
+    assert result.stdout == "first:2 second:2 parts 2\n"
+    assert result.stderr.count(f"warning: STENCIL_THREADS={value} is ignored") == 1
+
+
+@pytest.mark.parametrize(("levels", "size"), [("1", 1), ("2", 3)])
+def test_inside_the_callers_team(team, levels, size):
+    result = start(team, "nested", STENCIL_THREADS="3", OMP_MAX_ACTIVE_LEVELS=levels)
+    assert result.stdout == f"first:{size} second:{size} parts {size}\n"
+
+
+@pytest.mark.parametrize("suffix", [".c", ".cpp"])
+@pytest.mark.parametrize("compiler", [GCC, CLANG], ids=lambda compiler: compiler.c)
+def test_users_macros_leave_the_headers_alone(compiler, suffix, tmp_path):
+    names = "A B N T Field value is_same cold weak unused cleanup min max size count index first"
+    source = tmp_path / f"user{suffix}"
+    source.write_text("#include <stencil/verify.h>\nint is_int = STENCIL_HAS_TYPE(1, int);\n")
+    standard = "-std=c99" if suffix == ".c" else "-std=c++11"
+    macros = [f"-D{name}=)" for name in names.split()]
+    command = [*compiler.command(source), standard, *cflags(), *FLAGS, *macros]
+    assert run(*command, "-fsyntax-only", source).stderr == ""
