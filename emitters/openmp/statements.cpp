@@ -71,11 +71,10 @@ class StatementPrinter {
     if (!schedule.threads) return schedule.simd ? "#pragma omp simd\n" : "";
     std::string text = schedule.simd ? "#pragma omp parallel for simd" : "#pragma omp parallel for";
     if (schedule.collapse > 1) text += fmt::format(" collapse({})", schedule.collapse);
-    text += " num_threads(stencil_threads())";
     if (schedule.worthwhile)
       text += fmt::format(" if ({}{})", schedule.simd ? "parallel : " : "",
                           print_.condition(*schedule.worthwhile));
-    return text + "\n";
+    return text + " num_threads(stencil_threads())\n";
   }
 
   std::string header(const Loop& loop) {
