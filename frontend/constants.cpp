@@ -145,7 +145,7 @@ std::optional<ir::Expr> Builder::named_constant(const clang::ValueDecl* decl) {
     premises_.rely_on_text(unit_.extent(init));
     return number(init);
   }
-  const Expr result = constant(*name, type, value);
+  Expr result = constant(*name, type, value);
   if (value) premises_.rely_on_value(decl, result->text, *value);
   if (!value) premises_.rely_on(decl);
   return result;

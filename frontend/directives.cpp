@@ -6,7 +6,6 @@
 #include <llvm/ADT/StringExtras.h>
 
 #include <algorithm>
-#include <cctype>
 #include <memory>
 
 #include "frontend/unit.h"
@@ -54,15 +53,6 @@ Position back_over(const SourceManager& sources, Position at, StringRef characte
   return at;
 }
 
-std::string with_suggestion(const std::string& word, const std::vector<std::string>& known) {
-  const auto distance = [&](const std::string& other) {
-    return StringRef(word).edit_distance_insensitive(other);
-  };
-  const std::string& nearest = *std::ranges::min_element(known, {}, distance);
-  if (distance(nearest) <= 2) return "'" + word + "'; did you mean '" + nearest + "'?";
-  return "'" + word + "'; expected one of '" + llvm::join(known, "', '") + "'";
-}
-
 class PragmaReader : public PragmaHandler {
  public:
   PragmaReader(StringRef name, Directives& directives)
@@ -79,7 +69,7 @@ class PragmaReader : public PragmaHandler {
                   .extent = extent_of(preprocessor, introducer)};
     if (getName() != "stencil") {
       pragma.kind = getName() == "scop" ? Pragma::Kind::Scop : Pragma::Kind::EndScop;
-    } else if (const auto fault = read(words, pragma)) {
+    } else if (const auto fault = read_pragma(words, pragma)) {
       directives_.faults.push_back(*fault);
       return;
     }
@@ -104,46 +94,6 @@ class PragmaReader : public PragmaHandler {
     return {at, alone ? at + static_cast<Position>(line.words.front().size()) : at};
   }
 
-  static std::optional<Refusal> read(const std::vector<std::string>& words, Pragma& pragma) {
-    const auto word = [&](std::size_t n) { return n < words.size() ? words[n] : std::string(); };
-    const auto fault = [&](Message message, const std::string& argument) {
-      return Refusal{message, pragma.location, argument};
-    };
-    if (word(0) != "kernel" && word(0) != "map")
-      return fault(Message::UnknownPragma, with_suggestion(word(0), {"kernel", "map"}));
-    pragma.kind = word(0) == "map" ? Pragma::Kind::Map : Pragma::Kind::Kernel;
-    std::vector<std::string> known = {"reduction", "use"};
-    if (pragma.kind == Pragma::Kind::Kernel) known.insert(known.end(), {"scratch", "vector_math"});
-
-    for (std::size_t n = 1; n < words.size();) {
-      const std::string clause = word(n++);
-      if (clause == ",") continue;
-      if (!llvm::is_contained(known, clause))
-        return fault(Message::UnknownClause, with_suggestion(clause, known));
-      if (clause == "vector_math") continue;
-      const Refusal malformed = fault(Message::MalformedClause,
-                                      clause + (clause == "reduction" ? "(+: name)" : "(name)"));
-      if (word(n++) != "(") return malformed;
-      char operation = 0;
-      if (clause == "reduction") {
-        const std::string sign = word(n++);
-        if (!llvm::is_contained({"+", "*", "min", "max"}, sign) || word(n++) != ":")
-          return malformed;
-        operation = sign.front();
-      }
-      for (bool more = true; more; more = word(n++) == ",") {
-        const std::string name = word(n++);
-        if (name.empty() || (std::ispunct(static_cast<unsigned char>(name[0])) && name[0] != '_'))
-          return malformed;
-        if (clause == "use") return fault(Message::NoCatalog, name);
-        if (clause == "scratch") pragma.scratch.push_back(name);
-        if (clause == "reduction") pragma.reductions[name] = operation;
-      }
-      if (word(n - 1) != ")") return malformed;
-    }
-    return std::nullopt;
-  }
-
   Directives& directives_;
 };
 
@@ -160,9 +110,23 @@ class Recorder : public PPCallbacks, public CommentHandler {
     return false;
   }
 
-  void MacroExpands(const Token& name, const MacroDefinition& definition, SourceRange /*range*/,
+  void MacroExpands(const Token& name, const MacroDefinition& definition, SourceRange range,
                     const MacroArgs* /*arguments*/) override {
     if (!is_users(sources_.getSpellingLoc(name.getLocation()))) return;
+    if (sources_.isWrittenInMainFile(range.getBegin()) &&
+        sources_.isWrittenInMainFile(range.getEnd()) && is_hint(definition.getMacroInfo())) {
+      const Extent use{range.getBegin().getRawEncoding(),
+                       range.getEnd().getRawEncoding() +
+                           (range.getBegin() == range.getEnd() ? name.getLength() : 1)};
+      const StringRef rest = bytes(sources_, use.end);
+      if (rest.ltrim().starts_with("for") &&
+          !StringRef(bytes(sources_, use.begin), use.end - use.begin).contains("omp") &&
+          !read_line(preprocessor_, back_to_line(use.begin)).text.starts_with('#')) {
+        directives_.loop_hints.push_back(use);
+        // Whatever hint it is to another compiler, the loop means the same.
+        if (!maybe_statements_.contains(name.getIdentifierInfo()->getName().str())) return;
+      }
+    }
     directives_.expansions.emplace(
         sources_.getExpansionLoc(name.getLocation()).getRawEncoding(),
         Expansion{name.getIdentifierInfo()->getName().str(), definition.getMacroInfo()});
@@ -255,13 +219,22 @@ class Recorder : public PPCallbacks, public CommentHandler {
     for (const Line& line :
          lines({range.getBegin().getRawEncoding(), range.getEnd().getRawEncoding()}))
       if (line.words.size() > 2 && line.words[0] == "#" &&
-          (line.words[1] == "define" || line.words[1] == "undef"))
+          (line.words[1] == "define" || line.words[1] == "undef")) {
         directives_.skipped_macros.insert(line.words[2]);
+        const StringRef text = line.text;
+        if (text.contains("omp") || text.contains(';') ||
+            (line.words.size() > 3 && !text.contains_insensitive("pragma")))
+          maybe_statements_.insert(line.words[2]);
+      }
   }
 
  private:
   [[nodiscard]] bool is_users(SourceLocation at) const {
     return !sources_.isInSystemHeader(at) && !sources_.isWrittenInBuiltinFile(at);
+  }
+
+  [[nodiscard]] Position back_to_line(Position at) const {
+    return at + 1 - sources_.getSpellingColumnNumber(location_of(at));
   }
 
   void barrier(SourceLocation at, const std::string& what) {
@@ -284,12 +257,33 @@ class Recorder : public PPCallbacks, public CommentHandler {
     const FileID file = sources_.getFileID(location_of(group.extent.begin));
     const Position start = sources_.getLocForStartOfFile(file).getRawEncoding();
     const Position end = sources_.getLocForEndOfFile(file).getRawEncoding();
-    for (const Line& line : lines({start, group.extent.begin}))
-      if (line.text != "#pragma once") return false;
     const std::vector<Line> inside = lines(group.extent);
     const auto& define = inside[std::min<std::size_t>(1, inside.size() - 1)].words;
-    return define.size() >= 3 && define[1] == "define" && group.names.contains(define[2]) &&
-           (define.size() == 3 || define[3] == "1") && lines({group.extent.end, end}).empty();
+    if (define.size() < 3 || define[1] != "define" || !group.names.contains(define[2]))
+      return false;
+    if (define.size() == 3 && file != sources_.getMainFileID() && !group.only_directives)
+      return true;
+    // `#define NAME 1` may be a default as well, so it must enclose the whole file.
+    return (define.size() == 3 || define[3] == "1") && lines({group.extent.end, end}).empty() &&
+           std::ranges::all_of(lines({start, group.extent.begin}),
+                               [](const Line& line) { return line.text == "#pragma once"; });
+  }
+
+  // Whether the macro stands for nothing, or for a pragma that is not OpenMP's.
+  [[nodiscard]] bool is_hint(const MacroInfo* macro, int depth = 0) const {
+    if (macro == nullptr || macro->isBuiltinMacro() || depth > 8) return false;
+    const auto tokens = macro->tokens();
+    if (tokens.empty()) return true;
+    int open = 0;
+    for (const Token& token : tokens.drop_front()) {
+      if ((open == 0 && token.isNot(tok::l_paren)) ||
+          StringRef(preprocessor_.getSpelling(token)).contains("omp"))
+        return false;
+      open += static_cast<int>(token.is(tok::l_paren)) - static_cast<int>(token.is(tok::r_paren));
+    }
+    const IdentifierInfo* first = tokens.front().getIdentifierInfo();
+    return first &&
+           (first->isStr("_Pragma") || is_hint(preprocessor_.getMacroInfo(first), depth + 1));
   }
 
   void open(SourceLocation at, bool taken) {
@@ -321,6 +315,7 @@ class Recorder : public PPCallbacks, public CommentHandler {
   const SourceManager& sources_;
   Directives& directives_;
   std::vector<Conditional> open_;
+  std::set<std::string> maybe_statements_;  // Macros that are more than a hint in another branch.
 };
 
 }  // namespace

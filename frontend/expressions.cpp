@@ -248,7 +248,7 @@ Value Builder::conversion(const CastExpr* cast) {
 }
 
 Value Builder::pointer_conversion(const CastExpr* cast) {
-  const Value value = evaluate(cast->getSubExpr());
+  Value value = evaluate(cast->getSubExpr());
   const QualType to = cast->getType()->getPointeeType();
   if (!cast->path_empty()) {
     const auto* address = value.as<Address>();
@@ -417,7 +417,7 @@ Value Builder::assignment(const BinaryOperator* source) {
         ir::binary(*operator_of(BinaryOperator::getOpForCompoundAssignment(source->getOpcode())),
                    ir::convert(old, type), value);
   }
-  const Value result = assign(parts[1], value);
+  Value result = assign(parts[1], value);
   return source->isGLValue() ? result : load(result);
 }
 

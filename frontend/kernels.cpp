@@ -30,7 +30,7 @@ std::vector<const TemplateParameterList*> parameter_lists(const FunctionDecl* pa
       if (const TemplateParameterList* list = record->getDescribedTemplateParams())
         lists.insert(lists.begin(), list);
   for (unsigned n = 0; n < pattern->getNumTemplateParameterLists(); ++n)
-    if (pattern->getTemplateParameterList(n)->size() > 0)
+    if (!pattern->getTemplateParameterList(n)->asArray().empty())
       lists.push_back(pattern->getTemplateParameterList(n));
   if (const TemplateParameterList* list = pattern->getDescribedTemplateParams())
     lists.push_back(list);

@@ -283,7 +283,7 @@ ir::Expr Builder::distance(const Value& from, const Value& to) {
   const auto* last = to.as<Pointer>();
   if (!first || !last || first->field != last->field || first->index != last->index)
     refuse(Message::PointerUse);
-  const Expr end = last->offset.value_or(ir::integer(0));
+  Expr end = last->offset.value_or(ir::integer(0));
   if (!first->offset) return end;
   return (ir::Polynomial(end) - ir::Polynomial(*first->offset)).expr(ir::wide_type());
 }

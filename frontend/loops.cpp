@@ -385,11 +385,11 @@ void Builder::while_loop(const clang::Expr* test, const Stmt* body, const clang:
     holds = ir::boolean(true);
   });
   ir::Block turn = nested([&] {
-    if (test_first) append(std::move(testing));
+    if (test_first) append(std::exchange(testing, {}));
     append(loop_body(body, leave));
     const llvm::SaveAndRestore inside(loop_depth_, loop_depth_ + 1);
     if (step) discard(step);
-    if (!test_first) append(std::move(testing));
+    append(std::move(testing));
   });
   if (ir::uses(turn).written.contains(leave)) {
     honour_jumps(region_, turn, leave);

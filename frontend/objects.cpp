@@ -68,7 +68,7 @@ Value Builder::variable(const VarDecl* decl) {
   }
   if (const auto found = outside_variables_.find(decl); found != outside_variables_.end())
     return found->second;
-  const Value value = outside_variable(decl);
+  Value value = outside_variable(decl);
   // A constant that has no name here may have been spelled out, with variables of its own.
   if (!value.as<Number>()) outside_variables_[decl] = value;
   return value;

@@ -1,8 +1,10 @@
 // Puts new code into the user's file.
 #include <clang/Format/Format.h>
 #include <clang/Tooling/Core/Replacement.h>
+#include <llvm/ADT/StringExtras.h>
 
 #include <algorithm>
+#include <deque>
 #include <string_view>
 
 #include "frontend/frontend.h"
@@ -18,6 +20,28 @@ std::string indentation(const std::string& text, std::size_t at) {
     at = text.find_first_not_of(" \t\r\n", text.find('\n', at));
   const std::size_t line = at == 0 ? 0 : text.rfind('\n', at - 1) + 1;
   return text.substr(line, text.find_first_not_of(" \t", line) - line);
+}
+
+// Broken between clauses if it is too long, where libFormat would break it inside one.
+std::string wrapped(llvm::StringRef pragma) {
+  std::string result;
+  std::size_t width = 0;
+  int depth = 0;
+  for (std::size_t start = 0, at = 0; at <= pragma.size(); ++at) {
+    if (at < pragma.size()) {
+      depth += static_cast<int>(pragma[at] == '(') - static_cast<int>(pragma[at] == ')');
+      if (depth > 0 || pragma[at] != ' ' || pragma.substr(at).starts_with(" (")) continue;
+    }
+    const llvm::StringRef clause = pragma.slice(start, at);
+    if (width > 0 && width + clause.size() > 98) {
+      result += " \\\n   ";
+      width = 3;
+    }
+    result += clause;
+    width += clause.size();
+    start = at;
+  }
+  return result;
 }
 
 std::string formatted(const std::string& code, const std::string& indent) {
@@ -36,10 +60,19 @@ std::string formatted(const std::string& code, const std::string& indent) {
 
   // Statements are laid out as such only inside a function.
   const std::string head = "void site() {\n";
-  std::string text = head + code + "\n}\n";
-  // A comment that is level with a pragma would be moved to the margin with it.
-  for (std::size_t at = text.find("\n//"); at != std::string::npos; at = text.find("\n//", at + 1))
-    if (text[at - 1] != '\\') text.insert(at + 1, " ");
+  const std::string stand_in = "#pragma stencil omp";
+  std::deque<std::string> pragmas;
+  std::string text = head;
+  for (const llvm::StringRef line : llvm::split(code, '\n')) {
+    const bool whole = !text.ends_with("\\\n");
+    // A comment that is level with a pragma would be moved to the margin with it.
+    if (whole && line.starts_with("//")) text += ' ';
+    const bool held = whole && line.starts_with("#pragma omp") && !line.ends_with("\\") &&
+                      !line.contains("/*") && !line.contains("//");
+    if (held) pragmas.push_back(wrapped(line));
+    text += (held ? stand_in : line.str()) + '\n';
+  }
+  text += "}\n";
   auto result = clang::tooling::applyAllReplacements(
       text, format::reformat(style, text, {clang::tooling::Range(0, text.size())}));
   if (!result) {
@@ -60,11 +93,16 @@ std::string formatted(const std::string& code, const std::string& indent) {
     if (first || (!continued && !has_raw_string)) {
       if (line.consume_front(std::string(indent_width, ' ')) && !first) output += indent;
     }
-    output += line;
+    if (line == stand_in && !pragmas.empty()) {
+      output += pragmas.front();
+      pragmas.pop_front();
+    } else {
+      output += line;
+    }
     continued = line.ends_with("\\");
     rest = after;
   }
-  return output;
+  return pragmas.empty() ? output : code;
 }
 
 }  // namespace

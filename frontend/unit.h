@@ -82,6 +82,8 @@ struct Directives {
   std::set<std::string> skipped_macros;  // Defined or undefined in a branch that was not taken.
 };
 
+// Fills in `pragma` from the words after `stencil`, or says what is wrong with them.
+std::optional<Refusal> read_pragma(const std::vector<std::string>& words, Pragma& pragma);
 // Fills `directives` while the preprocessor runs.
 void record_directives(clang::Preprocessor& preprocessor, Directives& directives);
 

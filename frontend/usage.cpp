@@ -79,8 +79,27 @@ class Walker {
         walk_value(hidden->getInit());
       classify(name->getDecl(), name);
     }
+    if (const auto* shared = dyn_cast<OpaqueValueExpr>(stmt)) walk_value(shared->getSourceExpr());
+    if (isa<ExplicitCastExpr, CompoundLiteralExpr>(stmt)) walk_sizes(cast<Expr>(stmt)->getType());
+    if (const auto* group = dyn_cast<DeclStmt>(stmt)) {
+      for (const Decl* decl : group->decls()) {
+        if (const auto* variable = dyn_cast<VarDecl>(decl)) walk_sizes(variable->getType());
+        if (const auto* alias = dyn_cast<TypedefNameDecl>(decl))
+          walk_sizes(alias->getUnderlyingType());
+      }
+    }
     if (const auto* member = dyn_cast<MemberExpr>(stmt))
       if (isa<FieldDecl>(member->getMemberDecl())) classify(member->getMemberDecl(), member);
+  }
+
+  // The `n` in `double (*rows)[n]`, which is no part of any statement.
+  void walk_sizes(QualType type) {
+    while (!type.isNull() && type->isVariablyModifiedType()) {
+      const ArrayType* array = unit_.context.getAsArrayType(type);
+      if (const auto* varying = dyn_cast_or_null<VariableArrayType>(array))
+        walk_value(varying->getSizeExpr());
+      type = array ? array->getElementType() : type->getPointeeType();
+    }
   }
 
   void walk_sequence(const Stmt* stmt) {
@@ -226,6 +245,7 @@ class Walker {
       if (!std_argument(type, "complex").isNull()) return {Kind::Update, true};
       if (container_element(type).isNull() || callee->getOverloadedOperator() != OO_Subscript)
         return {Kind::Escape, false};
+      if (!std_argument(type, "span").isNull()) return {Kind::Read, false};
       element = true;
       return {Kind::Mention, true};
     }
