@@ -51,7 +51,7 @@ bool Scope::is_earlier(const Decl* decl) const {
 }
 
 std::optional<std::string> Scope::spell(const NamedDecl* decl) const {
-  const std::string name = decl->getNameAsString();
+  std::string name = decl->getNameAsString();
   if (name.empty() || !is_earlier(decl)) return std::nullopt;
   const MacroInfo* macro = unit_.macro(name, at_);
   if (macro && macro->isObjectLike() &&
