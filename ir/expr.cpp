@@ -145,7 +145,10 @@ Expr::Expr() {
   node_ = zero;
 }
 
-Expr::Expr(Node node) : node_(std::make_shared<const Node>(std::move(node))) {}
+Expr::Expr(Node node) : node_(std::make_shared<const Node>(std::move(node))) {
+  if (node_->op == Op::Read) reads_ = bit(node_->symbol);
+  for (const Expr& operand : node_->operands) reads_ |= operand.reads_;
+}
 
 Expr Expr::with(std::vector<Expr> operands) const {
   return Expr(

@@ -80,8 +80,16 @@ class Expr {
   // The same node with other operands.
   [[nodiscard]] Expr with(std::vector<Expr> operands) const;
 
+  // False only if no Read of the symbol is inside. It spares searches most of their walk.
+  [[nodiscard]] bool may_read(SymbolId symbol) const { return (reads_ & bit(symbol)) != 0; }
+
  private:
+  static std::uint64_t bit(SymbolId symbol) {
+    return std::uint64_t{1} << (static_cast<unsigned>(symbol) % 64);
+  }
+
   std::shared_ptr<const Node> node_;
+  std::uint64_t reads_ = 0;
 };
 
 struct Node {
@@ -97,6 +105,10 @@ struct Node {
 int compare(const Expr& a, const Expr& b);
 inline bool operator==(const Expr& a, const Expr& b) { return compare(a, b) == 0; }
 inline bool operator<(const Expr& a, const Expr& b) { return compare(a, b) < 0; }
+
+inline bool is_conversion(const Expr& expr) {
+  return expr->op == Op::Cast || expr->op == Op::Convert;
+}
 
 // A literal, under a Negate if it is negative and under a Convert unless `type` is int. A value
 // that is too large for an int is wide instead.

@@ -9,8 +9,6 @@
 namespace stencilcc::ir {
 namespace {
 
-bool is_conversion(const Expr& expr) { return expr->op == Op::Cast || expr->op == Op::Convert; }
-
 Expr tidy(const Expr& expr) {
   if (expr->type.kind != Kind::Signed) return expr;
   return convert(Polynomial(expr).expr(expr->type), expr->type);

@@ -90,8 +90,34 @@ bool any(const Expr& expr, const std::function<bool(const Expr&)>& test) {
 }
 
 bool mentions(const Expr& expr, SymbolId symbol) {
-  return any(expr,
-             [&](const Expr& node) { return node->op == Op::Read && node->symbol == symbol; });
+  if (!expr.may_read(symbol)) return false;
+  return (expr->op == Op::Read && expr->symbol == symbol) ||
+         std::ranges::any_of(expr->operands,
+                             [&](const Expr& part) { return mentions(part, symbol); });
+}
+
+bool touches(const Stmt& stmt, SymbolId symbol) {
+  if (const auto* swap = stmt.as<Swap>()) return swap->a == symbol || swap->b == symbol;
+  if (const auto* declare = stmt.as<Declare>())
+    return declare->value && mentions(*declare->value, symbol);
+  return std::ranges::any_of(expressions(stmt),
+                             [&](const Expr* expr) { return mentions(*expr, symbol); }) ||
+         std::ranges::any_of(blocks(stmt), [&](const Block* block) {
+           return std::ranges::any_of(*block,
+                                      [&](const Stmt& inner) { return touches(inner, symbol); });
+         });
+}
+
+bool declares(const Block& block, SymbolId symbol) {
+  return std::ranges::any_of(block, [&](const Stmt& stmt) {
+    return stmt.as<Declare>() && stmt.as<Declare>()->symbol == symbol;
+  });
+}
+
+std::int64_t statement_count(std::span<const Stmt> block) {
+  std::int64_t count = 0;
+  visit(block, [&](const Stmt&) { ++count; });
+  return count;
 }
 
 std::size_t node_count(const Expr& expr) {

@@ -26,6 +26,11 @@ void modify(Block& block, const std::function<void(Stmt&)>& action);
 
 bool any(const Expr& expr, const std::function<bool(const Expr&)>& test);
 bool mentions(const Expr& expr, SymbolId symbol);
+// Whether a statement reads, stores to or swaps the symbol. Much cheaper than uses().
+bool touches(const Stmt& stmt, SymbolId symbol);
+// Whether one of the block's own statements declares the symbol.
+bool declares(const Block& block, SymbolId symbol);
+std::int64_t statement_count(std::span<const Stmt> block);
 std::size_t node_count(const Expr& expr);
 // Whether the block holds a Loop or a While at any depth.
 bool has_loop(std::span<const Stmt> block);

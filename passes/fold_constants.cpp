@@ -8,7 +8,7 @@
 #include "ir/simplify.h"
 #include "ir/walk.h"
 #include "passes/pass.h"
-#include "passes/rewrites.h"
+#include "passes/shared/dead_code.h"
 
 namespace stencilcc::passes {
 using namespace ir;

@@ -15,7 +15,7 @@
 
 #include "ir/walk.h"
 #include "passes/pass.h"
-#include "passes/rewrites.h"
+#include "passes/shared/loops.h"
 
 namespace stencilcc::passes {
 using namespace ir;
@@ -105,15 +105,23 @@ class Fuser {
     const auto next = std::find_if(from + 1, block.end(), [](const Stmt& stmt) {
       return !stmt.as<Declare>() && !stmt.as<Assign>();
     });
-    if (next == block.end()) return std::nullopt;
+    // Past this size the fields that the loop sweeps have left the cache before it is back.
+    if (next == block.end() ||
+        statement_count({from, next + 1}) > context_->option("max_statements"))
+      return std::nullopt;
     const auto first = as_loop(dependences_.model(), *from);
     const auto second = first ? as_loop(dependences_.model(), *next) : std::nullopt;
     if (!second) return std::nullopt;
     auto verdict = judge(*first, *second, scope);
     if (!verdict) return std::nullopt;
-    *verdict &=
+    const Verdict passes =
         dependences_.no_conflict(accesses(*region_, {from, 1}, scope),
                                  all_accesses(*region_, {from + 1, next}, scope), scope, {});
+    // Moving an access past a whole loop would rule out calls that work in place.
+    for (const auto& [fields, separation] : passes.assumptions.separate)
+      if ((*region_)[fields.first].is_field() && (*region_)[fields.second].is_field())
+        *verdict &= Verdict::no("a statement between them uses a field");
+    *verdict &= passes;
 
     const std::string pair =
         fmt::format("the {} loop and the one at line {}",
@@ -170,16 +178,16 @@ class Fuser {
 };
 
 Pass fusion(std::string name, std::string summary, bool parallel) {
-  return {
-      std::move(name),
-      std::move(summary),
-      Stage::Oir,
-      {{"max_fields", 16, 1, 1000, "The most fields that an innermost loop may stream through"}},
-      [parallel](Region& region, Context& context) {
-        Fuser fuser(region, context, parallel);
-        outermost_first(region.body, nullptr,
-                        [&](Block& block, const Scope& scope) { fuser.run(block, scope); });
-      }};
+  return {std::move(name),
+          std::move(summary),
+          Stage::Oir,
+          {{"max_fields", 16, 1, 1000, "The most fields that an innermost loop may stream through"},
+           {"max_statements", 200, 1, 1000000, "The most statements in a fused loop"}},
+          [parallel](Region& region, Context& context) {
+            Fuser fuser(region, context, parallel);
+            outermost_first(region.body, nullptr,
+                            [&](Block& block, const Scope& scope) { fuser.run(block, scope); });
+          }};
 }
 
 const bool registered =

@@ -23,8 +23,10 @@
 #include "ir/simplify.h"
 #include "ir/walk.h"
 #include "passes/pass.h"
-#include "passes/rewrites.h"
-#include "passes/row_reuse.h"
+#include "passes/shared/dead_code.h"
+#include "passes/shared/loops.h"
+#include "passes/shared/row_reuse.h"
+#include "passes/shared/tiles.h"
 
 namespace stencilcc::passes {
 using namespace ir;

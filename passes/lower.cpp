@@ -9,7 +9,7 @@
 #include "ir/simplify.h"
 #include "ir/walk.h"
 #include "passes/lowering/steps.h"
-#include "passes/rewrites.h"
+#include "passes/shared/dead_code.h"
 
 namespace stencilcc::passes {
 using namespace ir;
@@ -100,6 +100,7 @@ void lower_to_gtir(Region& region, Context& context) {
     lower_to_gtir(region, context);
     return;
   }
+  check_sizes(region);  // Now, as a pass may fold a conversion away.
   check_promises(region);
   region.stage = Stage::Gtir;
 }

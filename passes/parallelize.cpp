@@ -15,7 +15,7 @@
 #include "ir/simplify.h"
 #include "ir/walk.h"
 #include "passes/pass.h"
-#include "passes/rewrites.h"
+#include "passes/shared/loops.h"
 
 namespace stencilcc::passes {
 using namespace ir;
@@ -123,7 +123,8 @@ const bool registered = add_pass({"Parallelize",
                                   "Shares each nest's outermost parallel loops among threads",
                                   Stage::Oir,
                                   {},
-                                  run});
+                                  run,
+                                  true});
 
 }  // namespace
 }  // namespace stencilcc::passes

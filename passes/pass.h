@@ -59,6 +59,9 @@ struct Pass {
   ir::Stage stage = ir::Stage::Gtir;
   std::vector<Option> options;
   std::function<void(ir::Region&, Context&)> run;
+  // A schedule is a claim about the loops as they are, which any later rewrite could break. So a
+  // pass that gives loops their schedules runs once, after all others, wherever it is listed.
+  bool schedules = false;
 };
 
 // Returns true, so that a pass's own file can say `const bool registered = add_pass(...)`.

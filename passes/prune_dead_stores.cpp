@@ -10,7 +10,7 @@
 #include "ir/analysis/lifetimes.h"
 #include "ir/walk.h"
 #include "passes/pass.h"
-#include "passes/rewrites.h"
+#include "passes/shared/dead_code.h"
 
 namespace stencilcc::passes {
 using namespace ir;

@@ -18,10 +18,11 @@
 #include "ir/analysis/lifetimes.h"
 #include "ir/simplify.h"
 #include "passes/pass.h"
-#include "passes/point_formula.h"
-#include "passes/rewrites.h"
-#include "passes/row_reuse.h"
 #include "passes/share_values.h"
+#include "passes/shared/dead_code.h"
+#include "passes/shared/loops.h"
+#include "passes/shared/point_formula.h"
+#include "passes/shared/row_reuse.h"
 
 namespace stencilcc::passes {
 using namespace ir;
@@ -92,7 +93,12 @@ class Recomputer {
         std::ranges::copy(before[0].as<Loop>()->merged, std::back_inserter(loop->merged));
         add_note(*loop, "temporaries computed where they are used");
       }
-      insert(reader, formula, true);
+      const std::size_t parallel = parallel_loops(reader, lifetime.scope);
+      if (!insert(reader, formula, true))
+        return Verdict::no("its formula is too long to stand in a condition");
+      if (parallel_loops(reader, lifetime.scope) < parallel || (parallel == 0 && has_loop(reader)))
+        return Verdict::no(fmt::format("the nest at line {} that reads it would be sequential",
+                                       after[n].location.line));
       simplify(dependences_.model(), reader, lifetime.scope);
       if (reader.size() == 1) share_values(dependences_, reader, verdict.assumptions);
       replace(after, n, std::move(reader));
@@ -120,26 +126,18 @@ class Recomputer {
       if (loops(read.scope, lifetime.scope).size() > formula.depth())
         verdict &=
             Verdict::no(fmt::format("line {} reads each element many times", read.location.line));
-    for (const Stmt& reader : readers) {
-      if (!uses(reader).read.contains(field_)) continue;
-      bool some_parallel = !has_loop({&reader, 1});
-      Block copy = {reader};
-      outermost_first(copy, lifetime.scope, [&](Block& block, const Scope& scope) {
-        for (const Stmt& stmt : block) {
-          const auto* loop = stmt.as<Loop>();
-          if (!loop || (some_parallel && !loop->promised)) continue;
-          const bool parallel = static_cast<bool>(dependences_.is_provably_parallel(*loop, scope));
-          some_parallel = some_parallel || parallel;
-          if (loop->promised && !parallel)
-            verdict &=
-                Verdict::no("the 'map' promise of a loop that reads it does not cover its inputs");
-        }
-      });
-      if (!some_parallel)
-        verdict &= Verdict::no(
-            fmt::format("the nest at line {} that reads it is sequential", reader.location.line));
-    }
     return verdict;
+  }
+
+  // A promise counts here, and insert() takes it away: it does not cover the formula's inputs.
+  std::size_t parallel_loops(Block& nests, const Scope& outer) {
+    std::size_t count = 0;
+    outermost_first(nests, outer, [&](Block& block, const Scope& scope) {
+      count += std::ranges::count_if(block, [&](const Stmt& stmt) {
+        return stmt.as<Loop>() && dependences_.is_parallel(*stmt.as<Loop>(), scope);
+      });
+    });
+    return count;
   }
 
   // Each read of the field becomes reads of the formula's inputs, at that place in the program.
@@ -157,11 +155,14 @@ class Recomputer {
     }
     Verdict verdict = dependences_.no_flow(stores, inputs, lifetime.scope);
     if (!verdict) return Verdict::no("its inputs change, as " + *verdict.refusal);
+    if (const auto pair = forbids_working_in_place(*region_, verdict, stores, inputs))
+      return Verdict::no(*pair + " could no longer be one array");
     return verdict;
   }
 
   // Replaces the reads. Those that always happen get definitions before their statement.
-  void insert(Block& block, const PointFormula& formula, bool keep_comments) {
+  bool insert(Block& block, const PointFormula& formula, bool keep_comments) {
+    bool done = true;
     for (std::size_t n = 0; n < block.size(); ++n) {
       Block definitions;
       const bool evaluated_once =
@@ -169,7 +170,10 @@ class Recomputer {
       for (Expr* expr : expressions(block[n])) {
         *expr = rewrite(*expr, nullptr, [&](const Expr& node, const Scope& guard) {
           if (node->op != Op::Read || node->symbol != field_) return node;
-          if (guard || !evaluated_once) return formula.expression(*region_, node->operands);
+          if (guard || !evaluated_once) {
+            done = done && formula.fits_one_expression();
+            return done ? formula.expression(*region_, node->operands) : node;
+          }
           for (Stmt& stmt : formula.definitions(*region_, node->operands)) {
             if (!keep_comments) stmt.comment.clear();
             definitions.push_back(std::move(stmt));
@@ -179,11 +183,12 @@ class Recomputer {
         });
       }
       if (auto* loop = block[n].as<Loop>()) loop->promised = false;
-      for (Block* inner : blocks(block[n])) insert(*inner, formula, keep_comments);
+      for (Block* inner : blocks(block[n])) done = insert(*inner, formula, keep_comments) && done;
       block.insert(block.begin() + static_cast<std::ptrdiff_t>(n), definitions.begin(),
                    definitions.end());
       n += definitions.size();
     }
+    return done;
   }
 
   Region* region_;

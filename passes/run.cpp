@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <exception>
 #include <stdexcept>
 
@@ -23,30 +24,61 @@ void run_verified(const std::string& name, ir::Region& region, const std::functi
   }
 }
 
-bool run(const RunPass& step, ir::Region& region, std::vector<Remark>& remarks) {
-  Context context(step.pass->name, region.stage, step.options, remarks);
-  run_verified(step.pass->name, region, [&] { step.pass->run(region, context); });
-  return context.changed();
-}
+class Runner {
+ public:
+  Runner(ir::Region& region, std::vector<Remark>& remarks) : region_(&region), remarks_(&remarks) {}
 
-bool run(const Repeat& repeat, ir::Region& region, std::vector<Remark>& remarks) {
-  for (int round = 0; round < Repeat::most_rounds; ++round)
-    if (!run_steps(repeat.steps, region, remarks)) return round > 0;
-  Context("repeat", region.stage, {}, remarks)
-      .refused(region.location,
-               fmt::format("stopped after {} rounds, though the passes still made changes",
-                           Repeat::most_rounds));
-  return true;
-}
+  bool run(const Steps& steps) {
+    bool changed = false;
+    for (const Step& step : steps)
+      changed |= std::visit([&](const auto& action) { return this->run(action); }, step.action);
+    return changed;
+  }
+
+  bool run_schedules() {
+    bool changed = false;
+    for (const RunPass* step : schedules_) changed |= run_now(*step);
+    return changed;
+  }
+
+ private:
+  bool run_now(const RunPass& step) {
+    Context context(step.pass->name, region_->stage, step.options, *remarks_);
+    run_verified(step.pass->name, *region_, [&] { step.pass->run(*region_, context); });
+    return context.changed();
+  }
+
+  bool run(const RunPass& step) {
+    if (!step.pass->schedules) return run_now(step);
+    const auto earlier = std::ranges::find(schedules_, step.pass, &RunPass::pass);
+    if (earlier == schedules_.end())
+      schedules_.push_back(&step);
+    else
+      *earlier = &step;
+    return false;
+  }
+
+  bool run(const Repeat& repeat) {
+    for (int round = 0; round < Repeat::most_rounds; ++round)
+      if (!run(repeat.steps)) return round > 0;
+    Context("repeat", region_->stage, {}, *remarks_)
+        .refused(region_->location,
+                 fmt::format("stopped after {} rounds, though the passes still made changes",
+                             Repeat::most_rounds));
+    return true;
+  }
+
+  ir::Region* region_;
+  std::vector<Remark>* remarks_;
+  std::vector<const RunPass*> schedules_;
+};
 
 }  // namespace
 
 bool run_steps(const Steps& steps, ir::Region& region, std::vector<Remark>& remarks) {
-  bool changed = false;
-  for (const Step& step : steps)
-    changed |=
-        std::visit([&](const auto& action) { return run(action, region, remarks); }, step.action);
-  return changed;
+  Runner runner(region, remarks);
+  const bool changed = runner.run(steps);
+  return runner.run_schedules() || changed;
 }
 
 void run_pipeline(const Pipeline& pipeline, ir::Stage last, ir::Region& region,
@@ -66,9 +98,11 @@ void run_pipeline(const Pipeline& pipeline, ir::Stage last, ir::Region& region,
   if (last == ir::Stage::Gtir) return;
 
   lower("LowerToOir", ir::Stage::Oir, lower_to_oir);
-  run_steps(pipeline.oir, region, remarks);
+  Runner runner(region, remarks);
+  runner.run(pipeline.oir);
   if (const auto own = pipeline.kernels.find(region.kernel); own != pipeline.kernels.end())
-    run_steps(own->second, region, remarks);
+    runner.run(own->second);
+  runner.run_schedules();
   lower("LowerForTarget", ir::Stage::Oir, lower_for_target);
 }
 

@@ -19,7 +19,7 @@ namespace {
 
 struct Known {
   SymbolId name{};
-  std::set<SymbolId> stored_since;
+  std::set<Expr> stored_since;
 };
 
 class Sharer {
@@ -32,7 +32,7 @@ class Sharer {
     for (Stmt& stmt : block) {
       for (Expr* expr : expressions(stmt)) *expr = substitute(*expr, names_);
       if (const auto* declare = stmt.as<Declare>(); declare && is_repeat(*declare, known)) continue;
-      const std::set<SymbolId> stored = assigned({&stmt, 1});
+      const std::set<Expr> stored = targets(stmt);
       for (auto& [value, entry] : known) entry.stored_since.insert(stored.begin(), stored.end());
       // A value from outside a loop would have to be carried into it, and hold it there.
       for (Block* inner : blocks(stmt))
@@ -45,18 +45,33 @@ class Sharer {
   [[nodiscard]] int removed() const { return static_cast<int>(names_.size()); }
 
  private:
+  [[nodiscard]] std::set<Expr> targets(const Stmt& outer) const {
+    std::set<Expr> found;
+    visit(outer, [&](const Stmt& stmt) {
+      if (const auto* assign = stmt.as<Assign>()) found.insert(assign->target);
+      if (const auto* swap = stmt.as<Swap>())
+        found.insert({dependences_->region().read(swap->a), dependences_->region().read(swap->b)});
+    });
+    return found;
+  }
+
   bool is_repeat(const Declare& declare, std::map<Expr, Known>& known) {
     const Region& region = dependences_->region();
     if (!declare.value || region[declare.symbol].is_field() || variables_.contains(declare.symbol))
       return false;
     if (const auto found = known.find(*declare.value); found != known.end()) {
+      std::vector<Access> reads;
+      std::vector<Access> stores;
       Verdict unchanged;
       visit(*declare.value, [&](const Expr& node) {
-        if (node->op != Op::Read) return;
-        for (const SymbolId target : found->second.stored_since)
-          unchanged &= dependences_->separate(node->symbol, target);
+        if (node->op == Op::Read) reads.push_back({node->symbol, node->operands});
       });
-      if (unchanged) {
+      for (const Expr& target : found->second.stored_since) {
+        stores.push_back({target->symbol, target->operands, true});
+        for (const Access& read : reads)
+          unchanged &= dependences_->separate(read.symbol, target->symbol);
+      }
+      if (unchanged && !forbids_working_in_place(region, unchanged, reads, stores)) {
         assumptions_->add(unchanged.assumptions);
         names_.emplace(declare.symbol, region.read(found->second.name));
         return true;

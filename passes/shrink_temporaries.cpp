@@ -18,7 +18,9 @@
 #include "ir/simplify.h"
 #include "ir/walk.h"
 #include "passes/pass.h"
-#include "passes/rewrites.h"
+#include "passes/shared/dead_code.h"
+#include "passes/shared/loops.h"
+#include "passes/shared/tiles.h"
 
 namespace stencilcc::passes {
 using namespace ir;
@@ -74,12 +76,6 @@ bool is_in_spatial_loop(const Region& region, const Lifetime& lifetime) {
              [&](const Access& a) { return a.write && last_axis_with(a, around.back().counter); });
 }
 
-bool is_declared_in(const Block& block, SymbolId field) {
-  return std::ranges::any_of(block, [&](const Stmt& stmt) {
-    return stmt.as<Declare>() && stmt.as<Declare>()->symbol == field;
-  });
-}
-
 void replace_field(Region& region, const Lifetime& lifetime, SymbolId field,
                    const std::vector<KeptAxis>& kept) {
   std::vector<Expr> lengths;
@@ -130,7 +126,7 @@ void shrink(Region& region, Context& context, Dependences& dependences, SymbolId
     const auto own = accesses_to(region, lifetime.statements(), lifetime.scope, field);
     const std::vector<std::size_t> axes = varying_axes(dependences.model(), lifetime, own);
     if (axes.size() == region[field].axes.size() &&
-        (is_declared_in(*lifetime.block, field) || !is_in_spatial_loop(region, lifetime)))
+        (declares(*lifetime.block, field) || !is_in_spatial_loop(region, lifetime)))
       continue;
     std::vector<KeptAxis> kept;
     for (const std::size_t axis : axes)

@@ -15,7 +15,8 @@
 #include "ir/text/print.h"
 #include "ir/walk.h"
 #include "passes/pass.h"
-#include "passes/rewrites.h"
+#include "passes/shared/dead_code.h"
+#include "passes/shared/loops.h"
 
 namespace stencilcc::passes {
 using namespace ir;
@@ -38,10 +39,11 @@ std::vector<Polynomial> turning_points(const Expr& test, SymbolId counter) {
   return {zero, zero + 1};
 }
 
-std::int64_t statement_count(const Block& block) {
-  std::int64_t count = 0;
-  visit(block, [&](const Stmt&) { ++count; });
-  return count;
+// Wide, unless it is so near the loop's end that it fits where that does.
+Expr exact_point(const Polynomial& point, const Loop& loop) {
+  const Expr& top = runs_backward(loop.step) ? loop.first : loop.bound;
+  const std::int64_t below = (Polynomial(top) - point).as_constant().value_or(-1);
+  return below >= 0 && top->type == int_type() ? point.expr() : safe_expr(point);
 }
 
 class Splitter {
@@ -89,9 +91,9 @@ class Splitter {
       return std::nullopt;
     const Scope body = inside(scope, header(loop));
     for (const Polynomial& point : points) {
-      const Expr below = binary(Op::Less, region_->read(loop.counter), point.expr());
+      const Expr below = binary(Op::Less, region_->read(loop.counter), safe_expr(point));
       if (model.value(point) && !model.proves(body, below) && !model.proves(body, negation(below)))
-        return point.expr();
+        return exact_point(point, loop);
     }
     return std::nullopt;
   }
@@ -102,11 +104,12 @@ class Splitter {
     Loop& early = *parts[0].as<Loop>();
     Loop& late = *parts[1].as<Loop>();
     const bool backward = runs_backward(early.step);
+    const Expr before = exact_point(Polynomial(point) - 1, early);
     early.bound = binary(backward ? Op::Max : Op::Min, early.bound, point);
-    late.first = backward ? binary(Op::Min, late.first, offset_by(point, -1))
-                          : binary(Op::Max, late.first, point);
+    late.first =
+        backward ? binary(Op::Min, late.first, before) : binary(Op::Max, late.first, point);
     // A start far past the end might not fit the counter.
-    if (!holds_all_values((*region_)[late.counter].type, point->type))
+    if (!holds_all_values((*region_)[late.counter].type, (backward ? before : point)->type))
       late.first = backward ? binary(Op::Max, late.first, offset_by(late.bound, -1))
                             : binary(Op::Min, late.first, late.bound);
     simplify(dependences_.model(), parts, scope);

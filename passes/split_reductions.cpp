@@ -20,7 +20,8 @@
 #include "ir/simplify.h"
 #include "ir/walk.h"
 #include "passes/pass.h"
-#include "passes/rewrites.h"
+#include "passes/shared/loops.h"
+#include "passes/shared/tiles.h"
 
 namespace stencilcc::passes {
 using namespace ir;

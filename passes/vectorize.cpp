@@ -9,7 +9,7 @@
 
 #include "ir/walk.h"
 #include "passes/pass.h"
-#include "passes/rewrites.h"
+#include "passes/shared/loops.h"
 
 namespace stencilcc::passes {
 using namespace ir;
@@ -41,7 +41,7 @@ void run(Region& region, Context& context) {
 }
 
 const bool registered =
-    add_pass({"Vectorize", "Marks innermost parallel loops for SIMD", Stage::Oir, {}, run});
+    add_pass({"Vectorize", "Marks innermost parallel loops for SIMD", Stage::Oir, {}, run, true});
 
 }  // namespace
 }  // namespace stencilcc::passes

@@ -17,7 +17,8 @@
 #include "ir/simplify.h"
 #include "ir/walk.h"
 #include "passes/pass.h"
-#include "passes/rewrites.h"
+#include "passes/shared/loops.h"
+#include "passes/shared/tiles.h"
 
 namespace stencilcc::passes {
 using namespace ir;
@@ -53,6 +54,9 @@ Verdict may_sink(Dependences& dependences, const Loop& loop, const Scope& scope)
           fmt::format("line {} may run differently in each column", stmt.location.line));
     if (const auto* declare = stmt.as<Declare>(); declare && region[declare->symbol].is_field()) {
       verdict &= dependences.distinct_elements(declare->symbol);
+      if (declare->value && !model.is_stable(*declare->value))
+        verdict &= Verdict::no(fmt::format("{} starts from another value in each column",
+                                           region[declare->symbol].name));
       for (const Symbol& symbol : region.symbols)
         if (symbol.view_of == declare->symbol)
           verdict &= Verdict::no(fmt::format("{} is used in two shapes", symbol.name));
@@ -110,8 +114,7 @@ class Sinker {
     const SymbolId id = block[n].as<Declare>()->symbol;
     const auto next_loop =
         std::find_if(block.begin() + static_cast<std::ptrdiff_t>(n), block.end(), holds_loop);
-    return std::any_of(next_loop, block.end(),
-                       [&](const Stmt& stmt) { return uses(stmt).contains(id); });
+    return std::any_of(next_loop, block.end(), [&](const Stmt& stmt) { return touches(stmt, id); });
   }
 
   void expand(Block& block, std::size_t n, Block& result, Block& part) {

@@ -366,6 +366,31 @@ Verdict Dependences::covers(const std::vector<Access>& writes, const std::vector
   return verdict;
 }
 
+std::optional<std::string> forbids_working_in_place(const Region& region, const Verdict& verdict,
+                                                    const std::vector<Access>& first,
+                                                    const std::vector<Access>& second) {
+  std::map<SymbolId, std::set<std::vector<std::int64_t>>> offsets;
+  for (const auto* list : {&first, &second}) {
+    for (const Access& access : *list) {
+      std::vector<std::int64_t> offset;
+      offset.reserve(access.index.size());
+      for (const Expr& index : access.index)
+        offset.push_back(Polynomial(index).folded().constant_term());
+      offsets[access.symbol].insert(offset);
+    }
+  }
+  for (const auto& [pair, separation] : verdict.assumptions.separate) {
+    const auto& [a, b] = pair;
+    const auto known = region.assumptions.separate.find(pair);
+    const bool is_new = known == region.assumptions.separate.end() || known->second != separation;
+    if (separation == Separation::Apart && is_new && region[a].is_field() &&
+        region[a].type == region[b].type && region[a].live_out && region[b].live_out &&
+        offsets[a].size() == 1 && offsets[a] == offsets[b])
+      return fmt::format("{} and {}", region[a].name, region[b].name);
+  }
+  return std::nullopt;
+}
+
 std::set<SymbolId> parallel_counters(const Region& region) {
   std::set<SymbolId> counters;
   if (region.stage == Stage::Definition) return counters;

@@ -74,6 +74,12 @@ class Dependences {
 // Whether the two could be the same memory, for all that the language says.
 bool may_overlap(const Region& region, SymbolId a, SymbolId b);
 
+// Names two fields that the verdict needs apart, though these accesses use both at one point. A
+// caller may pass one array for both, so a rewrite that only gains a little must not ask for that.
+std::optional<std::string> forbids_working_in_place(const Region& region, const Verdict& verdict,
+                                                    const std::vector<Access>& first,
+                                                    const std::vector<Access>& second);
+
 // The counters of the loops whose iterations are independent.
 std::set<SymbolId> parallel_counters(const Region& region);
 

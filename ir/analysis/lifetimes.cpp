@@ -19,8 +19,7 @@ class Search {
     std::optional<std::size_t> end;
     Verdict closed;
     for (std::size_t n = block.size(); n-- > 0;) {
-      const Uses used = uses(block[n]);
-      if (block[n].as<Declare>() ? !used.read.contains(field_) : !used.contains(field_)) continue;
+      if (!touches(block[n], field_)) continue;
       const Lifetime candidate{&block, n, end.value_or(n + 1), scope};
       end = candidate.end;
       closed = is_closed(candidate);
@@ -35,6 +34,17 @@ class Search {
     }
     if (end) result.complete.refusal = closed.refusal;
     return result;
+  }
+
+  std::optional<Lifetimes> from_declaration(Block& block, const Scope& scope) {
+    if (declares(block, field_)) return within(block, scope);
+    for (Stmt& stmt : block) {
+      if (!touches(stmt, field_)) continue;
+      const auto inner = blocks(stmt);
+      for (std::size_t n = 0; n < inner.size(); ++n)
+        if (auto found = from_declaration(*inner[n], inside(scope, stmt, n))) return found;
+    }
+    return std::nullopt;
   }
 
  private:
@@ -73,18 +83,9 @@ Lifetimes lifetimes(Dependences& dependences, Block& body, SymbolId field) {
   const auto is_view = [&](const Symbol& symbol) { return symbol.view_of == field; };
   if (std::ranges::any_of(region.symbols, is_view))
     return {{}, Verdict::no(fmt::format("{} is used in two shapes", region[field].name))};
-  Block* home = &body;
-  Scope scope;
-  if (region[field].role == Role::Local) {
-    outermost_first(body, nullptr, [&](Block& block, const Scope& where) {
-      for (const Stmt& stmt : block) {
-        if (!stmt.as<Declare>() || stmt.as<Declare>()->symbol != field) continue;
-        home = &block;
-        scope = where;
-      }
-    });
-  }
-  return Search(dependences, field).within(*home, scope);
+  Search search(dependences, field);
+  if (region[field].role != Role::Local) return search.within(body, nullptr);
+  return search.from_declaration(body, nullptr).value_or(Lifetimes());
 }
 
 std::vector<Access> accesses_to(const Region& region, std::span<const Stmt> stmts,

@@ -39,8 +39,6 @@ Set compared(Op op, const Value& a, const Value& b) {
   }
 }
 
-bool is_conversion(const Expr& expr) { return expr->op == Op::Cast || expr->op == Op::Convert; }
-
 }  // namespace
 
 bool is_size_as_index(const Expr& expr) {

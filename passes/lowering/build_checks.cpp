@@ -125,7 +125,8 @@ class CheckBuilder {
   Model model_;
 };
 
-// The model takes an unsigned size and its signed conversion to be equal.
+}  // namespace
+
 void check_sizes(Region& region) {
   const Model model(region);
   std::set<SymbolId> sizes;
@@ -151,8 +152,6 @@ void check_sizes(Region& region) {
     add_check(region, binary(Op::LessEqual, region.read(id), max_index()),
               fmt::format("{} is too large for an index", region[id].name));
 }
-
-}  // namespace
 
 Expr max_index() {
   return Expr({.op = Op::Constant,

@@ -19,7 +19,6 @@ using namespace ir;
 namespace {
 
 bool is_size_type(const Type& type) { return type.kind == Kind::Unsigned && type.bits == 64; }
-bool is_conversion(const Expr& expr) { return expr->op == Op::Cast || expr->op == Op::Convert; }
 
 bool has_atom(const Polynomial& polynomial, const std::function<bool(const Expr&)>& test) {
   return std::ranges::any_of(
@@ -184,7 +183,10 @@ class Normalizer {
     std::vector<Expr> exact;
     for (std::size_t n = count - 2; n < count; ++n) {
       scope_ = operand_scope(outer, expr, n);
+      // What is divided or compared may be a hash or a ring's index, meant to wrap around.
+      const Op enclosing = std::exchange(consumer_, expr->op);
       const Polynomial operand = value(expr->operands[n]);
+      consumer_ = enclosing;
       scope_ = outer;
       if (has_size_atom(operand)) return Polynomial(expr);
       exact.push_back(operand.expr(expr->type == int_type() ? int_type() : wide_type()));
@@ -196,7 +198,7 @@ class Normalizer {
   // May add an entry check.
   bool is_in_range(const Polynomial& exact, const Type& type) {
     if (has_size_atom(exact)) return false;
-    if (use_ == Use::Comparison && type.bits == 64) {
+    if ((use_ == Use::Comparison || consumer_ != Op::Read) && type.bits == 64) {
       const bool small =
           exact.degree() < 2 &&
           std::ranges::all_of(
@@ -216,7 +218,8 @@ class Normalizer {
     // Only a value on its way to an address or a loop's end can be expected not to wrap around.
     const auto when = model_.entry_condition(scope_);
     const auto range = polynomial_range(model_, scope_, exact);
-    if (use_ == Use::Comparison || type.bits < 32 || !when || !range) return false;
+    if (use_ == Use::Comparison || consumer_ == Op::Remainder || type.bits < 32 || !when || !range)
+      return false;
     std::vector<Margin> needed;
     if (!low_end) needed.push_back({*when, Polynomial(range->first) - least});
     if (!high_end) needed.push_back({*when, most - Polynomial(range->last)});
@@ -244,6 +247,7 @@ class Normalizer {
   Model model_;
   Scope scope_;
   Use use_ = Use::Bound;
+  Op consumer_ = Op::Read;  // The innermost operation that needs its operands' true values.
   std::map<SymbolId, Type> source_types_;
   std::set<SymbolId> sizes_;
 };

@@ -17,7 +17,7 @@
 #include "ir/simplify.h"
 #include "ir/walk.h"
 #include "passes/lowering/steps.h"
-#include "passes/rewrites.h"
+#include "passes/shared/dead_code.h"
 
 namespace stencilcc::passes {
 using namespace ir;
@@ -74,9 +74,9 @@ class Privatizer {
         return;
       is_last =
           both(is_last, binary(Op::Equal, region_->read(loop->counter), last_value(header(*loop))));
-      const auto touches = [&](const Stmt& stmt) { return uses(stmt).contains(id); };
-      auto* inner = std::ranges::find_if(loop->body, touches)->as<Loop>();
-      if (!inner || std::ranges::count_if(loop->body, touches) > 1) break;
+      const auto has_it = [&](const Stmt& stmt) { return touches(stmt, id); };
+      auto* inner = std::ranges::find_if(loop->body, has_it)->as<Loop>();
+      if (!inner || std::ranges::count_if(loop->body, has_it) > 1) break;
       loop = inner;
     }
     const ScalarFlow flow = scalar_flow(loop->body);

@@ -12,6 +12,9 @@ void privatize_scalars(ir::Region& region, Context& context);
 void recover_axes(ir::Region& region);
 void find_extents(ir::Region& region);
 
+// The model takes an unsigned size and its signed conversion to be equal. This makes sure.
+void check_sizes(ir::Region& region);
+
 // For the target.
 void place_storage(ir::Region& region);
 void build_checks(ir::Region& region);

@@ -1,4 +1,4 @@
-// Small rewrites and questions that several passes share.
+// Questions about the shape of loops, and a walk over them.
 #pragma once
 
 #include <string>
@@ -6,14 +6,6 @@
 #include "ir/analysis/dependence.h"
 
 namespace stencilcc::passes {
-
-// Removes local scalars that nothing reads, unused declarations, and what that leaves empty.
-// Only symbols declared in the block are considered. Returns whether it removed anything.
-bool remove_unused(const ir::Region& region, ir::Block& block);
-
-// Moves each scalar's declaration down to its first use, and into it if that sets it.
-void join_declarations(const ir::Region& region, ir::Block& block);
-void remove_stores(const ir::Region& region, ir::Block& block, ir::SymbolId field);
 
 // The loop that is all of this loop's body.
 ir::Loop* only_inner_loop(ir::Loop& loop);
@@ -37,17 +29,6 @@ std::optional<std::size_t> last_axis_with(const ir::Access& access, ir::SymbolId
 // Whether the counter moves the access along the last axis and no other.
 bool is_contiguous(const ir::Access& access, ir::SymbolId counter);
 
-// Cuts a parallel loop with step 1 into tiles. Returns the loop over them, whose body is the old
-// loop, and whose step is a Setting that the caller must define.
-ir::Stmt strip_mine(ir::Region& region, ir::Stmt loop, const std::string& role);
-// A size for those tiles, worked out on entry: at most `most`, and down to `least` if the threads
-// would otherwise lack work, given the parallel loops of `team`.
-ir::Expr tile_size(ir::Model& model, const ir::Header& loop, const ir::Scope& scope,
-                   const std::vector<ir::Header>& team, std::int64_t least,
-                   const std::optional<ir::Expr>& most);
-// How many times that many elements fit the cache.
-ir::Expr cache_holds(const ir::Polynomial& elements);
-
 // Calls `action` on each loop, outermost first, with the parallel loops around it. The loops
 // inside are left out if it returns true.
 using LoopAction = std::function<bool(ir::Stmt&, const ir::Scope&, const std::vector<ir::Header>&)>;
@@ -57,13 +38,6 @@ void for_each_loop(ir::Dependences& dependences, ir::Block& block, const ir::Sco
 // The largest value that a wide expression takes in the scope, in stable terms.
 std::optional<ir::Expr> upper_bound(ir::Model& model, const ir::Scope& scope,
                                     const ir::Expr& value);
-
-// The index at which a buffer starts, given the least one: zero if that is near, for plain
-// subscripts.
-ir::Expr buffer_origin(const ir::Expr& least);
-// A local field with the given lengths, laid out in that order.
-ir::SymbolId add_buffer(ir::Region& region, const std::string& name, const ir::Type& type,
-                        const std::vector<ir::Expr>& lengths);
 
 void add_note(ir::Loop& loop, const std::string& note);
 

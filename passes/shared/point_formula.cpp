@@ -1,10 +1,11 @@
-#include "passes/point_formula.h"
+#include "passes/shared/point_formula.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "passes/rewrites.h"
+#include "passes/shared/dead_code.h"
+#include "passes/shared/loops.h"
 
 namespace stencilcc::passes {
 using namespace ir;
@@ -169,6 +170,19 @@ Block PointFormula::definitions(Region& region, const std::vector<Expr>& index) 
     name = name_at(region, name, index);
   }
   return result;
+}
+
+bool PointFormula::fits_one_expression() const {
+  std::map<SymbolId, std::size_t> sizes;
+  for (const Stmt& stmt : body_) {
+    std::size_t size = 0;
+    visit(*stmt.as<Declare>()->value, [&](const Expr& node) {
+      size += node->op == Op::Read && sizes.contains(node->symbol) ? sizes.at(node->symbol) : 1;
+    });
+    if (size > max_nodes) return false;
+    sizes[stmt.as<Declare>()->symbol] = size;
+  }
+  return true;
 }
 
 Expr PointFormula::expression(const Region& region, const std::vector<Expr>& index) const {

@@ -23,6 +23,8 @@ class PointFormula {
   [[nodiscard]] ir::Expr expression(const ir::Region& region,
                                     const std::vector<ir::Expr>& index) const;
 
+  // Whether expression() is of a readable size; a variable that is used twice doubles it.
+  [[nodiscard]] bool fits_one_expression() const;
   [[nodiscard]] std::size_t depth() const { return loops_.size(); }
   [[nodiscard]] const ir::Block& body() const { return body_; }
 

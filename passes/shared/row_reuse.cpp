@@ -1,4 +1,4 @@
-#include "passes/row_reuse.h"
+#include "passes/shared/row_reuse.h"
 
 #include <algorithm>
 #include <array>

@@ -1,0 +1,84 @@
+#include "passes/shared/loops.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "ir/analysis/extents.h"
+#include "ir/simplify.h"
+#include "ir/walk.h"
+
+namespace stencilcc::passes {
+using namespace ir;
+
+Loop* only_inner_loop(Loop& loop) {
+  return loop.body.size() == 1 ? loop.body[0].as<Loop>() : nullptr;
+}
+
+const Loop* only_inner_loop(const Loop& loop) {
+  return loop.body.size() == 1 ? loop.body[0].as<Loop>() : nullptr;
+}
+
+bool has_plain_header(const Model& model, const Loop& loop) {
+  return model.is_positional(loop.first) && model.is_positional(loop.bound) &&
+         constant_value(loop.step) && !loop.schedule.threads && !loop.schedule.simd;
+}
+
+bool header_mentions(const Loop& loop, SymbolId counter) {
+  return mentions(loop.first, counter) || mentions(loop.bound, counter);
+}
+
+Expr within(const Expr& counter, const Header& loop) {
+  const bool backward = runs_backward(loop.step);
+  return both(binary(backward ? Op::LessEqual : Op::GreaterEqual, counter, loop.first),
+              binary(backward ? Op::GreaterEqual : Op::Less, counter, loop.bound));
+}
+
+bool is_short(const Loop& loop) {
+  constexpr std::int64_t few = 8;
+  return constant_value(loop.step) && constant_difference(loop.bound, loop.first) &&
+         std::abs(*constant_difference(loop.bound, loop.first)) <= few;
+}
+
+bool suits_line_buffers(const Model& model, const Loop& rows) {
+  const Loop* inner = only_inner_loop(rows);
+  return inner && !has_loop(inner->body) && has_plain_header(model, rows) &&
+         has_plain_header(model, *inner) && constant_value(rows.step) == 1 &&
+         constant_value(inner->step) == 1 && model.is_stable(runs_at_all(header(*inner)));
+}
+
+std::optional<std::size_t> last_axis_with(const Access& access, SymbolId counter) {
+  for (std::size_t axis = access.index.size(); axis-- > 0;)
+    if (mentions(access.index[axis], counter)) return axis;
+  return std::nullopt;
+}
+
+bool is_contiguous(const Access& access, SymbolId counter) {
+  const auto moved = [&](const Expr& index) { return mentions(index, counter); };
+  return std::ranges::count_if(access.index, moved) == 1 && moved(access.index.back());
+}
+
+std::optional<Expr> upper_bound(Model& model, const Scope& scope, const Expr& value) {
+  if (model.is_stable(value)) return value;
+  const auto range = polynomial_range(model, scope, Polynomial(value));
+  return range ? std::optional(range->last) : std::nullopt;
+}
+
+void for_each_loop(Dependences& dependences, Block& block, const Scope& scope,
+                   const std::vector<Header>& team, const LoopAction& action) {
+  for (Stmt& stmt : block) {
+    if (stmt.as<Loop>() && action(stmt, scope, team)) continue;
+    std::vector<Header> wider = team;
+    if (const auto* loop = stmt.as<Loop>();
+        loop && has_loop(loop->body) && dependences.is_parallel(*loop, scope))
+      wider.push_back(header(*loop));
+    const auto inner = blocks(stmt);
+    for (std::size_t n = 0; n < inner.size(); ++n)
+      for_each_loop(dependences, *inner[n], inside(scope, stmt, n), wider, action);
+  }
+}
+
+void add_note(Loop& loop, const std::string& note) {
+  if (std::ranges::count(loop.notes, note) == 0) loop.notes.push_back(note);
+}
+
+}  // namespace stencilcc::passes

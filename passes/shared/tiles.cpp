@@ -1,0 +1,69 @@
+#include "passes/shared/tiles.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "ir/simplify.h"
+#include "passes/shared/loops.h"
+
+namespace stencilcc::passes {
+using namespace ir;
+
+Stmt strip_mine(Region& region, Stmt loop, const std::string& role) {
+  Loop& inner = *loop.as<Loop>();
+  const std::string name = region[inner.counter].name + "_" + role;
+  // Wide, so that the step past the last tile cannot overflow.
+  const SymbolId counter = region.add({.name = name, .type = wide_type(), .role = Role::Counter});
+  const SymbolId size =
+      region.add({.name = name + "_size", .type = wide_type(), .role = Role::Setting});
+  Loop tiles{counter, inner.first, inner.bound, region.read(size)};
+  tiles.promised = true;  // Proved by the caller, and harder to prove of the tiles.
+  tiles.merged = std::exchange(inner.merged, {});
+  tiles.notes = std::exchange(inner.notes, {});
+  inner.first = region.read(counter);
+  inner.bound = binary(Op::Min, binary(Op::Add, inner.first, tiles.step), inner.bound);
+  Stmt result = {{}, loop.location, std::exchange(loop.comment, {})};
+  tiles.body.push_back(std::move(loop));
+  result.node = std::move(tiles);
+  return result;
+}
+
+Expr tile_size(Model& model, const Header& loop, const Scope& scope,
+               const std::vector<Header>& team, std::int64_t least,
+               const std::optional<Expr>& most) {
+  Expr others = integer(1);
+  for (const Header& outer : team) {
+    const Expr count = trip_count(outer);
+    if (model.is_stable(count))
+      others = constant_value(others) == 1 ? count : binary(Op::Multiply, others, count);
+  }
+  const Expr length = upper_bound(model, scope, trip_count(loop)).value_or(integer(least));
+  return call("stencil_tile_size", wide_type(),
+              {length, others, integer(least), most.value_or(length)});
+}
+
+Expr cache_holds(const Polynomial& elements) {
+  return call("stencil_cache_holds", wide_type(), {elements.expr(wide_type())});
+}
+
+Expr buffer_origin(const Expr& least) {
+  constexpr std::int64_t near = 16;
+  const std::int64_t value = Polynomial(least).as_constant().value_or(-1);
+  return value >= 0 && value <= near ? integer(0) : least;
+}
+
+SymbolId add_buffer(Region& region, const std::string& name, const Type& type,
+                    const std::vector<Expr>& lengths) {
+  Symbol buffer{.name = name, .type = type, .axes = std::vector<Axis>(lengths.size())};
+  buffer.index_type = lengths.size() > 1 ? wide_type() : int_type();
+  Expr size = integer(1);
+  for (std::size_t axis = lengths.size(); axis-- > 0;) {
+    buffer.axes[axis] = {lengths[axis], size};
+    const Expr length = Polynomial(lengths[axis]).expr(wide_type());
+    size = constant_value(size) == 1 ? length : binary(Op::Multiply, length, size);
+  }
+  buffer.size = size;
+  return region.add(std::move(buffer));
+}
+
+}  // namespace stencilcc::passes

@@ -1,0 +1,28 @@
+// Cuts loops into tiles, and makes the buffers that go with them.
+#pragma once
+
+#include <string>
+
+#include "ir/analysis/model.h"
+
+namespace stencilcc::passes {
+
+// Cuts a parallel loop with step 1 into tiles. Returns the loop over them, whose body is the old
+// loop, and whose step is a Setting that the caller must define.
+ir::Stmt strip_mine(ir::Region& region, ir::Stmt loop, const std::string& role);
+// A size for those tiles, worked out on entry: at most `most`, and down to `least` if the threads
+// would otherwise lack work, given the parallel loops of `team`.
+ir::Expr tile_size(ir::Model& model, const ir::Header& loop, const ir::Scope& scope,
+                   const std::vector<ir::Header>& team, std::int64_t least,
+                   const std::optional<ir::Expr>& most);
+// How many times that many elements fit the cache.
+ir::Expr cache_holds(const ir::Polynomial& elements);
+
+// The index at which a buffer starts, given the least one: zero if that is near, for plain
+// subscripts.
+ir::Expr buffer_origin(const ir::Expr& least);
+// A local field with the given lengths, laid out in that order.
+ir::SymbolId add_buffer(ir::Region& region, const std::string& name, const ir::Type& type,
+                        const std::vector<ir::Expr>& lengths);
+
+}  // namespace stencilcc::passes
