@@ -248,18 +248,22 @@ Verdict Dependences::no_conflict(const std::vector<Access>& first,
         }
       }
       if (!writes) continue;
-      if (a != b) {
-        const bool twins = open.empty() && region()[a].type == region()[b].type &&
-                           region()[a].axes.size() == region()[b].axes.size();
-        verdict &= separate(a, b, twins ? Separation::ApartOrSame : Separation::Apart);
-      } else {
-        for (const auto& [one, other] : open) {
-          if (!in_order) in_order = ordered(orders);
-          if (!(touched(model_, *one) & *in_order & touched_by_other(*other, shared)).is_empty())
-            return Verdict::no(conflict_text(region(), *one, *other));
-        }
+      // For two fields, the question is whether they could be one and the same.
+      const bool alike = region()[a].type == region()[b].type &&
+                         region()[a].axes.size() == region()[b].axes.size();
+      const auto meeting = std::ranges::find_if(open, [&](const auto& pair) {
+        if (a != b && (!alike || pair.first->index != pair.second->index)) return true;
+        if (!in_order) in_order = ordered(orders);
+        return !(touched(model_, *pair.first) & *in_order & touched_by_other(*pair.second, shared))
+                    .is_empty();
+      });
+      if (a != b)
+        verdict &= separate(
+            a, b, alike && meeting == open.end() ? Separation::ApartOrSame : Separation::Apart);
+      else if (meeting != open.end())
+        return Verdict::no(conflict_text(region(), *meeting->first, *meeting->second));
+      else
         verdict &= distinct_elements(a);
-      }
       if (!verdict) return verdict;
     }
   }

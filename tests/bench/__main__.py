@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 from bench import report
+from bench.long_function import STATEMENTS_PER_NEST, long_function
 from bench.measure import measure, measure_translation
 from bench.variants import Build
 from bench.workloads import WORKLOADS
@@ -43,6 +44,16 @@ def default_marches(name: str) -> list[str]:
     return ["native", "x86-64-v3"] if also_avx2 else ["native"]
 
 
+def translation_times(folder: Path) -> dict[str, tuple[float, float]]:
+    times = {"hdiff": measure_translation(WORKLOADS["hdiff"].source)}
+    for nests in (40, 400):
+        source = folder / f"nests{nests}.cpp"
+        source.write_text(long_function(nests))
+        name = f"{nests} nests, {nests * STATEMENTS_PER_NEST} statements"
+        times[name] = measure_translation(source, repetitions=3)
+    return times
+
+
 def benchmark(arguments: argparse.Namespace, folder: Path) -> bool:
     compiler = COMPILERS[arguments.compiler]
     measurements = []
@@ -58,8 +69,7 @@ def benchmark(arguments: argparse.Namespace, folder: Path) -> bool:
     if measurements:
         print(f"\n{report.run_times(measurements)}")
     if TRANSLATION in arguments.workloads:
-        source = WORKLOADS["hdiff"].source
-        print(f"\n{report.translation_time(source.name, *measure_translation(source))}")
+        print(f"\n{report.translation_times(translation_times(folder))}")
     return not any(each.wrong for each in measurements)
 
 

@@ -48,6 +48,10 @@ def run_times(measurements: Sequence[Measurement]) -> str:
     return table(header, rows)
 
 
-def translation_time(name: str, ours: float, parse: float) -> str:
+def translation_times(times: dict[str, tuple[float, float]]) -> str:
     header = ["Translation", "stencilcc", "Clang's parse", "Beyond the parse"]
-    return table(header, [[name, *map(milliseconds, (ours, parse, ours - parse))]])
+    rows = [
+        [name, *map(milliseconds, (ours, parse, ours - parse))]
+        for name, (ours, parse) in times.items()
+    ]
+    return table(header, rows)

@@ -1,0 +1,40 @@
+// Limits and indices at the ends of their types, where a rewritten bound could overflow.
+#include <limits.h>
+
+#include "case.h"
+
+#pragma stencil kernel
+void window(int n, int lo, int hi, int p, const double* a, double* up, double* down, double* wide) {
+  for (int i = 0; i < n; ++i) up[i] = i <= hi ? a[i] : 0;
+  for (int i = n - 1; i >= 0; --i) down[i] = i >= lo ? a[i] : 0;
+  for (int i = 0; i < n; ++i) wide[i] = i < (long)p * p ? a[i] : 0;
+}
+
+#pragma stencil kernel
+void shuffle(size_t n, size_t seed, unsigned lag, const double* a, double* hashed, double* ring) {
+  for (size_t i = 0; i < n; ++i) hashed[i] = a[(i * seed) % 1000];
+  for (unsigned i = 0; i < 64; ++i) ring[i] = a[(i - lag) % 64];
+}
+
+#pragma stencil kernel
+void unsigned_grid(unsigned nj, unsigned ni, const double* a, double* out) {
+  for (unsigned j = 1; j + 1 < nj; ++j)
+    for (unsigned i = 1; i + 1 < ni; ++i) out[j * ni + i] = a[(j - 1) * ni + i] - a[j * ni + i + 1];
+}
+
+int main(void) {
+  const int n = 1000;
+  volatile int limits[][3] = {{INT_MIN, INT_MAX, 65536}, {INT_MAX, INT_MIN, 3}, {10, 500, 0}};
+  double *a = field(n, 1), *x = field(n, 2), *y = field(n, 3), *z = field(n, 4);
+  for (int s = 0; s < 3; ++s) {
+    window(n, limits[s][0], limits[s][1], limits[s][2], a, x, y, z);
+    SHOW(x, n);
+    SHOW(y, n);
+    SHOW(z, n);
+  }
+  shuffle(n, 0x0123456789abcdefUL, 3, a, x, y);
+  unsigned_grid(25, 40, a, z);
+  SHOW(x, n);
+  SHOW(y, n);
+  SHOW(z, n);
+}
