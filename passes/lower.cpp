@@ -72,9 +72,9 @@ void explain_sequential_loops(Region& region, Context& context) {
                         "this loop is sequential: its iterations cannot be counted beforehand");
       const auto* loop = stmt.as<Loop>();
       if (!loop || loop->schedule.threads || loop->schedule.simd) continue;
-      // The order within a strip is of our own making.
-      if (std::ranges::any_of(loops(scope), [&](const Header& outer) {
-            return !constant_value(outer.step) && mentions(loop->first, outer.counter);
+      // The order within a strip or of chunks is of our own making.
+      if (any(loop->bound, [&](const Expr& node) {
+            return node->op == Op::Read && region[node->symbol].role == Role::Setting;
           }))
         continue;
       if (const Verdict parallel = dependences.is_parallel(*loop, scope); !parallel)

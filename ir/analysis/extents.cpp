@@ -5,6 +5,7 @@
 #include <tuple>
 #include <utility>
 
+#include "ir/analysis/margins.h"
 #include "ir/walk.h"
 
 namespace stencilcc::ir {
@@ -119,6 +120,23 @@ std::optional<Expr> spans_fit(const Symbol& field, const std::vector<Box>& boxes
   return fits;
 }
 
+// A little stricter than need be, but short however many boxes there are: each lies within the one
+// row that starts at the least index.
+Expr each_within_a_row(Model& model, const std::vector<Box>& boxes, std::size_t axis,
+                       const Polynomial& length) {
+  const auto first = [&](const Box& box) { return Polynomial(box.ranges[axis]->first); };
+  Polynomial start = first(*std::ranges::min_element(
+      boxes, {}, [&](const Box& box) { return first(box).terms().size(); }));
+  for (const Box& box : boxes)
+    if ((first(box) - start).as_constant().value_or(0) < 0) start = first(box);
+  std::vector<Margin> margins;
+  for (const Box& box : boxes) {
+    add_margin(model, {box.when, first(box) - start}, margins);
+    add_margin(model, {box.when, start + length - 1 - Polynomial(box.ranges[axis]->last)}, margins);
+  }
+  return all_hold(margins);
+}
+
 }  // namespace
 
 std::optional<Range> polynomial_range(Model& model, const Scope& scope,
@@ -200,10 +218,12 @@ std::optional<Expr> rows_fit(Model& model, const Symbol& field, const std::vecto
     }
     const Set clash = (pairs & (distance(axis) >= *room) & other_row).exists(Model::is_element);
     if (clash.is_empty()) continue;
-    const auto condition = model.expr(clash);
-    if (!condition || (pairs & other_row).exists(Model::is_element).implies(clash))
-      return std::nullopt;
-    fits = both(fits, negation(*condition));
+    if ((pairs & other_row).exists(Model::is_element).implies(clash)) return std::nullopt;
+    const auto exact = model.expr(clash);
+    constexpr std::size_t readable = 40;
+    fits = both(fits, exact && node_count(*exact) <= readable
+                          ? negation(*exact)
+                          : each_within_a_row(model, boxes, axis, length));
   }
   return fits;
 }

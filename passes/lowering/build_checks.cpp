@@ -6,6 +6,7 @@
 
 #include "ir/analysis/dependence.h"
 #include "ir/analysis/extents.h"
+#include "ir/analysis/margins.h"
 #include "ir/layout.h"
 #include "ir/walk.h"
 #include "passes/lowering/steps.h"
@@ -35,6 +36,7 @@ class CheckBuilder {
     }
     for (const auto& [key, others] : tests)
       region_->overlaps.push_back({key.first, others, key.second});
+    add_check(*region_, all_hold(strides_), "a stride is negative");
   }
 
  private:
@@ -81,15 +83,9 @@ class CheckBuilder {
       first.push_back(box.ranges[axis]->first);
       last.push_back(box.ranges[axis]->last);
     }
-    for (const Axis& axis : field.axes) {
-      const Polynomial stride(*axis.stride);
-      if (!field.nested &&
-          !model_.proves_nonnegative(model_.facts() & model_.may_hold(box.when), stride))
-        add_check(*region_,
-                  either(negation(box.when),
-                         binary(Op::GreaterEqual, stride.expr(wide_type()), integer(0))),
-                  fmt::format("{} has a negative stride", field.name));
-    }
+    if (!field.nested)
+      for (const Axis& axis : field.axes)
+        add_margin(model_, {box.when, Polynomial(*axis.stride)}, strides_);
     return {
         box.when,
         {flat_offset(field, first).expr(wide_type()), flat_offset(field, last).expr(wide_type())}};
@@ -102,15 +98,26 @@ class CheckBuilder {
     const std::set<SymbolId> group = swap_group(*region_, id);
     for (const auto& [view, boxes] : region_->extents) {
       if (!group.contains(region_->owner(view))) continue;
-      for (const Box& box : boxes) add_span(entry->second, span_of((*region_)[view], box));
+      for (const Box& box : boxes) add_span(entry->second, (*region_)[view], box);
     }
   }
 
-  void add_span(std::vector<Span>& spans, const Span& span) {
+  void add_span(std::vector<Span>& spans, const Symbol& field, const Box& box) {
+    const Span span = span_of(field, box);
     const auto holds = [&](const Span& outer, const Span& inner) {
       const Set when = model_.facts() & model_.may_hold(inner.when);
       const auto ordered = [&](const Expr& low, const Expr& high) {
-        return model_.proves_nonnegative(when, Polynomial(high) - Polynomial(low));
+        // A whole number of rows is no less than none, as the strides are checked.
+        Polynomial rest = Polynomial(high) - Polynomial(low);
+        if (model_.proves_nonnegative(when, rest)) return true;
+        return std::ranges::all_of(field.axes,
+                                   [&](const Axis& axis) {
+                                     const auto [steps, left] =
+                                         rest.divide(Polynomial(*axis.stride));
+                                     rest = left;
+                                     return model_.proves_nonnegative(when, steps);
+                                   }) &&
+               rest == 0 && when.implies(model_.may_hold(box.when));
       };
       return when.implies(model_.may_hold(outer.when)) &&
              ordered(outer.offsets.first, inner.offsets.first) &&
@@ -123,6 +130,7 @@ class CheckBuilder {
 
   Region* region_;
   Model model_;
+  std::vector<Margin> strides_;
 };
 
 }  // namespace

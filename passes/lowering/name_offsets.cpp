@@ -27,8 +27,10 @@ class Namer {
   void run(Block& block) {
     Block result;
     Block straight;
+    // The plainest name is left to the innermost loops.
+    const std::string usual = has_loop(block) ? "at" : "c";
     const auto flush = [&] {
-      name_in(straight);
+      name_in(straight, usual);
       std::ranges::move(std::exchange(straight, {}), std::back_inserter(result));
     };
     for (Stmt& stmt : block) {
@@ -68,7 +70,7 @@ class Namer {
     return entry->second;
   }
 
-  void name_in(Block& stmts) {
+  void name_in(Block& stmts, const std::string& usual) {
     std::map<Key, std::vector<Expr>> groups;
     std::vector<Key> order;
     rewrite(stmts, [&](const Expr& node) {
@@ -95,7 +97,7 @@ class Namer {
       const Symbol& first = (*region_)[middle->symbol];
       const Expr value = horner_offset(*region_, first, middle->operands);
       const SymbolId name = region_->add(
-          {.name = definitions.empty() ? "c" : first.name + "_c", .type = value->type});
+          {.name = definitions.empty() ? usual : first.name + "_" + usual, .type = value->type});
       definitions.push_back({Declare{name, value}, stmts[0].location});
       for (const Expr& access : group) {
         const Polynomial distance = flat_offset((*region_)[access->symbol], access->operands) -

@@ -11,6 +11,7 @@
 #include <limits>
 
 #include "ir/analysis/extents.h"
+#include "ir/analysis/margins.h"
 #include "ir/walk.h"
 #include "passes/lowering/steps.h"
 
@@ -32,12 +33,6 @@ bool has_size_atom(const Polynomial& polynomial) {
 }
 
 enum class Use : std::uint8_t { Bound, Subscript, Comparison };
-
-// How far a value is from the end of its type, which must not be negative if `when` holds.
-struct Margin {
-  Expr when;
-  Polynomial room;
-};
 
 class Normalizer {
  public:
@@ -225,22 +220,8 @@ class Normalizer {
     if (!high_end) needed.push_back({*when, most - Polynomial(range->last)});
     for (const Margin& margin : needed)
       if (model_.proves_nonnegative(domain, Polynomial(-1) - margin.room)) return false;
-    for (const Margin& margin : needed)
-      if (!model_.proves_nonnegative(domain, margin.room)) require(margin);
+    for (const Margin& margin : needed) add_margin(model_, margin, margins);
     return true;
-  }
-
-  // Of a stencil's many points, the furthest one stands for the rest.
-  void require(const Margin& margin) {
-    const auto implies = [&](const Margin& strong, const Margin& weak) {
-      const Set where = model_.facts() & model_.may_hold(weak.when);
-      return where.implies(model_.may_hold(strong.when)) &&
-             model_.proves_nonnegative(where, weak.room - strong.room);
-    };
-    if (std::ranges::any_of(margins, [&](const Margin& old) { return implies(old, margin); }))
-      return;
-    std::erase_if(margins, [&](const Margin& old) { return implies(margin, old); });
-    margins.push_back(margin);
   }
 
   Region* region_;
@@ -259,8 +240,8 @@ void normalize_integers(Region& region) {
   outermost_first(region.body, nullptr, [&](Block& block, const Scope& scope) {
     for (Stmt& stmt : block) normalizer.run(stmt, scope);
   });
-  for (const auto& [when, room] : normalizer.margins)
-    add_check(region, either(negation(when), is_nonnegative(room)), "an index wraps around");
+  for (const Margin& margin : normalizer.margins)
+    add_check(region, all_hold({margin}), "an index wraps around");
 }
 
 }  // namespace stencilcc::passes
