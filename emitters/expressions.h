@@ -22,7 +22,7 @@ class ExpressionPrinter {
   [[nodiscard]] std::string assignment(const ir::Assign& assign) const;
   [[nodiscard]] std::string type(const ir::Type& type) const;
   // Converts a void pointer.
-  [[nodiscard]] std::string pointer_to(const ir::Type& type, const std::string& pointer) const;
+  [[nodiscard]] std::string pointer_to(const ir::Type& element, const std::string& pointer) const;
 
  private:
   // In parentheses unless it binds at least as tightly as `precedence`.

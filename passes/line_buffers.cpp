@@ -211,7 +211,8 @@ void run(Region& region, Context& context) {
                           .name);
     }
     Verdict verdict = dependences.is_parallel(rows, scope);
-    if (!(verdict &= inputs_are_unchanged(dependences, inner, plan))) {
+    verdict &= inputs_are_unchanged(dependences, inner, plan);
+    if (!verdict) {
       context.refused(stmt.location, fmt::format("no line buffers for {}: {}",
                                                  fmt::join(names, ", "), *verdict.refusal));
       return false;

@@ -79,7 +79,8 @@ class Recomputer {
     if (const auto* reason = std::get_if<std::string>(&found)) return Verdict::no(*reason);
     const auto& formula = std::get<PointFormula>(found);
     Verdict verdict = suits_readers(lifetime, formula);
-    if (!(verdict &= inputs_are_unchanged(lifetime, formula))) return verdict;
+    verdict &= inputs_are_unchanged(lifetime, formula);
+    if (!verdict) return verdict;
 
     Block after = before;
     remove_stores(*region_, after, field_);

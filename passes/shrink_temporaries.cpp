@@ -132,7 +132,8 @@ void shrink(Region& region, Context& context, Dependences& dependences, SymbolId
     for (const std::size_t axis : axes)
       if (const auto measured = measure(dependences.model(), own, axis)) kept.push_back(*measured);
     Verdict fits = dependences.distinct_elements(field);
-    if (kept.size() < axes.size() || !(fits &= verdict)) continue;
+    fits &= verdict;
+    if (kept.size() < axes.size() || !fits) continue;
     context.applied(own[0].location,
                     kept.empty() ? fmt::format("{} becomes a scalar", name)
                                  : fmt::format("{} becomes a private array with {} of its {} axes",

@@ -50,7 +50,8 @@ void run(Region& region, Context& context) {
     const std::int64_t planes = planes_in_use(accesses(region, outer.body, between), outer.counter);
     if (planes == 0) return false;
     Verdict verdict = dependences.is_parallel(outer, scope);
-    if (!verdict || !(verdict &= dependences.is_parallel(*middle, between))) return false;
+    verdict &= dependences.is_parallel(*middle, between);
+    if (!verdict) return false;
 
     const std::string name = region[middle->counter].name;
     context.applied(

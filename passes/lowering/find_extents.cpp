@@ -129,7 +129,7 @@ class Ranges {
           (test->op == Op::Less || test->op == Op::Greater ? 1 : 0);
       const Polynomial last =
           step > 0 ? Polynomial(variable) + slack : Polynomial(variable) - slack;
-      if (const Expr end = (last + step).expr(); model_->is_positional(end)) return end;
+      if (Expr end = (last + step).expr(); model_->is_positional(end)) return end;
     }
     return std::nullopt;
   }
