@@ -90,7 +90,9 @@ std::string ExpressionPrinter::assignment(const Assign& assign) const {
   const bool arithmetic = (op >= Op::Multiply && op <= Op::Subtract) || is_bitwise(op);
   if (arithmetic && assign.target->type.kind != Kind::Bool) {
     const auto [left, right] = balanced(result->operands[0], result->operands[1], false);
-    if (left == assign.target)
+    // A shift has the type of its left operand, whatever that of the count.
+    const bool shifts = op == Op::ShiftLeft || op == Op::ShiftRight;
+    if (left == assign.target && (!shifts || promoted(left->type) == result->type))
       return fmt::format("{} {}= {}", target, info(op).spelling, value(right));
   }
   return target + " = " + assigned(assign.value);

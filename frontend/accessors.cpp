@@ -81,6 +81,17 @@ Polynomial in_integers(const ir::Expr& expr) {
   return widens ? part(0) : Polynomial::atom(expr);
 }
 
+bool is_false(const ir::Expr& test) {
+  if (test->op == Op::And) return std::ranges::any_of(test->operands, is_false);
+  if (test->op == Op::Or) return std::ranges::all_of(test->operands, is_false);
+  if (!ir::is_comparison(test->op) || !test->operands[0]->type.is_integer()) return false;
+  const auto gap = (in_integers(test->operands[0]) - in_integers(test->operands[1])).as_constant();
+  if (!gap) return false;
+  if (*gap == 0) return test->op == Op::Less || test->op == Op::Greater || test->op == Op::NotEqual;
+  return test->op == Op::Equal || test->op == (*gap < 0 ? Op::Greater : Op::Less) ||
+         test->op == (*gap < 0 ? Op::GreaterEqual : Op::LessEqual);
+}
+
 // Small values of the parameters from `point.size()` on, for which the index is zero.
 bool find_origin(const ir::Expr& index, const std::vector<ir::Expr>& parameters,
                  std::vector<int>& point) {
@@ -178,6 +189,7 @@ std::string Builder::first_element(const Outside& whole, const CXXMethodDecl* me
     return "";
   std::vector<Expr> parameters;
   Value result;
+  ir::Block body;
   try {
     // The same accessor is probably being inlined just now.
     const llvm::SaveAndRestore bindings(bindings_, {});
@@ -189,14 +201,24 @@ std::string Builder::first_element(const Outside& whole, const CXXMethodDecl* me
       stable_.insert(parameters.back()->symbol);
       bind(parameter, {Number{parameters.back()}});
     }
-    if (!ir::assigned(nested([&] { result = inline_body("element"); })).empty()) return "";
+    body = nested([&] { result = inline_body("element"); });
   } catch (const Refusal&) {
     return "";
   }
   std::vector<int> point;
-  if (!result.as<Cell>() || number(result)->symbol != field ||
+  if (!ir::assigned(body).empty() || !result.as<Cell>() || number(result)->symbol != field ||
       !find_origin(with_values(number(result)->operands[0]), parameters, point))
     return "";
+  // Element zero may lie in a halo that the accessor asserts it is not asked for.
+  ir::Substitution origin;
+  for (const auto& [parameter, value] : llvm::zip(parameters, point))
+    origin[parameter->symbol] = ir::integer(value);
+  bool fires = false;
+  ir::visit(body, [&](const ir::Stmt& stmt) {
+    if (const auto* check = stmt.as<ir::Assert>())
+      fires = fires || is_false(ir::substitute(with_values(check->condition), origin));
+  });
+  if (fires) return "";
 
   premises_.rely_on(method);
   if (method->getReturnType()->getPointeeType().isConstQualified()) read_only_.insert(field);

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <iterator>
 
+#include "ir/analysis/reductions.h"
 #include "ir/walk.h"
 
 namespace stencilcc::frontend {
@@ -247,10 +248,43 @@ void Builder::describe_externals() {
     const auto named = kernel_.pragma->reductions.find(decl->getNameAsString());
     const bool own = origins_.contains(id) ? is_meant(decl->getNameAsString(), origins_.at(id))
                                            : site_.holds(unit_.position(decl->getLocation()));
-    if (named != kernel_.pragma->reductions.end() && own) operation = named->second;
-    if (operation == '+' || operation == '*')
-      region_.reductions[id] = operation == '+' ? Op::Add : Op::Multiply;
+    const bool everywhere = named != kernel_.pragma->reductions.end() && own;
+    if (everywhere) operation = named->second;
+    if (operation != '+' && operation != '*') continue;
+    region_.reductions[id] = operation == '+' ? Op::Add : Op::Multiply;
+    if (everywhere || !regroups_too_much(id)) continue;
+    // A site of several statements is tried again with fewer, and the clause then keeps its use.
+    if (region_.body.front().location.line != region_.body.back().location.line)
+      refuse(Message::Statement, "a sum that only some of its loops may regroup");
+    region_.reductions.erase(id);
   }
+}
+
+// A `reduction` clause that covers one statement.
+void Builder::permit_regrouping(const clang::ValueDecl* decl, char operation,
+                                const ir::Stmt& stmt) {
+  reductions_[decl] = operation;
+  ir::visit(stmt, [&](const ir::Stmt& inner) {
+    if (const auto* store = inner.as<ir::Assign>();
+        store && source_of(store->target->symbol) == decl)
+      regroupable_.emplace(&*store->value, store->value);
+  });
+}
+
+// A region's permission holds for all its loops, so it cannot be given if one has no clause.
+bool Builder::regroups_too_much(SymbolId id) const {
+  bool found = false;
+  ir::visit(region_.body, [&](const ir::Stmt& stmt) {
+    const auto* loop = stmt.as<ir::Loop>();
+    const auto reduction = loop ? ir::reduction_of(region_, loop->body, id) : std::nullopt;
+    if (!reduction || reduction->op != region_.reductions.at(id)) return;
+    ir::visit(loop->body, [&](const ir::Stmt& inner) {
+      const auto* store = inner.as<ir::Assign>();
+      if (store && store->target->symbol == id && !regroupable_.contains(&*store->value))
+        found = true;
+    });
+  });
+  return found;
 }
 
 void Builder::add_facts(const clang::Expr* condition, bool value) {

@@ -94,6 +94,8 @@ class Builder {
   void unite_pointees();
   void check_invariants();
   void describe_externals();
+  void permit_regrouping(const clang::ValueDecl* decl, char operation, const ir::Stmt& stmt);
+  [[nodiscard]] bool regroups_too_much(SymbolId id) const;
   void add_facts(const clang::Expr* condition, bool value);
   void drop_unused_symbols();
 
@@ -238,6 +240,7 @@ class Builder {
   std::map<SymbolId, const clang::ValueDecl*> sources_;  // The variables that Locals stand for.
   std::map<SymbolId, Expr> values_;                      // Of the Locals that never change.
   std::map<const clang::ValueDecl*, char> reductions_;
+  std::map<const ir::Node*, Expr> regroupable_;  // The values of the stores that those cover.
   std::set<SymbolId> stable_;   // Scalars that keep their value wherever they are in scope.
   std::set<SymbolId> natural_;  // Counters that are never negative.
   std::set<SymbolId> swapped_;

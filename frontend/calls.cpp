@@ -158,7 +158,7 @@ void Builder::keep_clauses(const clang::FunctionDecl* callee, const std::vector<
       scratch_stores_.emplace(&*store->target, store->target);
     if (origin && origin->getDeclContext() == callee &&
         pragma.reductions.contains(origin->getNameAsString()))
-      reductions_[origin] = pragma.reductions.at(origin->getNameAsString());
+      permit_regrouping(origin, pragma.reductions.at(origin->getNameAsString()), stmt);
   });
 }
 

@@ -46,6 +46,13 @@ std::vector<ir::Expr> pending(const Value& value) {
   return result;
 }
 
+bool has_storage(const Value& value) {
+  if (const auto* record = value.as<Record>())
+    return std::ranges::any_of(record->members,
+                               [](const auto& member) { return has_storage(*member.second); });
+  return value.as<Cell>() || value.as<Outside>() || value.as<Array>();
+}
+
 bool is_null(const clang::Expr* source, clang::ASTContext& context) {
   return source->IgnoreParenCasts()->isNullPointerConstant(
              context, clang::Expr::NPC_ValueDependentIsNotNull) != clang::Expr::NPCK_NotNull;
@@ -68,8 +75,12 @@ Value Builder::dispatch(const clang::Expr* source) {
   using namespace clang;
   if (const auto* paren = dyn_cast<ParenExpr>(source)) return evaluate(paren->getSubExpr());
   if (const auto* full = dyn_cast<FullExpr>(source)) return evaluate(full->getSubExpr());
-  if (const auto* held = dyn_cast<MaterializeTemporaryExpr>(source))
-    return load(evaluate(held->getSubExpr()));
+  if (const auto* held = dyn_cast<MaterializeTemporaryExpr>(source)) {
+    // A trivial copy stands for its original until it gets a place, as in `Vec(a) += b`.
+    const Value value = load(evaluate(held->getSubExpr()));
+    const QualType type = held->getType();
+    return has_storage(value) ? copy("copy", type, value, type.isConstQualified()) : value;
+  }
   if (const auto* given = dyn_cast<CXXDefaultArgExpr>(source)) {
     premises_.rely_on_text(unit_.extent(given->getExpr()));
     return evaluate(given->getExpr());
@@ -175,17 +186,27 @@ void Builder::discard(const clang::Expr* source) {
 std::vector<Value> Builder::operands(llvm::ArrayRef<const clang::Expr*> sources) {
   std::vector<Value> values;
   std::vector<ir::Uses> effects;
+  std::vector<std::vector<Expr>> inputs;
   for (const clang::Expr* source : sources) {
-    ir::Block statements = nested([&] { values.push_back(evaluate(source)); });
+    Value value;
+    ir::Block statements = nested([&] { value = evaluate(source); });
     effects.push_back(ir::uses(statements));
+    // A store under another name cannot be seen, so the operands keep the order in which they are
+    // given. That is the language's, where it has one.
+    const auto changes = [&](const Expr& expr) { return may_change(expr, effects.back().written); };
+    for (Value& earlier : values)
+      if (!statements.empty() && std::ranges::any_of(pending(earlier), changes))
+        earlier = hold("operand", earlier);
     append(std::move(statements));
+    inputs.push_back(pending(value));
+    values.push_back(std::move(value));
   }
   for (std::size_t writer = 0; writer < values.size(); ++writer) {
     for (const SymbolId id : effects[writer].written) {
       for (std::size_t other = 0; other < values.size(); ++other) {
         const auto reads = [&](const Expr& expr) { return ir::mentions(expr, id); };
         if (other != writer &&
-            (effects[other].contains(id) || std::ranges::any_of(pending(values[other]), reads)))
+            (effects[other].contains(id) || std::ranges::any_of(inputs[other], reads)))
           refuse(Message::EvaluationOrder, region_[id].name);
       }
     }
@@ -236,7 +257,23 @@ Value Builder::conversion(const CastExpr* cast) {
       refuse(Message::Expression, "this conversion");
   }
   const ir::Type type = type_of(cast->getType());
-  const ir::Expr value = number(operand);
+  ir::Expr value = number(operand);
+  if (unit_.cplusplus() && (value->op == Op::Constant || !value->operands.empty())) {
+    // What is printed may still have the enumeration's type. That is promoted to another than the
+    // underlying one, and may not meet a floating operand.
+    const auto* enumeration = operand->getType()->getAs<EnumType>();
+    if (enumeration && !enumeration->isScopedEnumeralType() && type == value->type) {
+      if (value->op != Op::Constant)
+        value = ir::cast(value, type_of(enumeration->getDecl()->getPromotionType()));
+      else if (!implicit || implicit->isPartOfExplicitCast() || value->type != ir::int_type())
+        value = constant("static_cast<" + type.spelling + ">(" + value->text + ")", cast->getType(),
+                         value->value);
+    }
+    const NamedDecl* named = value->op == Op::Constant ? scope_.find(value->text) : nullptr;
+    if (type.kind == ir::Kind::Floating &&
+        (enumeration || isa_and_nonnull<EnumConstantDecl>(named)))
+      return {Number{ir::cast(value, type)}};
+  }
   if (implicit && !implicit->isPartOfExplicitCast())
     return {Number{type == ir::bool_type() ? truth(value) : ir::convert(value, type)}};
   // Clang converts before it casts, and only the cast has the type as it was written.

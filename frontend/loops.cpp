@@ -322,7 +322,7 @@ bool Builder::counted_loop(const clang::ForStmt* source, const Counting& form) {
     for (const auto& [name, operation] : pragma->reductions)
       for (const SymbolId target : written)
         if (const clang::ValueDecl* decl = source_of(target); decl && decl->getName() == name)
-          reductions_[decl] = operation;
+          for (const ir::Stmt& inner : loop.body) permit_regrouping(decl, operation, inner);
   }
 
   // A macro's statements all have one position, which hides what comes after its loop.
@@ -334,7 +334,21 @@ bool Builder::counted_loop(const clang::ForStmt* source, const Counting& form) {
                   return extent.holds(use.at) && use.kind != Use::Kind::Write &&
                          (!use.assigned || use.assigned->begin < extent.begin);
                 })));
-  if (live && form.in_test) return false;
+  // The last value is worked out from the header after the loop, and no entry check guards that.
+  const auto is_pointed_to = [&](SymbolId symbol) {
+    const clang::ValueDecl* decl = source_of(symbol);
+    return region_[symbol].sharing == ir::Sharing::Any && decl &&
+           (decl->getType()->isPointerType() || !std_argument(decl->getType(), "span").isNull() ||
+            (decl->getType()->isReferenceType() && !region_[symbol].is_field()));
+  };
+  const auto may_be_stored = [&](const Expr& node) {
+    return node->op == Op::Read && std::ranges::any_of(written, [&](SymbolId store) {
+             return (is_pointed_to(store) || is_pointed_to(node->symbol)) &&
+                    may_change(node, {store});
+           });
+  };
+  const bool may_move = ir::any(loop.first, may_be_stored) || ir::any(loop.bound, may_be_stored);
+  if (live && (form.in_test || (may_move && !loop.promised))) return false;
   const ir::Loop head{id, loop.first, loop.bound, loop.step};
   emit(std::move(loop));
   if (live) leave_counter(outer, head);

@@ -1,5 +1,6 @@
 // Variables, members, pointers and arrays: from a name in the source to a symbol.
 #include <clang/AST/Attr.h>
+#include <clang/Lex/MacroInfo.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -232,6 +233,12 @@ Value Builder::member(const Value& base, const clang::FieldDecl* field) {
     refuse(Message::Type, field->getParent()->getNameAsString());
   for (const clang::CXXRecordDecl* derived : whole->derived)
     if (!derived->lookup(field->getDeclName()).empty()) refuse(Message::Hidden, name);
+  // After `#define nx (grid->nx)` the member cannot be written by its name.
+  if (const clang::MacroInfo* macro = unit_.macro(name, site_.begin);
+      macro && macro->isObjectLike() &&
+      (macro->getNumTokens() != 1 ||
+       macro->getReplacementToken(0).getIdentifierInfo() != field->getIdentifier()))
+    refuse(Message::Hidden, name);
   premises_.rely_on(field);
   if (!in_own_text() && !scope_.can_access(field)) return private_member(*whole, field);
 
@@ -403,6 +410,12 @@ void Builder::swap(const Value& a, const Value& b) {
     const bool vector = !std_argument(outside->type, "vector").isNull();
     const Value start = vector ? decay(value) : load(value);
     if (!start.as<Pointer>()) refuse(Message::Swap);
+    // A vector takes over memory to which there may be pointers.
+    ir::Symbol& symbol = region_[start.as<Pointer>()->field];
+    if (vector && symbol.sharing == Sharing::None) {
+      symbol.sharing = Sharing::Object;
+      symbol.address = member_spelling(*outside, "data()");
+    }
     return start.as<Pointer>()->field;
   };
   const SymbolId first = field_of(a);

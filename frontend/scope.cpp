@@ -5,6 +5,9 @@
 #include <clang/Lex/MacroInfo.h>
 
 #include <algorithm>
+#include <set>
+
+#include "frontend/usage.h"
 
 namespace stencilcc::frontend {
 
@@ -20,6 +23,45 @@ const NamedDecl* find_in(const DeclContext* context, DeclarationName name) {
       if (const auto* parent = base.getType()->getAsCXXRecordDecl())
         if (const NamedDecl* found = find_in(parent, name)) return found;
   return nullptr;
+}
+
+void add_imports(const UsingDirectiveDecl* directive, std::set<const NamespaceDecl*>& spaces) {
+  if (!spaces.insert(directive->getNominatedNamespace()).second) return;
+  for (const UsingDirectiveDecl* further : directive->getNominatedNamespace()->using_directives())
+    add_imports(further, spaces);
+}
+
+void add_imports(const Stmt* stmt, std::set<const NamespaceDecl*>& spaces) {
+  if (const auto* group = dyn_cast<DeclStmt>(stmt))
+    for (const Decl* decl : group->decls())
+      if (const auto* directive = dyn_cast<UsingDirectiveDecl>(decl))
+        add_imports(directive, spaces);
+  for (const Stmt* part : parts_of(stmt))
+    if (!isa<Expr>(part)) add_imports(part, spaces);
+}
+
+// Whether `using namespace`, or an unnamed namespace, gives the name another meaning too.
+bool has_rival(const NamedDecl* decl, const FunctionDecl* function) {
+  if (decl->isCXXClassMember()) return false;
+  std::set<const NamespaceDecl*> spaces;
+  add_imports(function->getBody(), spaces);
+  for (const DeclContext* outer = function->getDeclContext(); outer; outer = outer->getParent())
+    if (outer->isFileContext())
+      for (const UsingDirectiveDecl* directive : outer->using_directives())
+        add_imports(directive, spaces);
+  const auto* alias = dyn_cast<TypedefNameDecl>(decl);
+  return std::ranges::any_of(spaces, [&](const NamespaceDecl* space) {
+    // Imported names are met in the nearest namespace that holds both them and the function.
+    const DeclContext* meeting = space;
+    while (!meeting->Encloses(function)) meeting = meeting->getParent();
+    if (!decl->getDeclContext()->getRedeclContext()->Encloses(meeting)) return false;
+    const NamedDecl* found = find_in(space, decl->getDeclName());
+    const auto* other = dyn_cast_or_null<TypedefNameDecl>(found);
+    if (alias && other)
+      return !decl->getASTContext().hasSameType(alias->getUnderlyingType(),
+                                                other->getUnderlyingType());
+    return found && found->getCanonicalDecl() != decl->getCanonicalDecl();
+  });
 }
 
 }  // namespace
@@ -71,7 +113,7 @@ std::optional<std::string> Scope::spell(const NamedDecl* decl) const {
   // The bases of a class template are not searched for a plain name.
   const bool inherited = decl->isCXXClassMember() && !kernel_.template_arguments.empty() &&
                          !decl->getDeclContext()->Encloses(kernel_.function);
-  if (is_it(find(name)) && !inherited) return name;
+  if (is_it(find(name)) && !inherited && !has_rival(decl, kernel_.function)) return name;
 
   PrintingPolicy policy = unit_.context.getPrintingPolicy();
   policy.SuppressUnwrittenScope = true;

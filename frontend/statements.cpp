@@ -314,9 +314,11 @@ void Builder::declare_array(const VarDecl* decl) {
 // Returns whether every element was given a value.
 bool Builder::fill_array(const Array& array, const clang::InitListExpr* list) {
   if (list->getType()->isRecordType()) {
-    const auto* items =
-        list->getNumInits() == 1 ? dyn_cast<clang::InitListExpr>(list->getInit(0)) : nullptr;
-    return items && fill_array(array, items);
+    if (list->getNumInits() == 0 || isa<clang::ImplicitValueInitExpr>(list->getInit(0)))
+      return false;
+    const auto* items = dyn_cast<clang::InitListExpr>(list->getInit(0));
+    if (!items) refuse(Message::Expression, "this initialiser");
+    return fill_array(array, items);
   }
   bool complete = !list->hasArrayFiller() && list->getNumInits() > 0;
   for (unsigned n = 0; n < list->getNumInits(); ++n) {
@@ -455,6 +457,7 @@ void Builder::directive(const clang::OMPExecutableDirective* source) {
                     !use.element;
            });
   };
+  std::map<const VarDecl*, char> reduced;
   for (const OMPClause* clause : source->clauses()) {
     if (clause->isImplicit()) continue;
     for (const clang::Stmt* part : clause->children()) {
@@ -465,13 +468,17 @@ void Builder::directive(const clang::OMPExecutableDirective* source) {
         refuse(Message::PrivateReadLater, decl->getNameAsString());
       if (const auto* reduction = dyn_cast<OMPReductionClause>(clause); reduction && decl) {
         const auto sign = reduction->getNameInfo().getName().getCXXOverloadedOperator();
-        if (sign == OO_Plus || sign == OO_Minus) reductions_[decl] = '+';
-        if (sign == OO_Star) reductions_[decl] = '*';
+        if (sign == OO_Plus || sign == OO_Minus) reduced[decl] = '+';
+        if (sign == OO_Star) reduced[decl] = '*';
       }
     }
   }
   const llvm::SaveAndRestore team(team_depth_, team_depth_ + (starts_team ? 1 : 0));
+  const std::size_t first = block_->size();
   for (const clang::Stmt* part : parts_of(source)) statement(part);
+  for (const auto& [decl, operation] : reduced)
+    for (const ir::Stmt& stmt : llvm::drop_begin(*block_, first))
+      permit_regrouping(decl, operation, stmt);
 }
 
 }  // namespace stencilcc::frontend

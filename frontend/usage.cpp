@@ -256,7 +256,7 @@ class Walker {
       return {Kind::Escape, false};
     Kind worst = Kind::Read;
     for (const Use& use : usage_.uses(definition->getParamDecl(index)))
-      if (is_change(use))
+      if (is_change(use) || use.in_lambda)  // A lambda may outlive the call.
         worst = std::max(worst, use.in_lambda ? Kind::Escape : std::max(use.kind, Kind::Update));
     return {worst, false};
   }

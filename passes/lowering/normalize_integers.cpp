@@ -12,6 +12,7 @@
 
 #include "ir/analysis/extents.h"
 #include "ir/analysis/margins.h"
+#include "ir/simplify.h"
 #include "ir/walk.h"
 #include "passes/lowering/steps.h"
 
@@ -240,8 +241,13 @@ void normalize_integers(Region& region) {
   outermost_first(region.body, nullptr, [&](Block& block, const Scope& scope) {
     for (Stmt& stmt : block) normalizer.run(stmt, scope);
   });
-  for (const Margin& margin : normalizer.margins)
-    add_check(region, all_hold({margin}), "an index wraps around");
+  if (normalizer.margins.empty()) return;
+  Model model(region);
+  for (const Margin& margin : normalizer.margins) {
+    const Expr fits = all_hold({margin});
+    if (simplified(model, fits, nullptr) != boolean(true))
+      add_check(region, fits, "an index wraps around");
+  }
 }
 
 }  // namespace stencilcc::passes
