@@ -8,6 +8,7 @@
 #include <ranges>
 
 #include "ir/layout.h"
+#include "ir/path.h"
 
 namespace stencilcc::emitters {
 using namespace ir;
@@ -104,13 +105,18 @@ std::pair<std::string, int> ExpressionPrinter::access(const Expr& expr) const {
   const bool is_unary = text.starts_with('*');
   if (expr->operands.empty()) return {text, is_unary ? prefix_precedence : primary_precedence};
   if (is_unary) text = "(" + text + ")";
-  for (const Expr& subscript : symbol.nested
-                                   ? expr->operands
-                                   : std::vector{horner_offset(*region_, symbol, expr->operands)}) {
+  std::vector<Expr> subscripts = expr->operands;
+  if (!symbol.nested)
+    subscripts =
+        with_row_part(symbol, subscripts,
+                      {horner_offset(*region_, row_of(symbol), row_part(symbol, subscripts))});
+  for (std::size_t n = 0; n < subscripts.size(); ++n) {
+    const Expr& subscript = subscripts[n];
     const Expr plain = bare(subscript);
     const bool same_value =
         plain->type.bits >= 32 && holds_all_values(subscript->type, plain->type);
     text += "[" + value(same_value ? plain : subscript) + "]";
+    if (!symbol.path.empty()) text += symbol.path[n].member;
   }
   return {text, primary_precedence};
 }

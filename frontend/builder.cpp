@@ -353,6 +353,8 @@ ir::Region Builder::finish() {
   for (ir::Stmt& stmt : entry_) stmt.location = region_.body.front().location;
   region_.body.insert(region_.body.begin(), entry_.begin(), entry_.end());
   unite_pointees();
+  resolve_item_swaps();
+  unite_items();
   check_invariants();
 
   const FunctionUsage& usage = usage_.of(kernel_.function);

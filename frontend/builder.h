@@ -117,6 +117,18 @@ class Builder {
   Expr size_of(const Value& container, const ir::Type& type);
   void swap(const Value& a, const Value& b);
 
+  // items.cpp
+  Item first_item(Item whole);
+  std::optional<Value> advance_item(const Address& pointer, const Expr& step, ir::Op op);
+  Value item_value(const Item& item);
+  SymbolId item_field(const Item& item, const ir::Type& type);
+  Value item_member(Item item, const clang::FieldDecl* field);
+  Value element_address(const Expr& element);
+  std::optional<Expr> item_count(const Value& container, const ir::Type& type);
+  bool swap_items(const Value& a, const Value& b);
+  void resolve_item_swaps();
+  void unite_items();
+
   // accessors.cpp
   Value private_member(const Outside& whole, const clang::FieldDecl* field);
   std::string first_element(const Outside& whole, const clang::CXXMethodDecl* method,
@@ -235,6 +247,7 @@ class Builder {
   std::map<std::pair<std::string, const clang::FieldDecl*>, Value> private_members_;
   std::map<std::string, SymbolId> externals_;
   std::map<SymbolId, Outside> origins_;
+  std::map<SymbolId, Item> items_;           // An element of each field that has a path.
   std::map<SymbolId, SymbolId> pointees_;    // From the scalar `*p` to the field `p`.
   std::map<SymbolId, SymbolId> properties_;  // From `v.size()` or the test of `p`, to the field.
   std::map<SymbolId, const clang::ValueDecl*> sources_;  // The variables that Locals stand for.

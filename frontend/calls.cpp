@@ -249,6 +249,7 @@ Value Builder::hold(const std::string& name, const Value& value, std::vector<Exp
   }
   Value result = value;
   if (auto* array = std::get_if<Array>(&result.is)) std::ranges::for_each(array->index, keep);
+  if (auto* item = std::get_if<Item>(&result.is)) std::ranges::for_each(item->index, keep);
   if (auto* pointer = std::get_if<Pointer>(&result.is)) {
     std::ranges::for_each(pointer->index, keep);
     if (pointer->offset) keep(*pointer->offset);

@@ -36,6 +36,8 @@ std::vector<ir::Expr> pending(const Value& value) {
   if (const auto* number = value.as<Number>()) return {number->expr};
   if (const auto* cell = value.as<Cell>()) return cell->read->operands;
   if (const auto* array = value.as<Array>()) return array->index;
+  if (const auto* item = value.as<Item>()) return item->index;
+  if (const auto* address = value.as<Address>()) return pending(*address->target);
   std::vector<ir::Expr> result;
   if (const auto* pointer = value.as<Pointer>()) {
     result = pointer->index;

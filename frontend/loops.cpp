@@ -418,9 +418,8 @@ void Builder::range_loop(const clang::CXXForRangeStmt* source) {
     refuse(Message::Statement, "leaving a range-based 'for' early");
   const Value range = hold("row", evaluate(source->getRangeInit()));
   const Value start = decay(range);
-  if (!start.as<Pointer>()) refuse(Message::PointerUse);
   const VarDecl* item = source->getLoopVariable();
-  const SymbolId field = start.as<Pointer>()->field;
+  const auto* numbers = start.as<Pointer>();
   for_each_element(bare(size_of(range, type_of(unit_.context.getSizeType()))), [&](const Expr& at) {
     scoped([&] {
       const Value element = dereference(advance(start, at));
@@ -433,7 +432,7 @@ void Builder::range_loop(const clang::CXXForRangeStmt* source) {
       append(loop_body(source->getBody(), add_local("done", ir::bool_type())));
     });
   });
-  if (swapped_.contains(field)) refuse(Message::Swap);
+  if (numbers ? swapped_.contains(numbers->field) : !swapped_.empty()) refuse(Message::Swap);
   block_->back().as<ir::Loop>()->promised = map_pragma(unit_, source) != nullptr;
 }
 

@@ -55,7 +55,8 @@ std::string text_of(Message message, const std::string& argument) {
        "this pointer cannot be traced to one array; subscript the array itself, or set the "
        "pointer before the loop"},
       {TableOfObjects,
-       "'{}' is an array of structs or of pointers; pass each field as an array of numbers"},
+       "this use of the structs or rows in '{}' cannot be followed; take a pointer to the numbers "
+       "before the loop, and reach items by subscripts alone"},
       {ArraySize, "the size of '{}' is not known before the nest; declare it before the loop"},
       {Swap,
        "this swap cannot be followed; swap two pointers or vectors that are declared before the "

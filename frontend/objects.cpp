@@ -227,6 +227,7 @@ ir::Expr Builder::extent_of(const clang::ArrayType* array, const std::string& sp
 Value Builder::member(const Value& base, const clang::FieldDecl* field) {
   if (const auto* record = base.as<Record>(); record && record->members.contains(field))
     return *record->members.at(field);
+  if (const auto* item = base.as<Item>()) return item_member(*item, field);
   const auto* whole = base.as<Outside>();
   const std::string name = field->getNameAsString();
   if (!whole || field->isBitField() || field->getParent()->isUnion() || name.empty())
@@ -263,6 +264,8 @@ Value Builder::member(const Value& base, const clang::FieldDecl* field) {
 
 Value Builder::load(const Value& value) {
   if (const auto* cell = value.as<Cell>()) return {Number{cell->read}};
+  if (const auto* item = value.as<Item>(); item && item->type->isPointerType())
+    return {Address{share({first_item(*item)})}};
   const auto* pointer = value.as<Outside>();
   if (!pointer || !pointer->type->isPointerType()) return value;
   const QualType item = pointer->type->getPointeeType();
@@ -274,14 +277,15 @@ Value Builder::load(const Value& value) {
 // A pointer to the first element of an array or a container.
 Value Builder::decay(const Value& value) {
   if (const auto* array = value.as<Array>()) return {Pointer{array->field, array->index}};
+  if (const auto* whole = value.as<Item>()) return {Address{share({first_item(*whole)})}};
   const auto* outside = value.as<Outside>();
   if (!outside) refuse(Message::PointerUse);
   const auto* array = unit_.context.getAsArrayType(outside->type);
   const QualType item = array ? array->getElementType() : container_element(outside->type);
   if (item.isNull()) refuse(Message::Type, outside->type.getAsString());
   if (scope_.type(item)) return {Pointer{external_field(*outside, item)}};
-  // A container may be empty, and the entry checks must then not look into its items.
-  if (!array) refuse(Message::TableOfObjects, outside->name);
+  // A container may be empty, so the entry checks must not name its first item.
+  if (!array) return {Address{share({first_item({*outside, outside->type})})}};
   Outside first = *outside;
   first.spelling = postfix(outside->spelling) + "[0]";
   first.type = item;
@@ -314,6 +318,7 @@ Value Builder::advance(const Value& pointer, const Expr& offset, Op op) {
   }
   const auto* address = pointer.as<Address>();
   if (!address) refuse(Message::PointerUse);
+  if (const auto item = advance_item(*address, step, op)) return *item;
   const auto position = ir::constant_value(step);
   if (position == 0) return pointer;
   if (!address->origin) refuse(Message::PointerUse);
@@ -325,7 +330,10 @@ Value Builder::advance(const Value& pointer, const Expr& offset, Op op) {
 }
 
 Value Builder::dereference(const Value& pointer) {
-  if (const auto* address = pointer.as<Address>()) return *address->target;
+  if (const auto* address = pointer.as<Address>()) {
+    const auto* item = address->target->as<Item>();
+    return item ? item_value(*item) : *address->target;
+  }
   const auto* moving = pointer.as<Pointer>();
   if (!moving) refuse(Message::PointerUse);
   const auto origin = origins_.find(moving->field);
@@ -342,6 +350,8 @@ Value Builder::dereference(const Value& pointer) {
 }
 
 Value Builder::address_of(const Value& value) {
+  if (const auto* cell = value.as<Cell>(); cell && items_.contains(cell->read->symbol))
+    return element_address(cell->read);
   Pointer result;
   if (const auto* cell = value.as<Cell>(); cell && !cell->read->operands.empty()) {
     result = {cell->read->symbol, cell->read->operands};
@@ -360,6 +370,7 @@ Value Builder::address_of(const Value& value) {
 ir::Expr Builder::is_set(const Value& pointer) {
   const auto* moving = pointer.as<Pointer>();
   const auto* address = pointer.as<Address>();
+  if (address && address->target->as<Item>()) refuse(Message::PointerUse);
   std::optional<Outside> origin = address ? address->origin : std::nullopt;
   if (moving && origins_.contains(moving->field)) origin = origins_.at(moving->field);
   if (address && (!origin || origin->type->isArrayType())) return ir::boolean(true);
@@ -376,6 +387,7 @@ ir::Expr Builder::is_set(const Value& pointer) {
 }
 
 ir::Expr Builder::size_of(const Value& container, const ir::Type& type) {
+  if (const auto count = item_count(container, type)) return *count;
   if (const auto* array = container.as<Array>()) {
     const ir::Symbol& symbol = region_[array->field];
     const auto& size = symbol.nested ? symbol.axes[array->index.size()].extent : symbol.size;
@@ -404,6 +416,7 @@ void Builder::swap(const Value& a, const Value& b) {
     assign(second, held);
     return;
   }
+  if (swap_items(a, b)) return;
   const auto field_of = [&](const Value& value) {
     const auto* outside = value.as<Outside>();
     if (!outside) refuse(Message::Swap);

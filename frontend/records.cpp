@@ -100,9 +100,19 @@ Value Builder::initial_members(const clang::CXXConstructorDecl* constructor) {
 Value Builder::assign_record(const Value& target, const Value& source, QualType type) {
   if (type->isPointerType()) refuse(Message::PointerAssignment);
   if (scope_.type(type)) return assign(target, number(source));
+  // A subscript may read a member that is about to be stored.
+  Value to = hold("target", target);
+  const Value from = hold("source", source);
+  if (const auto* array = unit_.context.getAsConstantArrayType(type)) {
+    for_each_element(ir::integer(array->getSize().getSExtValue()), [&](const Expr& at) {
+      assign_record(dereference(advance(decay(to), at)), dereference(advance(decay(from), at)),
+                    array->getElementType());
+    });
+    return to;
+  }
   for (const FieldDecl* field : plain_record(type)->fields())
-    assign_record(member(target, field), member(source, field), field->getType());
-  return target;
+    assign_record(member(to, field), member(from, field), field->getType());
+  return to;
 }
 
 }  // namespace stencilcc::frontend

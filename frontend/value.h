@@ -57,6 +57,17 @@ struct Pointer {
   std::optional<ir::Expr> offset;
 };
 
+// A struct, a pointer or a container that is reached by subscripts: `p[i]`, `a[j]`, `p[i].v`.
+// It is a number only as the target of an Address.
+struct Item {
+  Outside array;  // What the first subscript is applied to.
+  clang::QualType type;
+  std::string row_type;
+  std::vector<ir::Step> path;
+  std::vector<ir::Axis> axes;
+  std::vector<ir::Expr> index;
+};
+
 // A pointer to one object, or to the first of several that are not numbers.
 struct Address {
   Shared target;
@@ -75,7 +86,9 @@ struct Record {
 };
 
 struct Value {
-  std::variant<std::monostate, Number, Cell, Outside, Array, Pointer, Address, Closure, Record> is;
+  std::variant<std::monostate, Number, Cell, Outside, Array, Pointer, Item, Address, Closure,
+               Record>
+      is;
 
   template <class T>
   [[nodiscard]] const T* as() const {

@@ -39,6 +39,17 @@ struct Axis {
   std::optional<Expr> stride;  // In elements. From GTIR on, every axis has one.
 };
 
+// What a subscript is applied to. A Container has `size()` and `data()`.
+enum class Holder : std::uint8_t { Array, Pointer, Container };
+
+// One subscript as the source writes it, and the text that follows it.
+struct Step {
+  Holder holder = Holder::Array;
+  std::string member;  // `.speeds` in `cells[c].speeds[k]`.
+
+  bool operator==(const Step&) const = default;
+};
+
 struct Symbol {
   std::string name;  // An identifier, the user's where there is one. It need not be unique.
   Type type;         // Of one element.
@@ -49,6 +60,9 @@ struct Symbol {
   std::vector<Axis> axes;
   // Written `a[j][i]`, a subscript for each axis. Otherwise `a[sum of index * stride]`.
   bool nested = false;
+  // Set for a member of an array of structs, and for a table of rows: see ir/path.h.
+  std::vector<Step> path;
+  std::string item;  // With a path, the type of what its rows are made of.
   // All its elements, if their number is known: `n` for `std::vector<double> a(n)`, `b.size()`.
   // A Local field has this, or else an extent on every axis.
   std::optional<Expr> size;

@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "ir/path.h"
 #include "ir/text/print.h"
 #include "ir/text/syntax.h"
 #include "ir/walk.h"
@@ -313,6 +314,11 @@ class Verifier {
       if (axis.extent) count(*axis.extent, Scope::Anywhere);
       if (axis.stride) count(*axis.stride, Scope::Anywhere);
     }
+    require(symbol.path.empty() ||
+                (symbol.role == Role::External && symbol.live_out && !symbol.nested &&
+                 symbol.path.size() <= symbol.axes.size() && table_axes(symbol) <= most_table_axes),
+            "a field with a path is External, not scratch or nested, and has an axis for each step",
+            name);
     if (symbol.size) count(*symbol.size, Scope::Anywhere);
     if (symbol.definition) count(*symbol.definition, Scope::Anywhere);
     require(symbol.role != Role::Setting || symbol.definition, "a Setting has a definition", name);

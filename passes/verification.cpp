@@ -48,6 +48,10 @@ class Planner {
         for (const SymbolId id : {swap->a, swap->b})
           if ((*source_)[id].role == Role::External) plan_.swapped.insert(id);
     });
+    for (const SymbolId id : assigned(source_->body))
+      if (const Symbol& field = (*source_)[id]; !field.path.empty())
+        return {.refusal =
+                    fmt::format("it changes {}, which holds structs or rows", field.spelling)};
     std::map<SymbolId, std::vector<Access>> stores;
     for (Access& access : all_accesses(*source_, source_->body, nullptr))
       if (access.write && access.index.size() == (*source_)[access.symbol].axes.size())

@@ -8,8 +8,10 @@
 
 #include "emitters/emitter.h"
 #include "emitters/expressions.h"
+#include "emitters/openmp/rows.h"
 #include "emitters/openmp/statements.h"
 #include "emitters/openmp/watches.h"
+#include "ir/path.h"
 #include "ir/walk.h"
 
 namespace stencilcc::emitters::openmp {
@@ -79,13 +81,16 @@ class RegionPrinter {
       std::vector<std::string> arguments = {"&" + entry_};
       const auto same = constant_value(overlap.same_layout);
       if (!same) arguments.push_back(print_.condition(overlap.same_layout));
+      const auto has_span = [&](SymbolId id) { return table_axes((*region_)[id]) == 0; };
+      if (!has_span(overlap.symbol) || std::ranges::none_of(overlap.others, has_span)) continue;
       arguments.push_back(names.at(overlap.symbol));
-      for (const SymbolId other : overlap.others) arguments.push_back(names.at(other));
+      for (const SymbolId other : overlap.others)
+        if (has_span(other)) arguments.push_back(names.at(other));
       const char* variant = same == 0 ? "" : "_OR_SAME";
       text += fmt::format("STENCIL_APART{}{}({});\n", variant, same ? "" : "_IF",
                           fmt::join(arguments, ", "));
     }
-    return text;
+    return text + print_row_checks(*region_, print_, names_, entry_, names);
   }
 
   std::string work_space() {

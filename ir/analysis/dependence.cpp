@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "ir/analysis/extents.h"
+#include "ir/path.h"
 #include "ir/walk.h"
 
 namespace stencilcc::ir {
@@ -138,6 +139,7 @@ bool may_overlap(const Region& region, SymbolId a, SymbolId b) {
   const Symbol& other = region[region.owner(b)];
   if (one.sharing == Sharing::None || other.sharing == Sharing::None) return false;
   if (one.sharing == Sharing::Object && other.sharing == Sharing::Object) return false;
+  if (one.spelling == other.spelling && are_other_members(one, other)) return false;
   if (one.is_field() && other.is_field()) return true;
   // A scalar is only ever reached through its own type, its parts' or a character type.
   const auto family = [](const Type& type) {
@@ -161,11 +163,13 @@ Verdict Dependences::separate(SymbolId a, SymbolId b, Separation separation) {
   if (all.owner(a) == all.owner(b))
     return Verdict::no(fmt::format("{} is used in two shapes", all[a].name));
   if (!may_overlap(all, a, b)) return {};
+  if (are_other_members(all[a], all[b])) separation = Separation::ApartOrSame;
   if (!bounded(a) || !bounded(b)) {
     if (all[a].sharing == Sharing::Restrict || all[b].sharing == Sharing::Restrict) return {};
+    const Symbol& open = all[bounded(a) ? b : a];
     return Verdict::no(fmt::format(
-        "{} may overlap {}, and how far it extends is not known; `restrict` would settle that",
-        all[bounded(a) ? b : a].name, all[bounded(a) ? a : b].name));
+        "{} may overlap {}, and how far it extends is not known; `{}` would settle that", open.name,
+        all[bounded(a) ? a : b].name, table_axes(open) > 0 ? "map" : "restrict"));
   }
   Verdict verdict;
   const bool views = all[a].view_of || all[b].view_of;
@@ -186,6 +190,10 @@ Verdict Dependences::separate_from_all(SymbolId id) {
 Verdict Dependences::distinct_elements(SymbolId field) {
   // A field with no extents is one of our own, whose layout was made to fit.
   if (region()[field].axes.size() < 2 || !region().extents.contains(field)) return {};
+  if (may_share_rows(region()[field]) && !bounded(field))
+    return Verdict::no(fmt::format(
+        "the rows of {} may overlap, and which are used is not known; `map` would settle that",
+        region()[field].name));
   const auto [entry, is_new] = rows_can_fit_.try_emplace(field);
   if (is_new)
     entry->second = rows_fit(model_, region()[field], region().extents.at(field)).has_value();
@@ -250,7 +258,8 @@ Verdict Dependences::no_conflict(const std::vector<Access>& first,
       if (!writes) continue;
       // For two fields, the question is whether they could be one and the same.
       const bool alike = region()[a].type == region()[b].type &&
-                         region()[a].axes.size() == region()[b].axes.size();
+                         region()[a].axes.size() == region()[b].axes.size() &&
+                         are_same_member(region()[a], region()[b]);
       const auto meeting = std::ranges::find_if(open, [&](const auto& pair) {
         if (a != b && (!alike || pair.first->index != pair.second->index)) return true;
         if (!in_order) in_order = ordered(orders);
@@ -388,8 +397,9 @@ std::optional<std::string> forbids_working_in_place(const Region& region, const 
     const auto known = region.assumptions.separate.find(pair);
     const bool is_new = known == region.assumptions.separate.end() || known->second != separation;
     if (separation == Separation::Apart && is_new && region[a].is_field() &&
-        region[a].type == region[b].type && region[a].live_out && region[b].live_out &&
-        offsets[a].size() == 1 && offsets[a] == offsets[b])
+        region[a].type == region[b].type && are_same_member(region[a], region[b]) &&
+        region[a].live_out && region[b].live_out && offsets[a].size() == 1 &&
+        offsets[a] == offsets[b])
       return fmt::format("{} and {}", region[a].name, region[b].name);
   }
   return std::nullopt;

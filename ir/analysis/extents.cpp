@@ -6,6 +6,8 @@
 #include <utility>
 
 #include "ir/analysis/margins.h"
+#include "ir/analysis/tables.h"
+#include "ir/path.h"
 #include "ir/walk.h"
 
 namespace stencilcc::ir {
@@ -189,6 +191,12 @@ std::vector<Box> boxes_of(Model& model, const std::vector<Access>& accesses) {
 }
 
 std::optional<Expr> rows_fit(Model& model, const Symbol& field, const std::vector<Box>& boxes) {
+  if (!field.path.empty()) {
+    std::vector<Box> in_row;
+    in_row.reserve(boxes.size());
+    for (const Box& box : boxes) in_row.push_back(row_of(field, box));
+    return rows_fit(model, row_of(field), in_row);
+  }
   Expr fits = boolean(true);
   if (field.axes.size() < 2) return fits;
   Set points = Set::nothing();
@@ -245,9 +253,8 @@ bool is_bounded(const Region& region, SymbolId id) {
   return std::ranges::all_of(region.extents, [&](const auto& entry) {
     const SymbolId owner = region.owner(entry.first);
     if (!group.contains(owner) || (region[owner].size && group.size() == 1)) return true;
-    return std::ranges::all_of(entry.second, [](const Box& box) {
-      return std::ranges::all_of(box.ranges, [](const auto& range) { return range.has_value(); });
-    });
+    return std::ranges::all_of(entry.second,
+                               [&](const Box& box) { return is_known(region[entry.first], box); });
   });
 }
 

@@ -165,6 +165,10 @@ class Parser {
         strides(symbol);
       else if (attribute.is("nested"))
         symbol.nested = true;
+      else if (attribute.is("via"))
+        symbol.path.push_back({tokens_.expect_word<Holder>(holder_words), tokens_.string()});
+      else if (attribute.is("item"))
+        symbol.item = tokens_.string();
       else if (attribute.is("size"))
         symbol.size = exprs_.parenthesised();
       else if (attribute.is("index"))

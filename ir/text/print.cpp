@@ -102,6 +102,9 @@ class Printer {
       result +=
           " strides(" + list(symbol.axes, [&](const Axis& a) { return optional(a.stride); }) + ")";
     if (symbol.nested) result += " nested";
+    for (const auto& [holder, member] : symbol.path)
+      result += fmt::format(" via {} {}", word(holder_words, holder), in_quotes(member));
+    if (!symbol.item.empty()) result += " item " + in_quotes(symbol.item);
     if (symbol.size) result += " size(" + exprs_.print(*symbol.size) + ")";
     if (symbol.index_type != int_type()) result += " index " + names_.of(symbol.index_type);
     return result;

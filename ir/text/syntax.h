@@ -23,6 +23,8 @@ inline constexpr auto role_words =
     std::to_array<std::string_view>({"external", "local", "counter", "setting"});
 inline constexpr auto sharing_words =
     std::to_array<std::string_view>({"none", "object", "restrict", "any"});
+inline constexpr auto holder_words =
+    std::to_array<std::string_view>({"array", "pointer", "container"});
 inline constexpr auto storage_words =
     std::to_array<std::string_view>({"unplaced", "stack", "heap", "per_thread"});
 inline constexpr auto comparison_words =

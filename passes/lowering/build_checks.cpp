@@ -8,6 +8,7 @@
 #include "ir/analysis/extents.h"
 #include "ir/analysis/margins.h"
 #include "ir/layout.h"
+#include "ir/path.h"
 #include "ir/walk.h"
 #include "passes/lowering/steps.h"
 
@@ -24,6 +25,27 @@ class CheckBuilder {
               fmt::format("the rows of {} run into each other", (*region_)[field].name));
   }
 
+  // Spans and the separation of members rest on this, and a pointer may be used to run past a row.
+  void check_inner_subscripts() {
+    for (const auto& [id, boxes] : region_->extents) {
+      const Symbol& field = (*region_)[id];
+      std::vector<Margin> margins;
+      for (std::size_t axis = field.axes.size() - inner_axes(field); axis < field.axes.size();
+           ++axis) {
+        for (const Box& box : boxes) {
+          const std::optional<Range>& range = box.ranges[axis];
+          if (!range) continue;
+          add_margin(model_, {box.when, Polynomial(range->first)}, margins);
+          add_margin(model_,
+                     {box.when, Polynomial(*field.axes[axis].extent) - 1 - Polynomial(range->last)},
+                     margins);
+        }
+      }
+      add_check(*region_, all_hold(margins),
+                fmt::format("a subscript of {} leaves its array", field.name));
+    }
+  }
+
   void check_overlaps() {
     const std::set<SymbolId> stored = assigned(region_->body);
     std::map<std::pair<SymbolId, Expr>, std::vector<SymbolId>> tests;
@@ -33,6 +55,13 @@ class CheckBuilder {
       add_spans(a);
       add_spans(b);
       tests[{a, separation == Separation::Apart ? boolean(false) : same_layout(a, b)}].push_back(b);
+    }
+    std::set<SymbolId> tables;
+    for (const SymbolId id : region_->assumptions.rows_fit)
+      if (may_share_rows((*region_)[id])) tables.merge(swap_group(*region_, id));
+    for (const SymbolId id : tables) {
+      add_spans(id);
+      tests[{id, boolean(false)}].push_back(id);
     }
     for (const auto& [key, others] : tests)
       region_->overlaps.push_back({key.first, others, key.second});
@@ -60,6 +89,7 @@ class CheckBuilder {
     const Symbol& one = (*region_)[a];
     const Symbol& other = (*region_)[b];
     if (!one.is_field()) return boolean(false);
+    if (are_other_members(one, other)) return boolean(true);
     std::vector<Box> boxes = region_->extents.at(a);
     std::ranges::copy(region_->extents.at(b), std::back_inserter(boxes));
     Expr same = rows_fit(model_, one, boxes).value_or(boolean(false));
@@ -91,14 +121,26 @@ class CheckBuilder {
         {flat_offset(field, first).expr(wide_type()), flat_offset(field, last).expr(wide_type())}};
   }
 
+  // A table has no span: its rows are walked instead.
+  void check_row_strides(SymbolId table) {
+    const std::set<SymbolId> group = swap_group(*region_, table);
+    for (const auto& [view, boxes] : region_->extents)
+      if (group.contains(region_->owner(view)))
+        for (const Box& box : boxes)
+          for (const Axis& axis : (*region_)[view].axes)
+            add_margin(model_, {box.when, Polynomial(*axis.stride)}, strides_);
+  }
+
   void add_spans(SymbolId id) {
+    if (table_axes((*region_)[id]) > 0) return check_row_strides(id);
     const auto [entry, is_new] = region_->spans.try_emplace(id);
     if (!is_new) return;
     if (!(*region_)[id].is_field()) entry->second = {{boolean(true), {integer(0), integer(0)}}};
     const std::set<SymbolId> group = swap_group(*region_, id);
     for (const auto& [view, boxes] : region_->extents) {
       if (!group.contains(region_->owner(view))) continue;
-      for (const Box& box : boxes) add_span(entry->second, (*region_)[view], box);
+      const Symbol& field = (*region_)[view];
+      for (const Box& box : boxes) add_span(entry->second, row_of(field), row_of(field, box));
     }
   }
 
@@ -177,6 +219,7 @@ void add_check(Region& region, const Expr& condition, const std::string& failure
 void build_checks(Region& region) {
   CheckBuilder builder(region);
   for (const SymbolId field : region.assumptions.rows_fit) builder.check_rows(field);
+  builder.check_inner_subscripts();
   builder.check_overlaps();
   check_sizes(region);
 }

@@ -6,6 +6,8 @@
 #include <algorithm>
 
 #include "ir/analysis/extents.h"
+#include "ir/analysis/tables.h"
+#include "ir/path.h"
 #include "ir/walk.h"
 #include "passes/lowering/steps.h"
 
@@ -214,12 +216,17 @@ void find_extents(Region& region) {
   Model model(region);
   Ranges ranges(region, model);
   std::map<SymbolId, std::vector<Access>> by_field;
+  std::map<SymbolId, std::vector<Access>> tables;
   for (const Access& access : all_accesses(region, region.body, nullptr)) {
     if (!region[access.symbol].is_field()) continue;
     auto& list = by_field[access.symbol];
-    if (!access.index.empty()) add_with_ranges(region, model, ranges, access, list);
+    if (access.index.empty()) continue;
+    add_with_ranges(region, model, ranges, access, list);
+    if (table_axes(region[access.symbol]) > 0) tables[access.symbol].push_back(access);
   }
-  for (const auto& [id, list] : by_field) region.extents[id] = boxes_of(model, list);
+  for (const auto& [id, list] : by_field)
+    region.extents[id] = tables.contains(id) ? table_boxes(model, region[id], tables.at(id), list)
+                                             : boxes_of(model, list);
 }
 
 }  // namespace stencilcc::passes

@@ -52,6 +52,7 @@ class Namer {
 
   [[nodiscard]] std::optional<Key> key_of(const Expr& node) const {
     if (node->op != Op::Read || node->operands.size() < 2 || (*region_)[node->symbol].nested ||
+        !(*region_)[node->symbol].path.empty() ||
         !std::ranges::all_of(node->operands,
                              [&](const Expr& index) { return model_.is_positional(index); }))
       return std::nullopt;

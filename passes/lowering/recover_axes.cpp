@@ -11,6 +11,7 @@
 #include <numeric>
 
 #include "ir/analysis/extents.h"
+#include "ir/path.h"
 #include "ir/walk.h"
 #include "passes/lowering/steps.h"
 
@@ -39,6 +40,7 @@ Polynomial primitive(const Polynomial& polynomial) {
 struct Subscript {
   Polynomial offset;
   Scope scope;
+  std::vector<Expr> written;  // With those that a path adds before and after the offset.
   std::map<Polynomial::Monomial, Polynomial> slopes;  // Of each part that varies.
   Polynomial fixed;
   Shape shape;
@@ -48,8 +50,10 @@ class Recovery {
  public:
   Recovery(Region& region, Model& model) : region_(&region), model_(&model) {}
 
-  void add(const Expr& offset, const Scope& scope) {
-    Subscript& subscript = subscripts_.emplace_back(Subscript{Polynomial(offset), scope});
+  void add(const Access& access) {
+    const Expr& offset = access.index[table_axes((*region_)[access.symbol])];
+    Subscript& subscript =
+        subscripts_.emplace_back(Subscript{Polynomial(offset), access.scope, access.index});
     for (const auto& [monomial, coefficient] : subscript.offset.terms()) {
       Polynomial::Monomial varying;
       Polynomial::Monomial stable;
@@ -78,7 +82,8 @@ class Recovery {
       std::vector<Expr> index;
       for (const Polynomial& position : split(subscript, view->shape))
         index.push_back(position.expr(wide_ ? wide_type() : int_type()));
-      result[n] = region_->read(view->id, std::move(index));
+      result[n] =
+          region_->read(view->id, with_row_part((*region_)[field], subscript.written, index));
     }
     return result;
   }
@@ -200,10 +205,11 @@ class Recovery {
     if (id != field) symbol.view_of = field;
     symbol.index_type = wide_ ? wide_type() : int_type();
     symbol.nested = false;
-    symbol.axes.clear();
+    std::vector<Axis> axes;
     for (const Polynomial& stride : shape)
-      symbol.axes.push_back({.stride = stride.expr(symbol.index_type)});
-    symbol.axes.push_back({.stride = integer(1)});
+      axes.push_back({.stride = stride.expr(symbol.index_type)});
+    axes.push_back({.stride = integer(1)});
+    symbol.axes = with_row_part(symbol, symbol.axes, axes);
     return {id, shape, {}};
   }
 
@@ -215,6 +221,11 @@ class Recovery {
 };
 
 void set_strides_of_array(Symbol& array) {
+  if (!array.path.empty()) {
+    for (std::size_t axis = 0; axis < array.axes.size(); ++axis)
+      array.axes[axis].stride = integer(axis == table_axes(array) ? 1 : 0);
+    return;
+  }
   Polynomial stride = 1;
   for (std::size_t axis = array.axes.size(); axis-- > 0;) {
     array.axes[axis].stride = stride.expr(wide_type());
@@ -232,7 +243,7 @@ void recover_axes(Region& region) {
   std::set<SymbolId> flat;
   for (const SymbolId id : region.ids()) {
     if (!region[id].is_field()) continue;
-    if (region[id].axes.size() == 1) flat.insert(id);
+    if (region[id].axes.size() == 1 || !region[id].path.empty()) flat.insert(id);
     set_strides_of_array(region[id]);
   }
   Model model(region);
@@ -241,7 +252,7 @@ void recover_axes(Region& region) {
   for (const Access& access : all_accesses(region, region.body, nullptr)) {
     if (!flat.contains(access.symbol) || access.index.empty()) continue;
     Recovery& recovery = fields.try_emplace(access.symbol, region, model).first->second;
-    recovery.add(access.index[0], access.scope);
+    recovery.add(access);
     before[access.symbol].push_back(region.read(access.symbol, access.index));
   }
 

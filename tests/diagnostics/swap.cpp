@@ -3,6 +3,6 @@
 #pragma stencil kernel
 void kernel(int n, char** a, char** b) {
   for (int i = 0; i < n; ++i) {
-    std::swap(a, b);  // error: this swap cannot be followed
+    std::swap(a[i], b[i]);  // error: this swap cannot be followed
   }
 }

@@ -1,6 +1,10 @@
+struct Block {
+  double* u;
+};
+
 #pragma stencil kernel
-void kernel(int n, double** rows) {
+void kernel(int n, struct Block* blocks) {
   for (int i = 0; i < n; ++i) {
-    rows[i][0] = 0;  // error: 'rows' is an array of structs or of pointers
+    blocks[i].u[0] = 0;  // error: this use of the structs or rows in 'blocks' cannot be followed
   }
 }

@@ -1,6 +1,6 @@
 // What the code that stencilcc writes needs at run time. Valid as C99 and as C++11.
 //
-// It includes no other header, so that it disturbs neither feature macros such as _GNU_SOURCE nor
+// It includes no system header, so that it disturbs neither feature macros such as _GNU_SOURCE nor
 // a user's own `min`. The few library functions that it calls are declared under names of its own.
 // The user's -D macros are already defined here, so every name has our prefix or ends in `_`.
 #ifndef STENCIL_RUNTIME_H
@@ -348,5 +348,7 @@ static inline long stencil_tile_size(long length_, long others_, long least_, lo
   const long size_ = stencil_max((length_ - 1) / tiles_ + 1, least_);
   return size_ < 64 ? size_ : (size_ + 15) / 16 * 16;  // Whole vectors.
 }
+
+#include "rows.h"
 
 #endif

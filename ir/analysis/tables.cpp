@@ -1,0 +1,114 @@
+#include "ir/analysis/tables.h"
+
+#include <algorithm>
+#include <map>
+
+#include "ir/analysis/extents.h"
+#include "ir/layout.h"
+#include "ir/path.h"
+
+namespace stencilcc::ir {
+namespace {
+
+// More items than any container has. The checks stop at its size.
+constexpr std::int64_t whole_row = std::int64_t{1} << 59;
+
+Value entry(std::size_t axis) { return Value::variable(Model::element(axis)); }
+
+// The entries that the source surely reads, and those that lie between two of them in one array.
+Set readable_entries(Model& model, std::size_t depth, const std::vector<Access>& accesses) {
+  Set certain = Set::nothing();
+  std::set<std::pair<Scope, std::vector<Expr>>> seen;
+  for (Access access : accesses) {
+    access.index.resize(depth);
+    if (seen.emplace(access.scope, access.index).second && model.is_exact(access.scope) &&
+        std::ranges::all_of(access.index,
+                            [&](const Expr& index) { return model.value(index).has_value(); }))
+      certain = certain | touched(model, access).exists(Model::is_counter);
+  }
+  const Variable last = Model::element(depth - 1);
+  const Set other = certain.renamed([&](const Variable& variable) {
+    return variable == last ? Model::primed(variable) : variable;
+  });
+  const Value position = Value::variable(Model::primed(last));
+  return (other & (position <= entry(depth - 1))).exists(Model::is_primed) &
+         (other & (position >= entry(depth - 1))).exists(Model::is_primed);
+}
+
+bool lies_within(Model& model, const Box& box, std::size_t depth, const Set& entries) {
+  Set points = model.facts() & model.may_hold(box.when);
+  for (std::size_t axis = 0; axis < depth; ++axis) {
+    const std::optional<Range>& range = box.ranges[axis];
+    const auto first = range ? model.value(range->first) : std::nullopt;
+    const auto last = range ? model.value(range->last) : std::nullopt;
+    if (!first || !last) return false;
+    points = points & (entry(axis) >= *first) & (entry(axis) <= *last);
+  }
+  return points.implies(entries);
+}
+
+Range offsets_in_row(const Symbol& row, const Box& box) {
+  std::vector<Expr> first;
+  std::vector<Expr> last;
+  for (const std::optional<Range>& range : box.ranges) {
+    if (!range) return {integer(0), integer(whole_row, wide_type())};
+    first.push_back(range->first);
+    last.push_back(range->last);
+  }
+  return {flat_offset(row, first).expr(wide_type()), flat_offset(row, last).expr(wide_type())};
+}
+
+}  // namespace
+
+std::vector<Box> table_boxes(Model& model, const Symbol& field, const std::vector<Access>& written,
+                             const std::vector<Access>& ranged) {
+  const std::size_t depth = table_axes(field);
+  const bool sized = std::ranges::all_of(std::span(field.path).first(depth), [](const Step& step) {
+    return step.holder == Holder::Container;
+  });
+  if (sized) return boxes_of(model, ranged);
+
+  // One box around a stencil in a table of tables would hold corners that it never reads.
+  std::map<std::vector<std::int64_t>, std::vector<Access>> by_offset;
+  for (const Access& access : ranged) {
+    std::vector<std::int64_t> offset;
+    for (std::size_t axis = 0; axis + 1 < depth; ++axis)
+      offset.push_back(Polynomial(access.index[axis]).folded().constant_term());
+    by_offset[offset].push_back(access);
+  }
+  const Set entries = readable_entries(model, depth, written);
+  std::vector<Box> boxes;
+  for (const auto& [offset, accesses] : by_offset) {
+    for (Box& box : boxes_of(model, accesses)) {
+      if (!lies_within(model, box, depth, entries)) box.ranges[0].reset();
+      boxes.push_back(std::move(box));
+    }
+  }
+  return boxes;
+}
+
+bool is_known(const Symbol& field, const Box& box) {
+  const std::size_t depth = table_axes(field);
+  const bool sized_rows = depth > 0 && field.path[depth].holder == Holder::Container;
+  return std::ranges::all_of(
+      std::span(box.ranges).first(sized_rows ? depth : box.ranges.size() - inner_axes(field)),
+      [](const auto& range) { return range.has_value(); });
+}
+
+std::vector<RowSpan> row_spans(const Region& region, SymbolId table) {
+  const std::set<SymbolId> group = swap_group(region, table);
+  std::vector<RowSpan> result;
+  for (const auto& [view, boxes] : region.extents) {
+    if (!group.contains(region.owner(view))) continue;
+    const Symbol& field = region[view];
+    for (const Box& box : boxes) {
+      RowSpan& part = result.emplace_back(
+          RowSpan{{}, {box.when, offsets_in_row(row_of(field), row_of(field, box))}});
+      for (std::size_t axis = 0; axis < table_axes(field); ++axis)
+        part.rows.push_back(*box.ranges[axis]);
+    }
+  }
+  return result;
+}
+
+}  // namespace stencilcc::ir

@@ -1,0 +1,28 @@
+// Which rows of a table the entry checks may look at.
+#pragma once
+
+#include <vector>
+
+#include "ir/analysis/access.h"
+
+namespace stencilcc::ir {
+
+// As boxes_of(), for a table. `written` are its accesses as they stand in the source, and `ranged`
+// the same with subscripts that depend on data replaced by their ranges. The table's own axes get
+// ranges only if the source is sure to read that far, since the checks will.
+std::vector<Box> table_boxes(Model& model, const Symbol& field, const std::vector<Access>& written,
+                             const std::vector<Access>& ranged);
+
+// Whether the memory within one of the field's boxes can be worked out without its `size`.
+bool is_known(const Symbol& field, const Box& box);
+
+// The items of each row in `rows` that may be touched.
+struct RowSpan {
+  std::vector<Range> rows;
+  Span span;
+};
+
+// For a bounded table, in all its shapes and under the names that it is swapped with.
+std::vector<RowSpan> row_spans(const Region& region, SymbolId table);
+
+}  // namespace stencilcc::ir
