@@ -62,6 +62,10 @@ class Parser {
     value("-U", "NAME", preprocessor_["U"], "Undefine a macro");
     for (const auto& [letter, values] : preprocessor_)
       app_.get_option("-" + letter)->expected(1)->allow_extra_args(false)->take_all();
+    for (CLI::Option* option :
+         {value("--kernel", "'NAME CLAUSES'", options_.kernels, "Treat this function as annotated"),
+          value("--kernels", "FILE", options_.kernel_files, "The same for each line of FILE")})
+      option->expected(1)->allow_extra_args(false)->take_all();
     last_value("--std", "STANDARD", standard_, "Also -std=STANDARD (default: gnu++20 or gnu17)");
     app_.add_flag("--Werror", options_.warnings_are_errors,
                   "Also -Werror: a nest that is left as written is an error");

@@ -25,6 +25,8 @@ struct Options {
   std::string pipeline;                   // A name or a path.
   std::vector<std::string> source_flags;  // -std, then -I, -D and -U in the order given.
   std::vector<std::string> clang_flags;   // What follows `--`.
+  std::vector<std::string> kernels;       // Each is `NAME CLAUSES`.
+  std::vector<std::string> kernel_files;
   bool warnings_are_errors = false;
   bool verify = false;
   std::optional<ir::Stage> emit;

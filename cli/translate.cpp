@@ -7,9 +7,11 @@
 #include <fstream>
 #include <iostream>
 #include <set>
+#include <sstream>
 #include <system_error>
 
 #include "cli/installation.h"
+#include "cli/lost_threads.h"
 #include "cli/messages.h"
 #include "cli/output.h"
 #include "frontend/frontend.h"
@@ -28,7 +30,7 @@ void check_input(const std::string& file) {
   const fs::file_status status = fs::status(file, error);
   if (fs::is_directory(status)) error = std::make_error_code(std::errc::is_a_directory);
   if (fs::is_regular_file(status) && !std::ifstream(file)) error = {errno, std::generic_category()};
-  if (error) throw ir::InputError({}, "cannot read the file: " + error.message());
+  if (error) throw ir::InputError({}, "cannot read the file: " + error.message(), file);
 }
 
 void check_output(const std::string& output, const fs::path& input) {
@@ -42,13 +44,22 @@ frontend::Options frontend_options(const Options& options) {
   std::vector<std::string> flags = options.source_flags;
   flags.push_back("-I" + include_directory().string());
   flags.insert(flags.end(), options.clang_flags.begin(), options.clang_flags.end());
-  return {options.file, flags, options.warnings_are_errors};
+  std::vector<frontend::KernelList> lists;
+  for (const std::string& file : options.kernel_files) {
+    check_input(file);
+    check_output(options.output, file);
+    std::ostringstream text;
+    text << std::ifstream(file, std::ios::binary).rdbuf();
+    lists.push_back({file, text.str()});
+  }
+  for (const std::string& kernel : options.kernels) lists.push_back({"<--kernel>", kernel});
+  return {options.file, flags, options.warnings_are_errors, lists};
 }
 
 std::string stage_text(const frontend::Source& source) {
   std::string text;
   for (const ir::Site& site : source.sites) {
-    for (const auto& [condition, region] : site.instances) {
+    for (const auto& [condition, region, threaded] : site.instances) {
       if (!text.empty()) text += '\n';
       if (!condition.empty()) text += fmt::format("# where {}\n", condition);
       text += ir::print(region, ir::loop_orders(region));
@@ -85,7 +96,7 @@ std::vector<passes::Remark> lower(ir::Region& region, const passes::Pipeline& pi
 // The instances of a template usually share their reason, which is then given once.
 void warn_of_unverified(const ir::Site& site, const Options& options) {
   std::set<std::string> reasons;
-  for (const auto& [condition, region] : site.instances) {
+  for (const auto& [condition, region, threaded] : site.instances) {
     const std::string reason = region.verification ? region.verification->refusal : "";
     if (reason.empty() || !reasons.insert(reason).second) continue;
     const std::string text = fmt::format(
@@ -109,10 +120,18 @@ bool translate(const Options& options) {
   if (!source) return false;
 
   Explanation explanation;
+  // Without the passes, or before the last of them, no loop has threads.
+  const bool scheduled =
+      !pipeline.oir.empty() && options.emit.value_or(ir::Stage::Oir) == ir::Stage::Oir;
+  std::set<std::string> warned;
   for (ir::Site& site : source->sites) {
     for (ir::Instance& instance : site.instances) {
       const std::vector<passes::Remark> remarks = lower(instance.region, pipeline, options);
       explanation.add(instance.region, remarks);
+      for (const auto& [location, text] : lost_threads(instance, remarks)) {
+        const std::string line = message(options.file, location, "warning", text);
+        if (scheduled && warned.insert(line).second) std::cerr << line;
+      }
     }
     warn_of_unverified(site, options);
   }

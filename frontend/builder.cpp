@@ -47,6 +47,7 @@ Builder::Builder(const Unit& unit, Usage& usage, const Kernel& kernel,
       current_(location_of(site.begin)),
       comments_taken_(site.begin) {
   region_.kernel = kernel.function->getNameAsString();
+  region_.in_team = surroundings.in_team;
   Frame& frame = frames_.emplace_back(Frame{.function = kernel.function});
   const auto* method = llvm::dyn_cast<clang::CXXMethodDecl>(kernel.function);
   if (method && method->isImplicitObjectMemberFunction()) {
@@ -148,6 +149,29 @@ bool Builder::may_change(const Expr& expr, const std::set<SymbolId>& written) co
   });
 }
 
+// Whether a symbol may be another name for a global or a member that counts a loop.
+bool Builder::may_be_counter(SymbolId id, SymbolId counter) const {
+  const ir::Symbol& symbol = region_[id];
+  if (id == counter || symbol.sharing == Sharing::None || symbol.sharing == Sharing::Restrict ||
+      (symbol.type.bits != 8 &&
+       (!symbol.type.is_integer() || symbol.type.bits != region_[counter].type.bits)))
+    return false;
+  const clang::ValueDecl* decl = source_of(id);
+  if (!decl || decl->hasAttrs() || clang::declaresSameEntity(decl, source_of(counter))) return true;
+  const clang::QualType type = decl->getType();
+  return !unit_.context.getBaseElementType(type)->isIntegralOrEnumerationType() &&
+         std_argument(type.getNonReferenceType(), "vector").isNull() &&
+         std_argument(type.getNonReferenceType(), "array").isNull();
+}
+
+// Whether another thread may read what the site leaves in this variable. Null stands for memory
+// that no variable of the kernel owns.
+bool Builder::is_seen_by_team(const clang::VarDecl* variable) const {
+  if (!surroundings_.in_team) return false;
+  return !variable || (unit_.position(variable->getLocation()) < surroundings_.team_begin &&
+                       !surroundings_.privates.contains(variable));
+}
+
 // Whether a name in a clause means this object, and not another of the same name.
 bool Builder::is_meant(const std::string& name, const Outside& object) const {
   if (!object.decl || object.decl->getNameAsString() != name) return false;
@@ -234,7 +258,7 @@ void Builder::describe_externals() {
         !usage_.touched_after(kernel_.function, origin.decl, site_))
       symbol.live_out = false;
     if (used.written.contains(id) && !results.contains(id)) symbol.live_out = false;
-    if (swapped_.contains(id)) symbol.live_out = true;
+    if (swapped_.contains(id) || is_seen_by_team(owns ? variable : nullptr)) symbol.live_out = true;
     if (variable && variable == origin.decl && stable_.contains(id) && symbol.type.is_integer() &&
         !llvm::isa<clang::ParmVarDecl>(variable) && variable->hasLocalStorage() &&
         variable->getType()->isIntegerType() && !usage_.of(kernel_.function).irregular)

@@ -42,6 +42,7 @@ class Builder {
   // Works out what depends on the whole site. Nothing may be added afterwards.
   ir::Region finish();
   [[nodiscard]] const std::vector<std::string>& conditions() const { return premises_.conditions; }
+  [[nodiscard]] const std::set<ir::Location>& threaded() const { return threaded_; }
 
  private:
   using Expr = ir::Expr;
@@ -85,6 +86,8 @@ class Builder {
   [[nodiscard]] bool is_stable(const Expr& expr) const;
   [[nodiscard]] bool is_invariant(const Expr& expr) const;
   [[nodiscard]] bool may_change(const Expr& expr, const std::set<SymbolId>& written) const;
+  [[nodiscard]] bool may_be_counter(SymbolId id, SymbolId counter) const;
+  [[nodiscard]] bool is_seen_by_team(const clang::VarDecl* variable) const;
   [[nodiscard]] bool is_meant(const std::string& name, const Outside& object) const;
   std::optional<Expr> invariant(const clang::Expr* source);
   ir::Type type_of(clang::QualType type);
@@ -225,6 +228,9 @@ class Builder {
                   bool test_first);
   ir::Block loop_body(const clang::Stmt* body, SymbolId leave);
 
+  // index_spaces.cpp
+  bool index_space_loop(const clang::CXXForRangeStmt* source);
+
   const Unit& unit_;
   Usage& usage_;
   const Kernel& kernel_;
@@ -260,6 +266,7 @@ class Builder {
   std::set<SymbolId> read_only_;
   std::map<const ir::Node*, Expr> scratch_stores_;  // Targets that an inlined kernel calls scratch.
   std::set<const clang::Stmt*> uncounted_;
+  std::set<ir::Location> threaded_;              // Of the user's `omp for` and `omp parallel for`.
   std::set<const clang::FunctionDecl*> impure_;  // Those that change what their arguments read.
   std::map<const void*, ir::Type> types_;
 

@@ -170,7 +170,17 @@ Value Builder::inline_body(const std::string& name) {
   if (!body) refuse(Message::Statement, "'try'");
   const QualType type = frame.function->getReturnType();
   const Statements statements(body->body_begin(), body->body_end());
-  const auto* last = dyn_cast_or_null<clang::ReturnStmt>(body->body_back());
+  // The one `return` may be what an `if constexpr` has chosen.
+  const clang::Stmt* ending = body->body_back();
+  while (const auto* branch = dyn_cast_or_null<clang::IfStmt>(ending)) {
+    if (!branch->isConstexpr() || branch->getInit() || branch->getConditionVariable()) break;
+    premises_.rely_on_names(branch->getCond());
+    ending = branch->getNondiscardedCase(unit_.context).value_or(nullptr);
+    if (const auto* braces = dyn_cast_or_null<clang::CompoundStmt>(ending);
+        braces && braces->size() == 1)
+      ending = braces->body_back();
+  }
+  const auto* last = dyn_cast_or_null<clang::ReturnStmt>(ending);
   if (last && last->getRetValue() && !type->isVoidType() && count_returns(body) == 1) {
     sequence(statements.drop_back());
     const Value result = evaluate(last->getRetValue());

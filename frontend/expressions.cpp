@@ -108,6 +108,9 @@ Value Builder::dispatch(const clang::Expr* source) {
 
   if (const auto* name = dyn_cast<DeclRefExpr>(source)) {
     if (const auto* decl = dyn_cast<VarDecl>(name->getDecl())) return variable(decl);
+    if (const auto* part = dyn_cast<BindingDecl>(name->getDecl());
+        part && part->getHoldingVar() && bindings_.contains(part->getHoldingVar()))
+      return variable(part->getHoldingVar());
     if (const auto value = named_constant(name->getDecl())) return {Number{*value}};
     refuse(Message::Expression, "'" + name->getDecl()->getNameAsString() + "'");
   }

@@ -10,10 +10,17 @@
 
 namespace stencilcc::frontend {
 
+// Functions to treat as annotated: `NAME CLAUSES` on each line, and comments after `#`.
+struct KernelList {
+  std::string origin;  // What diagnostics call it.
+  std::string text;
+};
+
 struct Options {
   std::string file;
   std::vector<std::string> clang_flags;  // -I, -D, -std and whatever follows `--`.
   bool warnings_are_errors = false;      // Ours, not Clang's.
+  std::vector<KernelList> kernels;
 };
 
 // Bytes of the file, from `begin` up to `end`.

@@ -6,8 +6,10 @@
 #include <llvm/ADT/StringExtras.h>
 
 #include <algorithm>
+#include <deque>
 
 #include "frontend/builder.h"
+#include "frontend/requests.h"
 #include "frontend/sites.h"
 
 namespace stencilcc::frontend {
@@ -54,17 +56,21 @@ class Translator {
   Translator(const Unit& unit, bool warnings_are_errors)
       : unit_(unit), usage_(unit), strict_(warnings_are_errors) {}
 
-  Source run() {
+  Source run(const std::vector<KernelList>& lists) {
     const SourceManager& sources = unit_.sources;
     start_ = sources.getLocForStartOfFile(sources.getMainFileID()).getRawEncoding();
     source_.text = sources.getBufferData(sources.getMainFileID()).str();
     source_.dialect = {unit_.cplusplus(), unit_.context.getLangOpts().CPlusPlus17 != 0,
                        unit_.macro_names()};
-    for (const Refusal& fault : unit_.directives.faults) report(fault, true);
-    if (!unit_.directives.faults.empty()) return {};
+    std::vector<Refusal> faults = unit_.directives.faults;
+    const std::vector<Request> requests = read_requests(unit_, lists, faults);
+    for (const Refusal& fault : faults) report(fault, true);
+    if (!faults.empty()) return {};
 
     collect(unit_.context.getTranslationUnitDecl());
-    const std::vector<Kernel> kernels = find_kernels();
+    std::vector<Kernel> kernels = find_kernels();
+    for (const Kernel& kernel : kernels) check_names({kernel.function}, *kernel.pragma);
+    for (const Request& request : requests) add_request(request, kernels);
     check_maps(kernels);
     if (kernels.empty() && reported_errors_ == 0)
       report({Message::NoKernel, location_of(start_)}, true);
@@ -174,6 +180,29 @@ class Translator {
     return kernels;
   }
 
+  // The clauses add to those that a function has already, and a `scop` in it has no further use.
+  void add_request(const Request& request, std::vector<Kernel>& kernels) {
+    std::vector<const FunctionDecl*> overloads;
+    for (const FunctionDecl* function : functions_)
+      if (written(function) == function && is_called(function, request.name))
+        overloads.push_back(function);
+    if (overloads.empty()) return report(unmatched(request, functions_), true);
+    check_names(overloads, request.pragma);
+    for (const FunctionDecl* function : overloads) {
+      Pragma& pragma = requested_.emplace_back(request.pragma);
+      std::erase_if(kernels, [&](const Kernel& kernel) {
+        if (kernel.function != function) return false;
+        llvm::append_range(pragma.scratch, kernel.pragma->scratch);
+        pragma.reductions.insert(kernel.pragma->reductions.begin(),
+                                 kernel.pragma->reductions.end());
+        --overloads_[kernel.pragma->location];
+        return true;
+      });
+      kernels.push_back({function, &pragma});
+      ++overloads_[pragma.location];
+    }
+  }
+
   void check_maps(const std::vector<Kernel>& kernels) {
     std::set<const Pragma*> placed;
     const std::function<void(const Stmt*)> walk = [&](const Stmt* stmt) {
@@ -193,16 +222,15 @@ class Translator {
       } else if (!placed.contains(&pragma)) {
         report({Message::MapWithoutLoop, pragma.location}, true);
       } else {
-        check_names(*kernel, pragma);
+        check_names({kernel->function}, pragma);
       }
     }
   }
 
-  void check_names(const Kernel& kernel, const Pragma& pragma) {
+  void check_names(const std::vector<const FunctionDecl*>& overloads, const Pragma& pragma) {
     std::vector<std::string> names = pragma.scratch;
     llvm::append_range(names, llvm::make_first_range(pragma.reductions));
     const Surroundings none;
-    const Scope scope(unit_, kernel, none, unit_.position(kernel.function->getEndLoc()));
     for (const std::string& name : names) {
       const auto is_named = [&](const NamedDecl* decl) { return decl->getNameAsString() == name; };
       const std::function<bool(const Stmt*)> mentions = [&](const Stmt* stmt) {
@@ -213,9 +241,14 @@ class Translator {
                (dependent && dependent->getMember().getAsString() == name) ||
                std::ranges::any_of(parts_of(stmt), mentions);
       };
-      if (std::ranges::none_of(kernel.function->parameters(), is_named) &&
-          !isa_and_nonnull<VarDecl, FieldDecl>(scope.find(name)) &&
-          !mentions(kernel.function->getBody()))
+      const auto sees = [&](const FunctionDecl* function) {
+        const Kernel kernel{function, &pragma};
+        const Scope scope(unit_, kernel, none, unit_.position(function->getEndLoc()));
+        return std::ranges::any_of(function->parameters(), is_named) ||
+               isa_and_nonnull<VarDecl, FieldDecl>(scope.find(name)) ||
+               mentions(function->getBody());
+      };
+      if (std::ranges::none_of(overloads, sees))
         report({Message::UnknownVariable, pragma.location, name}, true);
     }
   }
@@ -260,7 +293,7 @@ class Translator {
         }
         instance.template_arguments[name] = value;
         if (value.getKind() == TemplateArgument::Type && can_name(value.getAsType(), pattern)) {
-          tests.push_back(fmt::format("stencil::same<{}, {}>", name,
+          tests.push_back(fmt::format("stencil_same<{}, {}>", name,
                                       value.getAsType().getCanonicalType().getAsString(policy)));
         } else if (value.getKind() == TemplateArgument::Integral &&
                    !cast<ValueDecl>(parameter)->getType()->getContainedAutoType()) {
@@ -297,7 +330,6 @@ class Translator {
 
   void translate(const Kernel& kernel) {
     const int errors_before = reported_errors_;
-    check_names(kernel, *kernel.pragma);
     const bool is_template = kernel.function->isTemplated();
     const std::string name = kernel.function->getNameAsString();
     std::vector<Refusal> refusals;
@@ -318,6 +350,7 @@ class Translator {
           merge(std::move(site));
           translated = true;
         }
+        translated = translated || findings.shared_loops > 0;
         for (const Refusal& error : findings.errors) {
           if (error.message == Message::UnbalancedScop) report(error, true);
           if (error.message != Message::UnbalancedScop) report_nest(error, true);
@@ -332,9 +365,11 @@ class Translator {
     // A loop that the caller's team shares out is parallel already.
     for (const Refusal& refusal : refusals)
       report_nest(refusal, !translated && refusal.message != Message::Orphaned);
-    if (!instantiated) report({Message::NoInstantiation, kernel.pragma->location, name}, true);
-    if (!translated && refusals.empty() && reported_errors_ == errors_before)
-      report({Message::NoNest, kernel.pragma->location, name}, true);
+    // Of the overloads that one name stands for, some may have nothing to translate.
+    const SourceLocation place = kernel.pragma->location;
+    if (!translated && refusals.empty() && reported_errors_ == errors_before &&
+        --overloads_[place] <= 0)
+      report({instantiated ? Message::NoNest : Message::NoInstantiation, place, name}, true);
   }
 
   void remove_pragmas() {
@@ -369,6 +404,8 @@ class Translator {
   Source source_;
   std::vector<const FunctionDecl*> functions_;
   std::map<const FunctionDecl*, const Pragma*> annotated_;
+  std::deque<Pragma> requested_;
+  std::map<SourceLocation, int> overloads_;  // For each request, those that may still have a nest.
   std::set<const Decl*> visited_;
   std::set<std::pair<Position, Message>> reported_;
   int reported_errors_ = 0;
@@ -376,8 +413,8 @@ class Translator {
 
 }  // namespace
 
-Source translate_kernels(const Unit& unit, bool warnings_are_errors) {
-  return Translator(unit, warnings_are_errors).run();
+Source translate_kernels(const Unit& unit, const Options& options) {
+  return Translator(unit, options.warnings_are_errors).run(options.kernels);
 }
 
 }  // namespace stencilcc::frontend

@@ -23,7 +23,8 @@ using llvm::dyn_cast_or_null;
 using llvm::isa;
 
 struct Builder::Counting {
-  const VarDecl* counter = nullptr;
+  const clang::ValueDecl* counter = nullptr;
+  const clang::Expr* name = nullptr;  // Where the counter is stepped.
   Expr step;
   const clang::Expr* first = nullptr;  // Set if the loop's first clause does nothing else.
   bool in_test = false;                // `i-- > bound`
@@ -37,6 +38,14 @@ bool leaves(const Stmt* stmt, bool own_break = true) {
   own_break = own_break && !is_loop(stmt) && !isa<clang::SwitchStmt, clang::DoStmt>(stmt);
   return std::ranges::any_of(parts_of(stmt),
                              [&](const Stmt* part) { return leaves(part, own_break); });
+}
+
+// The variable, or the member of `*this`, that an expression names.
+const clang::ValueDecl* counter_of(const clang::Expr* expr) {
+  const auto* member = dyn_cast<clang::MemberExpr>(expr->IgnoreParenImpCasts());
+  if (member && isa<clang::CXXThisExpr>(member->getBase()->IgnoreParenImpCasts()))
+    return dyn_cast<clang::FieldDecl>(member->getMemberDecl());
+  return variable_of(expr);
 }
 
 // Without the conversions that change no value.
@@ -124,32 +133,36 @@ std::optional<Builder::Counting> Builder::counting(const clang::ForStmt* source)
     if (!unary->isIncrementDecrementOp() ||
         (form.in_test && unary->getOpcode() != clang::UO_PostDec))
       return std::nullopt;
-    form.counter = variable_of(unary->getSubExpr());
+    form.name = unary->getSubExpr();
+    form.counter = counter_of(form.name);
     form.step = ir::integer(unary->isIncrementOp() ? 1 : -1);
   } else if (const auto* binary = dyn_cast<BinaryOperator>(update); binary && !form.in_test) {
-    form.counter = variable_of(binary->getLHS());
+    form.name = binary->getLHS();
+    form.counter = counter_of(form.name);
     const auto* sum = dyn_cast<BinaryOperator>(binary->getRHS()->IgnoreParenImpCasts());
     if (binary->getOpcode() == clang::BO_AddAssign || binary->getOpcode() == clang::BO_SubAssign) {
       amount = binary->getRHS();
       down = binary->getOpcode() == clang::BO_SubAssign;
     } else if (binary->getOpcode() == clang::BO_Assign && sum && sum->isAdditiveOp()) {
       down = sum->getOpcode() == clang::BO_Sub;
-      if (variable_of(sum->getLHS()) == form.counter) amount = sum->getRHS();
-      if (!down && variable_of(sum->getRHS()) == form.counter) amount = sum->getLHS();
+      if (counter_of(sum->getLHS()) == form.counter) amount = sum->getRHS();
+      if (!down && counter_of(sum->getRHS()) == form.counter) amount = sum->getLHS();
     }
     if (!amount) return std::nullopt;
   }
+  const auto* local = dyn_cast_or_null<VarDecl>(form.counter);
   if (!form.counter || !form.counter->getType()->isBuiltinType() ||
       !form.counter->getType()->isIntegerType() || form.counter->getType()->isBooleanType() ||
-      usage_.escapes(form.counter, frames_.size() == 1 ? site_ : unit_.extent(source)))
+      (local && local->hasLocalStorage() &&
+       usage_.escapes(local, frames_.size() == 1 ? site_ : unit_.extent(source))))
     return std::nullopt;
 
   const auto* declared = dyn_cast_or_null<clang::DeclStmt>(source->getInit());
   const auto* assigned = dyn_cast_or_null<BinaryOperator>(source->getInit());
   if (declared && declared->isSingleDecl() && declared->getSingleDecl() == form.counter)
-    form.first = form.counter->getInit();
+    form.first = local->getInit();
   if (assigned && assigned->getOpcode() == clang::BO_Assign &&
-      variable_of(assigned->getLHS()) == form.counter)
+      counter_of(assigned->getLHS()) == form.counter)
     form.first = assigned->getRHS();
   if (!form.first && source->getInit()) dispatch(source->getInit());
   if (!amount) return form;
@@ -246,7 +259,8 @@ std::optional<ir::Expr> Builder::bound_of(const Expr& test, const Expr& counter,
 bool Builder::counted_loop(const clang::ForStmt* source, const Counting& form) {
   const ir::Type type = type_of(form.counter->getType());
   const bool own = form.first && isa<clang::DeclStmt>(source->getInit());
-  const Value outer = own ? Value{} : variable(form.counter);
+  const auto* named = dyn_cast<VarDecl>(form.counter);
+  const Value outer = own ? Value{} : named ? variable(named) : evaluate(form.name);
   if (!own && !outer.as<Cell>()) return false;
   Expr first = form.first ? ir::convert(number(form.first), type) : number(outer);
   const std::int64_t step = ir::constant_value(form.step).value_or(1);
@@ -256,11 +270,11 @@ bool Builder::counted_loop(const clang::ForStmt* source, const Counting& form) {
   const Expr counter = region_.read(id);
   stable_.insert(id);
   if (step > 0 && is_natural(first)) natural_.insert(id);
-  const auto hidden = bindings_.extract(form.counter);
-  bindings_[form.counter] = {{Cell{counter}}, loop_depth_};
+  const auto hidden = bindings_.extract(named);
+  if (named) bindings_[named] = {{Cell{counter}}, loop_depth_};
   const auto restore = llvm::make_scope_exit([&] {
-    bindings_.erase(form.counter);
-    if (hidden) bindings_[form.counter] = hidden.mapped();
+    bindings_.erase(named);
+    if (hidden) bindings_[named] = hidden.mapped();
   });
 
   Expr test;
@@ -270,6 +284,8 @@ bool Builder::counted_loop(const clang::ForStmt* source, const Counting& form) {
     if (form.bound) test = number(form.bound);
   });
   if (!effects.empty()) return false;
+  // A member has no binding, so it is read as itself and then replaced.
+  if (!named) test = ir::substitute(test, {{number(outer)->symbol, counter}});
   std::optional<Expr> bound;
   if (form.in_test) {
     if (!test->type.is_integer() || ir::mentions(test, id) ||
@@ -299,6 +315,16 @@ bool Builder::counted_loop(const clang::ForStmt* source, const Counting& form) {
 
   ir::Loop loop{id, bare(first), *bound, form.step};
   loop.body = loop_body(source->getBody(), add_local("done", ir::bool_type()));
+  if (!named) ir::rename(loop.body, {{number(outer)->symbol, id}});
+  const bool local = named && named->hasLocalStorage();
+  if (!local) {
+    const ir::Uses used = ir::uses(ir::Block{{loop}});
+    const auto aliases = [&](SymbolId other) {
+      return may_be_counter(other, number(outer)->symbol);
+    };
+    if (std::ranges::any_of(used.read, aliases) || std::ranges::any_of(used.written, aliases))
+      return false;
+  }
   const std::set<SymbolId> written = ir::assigned(loop.body);
   const auto is_written = [&](const Expr& node) {
     if (node->op != Op::Read) return false;
@@ -328,9 +354,9 @@ bool Builder::counted_loop(const clang::ForStmt* source, const Counting& form) {
   // A macro's statements all have one position, which hides what comes after its loop.
   const Extent extent = unit_.extent(source);
   const bool live =
-      !own && (usage_.live_after(form.counter, extent) ||
+      !own && (!local || usage_.live_after(named, extent) ||
                (source->getEndLoc().isMacroID() && source->getBeginLoc().isMacroID() &&
-                std::ranges::any_of(usage_.uses(form.counter), [&](const Use& use) {
+                std::ranges::any_of(usage_.uses(named), [&](const Use& use) {
                   return extent.holds(use.at) && use.kind != Use::Kind::Write &&
                          (!use.assigned || use.assigned->begin < extent.begin);
                 })));
@@ -416,6 +442,7 @@ void Builder::while_loop(const clang::Expr* test, const Stmt* body, const clang:
 void Builder::range_loop(const clang::CXXForRangeStmt* source) {
   if (source->getInit() || leaves(source->getBody()))
     refuse(Message::Statement, "leaving a range-based 'for' early");
+  if (index_space_loop(source)) return;
   const Value range = hold("row", evaluate(source->getRangeInit()));
   const Value start = decay(range);
   const VarDecl* item = source->getLoopVariable();

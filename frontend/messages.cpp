@@ -29,6 +29,7 @@ std::string text_of(Message message, const std::string& argument) {
       {NoNest, "'{}' has no loop nest to translate; annotate the function that holds the loops"},
       {KernelInHeader,
        "a kernel in an included file is not translated; run stencilcc on that file itself"},
+      {UnknownKernel, "this file defines no function named {}"},
       {NoInstantiation,
        "the template '{}' is not instantiated in this file; add an explicit instantiation"},
       {TemplateArgument,

@@ -20,6 +20,7 @@ enum class Message : std::uint8_t {
   NoKernel,
   NoNest,
   KernelInHeader,
+  UnknownKernel,
   // Why a nest is left as written.
   NoInstantiation,
   TemplateArgument,

@@ -2,8 +2,10 @@
 #include <clang/AST/ASTConsumer.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
-#include <clang/Tooling/Tooling.h>
+#include <clang/Frontend/Utils.h>
 
+#include <algorithm>
+#include <array>
 #include <exception>
 #include <memory>
 
@@ -27,7 +29,7 @@ class Consumer : public clang::ASTConsumer {
     if (context.getDiagnostics().hasErrorOccurred()) return;
     try {
       const Unit unit{context, context.getSourceManager(), preprocessor_, job_.directives};
-      job_.source = translate_kernels(unit, job_.options.warnings_are_errors);
+      job_.source = translate_kernels(unit, job_.options);
     } catch (...) {
       job_.failure = std::current_exception();
     }
@@ -53,6 +55,24 @@ class Action : public clang::ASTFrontendAction {
   Job& job_;
 };
 
+bool is_header(const Options& options) {
+  return std::ranges::any_of(std::array{".h", ".hh", ".hpp", ".hxx"},
+                             [&](const char* ending) { return options.file.ends_with(ending); });
+}
+
+// Nothing if Clang rejects a flag.
+std::shared_ptr<clang::CompilerInvocation> invocation_of(const std::vector<std::string>& command) {
+  std::vector<const char*> arguments;
+  arguments.reserve(command.size());
+  for (const std::string& argument : command) arguments.push_back(argument.c_str());
+  const auto diagnostics = clang::CompilerInstance::createDiagnostics(
+      clang::CreateAndPopulateDiagOpts(arguments).release());
+  auto invocation = clang::createInvocation(arguments, {.Diags = diagnostics});
+  if (!invocation || diagnostics->hasErrorOccurred()) return nullptr;
+  invocation->getFrontendOpts().DisableFree = false;
+  return invocation;
+}
+
 // The user's last word on the language decides, and otherwise the file's extension.
 bool is_c(const Options& options) {
   bool result = options.file.ends_with(".c");
@@ -71,9 +91,11 @@ bool is_c(const Options& options) {
 
 std::optional<Source> parse(const Options& options) {
   const bool c = is_c(options);
+  // Only in a header does `#pragma once` keep the file from being read again.
+  const std::string language = std::string(c ? "c" : "c++") + (is_header(options) ? "-header" : "");
   std::vector<std::string> command = {
       "clang", "-fsyntax-only", "-fopenmp", "-w", "-resource-dir", STENCILCC_CLANG_RESOURCES, "-x",
-      c ? "c" : "c++", c ? "-std=gnu17" : "-std=gnu++20",
+      language, c ? "-std=gnu17" : "-std=gnu++20",
       // Older compilers accept these, so real codes have them.
       "-Wno-implicit-function-declaration", "-Wno-implicit-int", "-Wno-int-conversion",
       "-Wno-incompatible-function-pointer-types", "-Wno-c++11-narrowing", "-Wno-register"};
@@ -81,9 +103,13 @@ std::optional<Source> parse(const Options& options) {
   command.push_back(options.file.starts_with('-') ? "./" + options.file : options.file);
 
   Job job{options};
-  const auto files = llvm::makeIntrusiveRefCnt<clang::FileManager>(clang::FileSystemOptions());
-  clang::tooling::ToolInvocation invocation(command, std::make_unique<Action>(job), files.get());
-  const bool succeeded = invocation.run();
+  const auto invocation = invocation_of(command);
+  if (!invocation) return std::nullopt;
+  clang::CompilerInstance compiler;
+  compiler.setInvocation(invocation);
+  compiler.createDiagnostics();
+  Action action(job);
+  const bool succeeded = compiler.ExecuteAction(action);
   if (job.failure) std::rethrow_exception(job.failure);
   return succeeded ? std::move(job.source) : std::nullopt;
 }

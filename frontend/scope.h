@@ -3,6 +3,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -30,6 +31,10 @@ struct Guard {
 struct Surroundings {
   std::map<std::string, const clang::NamedDecl*> locals;
   std::vector<Guard> guards;
+  bool in_team = false;  // Several threads may be running the kernel's statements.
+  // Where the innermost `omp parallel` begins. Its threads share the variables from before it,
+  Position team_begin = 0;
+  std::set<const clang::VarDecl*> privates;  // except these.
 };
 
 class Scope {

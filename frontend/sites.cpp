@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "frontend/builder.h"
+#include "frontend/teams.h"
 #include "ir/walk.h"
 
 namespace stencilcc::frontend {
@@ -121,7 +122,7 @@ class Finder {
       : unit_(unit), usage_(usage), kernel_(kernel) {}
 
   Findings run() {
-    Surroundings around;
+    Surroundings around{.in_team = has_orphaned_loop(kernel_.function->getBody())};
     for (const ParmVarDecl* parameter : kernel_.function->parameters())
       around.locals[parameter->getNameAsString()] = parameter;
     descend(kernel_.function->getBody(), around);
@@ -160,7 +161,9 @@ class Finder {
   void descend(const Stmt* stmt, Surroundings around) {
     const std::vector<const Stmt*> parts = parts_of(stmt);
     if (isa<CompoundStmt>(stmt)) return search(parts, around);
-    if (isa<Expr, DeclStmt, ReturnStmt, OMPExecutableDirective>(stmt)) return;
+    if (const auto* directive = dyn_cast<OMPExecutableDirective>(stmt))
+      return descend_in_team(directive, around);
+    if (isa<Expr, DeclStmt, ReturnStmt>(stmt)) return;
     const auto* branch = dyn_cast<IfStmt>(stmt);
     const auto* counted = dyn_cast<ForStmt>(stmt);
     if (const auto* handler = dyn_cast<CXXCatchStmt>(stmt); handler && handler->getExceptionDecl())
@@ -182,6 +185,18 @@ class Finder {
     }
   }
 
+  // The user's directive stays, and so do the headers of the loops that it shares out.
+  void descend_in_team(const OMPExecutableDirective* directive, Surroundings around) {
+    const Stmt* body = enter_directive(unit_, directive, around);
+    const std::size_t before = count();
+    if (body) {
+      for (const ForStmt* loop : shared_loops(directive))
+        if (loop->getInit()) note(loop->getInit(), around);
+      search({body}, around);
+    }
+    if (is_team_loop(directive) && count() == before) ++findings_.shared_loops;
+  }
+
   // Tries to begin a site at the first statement. Returns how many statements are dealt with.
   std::size_t attempt(Statements statements, const Surroundings& around) {
     const Stmt* stmt = statements.front();
@@ -197,7 +212,8 @@ class Finder {
       if (!has_loop &&
           contains(stmt, [](const Stmt* part) { return looping_callee(part) != nullptr; }))
         findings_.calls.push_back(refusal);
-      const bool promised = is_loop(unwrapped(stmt)) && map_pragma(unit_, unwrapped(stmt));
+      const bool promised =
+          !is_team_loop(stmt) && is_loop(unwrapped(stmt)) && map_pragma(unit_, unwrapped(stmt));
       if (promised || (has_loop && refusal.message == Message::Recursion)) {
         findings_.errors.push_back(refusal);
         return 1;
@@ -213,7 +229,8 @@ class Finder {
   }
 
   [[nodiscard]] std::size_t count() const {
-    return findings_.sites.size() + findings_.refusals.size() + findings_.errors.size();
+    return findings_.sites.size() + findings_.refusals.size() + findings_.errors.size() +
+           findings_.shared_loops;
   }
 
   static const Stmt* unwrapped(const Stmt* stmt) {
@@ -307,7 +324,7 @@ class Finder {
     while (!run.empty()) run = run.drop_front(builder.add(run));
     ir::Site site{.begin = unit_.sources.getFileOffset(location_of(extent.begin)),
                   .end = unit_.sources.getFileOffset(location_of(extent.end))};
-    site.instances.push_back({.region = builder.finish()});
+    site.instances.push_back({.region = builder.finish(), .threaded = builder.threaded()});
     site.conditions = builder.conditions();
     findings_.sites.push_back(std::move(site));
   }

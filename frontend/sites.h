@@ -14,6 +14,7 @@ struct Findings {
   std::vector<Refusal> refusals;
   std::vector<Refusal> calls;   // Why a call stays a call, which matters if there is no other nest.
   std::vector<Refusal> errors;  // The refusals that are errors whatever else is translated.
+  std::size_t shared_loops = 0;  // Loops that stay under the user's `omp for`, and hold no nest.
 };
 
 Findings find_sites(const Unit& unit, Usage& usage, const Kernel& kernel);

@@ -23,9 +23,9 @@ std::string indentation(const std::string& text, std::size_t at) {
 }
 
 // Broken between clauses if it is too long, where libFormat would break it inside one.
-std::string wrapped(llvm::StringRef pragma) {
-  std::string result;
-  std::size_t width = 0;
+std::string wrapped(llvm::StringRef pragma, const std::string& indent) {
+  std::string result = indent;
+  std::size_t width = indent.size();
   int depth = 0;
   for (std::size_t start = 0, at = 0; at <= pragma.size(); ++at) {
     if (at < pragma.size()) {
@@ -33,15 +33,24 @@ std::string wrapped(llvm::StringRef pragma) {
       if (depth > 0 || pragma[at] != ' ' || pragma.substr(at).starts_with(" (")) continue;
     }
     const llvm::StringRef clause = pragma.slice(start, at);
-    if (width > 0 && width + clause.size() > 98) {
-      result += " \\\n   ";
-      width = 3;
+    if (start > 0 && width + clause.size() > 98) {
+      result += " \\\n" + indent + "   ";
+      width = indent.size() + 3;
     }
     result += clause;
     width += clause.size();
     start = at;
   }
   return result;
+}
+
+// That of the next statement in formatted code, beyond the site's own.
+std::string inner_indentation(llvm::StringRef code) {
+  while (code.starts_with('#')) code = code.split('\n').second;
+  const llvm::StringRef statement = code.ltrim(' ');
+  const std::size_t width =
+      code.size() - statement.size() + (statement.starts_with('}') ? indent_width : 0);
+  return std::string(std::max(width, indent_width) - indent_width, ' ');
 }
 
 std::string formatted(const std::string& code, const std::string& indent) {
@@ -56,7 +65,6 @@ std::string formatted(const std::string& code, const std::string& indent) {
   style.RawStringFormats.clear();
   style.LineEnding = format::FormatStyle::LE_LF;
   style.AllowShortFunctionsOnASingleLine = format::FormatStyle::SFS_None;
-  style.WhitespaceSensitiveMacros.emplace_back("STENCIL_EXPANDS");
 
   // Statements are laid out as such only inside a function.
   const std::string head = "void site() {\n";
@@ -69,7 +77,7 @@ std::string formatted(const std::string& code, const std::string& indent) {
     if (whole && line.starts_with("//")) text += ' ';
     const bool held = whole && line.starts_with("#pragma omp") && !line.ends_with("\\") &&
                       !line.contains("/*") && !line.contains("//");
-    if (held) pragmas.push_back(wrapped(line));
+    if (held) pragmas.push_back(line.str());
     text += (held ? stand_in : line.str()) + '\n';
   }
   text += "}\n";
@@ -94,7 +102,7 @@ std::string formatted(const std::string& code, const std::string& indent) {
       if (line.consume_front(std::string(indent_width, ' ')) && !first) output += indent;
     }
     if (line == stand_in && !pragmas.empty()) {
-      output += pragmas.front();
+      output += wrapped(pragmas.front(), indent + inner_indentation(after));
       pragmas.pop_front();
     } else {
       output += line;

@@ -109,6 +109,8 @@ struct Region {
   std::vector<Premise> premises;
   // Floating scalars whose sums or products may be regrouped, with Op::Add or Op::Multiply.
   std::map<SymbolId, Op> reductions;
+  // Threads of the user's own team run it, so it may start none.
+  bool in_team = false;
 
   // From GTIR on: what the source touches of each field. Passes only ever touch less.
   std::map<SymbolId, std::vector<Box>> extents;

@@ -19,9 +19,10 @@ struct Dialect {
 
 struct Instance {
   // Empty outside templates. Otherwise the constant expression that singles out this
-  // instantiation: `stencil::same<Real, double> && N == 3`.
+  // instantiation: `stencil_same<Real, double> && N == 3`.
   std::string condition;
   Region region;
+  std::set<Location> threaded;  // The loops that the user had shared among threads with OpenMP.
 };
 
 // The statements from `begin` to `end` are replaced by one statement in braces.

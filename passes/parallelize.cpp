@@ -87,6 +87,10 @@ int collapse_depth(Region& region, Dependences& dependences, const Loop& outermo
 }
 
 void run(Region& region, Context& context) {
+  if (region.in_team) {
+    context.refused(region.location, "no threads are started: a team is already running here");
+    return;
+  }
   Dependences dependences(region);
   const LoopAction action = [&](Stmt& stmt, const Scope& scope, const std::vector<Header>&) {
     Loop& loop = *stmt.as<Loop>();

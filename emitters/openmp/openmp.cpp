@@ -181,7 +181,7 @@ std::string emit(const Site& site, const Dialect& dialect) {
 
   std::vector<Version> versions;
   bool is_plain = site.conditions.empty();
-  for (const auto& [condition, region] : site.instances) {
+  for (const auto& [condition, region, threaded] : site.instances) {
     std::string code = RegionPrinter(region, dialect, names, entry, trial).text();
     const std::vector<std::string> pointers = pointers_read_on_entry(region);
     if (!pointers.empty())

@@ -150,6 +150,7 @@ class Printer {
   }
 
   void knowledge() {
+    if (region_.in_team) line("in_team");
     for (const Expr& fact : region_.facts) line("fact " + exprs_.print(fact));
     for (const auto& [condition, failure] : region_.premises)
       line(fmt::format("premise {} else {}", in_quotes(condition), in_quotes(failure)));

@@ -225,6 +225,95 @@ class TestSourceFlags:
         assert re.search(r"kernel.cpp:5:\d+: error: ", failure(1, "-Werror", "kernel.cpp"))
 
 
+class TestHeaders:
+    @pytest.mark.parametrize("name", ["kernel.h", "kernel.hh", "kernel.hpp"])
+    def test_is_cplusplus(self, name):
+        assert "omp parallel" in printed(write(name, "#pragma once\n" + TEMPLATE + KERNEL))
+
+    def test_standard_makes_it_c(self):
+        write("kernel.h", KERNEL.replace("double* out", "double* restrict out"))
+        assert "omp parallel" in printed("kernel.h", "-std=c11")
+
+    def test_may_be_included_by_its_own_includes(self):
+        write("other.h", '#pragma once\n#include "kernel.h"\n')
+        text = '#pragma once\n#include "other.h"\n' + KERNEL
+        assert "omp parallel" in printed(write("kernel.h", text))
+
+    def test_kernel_may_be_called_stencil(self):
+        write("kernel.cpp", TEMPLATE.replace("smooth", "stencil"))
+        printed("kernel.cpp", "-o", "out.cpp")
+        run("g++", "-fsyntax-only", *shlex.split(printed("--cflags")), "out.cpp")
+
+
+class TestNamedKernels:
+    PLAIN = """\
+namespace ocean {
+struct Model {
+  void step(int n, double* a) { for (int i = 0; i < n; ++i) a[i] *= 2; }
+  void step(int n, float* b, float* work) { for (int i = 0; i < n; ++i) b[i] = work[i] = 1; }
+  void step();
+};
+void Model::step() {}
+}
+void step(int n, int* a) { for (int i = 0; i < n; ++i) a[i] = 0; }
+double total(int n, const double* a) {
+  double sum = 0;
+  for (int i = 0; i < n; ++i) sum += a[i];
+  return sum;
+}
+"""
+
+    @pytest.fixture(autouse=True)
+    def source(self, folder):
+        write("kernel.cpp", self.PLAIN)
+
+    @pytest.mark.parametrize(
+        ("name", "count"),
+        [("step", 3), ("Model::step", 2), ("ocean::Model::step", 2), ("::step", 1)],
+    )
+    def test_names(self, name, count):
+        assert printed("--kernel", name, "kernel.cpp").count("stencil_enter(") == count
+
+    def test_clauses(self):
+        assert "omp parallel" not in printed("kernel.cpp", "--kernel", "total")
+        assert "omp parallel" in printed("kernel.cpp", "--kernel", "total reduction(+: sum)")
+
+    def test_clause_may_suit_one_overload(self):
+        printed("kernel.cpp", "--kernel", "step scratch(work)")
+
+    def test_adds_to_a_pragma(self):
+        pragma = "#pragma stencil kernel reduction(+: sum)\ndouble total"
+        write("kernel.cpp", self.PLAIN.replace("double total", pragma))
+        assert printed("kernel.cpp", "--kernel", "total") == printed("kernel.cpp")
+
+    def test_file(self):
+        write("list", "\ufeff# Hot spots\r\n\r\n  total reduction(+:sum)  # Safe\r\n::step")
+        flags = ["--kernel", "total reduction(+: sum)", "--kernel", "::step"]
+        assert printed("kernel.cpp", "--kernels", "list") == printed("kernel.cpp", *flags)
+
+    @pytest.mark.parametrize(
+        ("request_", "text"),
+        [
+            ("totl", "no function named 'totl'; did you mean 'total'?"),
+            ("sea::total", "did you mean 'total'?"),
+            ("elsewhere", "no function named 'elsewhere'"),
+            ("total scrach(a)", "did you mean 'scratch'?"),
+            ("total scratch(a", "malformed clause"),
+            ("step scratch(sum)", "'sum' names no parameter"),
+        ],
+    )
+    def test_faults(self, request_, text):
+        assert text in failure(1, "kernel.cpp", "--kernel", request_)
+        write("list", f"::step\n{request_}\n")
+        assert failure(1, "kernel.cpp", "--kernels", "list").startswith("list:2:1: error: ")
+
+    def test_missing_file(self):
+        assert failure(1, "kernel.cpp", "--kernels", "list").startswith("list: error: cannot read")
+
+    def test_output_is_not_the_list(self):
+        failure(2, "kernel.cpp", "--kernels", write("list", "total"), "-o", "list")
+
+
 class TestOutput:
     def test_builds_and_is_the_same_wherever_it_goes(self):
         assert printed("kernel.cpp", "-oout.cpp", "--target", "openmp") == ""

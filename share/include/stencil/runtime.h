@@ -49,20 +49,18 @@ static inline int stencil_thread(void) { return 0; }
 #define stencil_floor_div(a, b) ((a) / (b) - ((a) % (b) < 0))
 
 #ifdef __cplusplus
-namespace stencil {
 template <class A_, class B_>
-struct is_same_ {
+struct stencil_is_same {
   static constexpr bool value_ = false;
 };
 template <class A_>
-struct is_same_<A_, A_> {
+struct stencil_is_same<A_, A_> {
   static constexpr bool value_ = true;
 };
 #if __cplusplus >= 201402L
 template <class A_, class B_>
-constexpr bool same = is_same_<A_, B_>::value_;
+constexpr bool stencil_same = stencil_is_same<A_, B_>::value_;
 #endif
-}  // namespace stencil
 
 template <class Field_>
 inline void stencil_swap(Field_& first_, Field_& second_) {
@@ -71,7 +69,7 @@ inline void stencil_swap(Field_& first_, Field_& second_) {
   second_ = static_cast<Field_&&>(held_);
 }
 #define STENCIL_HAS_TYPE(value, ...) \
-  (stencil::is_same_<const __typeof__(value), const __typeof__(__VA_ARGS__)>::value_)
+  (stencil_is_same<const __typeof__(value), const __typeof__(__VA_ARGS__)>::value_)
 #else
 #define stencil_swap(a, b)             \
   do {                                 \
