@@ -100,9 +100,7 @@ void warn_of_unverified(const ir::Site& site, const Options& options) {
     const std::string reason = region.verification ? region.verification->refusal : "";
     if (reason.empty() || !reasons.insert(reason).second) continue;
     const std::string text = fmt::format(
-        "--verify leaves this region of '{}' to its original code: {}; use a vector, a span or an "
-        "array of known size",
-        region.kernel, reason);
+        "--verify leaves this region of '{}' to its original code: {}", region.kernel, reason);
     if (options.warnings_are_errors) throw ir::InputError(region.location, text);
     std::cerr << message(options.file, region.location, "warning", text);
   }

@@ -87,6 +87,7 @@ void explain_sequential_loops(Region& region, Context& context) {
 }  // namespace
 
 void lower_to_gtir(Region& region, Context& context) {
+  name_fixed_elements(region);
   Region source = region;
   substitute_indices(region);
   normalize_integers(region);

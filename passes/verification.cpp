@@ -43,6 +43,8 @@ class Planner {
   }
 
   Verification run() {
+    // Putting back a box of elements would undo what the other threads store meanwhile.
+    if (source_->in_team) return {.refusal = "it runs inside your own parallel region"};
     visit(source_->body, [&](const Stmt& stmt) {
       if (const auto* swap = stmt.as<Swap>())
         for (const SymbolId id : {swap->a, swap->b})
@@ -110,7 +112,10 @@ class Planner {
     if (watch.axes.size() < box.ranges.size()) {
       const Symbol& field = (*source_)[watch.symbol];
       if (!field.size) {
-        plan_.refusal = fmt::format("it is not known which elements of {} it writes", field.name);
+        plan_.refusal = fmt::format(
+            "it is not known which elements of {} it writes; use a vector, a span or an array of "
+            "known size",
+            field.name);
         return;
       }
       watch.axes = {{whole(*field.size), integer(1)}};

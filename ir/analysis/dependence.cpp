@@ -334,7 +334,8 @@ Verdict Dependences::no_flow(const std::vector<Access>& writes, const std::vecto
     }
     for (const auto& group : groups)
       for (const auto& orders : ways_to_precede(write, group[0], shared, false))
-        if (!(verdict &= no_conflict({write}, group, shared, orders))) return verdict;
+        verdict &= no_conflict({write}, group, shared, orders);
+    if (!verdict) return verdict;
   }
   return verdict;
 }

@@ -1,4 +1,5 @@
-// Decides where each local field lives, and turns its initial value into a loop.
+// Decides where each local field lives, and turns its initial value into a loop. Gives each scalar
+// a value.
 
 #include "ir/layout.h"
 #include "ir/walk.h"
@@ -24,7 +25,13 @@ void place(Region& region, Block& block, bool in_team, const std::set<SymbolId>&
     for (Block* inner : blocks(block[n]))
       place(region, *inner, in_team || (loop && loop->schedule.threads), swapped);
     auto* declare = block[n].as<Declare>();
-    if (!declare || !region[declare->symbol].is_field()) continue;
+    if (!declare) continue;
+    if (const Symbol& scalar = region[declare->symbol]; !scalar.is_field()) {
+      // A compiler cannot always see that it is set before it is read, and would warn.
+      if (!declare->value && scalar.type.kind != Kind::Complex)
+        declare->value = integer(0, scalar.type);
+      continue;
+    }
 
     Symbol& field = region[declare->symbol];
     const std::int64_t size = constant_value(*field.size).value_or(0);

@@ -6,6 +6,7 @@
 namespace stencilcc::passes {
 
 // Definition IR to GTIR, in this order.
+void name_fixed_elements(ir::Region& region);
 void substitute_indices(ir::Region& region);
 void normalize_integers(ir::Region& region);
 void privatize_scalars(ir::Region& region, Context& context);
