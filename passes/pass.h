@@ -28,6 +28,7 @@ struct Option {
   std::int64_t least = 0;
   std::int64_t most = 0;
   std::string summary;
+  std::vector<std::int64_t> worth_trying;  // What `--tune` tries beside the default.
 };
 
 // What a running pass is given beside the region.

@@ -16,10 +16,11 @@ namespace {
 class StatementPrinter {
  public:
   StatementPrinter(const Region& region, const Dialect& dialect, Names& names,
-                   const std::map<SymbolId, std::string>& spaces)
+                   const std::map<SymbolId, std::string>& spaces, const NestWrapper& wrap)
       : region_(&region),
         names_(&names),
         spaces_(&spaces),
+        wrap_(&wrap),
         print_(region, dialect, names),
         variables_(assigned(region.body)) {}
 
@@ -98,15 +99,15 @@ class StatementPrinter {
   }
 
   std::string print(const Loop& loop, const Stmt& stmt) {
-    std::string text = summarized_ ? "" : comment(nest_summary(*region_, stmt));
+    const std::string summary = summarized_ ? "" : comment(nest_summary(*region_, stmt));
     const bool outer = std::exchange(summarized_, summarized_ || !is_driver(loop));
-    text += directive(loop.schedule);
+    std::string text = directive(loop.schedule);
     names_->open_scope();
     text += header(loop);
     text += " " + braced(loop.body) + "\n";
     names_->close_scope();
-    summarized_ = outer;
-    return text;
+    const bool is_nest = std::exchange(summarized_, outer) && !outer;
+    return summary + (is_nest && *wrap_ ? (*wrap_)(stmt, text) : text);
   }
 
   std::string print(const While& loop, const Stmt& /*stmt*/) {
@@ -125,6 +126,7 @@ class StatementPrinter {
   const Region* region_;
   Names* names_;
   const std::map<SymbolId, std::string>* spaces_;
+  const NestWrapper* wrap_;
   ExpressionPrinter print_;
   std::set<SymbolId> variables_;
   bool summarized_ = false;  // An enclosing loop's comment covers the current one.
@@ -133,8 +135,9 @@ class StatementPrinter {
 }  // namespace
 
 std::string print_statements(const Region& region, const Dialect& dialect, Names& names,
-                             const std::map<SymbolId, std::string>& spaces) {
-  return StatementPrinter(region, dialect, names, spaces).block(region.body);
+                             const std::map<SymbolId, std::string>& spaces,
+                             const NestWrapper& wrap) {
+  return StatementPrinter(region, dialect, names, spaces, wrap).block(region.body);
 }
 
 }  // namespace stencilcc::emitters::openmp

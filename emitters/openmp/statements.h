@@ -1,6 +1,7 @@
 // Prints a region's statements as C or C++ with OpenMP.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <string>
 
@@ -8,8 +9,12 @@
 
 namespace stencilcc::emitters::openmp {
 
+// Takes a nest that the calling thread runs, and its code. Returns the code to print in its place.
+using NestWrapper = std::function<std::string(const ir::Stmt&, const std::string&)>;
+
 // `spaces` names the work space that was reserved for each field that is not on the stack.
 std::string print_statements(const ir::Region& region, const ir::Dialect& dialect, Names& names,
-                             const std::map<ir::SymbolId, std::string>& spaces);
+                             const std::map<ir::SymbolId, std::string>& spaces,
+                             const NestWrapper& wrap = {});
 
 }  // namespace stencilcc::emitters::openmp
