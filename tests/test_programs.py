@@ -61,7 +61,7 @@ class Program:
         return output
 
     def expected(self, compiler, folder):
-        flags = ["-O1", "-w", *self.build_flags]
+        flags = ["-O1", "-w", f"-I{ROOT}/share/include", *self.build_flags]
         source = compiler.build_source(self.path, *flags, into=folder / "source")
         printed = run(source).stdout
         assert printed, "the program prints nothing"

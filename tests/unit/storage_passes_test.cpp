@@ -19,10 +19,11 @@ TEST_CASE("PruneDeadStores removes only stores that nobody can read") {
 TEST_CASE("ShareValues merges definitions that are sure to be equal") {
   transforms("ShareValues",
              {{"a repeat", "var e = a[0] * s; var f = a[0] * s; b[0] = e * f", "b[0] = e * e"},
-              {"a store to another field", "var e = a[0] * s; b[0] = e; var f = a[0] * s; c[0] = f",
+              {"a store to another field", "var e = a[0] * s; b[1] = e; var f = a[0] * s; c[0] = f",
                "assume apart a, b"}});
   leaves("ShareValues",
          {{"the input is stored to", "var e = a[0] * s; a[0] = e; var f = a[0] * s; c[0] = f"},
+          {"the store may be in place", "var e = a[0] * s; b[0] = e; var f = a[0] * s; c[0] = f"},
           {"the first changes", "var e = a[0] * s; e = e + 1.0; var f = a[0] * s; c[0] = e * f"},
           {"the second changes", "var e = a[0] * s; var f = a[0] * s; f = f + 1.0; c[0] = e * f"}});
 }

@@ -106,7 +106,7 @@ KERNEL
 static void right_side_first(int n, const double* a, double* out) {
   int stack[1] = {n};
   int* top = stack;
-  for (int i = 0; i < n; ++i) out[pop(top)] = stack[0] * a[i];
+  for (int i = 0; i < n; ++i) out[pop(top)] = top[0] * a[i];
 }
 
 static double gravity = 9.81;

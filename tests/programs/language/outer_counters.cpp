@@ -1,5 +1,5 @@
 // Counters that are globals or members keep their last values, and helpers may read them.
-// expect: parallel fallback
+// expect: fallback
 #include "case.h"
 
 int row, column;

@@ -1,4 +1,5 @@
 // The optional header: views, arrays and index spaces.
+// explain: the j loop is shared among threads
 #include <stencil/stencil.h>
 
 #include "case.h"
