@@ -50,8 +50,7 @@ void Names::reserve(const Region& region) {
   };
   visit(region.body, [&](const Stmt& stmt) {
     for (const Expr* expr : expressions(stmt)) in_expression(*expr);
-    if (const auto* loop = stmt.as<Loop>())
-      in_expression(loop->schedule.worthwhile.value_or(Expr()));
+    for (const Expr* expr : schedule_expressions(stmt)) in_expression(*expr);
   });
   for (const SymbolId id : uses(region.body).written) in_symbol(id);
   for (const SymbolId id : region.ids())

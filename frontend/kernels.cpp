@@ -195,7 +195,8 @@ class Translator {
         llvm::append_range(pragma.scratch, kernel.pragma->scratch);
         pragma.reductions.insert(kernel.pragma->reductions.begin(),
                                  kernel.pragma->reductions.end());
-        --overloads_[kernel.pragma->location];
+        pragma.vector_math |= kernel.pragma->vector_math;
+--overloads_[kernel.pragma->location];
         return true;
       });
       kernels.push_back({function, &pragma});

@@ -51,6 +51,7 @@ struct Pragma {
   Extent extent;  // The text to remove.
   std::vector<std::string> scratch;
   std::map<std::string, char> reductions;  // '+', '*', or 'm' for those that need no permission.
+  bool vector_math = false;
 };
 
 // From an `#if` to its `#endif`.

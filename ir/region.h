@@ -111,6 +111,8 @@ struct Region {
   std::map<SymbolId, Op> reductions;
   // Threads of the user's own team run it, so it may start none.
   bool in_team = false;
+  // `exp` and kin may come from the C library's vector versions.
+  bool vector_math = false;
 
   // From GTIR on: what the source touches of each field. Passes only ever touch less.
   std::map<SymbolId, std::vector<Box>> extents;

@@ -41,6 +41,13 @@ struct Schedule {
   int collapse = 1;                // together with those of the next collapse - 1 loops inside,
   std::optional<Expr> worthwhile;  // if this holds.
   bool simd = false;
+  // What lies further along the rows of these elements is fetched before the loop starts.
+  std::vector<Expr> prefetch;
+  // The loop copies one cache line from a local array. If this holds, the line is aligned, and the
+  // stores pass by the caches.
+  std::optional<Expr> streams;
+
+  bool operator==(const Schedule&) const = default;
 };
 
 // The counter takes the values first, first + step, ... while it is below `bound`; with a negative

@@ -70,6 +70,9 @@ struct Symbol {
   Type index_type;
   // Set if this is a second shape of another field's memory.
   std::optional<SymbolId> view_of;
+  // Set for a Local field with no memory of its own. Its Declare makes it stand for the memory that
+  // this other field stands for then, and a Swap of either leaves the other alone.
+  std::optional<SymbolId> alias_of;
   Storage storage = Storage::Unplaced;
 
   // How an External is written, as a postfix or unary expression: `ni`, `grid.dx`, `*dt`.

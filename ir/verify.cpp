@@ -209,6 +209,9 @@ class Verifier {
     require(symbol.role == Role::Local && !symbol.view_of,
             "only a Local that is not a view has a Declare", symbol.name);
     require(!state(declare.symbol).declared, "no symbol is declared twice", symbol.name);
+    if (symbol.alias_of)
+      require(!declare.value && use(*symbol.alias_of, Scope::Body).type == symbol.type,
+              "an alias has the type of its field, and no value", symbol.name);
     if (declare.value) {
       expression(*declare.value, Scope::Body);
       require((*declare.value)->type == symbol.type, "a value has the type of its target",
@@ -290,13 +293,22 @@ class Verifier {
   }
 
   void schedule(const Loop& loop) {
-    const auto& [threads, collapse, worthwhile, simd] = loop.schedule;
+    const auto& [threads, collapse, worthwhile, simd, prefetch, streams] = loop.schedule;
     const std::string& name = region_[loop.counter].name;
-    require(region_.stage == Stage::Oir || (!threads && collapse == 1 && !worthwhile && !simd),
+    require(region_.stage == Stage::Oir || loop.schedule == Schedule(),
             "only OIR has schedules", name);
     require(!threads || !in_threads_, "there are no threads inside threads", name);
     require(!threads || !in_simd_, "there are no threads inside a simd loop", name);
     if (worthwhile) condition(*worthwhile, Scope::Body);
+    for (const Expr& element : prefetch) {
+      expression(element, Scope::Body);
+      require(element->op == Op::Read && !element->operands.empty(), "only elements are prefetched", name);
+    }
+    if (streams) {
+      condition(*streams, Scope::Body);
+      const auto* copy = loop.body.size() == 1 ? loop.body[0].as<Assign>() : nullptr;
+      require(copy && copy->value->op == Op::Read, "a loop that streams is a copy", name);
+    }
     const Loop* inner = &loop;
     for (int n = 1; n < collapse && inner != nullptr; ++n)
       inner = inner->body.size() == 1 ? inner->body[0].as<Loop>() : nullptr;
@@ -329,7 +341,7 @@ class Verifier {
       const Symbol& owner = use(*symbol.view_of, Scope::Anywhere);
       require(!owner.view_of && owner.type == symbol.type,
               "a view is of an owner with its element type", name);
-    } else if (symbol.role == Role::Local) {
+    } else if (symbol.role == Role::Local && !symbol.alias_of) {
       const auto has_extent = [](const Axis& axis) { return axis.extent.has_value(); };
       require(symbol.size || std::ranges::all_of(symbol.axes, has_extent),
               "a Local field has a size, or an extent on every axis", name);

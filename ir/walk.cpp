@@ -28,6 +28,17 @@ std::vector<Result*> expressions_of(Statement& stmt) {
   return {};
 }
 
+template <class Result, class Statement>
+std::vector<Result*> schedule_expressions_of(Statement& stmt) {
+  std::vector<Result*> result;
+  auto* loop = stmt.template as<Loop>();
+  if (!loop) return result;
+  for (auto* condition : {&loop->schedule.worthwhile, &loop->schedule.streams})
+    if (*condition) result.push_back(&**condition);
+  for (auto& element : loop->schedule.prefetch) result.push_back(&element);
+  return result;
+}
+
 void add_own_uses(const Stmt& stmt, Uses& result) {
   const auto add_reads = [&](const Expr& expr) {
     visit(expr, [&](const Expr& node) {
@@ -41,6 +52,7 @@ void add_own_uses(const Stmt& stmt, Uses& result) {
     return;
   }
   for (const Expr* expr : expressions(stmt)) add_reads(*expr);
+  for (const Expr* expr : schedule_expressions(stmt)) add_reads(*expr);
   if (const auto* declare = stmt.as<Declare>()) result.written.insert(declare->symbol);
   if (const auto* loop = stmt.as<Loop>()) result.written.insert(loop->counter);
   if (const auto* swap = stmt.as<Swap>()) {
@@ -62,6 +74,11 @@ std::vector<Block*> blocks(Stmt& stmt) { return blocks_of<Block>(stmt); }
 std::vector<const Block*> blocks(const Stmt& stmt) { return blocks_of<const Block>(stmt); }
 std::vector<Expr*> expressions(Stmt& stmt) { return expressions_of<Expr>(stmt); }
 std::vector<const Expr*> expressions(const Stmt& stmt) { return expressions_of<const Expr>(stmt); }
+
+std::vector<Expr*> schedule_expressions(Stmt& stmt) { return schedule_expressions_of<Expr>(stmt); }
+std::vector<const Expr*> schedule_expressions(const Stmt& stmt) {
+  return schedule_expressions_of<const Expr>(stmt);
+}
 
 void visit(const Expr& expr, const std::function<void(const Expr&)>& action) {
   action(expr);
@@ -148,8 +165,7 @@ Expr rewrite(const Expr& expr, const Rewriter& rewriter) {
 void rewrite(Block& block, const Rewriter& rewriter) {
   modify(block, [&](Stmt& stmt) {
     for (Expr* expr : expressions(stmt)) *expr = rewrite(*expr, rewriter);
-    if (auto* loop = stmt.as<Loop>(); loop && loop->schedule.worthwhile)
-      loop->schedule.worthwhile = rewrite(*loop->schedule.worthwhile, rewriter);
+    for (Expr* expr : schedule_expressions(stmt)) *expr = rewrite(*expr, rewriter);
   });
 }
 
@@ -221,6 +237,9 @@ Block clone(Region& region, Block block) {
     copy(view);
     region[copies[view]].view_of = copies[region.owner(view)];
   }
+  for (const auto& [id, twin] : copies)
+    if (auto& origin = region[twin].alias_of; origin && copies.contains(*origin))
+      origin = copies[*origin];
   rename(block, copies);
   return block;
 }

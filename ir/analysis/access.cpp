@@ -44,6 +44,13 @@ class Collector {
     }
   }
 
+  // What is done through an alias counts as done to all of its field.
+  void add_declaration(SymbolId id, const Scope& scope) {
+    declared.insert(id);
+    if (const auto origin = (*region_)[id].alias_of)
+      for (const bool write : {false, true}) note(*origin, {}, write, scope);
+  }
+
   void add(const Stmt& stmt, const Scope& scope) {
     location_ = stmt.location;
     if (const auto* assign = stmt.as<Assign>()) {
@@ -62,7 +69,7 @@ class Collector {
       const auto inner = blocks(stmt);
       for (std::size_t n = 0; n < inner.size(); ++n) add(*inner[n], inside(scope, stmt, n));
       if (const auto* branch = stmt.as<If>()) add_common_stores(*branch, scope);
-      if (const auto* declare = stmt.as<Declare>()) declared.insert(declare->symbol);
+      if (const auto* declare = stmt.as<Declare>()) add_declaration(declare->symbol, scope);
     }
   }
 

@@ -12,7 +12,7 @@ namespace stencilcc::ir {
 
 struct Access {
   SymbolId symbol{};
-  std::vector<Expr> index;  // A field with none is touched as a whole, by a Swap.
+  std::vector<Expr> index;  // A field with none is touched as a whole, by a Swap or an alias.
   bool write = false;
   Scope scope;
   int order = 0;  // Its place in the text; a statement's reads come before its write.

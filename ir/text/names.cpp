@@ -52,6 +52,7 @@ void Names::use(SymbolId id) {
   if (symbol.size) use(*symbol.size);
   if (symbol.definition) use(*symbol.definition);
   if (symbol.view_of) use(*symbol.view_of);
+  if (symbol.alias_of) use(*symbol.alias_of);
 }
 
 void Names::use(const Expr& expr) {
@@ -65,10 +66,8 @@ void Names::use_body() {
   visit(region_->body, [&](const Stmt& stmt) {
     for (const Expr* expr : expressions(stmt)) use(*expr);
     if (const auto* declare = stmt.as<Declare>()) use(declare->symbol);
-    if (const auto* loop = stmt.as<Loop>()) {
-      use(loop->counter);
-      if (loop->schedule.worthwhile) use(*loop->schedule.worthwhile);
-    }
+    if (const auto* loop = stmt.as<Loop>()) use(loop->counter);
+    for (const Expr* expr : schedule_expressions(stmt)) use(*expr);
     if (const auto* swap = stmt.as<Swap>()) {
       use(swap->a);
       use(swap->b);

@@ -20,6 +20,8 @@ class KnowledgeParser {
       region_.facts.push_back(exprs_.expression());
     else if (tokens_.accept("in_team"))
       region_.in_team = true;
+    else if (tokens_.accept("vector_math"))
+ region_.vector_math = true;
     else if (tokens_.accept("premise"))
       region_.premises.push_back({tokens_.string(), failure()});
     else if (tokens_.accept("reduction"))

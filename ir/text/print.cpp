@@ -113,6 +113,7 @@ class Printer {
   std::string description(const Symbol& symbol) {
     std::string result = shape(symbol);
     if (symbol.view_of) result += " view_of " + names_.of(*symbol.view_of);
+    if (symbol.alias_of) result += " alias_of " + names_.of(*symbol.alias_of);
     if (symbol.storage != Storage::Unplaced)
       result += fmt::format(" storage {}", word(storage_words, symbol.storage));
     if (symbol.sharing != implied_sharing(symbol))
@@ -151,6 +152,7 @@ class Printer {
 
   void knowledge() {
     if (region_.in_team) line("in_team");
+    if (region_.vector_math) line("vector_math");
     for (const Expr& fact : region_.facts) line("fact " + exprs_.print(fact));
     for (const auto& [condition, failure] : region_.premises)
       line(fmt::format("premise {} else {}", in_quotes(condition), in_quotes(failure)));
@@ -254,11 +256,14 @@ class Printer {
     result += (backward ? " down_to " : " ..< ") + exprs_.print(loop.bound);
     if (loop.step != integer(backward ? -1 : 1)) result += " step " + exprs_.print(loop.step);
     if (loop.promised) result += " promised";
-    const auto& [threads, collapse, worthwhile, simd] = loop.schedule;
+    const auto& [threads, collapse, worthwhile, simd, prefetch, streams] = loop.schedule;
     if (threads) result += " threads";
     if (collapse != 1) result += fmt::format(" collapse({})", collapse);
     if (worthwhile) result += " worthwhile(" + exprs_.print(*worthwhile) + ")";
     if (simd) result += " simd";
+    if (!prefetch.empty())
+      result += " prefetch(" + list(prefetch, [&](const Expr& e) { return exprs_.print(e); }) + ")";
+    if (streams) result += " streams(" + exprs_.print(*streams) + ")";
     return result;
   }
 

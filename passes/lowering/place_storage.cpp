@@ -25,7 +25,7 @@ void place(Region& region, Block& block, bool in_team, const std::set<SymbolId>&
     for (Block* inner : blocks(block[n]))
       place(region, *inner, in_team || (loop && loop->schedule.threads), swapped);
     auto* declare = block[n].as<Declare>();
-    if (!declare) continue;
+    if (!declare || region[declare->symbol].alias_of) continue;
     if (const Symbol& scalar = region[declare->symbol]; !scalar.is_field()) {
       // A compiler cannot always see that it is set before it is read, and would warn.
       if (!declare->value && scalar.type.kind != Kind::Complex)

@@ -71,7 +71,8 @@ bool remove_settings_of(const Region& region, Block& block, const std::set<Symbo
 bool remove_unused(const Region& region, Block& block) {
   std::set<SymbolId> unused;
   visit(block, [&](const Stmt& stmt) {
-    if (const auto* declare = stmt.as<Declare>()) unused.insert(declare->symbol);
+    if (const auto* declare = stmt.as<Declare>(); declare && !region[declare->symbol].alias_of)
+      unused.insert(declare->symbol);
   });
   Needs needs;
   gather_needs(region, block, unused, {}, needs);
