@@ -222,9 +222,8 @@ std::optional<ir::Expr> Builder::bound_of(const Expr& test, const Expr& counter,
 
   if (bare(left) != counter) {
     if (left->type.kind == Kind::Unsigned) {
-      const auto offset = left->op == Op::Add && bare(left->operands[0]) == counter
-                              ? ir::constant_value(left->operands[1])
-                              : std::nullopt;
+      if (left->op != Op::Add || bare(left->operands[0]) != counter) return std::nullopt;
+      const auto offset = ir::constant_value(left->operands[1]);
       if (!offset || !rising || *offset >= (1 << 30)) return std::nullopt;
       limit = shifted(limit, -*offset);
     } else {

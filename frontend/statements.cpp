@@ -426,6 +426,7 @@ void Builder::switch_statement(const clang::SwitchStmt* source) {
     return nested([&] { scoped([&] { sequence(run.drop_front(first)); }); });
   };
   std::vector<ir::Block> branches;
+  branches.reserve(entries.size());
   for (const auto& entry : entries) branches.push_back(from(entry.second));
   ir::Block chain = otherwise ? from(*otherwise) : ir::Block();
   loops.pop_back();

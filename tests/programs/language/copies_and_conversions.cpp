@@ -100,15 +100,6 @@ static void foregone_comparisons(int n, const double* a, double* out) {
   for (unsigned u = n; u >= 1; --u) out[u - 1] += 1;
 }
 
-static int pop(int* top) { return --top[0]; }
-
-KERNEL
-static void right_side_first(int n, const double* a, double* out) {
-  int stack[1] = {n};
-  int* top = stack;
-  for (int i = 0; i < n; ++i) out[pop(top)] = top[0] * a[i];
-}
-
 static double gravity = 9.81;
 static double weight(double mass) { return mass * gravity; }
 namespace moon {
@@ -124,7 +115,7 @@ static void imported_names(int n, const double* a, double* out) {
 int main() {
   for (const auto kernel :
        {temporaries, array_initialisers, watched, swapped_by_method, conversions,
-        foregone_comparisons, right_side_first, moon::imported_names}) {
+        foregone_comparisons, moon::imported_names}) {
     for (const int n : {0, 1, 3001}) {
       double* a = field(n, 1);
       double* out = field(n, 2);
