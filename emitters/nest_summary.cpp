@@ -37,7 +37,7 @@ bool is_driver(const Loop& loop) {
   visit(loop.body, [&](const Stmt& stmt) {
     found = found || (stmt.as<Loop>() && stmt.as<Loop>()->schedule.threads);
   });
-  return found;
+  return found && loop.notes.empty();
 }
 
 std::string nest_summary(const Region& region, const Stmt& nest) {

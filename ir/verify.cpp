@@ -295,14 +295,15 @@ class Verifier {
   void schedule(const Loop& loop) {
     const auto& [threads, collapse, worthwhile, simd, prefetch, streams] = loop.schedule;
     const std::string& name = region_[loop.counter].name;
-    require(region_.stage == Stage::Oir || loop.schedule == Schedule(),
-            "only OIR has schedules", name);
+    require(region_.stage == Stage::Oir || loop.schedule == Schedule(), "only OIR has schedules",
+            name);
     require(!threads || !in_threads_, "there are no threads inside threads", name);
     require(!threads || !in_simd_, "there are no threads inside a simd loop", name);
     if (worthwhile) condition(*worthwhile, Scope::Body);
     for (const Expr& element : prefetch) {
       expression(element, Scope::Body);
-      require(element->op == Op::Read && !element->operands.empty(), "only elements are prefetched", name);
+      require(element->op == Op::Read && !element->operands.empty(), "only elements are prefetched",
+              name);
     }
     if (streams) {
       condition(*streams, Scope::Body);
@@ -327,8 +328,9 @@ class Verifier {
       if (axis.stride) count(*axis.stride, Scope::Anywhere);
     }
     require(symbol.path.empty() ||
-                (symbol.role == Role::External && symbol.live_out && !symbol.nested &&
-                 symbol.path.size() <= symbol.axes.size() && table_axes(symbol) <= most_table_axes),
+                ((symbol.role == Role::External || symbol.alias_of) && symbol.live_out &&
+                 !symbol.nested && symbol.path.size() <= symbol.axes.size() &&
+                 table_axes(symbol) <= most_table_axes),
             "a field with a path is External, not scratch or nested, and has an axis for each step",
             name);
     if (symbol.size) count(*symbol.size, Scope::Anywhere);

@@ -76,7 +76,12 @@ void run_on(Region& region, Context& context, Dependences& dependences, Stmt& st
             const Scope& scope) {
   Loop& loop = *stmt.as<Loop>();
   Model& model = dependences.model();
-  if (has_loop(loop.body) || !has_plain_header(model, loop) || loop.promised) return;
+  const auto is_element = [](const Expr& node) {
+    return node->op == Op::Read && !node->operands.empty();
+  };
+  if (has_loop(loop.body) || loop.promised || loop.schedule != Schedule() ||
+      !constant_value(loop.step) || any(runs_at_all(header(loop)), is_element))
+    return;
   const Scope body = inside(scope, stmt);
   const std::vector<Access> all = accesses(region, loop.body, body);
   Block preloads;

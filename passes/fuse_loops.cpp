@@ -181,7 +181,12 @@ Pass fusion(std::string name, std::string summary, bool parallel) {
   return {std::move(name),
           std::move(summary),
           Stage::Oir,
-          {{"max_fields", 16, 1, 1000, "The most fields that an innermost loop may stream through"},
+          {{"max_fields",
+            16,
+            1,
+            1000,
+            "The most fields that an innermost loop may stream through",
+            {8, 32}},
            {"max_statements", 200, 1, 1000000, "The most statements in a fused loop"}},
           [parallel](Region& region, Context& context) {
             Fuser fuser(region, context, parallel);

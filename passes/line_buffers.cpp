@@ -233,8 +233,12 @@ const bool registered =
     add_pass({"LineBuffers",
               "Keeps rows of a derived field that the next rows would compute again",
               Stage::Oir,
-              {{"least_saving", default_least_saving, 1, 1000000,
-                "Operations a point that a buffer must save"}},
+              {{"least_saving",
+                default_least_saving,
+                1,
+                1000000,
+                "Operations a point that a buffer must save",
+                {1, 12}}},
               run});
 
 }  // namespace

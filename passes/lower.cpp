@@ -72,8 +72,9 @@ void explain_sequential_loops(Region& region, Context& context) {
                         "this loop is sequential: its iterations cannot be counted beforehand");
       const auto* loop = stmt.as<Loop>();
       if (!loop || loop->schedule.threads || loop->schedule.simd) continue;
-      // The order within a strip or of chunks is of our own making.
-      if (any(loop->bound, [&](const Expr& node) {
+      // The order within a strip, of chunks or of tiles is of our own making.
+      if (!constant_value(loop->step) || stmt.location == Location() ||
+          any(loop->bound, [&](const Expr& node) {
             return node->op == Op::Read && region[node->symbol].role == Role::Setting;
           }))
         continue;

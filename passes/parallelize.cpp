@@ -95,7 +95,7 @@ void run(Region& region, Context& context) {
   const LoopAction action = [&](Stmt& stmt, const Scope& scope, const std::vector<Header>&) {
     Loop& loop = *stmt.as<Loop>();
     if (loop.schedule.threads) return true;
-    if (is_short(loop) && !only_inner_loop(loop)) return false;
+    if (has_threads(loop.body) || (is_short(loop) && !only_inner_loop(loop))) return false;
     const Verdict verdict = dependences.is_parallel(loop, scope);
     if (!verdict) return false;
     const int depth = collapse_depth(region, dependences, loop, scope);

@@ -210,7 +210,7 @@ const bool registered = add_pass(
     {"RecomputeTemporaries",
      "Fuses a temporary's nest into those that read it, by computing its elements there",
      Stage::Gtir,
-     {{"memory_cost", 16, 0, 1000000, "Operations that one trip through memory is worth"},
+     {{"memory_cost", 16, 0, 1000000, "Operations that one trip through memory is worth", {4, 48}},
       {"max_growth", 400, 0, 100000, "The most operations that one temporary may add to the code"}},
      run});
 

@@ -79,12 +79,16 @@ void run(Region& region, Context& context) {
   for_each_loop(dependences, region.body, nullptr, {}, action);
 }
 
-const bool registered =
-    add_pass({"MapTiling",
-              "Tiles the middle loop of stencils that reuse planes",
-              Stage::Oir,
-              {{"rows", 0, 0, 1 << 20, "Rows in a tile; 0 fits them to the cache at run time"}},
-              run});
+const bool registered = add_pass({"MapTiling",
+                                  "Tiles the middle loop of stencils that reuse planes",
+                                  Stage::Oir,
+                                  {{"rows",
+                                    0,
+                                    0,
+                                    1 << 20,
+                                    "Rows in a tile; 0 fits them to the cache at run time",
+                                    {8, 16, 32, 64}}},
+                                  run});
 
 }  // namespace
 }  // namespace stencilcc::passes

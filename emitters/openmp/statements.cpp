@@ -22,7 +22,8 @@ class StatementPrinter {
         spaces_(&spaces),
         wrap_(&wrap),
         print_(region, dialect, names),
-        variables_(assigned(region.body)) {}
+        variables_(assigned(region.body)),
+        cplusplus_(dialect.cplusplus) {}
 
   std::string block(const Block& stmts) {
     std::string text;
@@ -42,6 +43,11 @@ class StatementPrinter {
     const Symbol& symbol = (*region_)[declare.symbol];
     const std::string type = print_.type(symbol.type);
     const std::string name = names_->declare(*region_, declare.symbol);
+    if (symbol.alias_of) {
+      const std::string& field = names_->of(*region_, *symbol.alias_of);
+      return cplusplus_ ? fmt::format("auto {} = stencil_elements({});\n", name, field)
+                        : fmt::format("__typeof__(&*{1}) {0} = {1};\n", name, field);
+    }
     if (symbol.storage == Storage::Stack)
       return fmt::format("{} {}[{}];\n", type, name, *constant_value(*symbol.size));
     if (symbol.is_field())
@@ -98,14 +104,31 @@ class StatementPrinter {
                        print_.value(first), print_.condition(test), advance);
   }
 
+  std::string line_copy(const Loop& loop) const {
+    Block first = loop.body;
+    substitute_counters(first, {{loop.counter, loop.first}});
+    const Assign& copy = *first[0].as<Assign>();
+    return fmt::format("stencil_store_line(&{}, {}, {});\n", print_.value(copy.target),
+                       names_->of(*region_, copy.value->symbol),
+                       print_.condition(*loop.schedule.streams));
+  }
+
   std::string print(const Loop& loop, const Stmt& stmt) {
+    if (loop.schedule.streams) return line_copy(loop);
     const std::string summary = summarized_ ? "" : comment(nest_summary(*region_, stmt));
     const bool outer = std::exchange(summarized_, summarized_ || !is_driver(loop));
-    std::string text = directive(loop.schedule);
+    std::string text;
+    for (const Expr& element : loop.schedule.prefetch)
+      text += fmt::format("stencil_prefetch({});\n", print_.value(element));
+    text += directive(loop.schedule);
     names_->open_scope();
     text += header(loop);
     text += " " + braced(loop.body) + "\n";
     names_->close_scope();
+    for (const Stmt& inner : loop.body)
+      if (const auto* copy = inner.as<Loop>(); copy && copy->schedule.streams)
+        text +=
+            fmt::format("stencil_finish_lines({});\n", print_.condition(*copy->schedule.streams));
     const bool is_nest = std::exchange(summarized_, outer) && !outer;
     return summary + (is_nest && *wrap_ ? (*wrap_)(stmt, text) : text);
   }
@@ -129,6 +152,7 @@ class StatementPrinter {
   const NestWrapper* wrap_;
   ExpressionPrinter print_;
   std::set<SymbolId> variables_;
+  bool cplusplus_;
   bool summarized_ = false;  // An enclosing loop's comment covers the current one.
 };
 

@@ -23,6 +23,21 @@ bool has_plain_header(const Model& model, const Loop& loop) {
          constant_value(loop.step) && !loop.schedule.threads && !loop.schedule.simd;
 }
 
+bool has_signed_header(const Region& region, const Loop& loop) {
+  const Type& type = region[loop.counter].type;
+  return type.kind == Kind::Signed && type.bits >= int_type().bits &&
+         holds_all_values(wide_type(), loop.first->type) &&
+         holds_all_values(wide_type(), loop.bound->type);
+}
+
+bool has_threads(std::span<const Stmt> stmts) {
+  bool found = false;
+  visit(stmts, [&](const Stmt& stmt) {
+    found = found || (stmt.as<Loop>() && stmt.as<Loop>()->schedule.threads);
+  });
+  return found;
+}
+
 bool header_mentions(const Loop& loop, SymbolId counter) {
   return mentions(loop.first, counter) || mentions(loop.bound, counter);
 }

@@ -2,6 +2,7 @@
 version: 1
 
 gtir:
+  - UnrollOffsets
   - FoldConstants
   - PruneDeadStores
   - SplitIntervals: {nests_only: 1}
@@ -19,6 +20,8 @@ oir:
   - SplitIntervals
   - ShareValues
   # Keep what is used again close.
+  - TimeTiling
+  - Wavefronts
   - LineBuffers
   - MapTiling
   - CacheLevels
@@ -27,3 +30,5 @@ oir:
   - SplitReductions
   - Parallelize
   - Vectorize
+  - VectorMath
+  - CacheLines

@@ -53,7 +53,8 @@ class Generator:
             self._chain: 10,
             self._level_sweeps: 3,
             self._column_sweeps: 3,
-            self._time_loop: 3,
+            self._time_loop: 6,
+            self._window: 1,
             self._in_place: 2,
             self._two_outputs: 1.5,
             self._edges: 1,
@@ -207,6 +208,7 @@ class Generator:
                 "# = 0.5 * (# + $0);",
                 "# += 0.001 * $0;",
                 "if ($0 > #) # = $0;",
+                "# = $0 < # ? $0 : #;",
                 "if ($0 > 0.9) # = $0;",
             ]
         ).replace("#", SHARED_SCALAR)
@@ -301,23 +303,68 @@ class Generator:
         margins = {other: margin for other, margin in self._margins().items() if other != axis}
         return self._nest(margins, solve)
 
-    def _time_loop(self) -> Block:
-        now = self.symbols.new_output(self.style.real, self.axes)
-        following = self.symbols.new_output(self.style.real, self.axes)
-        body = self._chain([now], following) if self._chance(0.3) else self._stage(following, [now])
-        if self._chance(0.25):
+    def _relaxed(self, target: Field, *terms: Expr) -> Block:
+        """A sweep in place, from the target's own neighbours."""
+        return self._nest(self._margins(), lambda at: self.formulas.store(target, at, [target], *terms))
+
+    def _time_step(self) -> Block:
+        now, following, older = (self.symbols.new_output(self.style.real, self.axes) for _ in "123")
+        ending = pick(self.random, swap=3, rotate=1, back=2, copy=1, in_place=2)
+        if ending == "in_place":
+            return self._relaxed(now) + (self._relaxed(now) if self._chance(0.3) else ())
+        sources = [now, older] if ending == "rotate" else [now]
+        body = self._edges(now) if self._chance(0.2) else ()
+        body += self._chain(sources, following) if self._chance(0.3) else self._stage(following, sources)
+        if self._chance(0.3):
             body += self._edges(following)
-        ending = pick(self.random, swap=3, back=2, copy=1)
         if ending == "swap":
-            body += (self.symbols.swap(now, following),)
-        elif ending == "back":
-            body += self._stage(now, [following])
-        else:
-            access, read = self.style.access, self.formulas.read_at
-            body += self._nest(
-                self._margins(), lambda at: (assign(access(now, at), read(following, at)),)
+            return (*body, self.symbols.swap(now, following))
+        if ending == "rotate":
+            return (*body, self.symbols.swap(older, now), self.symbols.swap(now, following))
+        if ending == "back":
+            return body + self._stage(now, [following])
+        access, read = self.style.access, self.formulas.read_at
+        return body + self._nest(
+            self._margins(), lambda at: (assign(access(now, at), read(following, at)),)
+        )
+
+    def _time_loop(self) -> Block:
+        body = self._time_step()
+        if self._chance(0.25):
+            # A forcing that depends on the step, by way of a scalar that each step hands on.
+            forced, clock = self.symbols.output(), Expr(f"0.01 * {SHARED_SCALAR}", (), PRODUCT)
+            tick = Stmt(f"{SHARED_SCALAR} = 0.5 * {SHARED_SCALAR} + 0.1 * t;")
+            force = self._nest(
+                self._margins(), lambda at: (assign(self.style.access(forced, at), clock, "+="),)
             )
-        return (Stmt("for (int t = 0; t < steps; ++t)", body=body, unwraps=True),)
+            if self._chance(0.3):
+                force = (Stmt("if (t % 2 == 1)", body=force, unwraps=True),)
+            body = self.random.choice([(tick, *force, *body), (*body, *force, tick)])
+        header = self.random.choice(
+            [*3 * ["t = 0; t < steps; ++t"], "t = 1; t <= steps; t++", "t = steps; t > 0; --t"]
+        )
+        return (Stmt(f"for (int {header})", body=body),)
+
+    def _window(self) -> Block:
+        """A stencil written as a loop over its offsets."""
+        axis, radius = self.random.choice(self.axes), self.random.choice([1, 1, 2])
+        source, target = self.symbols.temporary(self.axes), self.symbols.output()
+        first = self._stage(source, [])
+        margins = self._margins([source])
+        margins[axis] = Margin(margins[axis].low + radius, margins[axis].high + radius)
+
+        def body(scope: Scope) -> Block:
+            total, index = self.symbols.name("sum"), scope.indices[axis]
+            moved = replace(scope.at(axis, replace(index, symbol=f"{axis} + d")), has_centre=False)
+            add = assign(total, self.formulas.read_at(source, moved), "+=")
+            result = self.formulas.mean(scope, (), Expr(f"0.2 * {total}", (), PRODUCT))
+            return (
+                declare(self.style.real, total, Expr("0")),
+                Stmt(f"for (int d = {-radius}; d <= {radius}; ++d)", body=(add,)),
+                assign(self.style.access(target, scope), result),
+            )
+
+        return first + self._nest(margins, body)
 
 
 def generate_batch(seed: int, numbers: range) -> list[Kernel]:

@@ -24,7 +24,7 @@ from support.toolchain import (
 INCLUDE = f"-I{Path(__file__).parent}"
 CHECKED = ("-O1", "-Wall", "-Wextra", *SANITIZE)
 # Makes the run-time header start threads and cut tiles even on the fuzzer's small domains.
-KNOBS = ("-DSTENCIL_MIN_WORK=0", "-DSTENCIL_MIN_TILE=2", "-DSTENCIL_CACHE_BYTES=512")
+KNOBS = ("-DSTENCIL_MIN_WORK=0", "-DSTENCIL_MIN_TILE=2", "-DSTENCIL_CACHE_BYTES=512", "-DSTENCIL_TIME_STEPS=3")
 TIME_LIMIT = 120
 
 

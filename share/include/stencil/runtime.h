@@ -16,14 +16,6 @@
 #error "stencilcc's output needs a 64-bit long"
 #endif
 
-// A nest with fewer operations than this runs on the calling thread.
-#ifndef STENCIL_MIN_WORK
-#define STENCIL_MIN_WORK 100000
-#endif
-// What a tile's working set may take of one core's cache.
-#ifndef STENCIL_CACHE_BYTES
-#define STENCIL_CACHE_BYTES (512 * 1024)
-#endif
 #define STENCIL_MAX_INDEX (1UL << 59)
 #define STENCIL_MAX_THREADS 4096
 
@@ -68,6 +60,17 @@ inline void stencil_swap(Field_& first_, Field_& second_) {
   first_ = static_cast<Field_&&>(second_);
   second_ = static_cast<Field_&&>(held_);
 }
+
+// The elements of a pointer, or of a vector.
+template <class Element_>
+inline Element_* stencil_elements(Element_* pointer_) {
+  return pointer_;
+}
+template <class Vector_>
+inline auto stencil_elements(Vector_& vector_) -> decltype(vector_.data()) {
+  return vector_.data();
+}
+
 #define STENCIL_HAS_TYPE(value, ...) \
   (stencil_is_same<const __typeof__(value), const __typeof__(__VA_ARGS__)>::value_)
 #else
@@ -286,15 +289,19 @@ typedef struct {
 
 static inline stencil_space stencil_reserve_parts(stencil_entry* entry_, long count_,
                                                   unsigned long size_, unsigned long parts_) {
-  const unsigned long line_ = 64;
+  // A processor prefetches up to the end of a page, so threads that shared one would fight over it.
+  const unsigned long line_ = 64, page_ = 4096, unit_ = parts_ > 1 ? page_ : line_;
   stencil_space space_ = {0, 0};
-  unsigned long bytes_ = 0;
+  unsigned long bytes_ = 0, offset_ = 0;
   void* block_ = 0;
   if (!entry_->ready_) return space_;
+  // Arrays that all started alike in their pages would fight over the same lines of the cache.
+  for (void* other_ = entry_->blocks_; other_ && parts_ > 1; other_ = *(void**)other_)
+    offset_ = (offset_ + 9 * line_) % page_;
   if (!__builtin_mul_overflow((unsigned long)stencil_max(count_, 1), size_, &bytes_) &&
       bytes_ < STENCIL_MAX_INDEX / parts_) {
-    bytes_ = (bytes_ + line_ - 1) / line_ * line_;
-    block_ = __builtin_malloc(bytes_ * parts_ + line_);
+    bytes_ = (offset_ + bytes_ + unit_ - 1) / unit_ * unit_;
+    block_ = __builtin_malloc(bytes_ * parts_ + unit_);
   }
   if (!block_) {
     stencil_fail(entry_, "there is no memory for its work space", "", "");
@@ -302,7 +309,7 @@ static inline stencil_space stencil_reserve_parts(stencil_entry* entry_, long co
   }
   *(void**)block_ = entry_->blocks_;
   entry_->blocks_ = block_;
-  space_.start_ = (char*)block_ + (line_ - (unsigned long)block_ % line_);
+  space_.start_ = (char*)block_ + (unit_ - (unsigned long)block_ % unit_) + offset_;
   space_.part_ = parts_ > 1 ? bytes_ : 0;
   return space_;
 }
@@ -322,31 +329,12 @@ static inline void* stencil_part(stencil_space space_) {
   return space_.start_ + (space_.part_ ? space_.part_ * (unsigned long)stencil_thread() : 0);
 }
 
-// Threads and tiles
-
-static inline int stencil_worth_threads(long points_, long operations_) {
-  return points_ > STENCIL_MIN_WORK / operations_;
-}
-
-// How many times that many doubles fit the cache.
-static inline long stencil_cache_holds(long elements_) {
-  return STENCIL_CACHE_BYTES / 8 / stencil_max(elements_, 1);
-}
-
-// Cuts `length` into even tiles of `least` to `most`. They are as large as they can be while the
-// threads still get equal shares of them, counted across `others` iterations of outer loops.
-static inline long stencil_tile_size(long length_, long others_, long least_, long most_) {
-  const long threads_ = stencil_threads();
-#ifdef STENCIL_MIN_TILE
-  least_ = STENCIL_MIN_TILE;
-#endif
-  if (length_ <= least_ || others_ <= 0) return stencil_max(stencil_min(length_, least_), 1);
-  long tiles_ = (length_ - 1) / stencil_max(most_, least_) + 1;
-  while (others_ * tiles_ < 8 * threads_ && others_ * tiles_ % threads_ != 0) ++tiles_;
-  const long size_ = stencil_max((length_ - 1) / tiles_ + 1, least_);
-  return size_ < 64 ? size_ : (size_ + 15) / 16 * 16;  // Whole vectors.
-}
-
+// Each may use those before it.
+// clang-format off
 #include "rows.h"
+#include "tiles.h"
+#include "lines.h"
+#include "vector_math.h"
+// clang-format on
 
 #endif

@@ -1,0 +1,76 @@
+// Sees the body of a sequential loop as a row of *sweeps* along an axis, and finds how far each
+// must lag behind the one before for all of them to advance along that axis together.
+//
+//   for (t ...) {
+//     for (j ...) b[j] = a[j - 1] + a[j + 1];      lag 0
+//     for (j ...) a[j] = b[j - 1] + b[j + 1];      lag 1, and 2 more with each step
+//   }
+//
+// Each iteration of a sweep has a *position*: the index that it stores to. If two iterations
+// conflict, their positions differ by no more than their lags do.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "ir/analysis/dependence.h"
+
+namespace stencilcc::passes {
+
+struct SweptAxis {
+  std::string name;                              // That of the main sweep's counter.
+  std::map<ir::SymbolId, std::size_t> of_field;  // Which axis it is, in each field that changes.
+  // The main sweep runs towards lower indices. Positions are then the indices' negatives.
+  bool backward = false;
+  // Stable limits for all positions.
+  ir::Expr first;
+  ir::Expr bound;
+
+  [[nodiscard]] ir::Expr length() const;
+};
+
+// Part of a sweep: a loop whose iterations have the positions `counter + shift`, or any other
+// statement with the one position `shift`.
+struct Piece {
+  ir::Stmt* stmt = nullptr;
+  ir::Scope scope;
+  bool is_loop = false;
+  ir::Polynomial shift;
+};
+
+// Nothing if the statement cannot be cut up along the axis.
+std::optional<std::vector<Piece>> pieces_of(ir::Model& model, ir::Stmt& sweep,
+                                            const ir::Scope& scope, const SweptAxis& axis);
+
+struct SweepPlan {
+  ir::Verdict verdict;
+  // One step. Loops that sweep several places are distributed, and short ones unrolled.
+  ir::Block step;
+  // For each of its statements. Those with no lag touch no field that changes.
+  std::vector<std::optional<std::int64_t>> lags;
+  std::int64_t slope = 0;  // What the lags grow by with each step. No lag is greater.
+  std::vector<SweptAxis> axes;
+  ir::Block work_arrays;               // Declarations, taken out of the step.
+  std::set<ir::SymbolId> carried;      // Scalars that the step updates, and fields that it swaps.
+  ir::Expr holds = ir::boolean(true);  // The plan is right only then.
+
+  // For one position on all of `axes`: its points, and its bytes in all the fields.
+  ir::Expr points;
+  ir::Expr bytes;
+  std::int64_t point_bytes = 0;
+};
+
+enum class Within : std::uint8_t {
+  Independent,  // No iteration of a sweep depends on another.
+  InOrder,      // Iterations may depend on those at earlier positions.
+};
+
+// Plans along the main sweep's outermost `most_axes` axes, or as many of them as it can.
+SweepPlan plan_sweeps(ir::Region& region, ir::Dependences& dependences, const ir::Block& step,
+                      const ir::Scope& scope, std::size_t most_axes, Within within);
+
+}  // namespace stencilcc::passes

@@ -1,0 +1,264 @@
+// Runs several steps of a time loop on each part of the domain while that part is in the cache.
+//
+//   for (t ...)                  for (t_block ...)
+//     for (j ...)                  for (seam = 0, 1)
+//       for (i ...)       =>         for (j_strip ...)  threads
+//         b[j, i] = ...                for (i_tile ...)
+//     for (j ...) ...                    for (j_front ...)
+//                                          for (t in block)
+//                                            each sweep, on the rows `lag` behind the front
+//
+// Each thread's strip shrinks by the lag at both ends, so that it needs nothing from its
+// neighbours. A second round fills in the seams between the strips. All of it works in place.
+//
+// Legal when the step has a plan (shared/sweeps.h) whose sweeps are parallel. Swaps and updates of
+// scalars are replayed on copies for each front, and then made once. The loop as it was is kept for
+// domains that fit the cache anyway.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "ir/analysis/cost.h"
+#include "ir/simplify.h"
+#include "ir/walk.h"
+#include "passes/pass.h"
+#include "passes/shared/dead_code.h"
+#include "passes/shared/loops.h"
+#include "passes/shared/windows.h"
+
+namespace stencilcc::passes {
+using namespace ir;
+namespace {
+
+class Builder {
+ public:
+  Builder(Region& region, Dependences& dependences, const Stmt& time, const Scope& scope,
+          const SweepPlan& plan)
+      : region_(&region), dependences_(&dependences), time_(&time), scope_(scope), plan_(&plan) {}
+
+  // The condition under which the tiles are used, and their code.
+  If build(const Expr& steps, std::int64_t wished_steps, std::int64_t wished_width) {
+    const Loop& time = *time_->as<Loop>();
+    const std::string name = (*region_)[time.counter].name;
+    choose_sizes(name, steps, wished_steps, wished_width);
+    block_ = add_counter(*region_, name + "_block");
+    const Polynomial seam = add_counter(*region_, "seam");
+    (*region_)[*seam.as_symbol()].type = int_type();
+    seam_ = Polynomial(region_->read(*seam.as_symbol()));
+
+    Block body = {loop_over(seam_, {integer(0), integer(2)}, 1, {strips()})};
+    body[0].comment = "First the strips, which shrink with each sweep, and then the seams between.";
+    std::ranges::move(carried_updates(), std::back_inserter(body));
+    Stmt blocks = loop_over(block_, window_of(time), block_size_, std::move(body));
+    blocks.location = time_->location;
+    add_note(*blocks.as<Loop>(), "several steps at once, in skewed tiles");
+    Block tiled = plan_->work_arrays;
+    tiled.push_back(std::move(blocks));
+    return {both(binary(Op::Greater, wide(block_size_), integer(1)), plan_->holds),
+            std::move(tiled),
+            {}};
+  }
+
+ private:
+  void choose_sizes(const std::string& time, const Expr& steps, std::int64_t wished_steps,
+                    std::int64_t wished_width) {
+    const SweptAxis& rows = plan_->axes[0];
+    const SweptAxis* columns = plan_->axes.size() > 1 ? &plan_->axes[1] : nullptr;
+    const Expr slope = integer(plan_->slope);
+    block_size_ = add_setting(
+        *region_, time + "_block_size",
+        call("stencil_time_block", wide_type(),
+             {steps, integer(wished_steps), slope, plan_->bytes, rows.first, rows.bound,
+              columns ? columns->first : integer(0), columns ? columns->bound : integer(1)}));
+    reach_ = block_size_ * plan_->slope;
+    strip_size_ =
+        add_setting(*region_, rows.name + "_strip_size",
+                    call("stencil_strip_size", wide_type(), {rows.length(), wide(reach_)}));
+    Polynomial row_points(plan_->points);
+    if (columns) {
+      tile_size_ = add_setting(
+          *region_, columns->name + "_tile_size",
+          wished_width > 0 ? integer(wished_width, wide_type())
+                           : call("stencil_skewed_tile", wide_type(),
+                                  {columns->length(), slope, wide(block_size_), plan_->bytes}));
+      row_points = row_points * tile_size_;
+    }
+    front_size_ = add_setting(*region_, rows.name + "_front_size",
+                              call("stencil_front_size", wide_type(), {wide(row_points)}));
+  }
+
+  Stmt strips() {
+    const SweptAxis& rows = plan_->axes[0];
+    const Polynomial strip = add_counter(*region_, rows.name + "_strip");
+    const Expr is_seam = convert(seam_.expr(), bool_type());
+    const Expr next = wide(strip + strip_size_);
+    const Expr past_end = wide(Polynomial(rows.bound) + reach_);
+    Block body;
+    high_ = add_constant(*region_, body, rows.name + "_high",
+                         select(binary(Op::Less, next, rows.bound), next, past_end));
+    body[0].comment = "No strip shrinks at an edge of the domain.";
+    const Expr start = select(binary(Op::Greater, wide(strip), rows.first), wide(strip),
+                              wide(Polynomial(rows.first) - reach_));
+    low_ = add_constant(*region_, body, rows.name + "_low", select(is_seam, wide(high_), start));
+    taper_ = add_constant(*region_, body, "taper", select(is_seam, integer(-1), integer(1)));
+
+    front_ = add_counter(*region_, rows.name + "_front");
+    if (plan_->axes.size() > 1) tile_ = add_counter(*region_, plan_->axes[1].name + "_tile");
+    const Window fronts = {binary(Op::Max, wide(low_), rows.first),
+                           binary(Op::Min, wide(high_ + seam_ * reach_ * 2), past_end)};
+    body.push_back(loop_over(front_, fronts, front_size_, steps_at_front()));
+    if (plan_->axes.size() > 1) {
+      const SweptAxis& columns = plan_->axes[1];
+      body.back() = loop_over(tile_, {columns.first, wide(Polynomial(columns.bound) + reach_)},
+                              tile_size_, {std::move(body.back())});
+    }
+    Stmt result = loop_over(strip, {rows.first, rows.bound}, strip_size_, std::move(body));
+    result.as<Loop>()->schedule.threads = true;
+    return result;
+  }
+
+  // The time loop with another body, for the steps of one block.
+  Stmt steps_of_block(Block body) {
+    const Loop& time = *time_->as<Loop>();
+    Loop steps{time.counter, time.first, time.bound, time.step, std::move(body)};
+    clip(steps, {wide(block_), wide(block_ + block_size_)}, runs_backward(time.step));
+    steps.first = wide(block_ * *constant_value(time.step));
+    return clone(*region_, {{std::move(steps), time_->location}})[0];
+  }
+
+  Block steps_at_front() {
+    const Loop& time = *time_->as<Loop>();
+    const Polynomial done =
+        Polynomial(region_->read(time.counter)) * *constant_value(time.step) - block_;
+    const Expr first_lag =
+        plan_->slope == 1 ? wide(done) : binary(Op::Multiply, integer(plan_->slope), wide(done));
+    Block step = clipped_step(
+        *region_, *dependences_, *plan_, scope_, first_lag, [&](const Polynomial& lag) {
+          std::vector<Window> windows = {
+              {binary(Op::Max, wide(front_ - lag), wide(low_ + taper_ * lag)),
+               binary(Op::Min, wide(front_ + front_size_ - lag), wide(high_ - taper_ * lag))}};
+          if (plan_->axes.size() > 1)
+            windows.push_back({wide(tile_ - lag), wide(tile_ + tile_size_ - lag)});
+          return windows;
+        });
+
+    Block result;
+    std::map<SymbolId, SymbolId> copies;
+    for (const SymbolId id : plan_->carried) {
+      const Symbol& own = (*region_)[id];
+      Symbol copy{.name = own.name + "_" + (*region_)[time.counter].name, .type = own.type};
+      if (own.is_field()) {
+        copy.axes = own.axes;
+        copy.nested = own.nested;
+        copy.path = own.path;
+        copy.item = own.item;
+        copy.index_type = own.index_type;
+        copy.alias_of = id;
+      }
+      copies[id] = region_->add(std::move(copy));
+      result.push_back(
+          {Declare{copies[id], own.is_field() ? std::nullopt : std::optional(region_->read(id))}});
+    }
+    rename(step, copies);
+    result.push_back(steps_of_block(std::move(step)));
+    return result;
+  }
+
+  Block carried_updates() {
+    if (plan_->carried.empty()) return {};
+    Block updates;
+    for (std::size_t n = 0; n < plan_->step.size(); ++n)
+      if (!plan_->lags[n]) updates.push_back(plan_->step[n]);
+    remove_unused(*region_, updates);
+    return {steps_of_block(std::move(updates))};
+  }
+
+  Region* region_;
+  Dependences* dependences_;
+  const Stmt* time_;
+  Scope scope_;  // Of the step.
+  const SweepPlan* plan_;
+  Polynomial block_, block_size_, reach_, seam_, strip_size_, tile_, tile_size_, front_,
+      front_size_;
+  Polynomial low_, high_, taper_;
+};
+
+// A time loop goes over the same elements again and again.
+bool is_time_loop(const Region& region, const Loop& loop, const Scope& scope) {
+  const auto is_level = [&](const Expr& index) {
+    return Polynomial(index).coefficient(loop.counter).value_or(0) != 0;
+  };
+  return has_loop(loop.body) && !is_short(loop) &&
+         std::ranges::none_of(accesses(region, loop.body, scope), [&](const Access& access) {
+           return access.write && std::ranges::any_of(access.index, is_level);
+         });
+}
+
+std::optional<std::string> why_not(const SweepPlan& plan, const Context& context) {
+  if (plan.verdict && cost(plan.step) > context.option("most_operations") * plan.point_bytes)
+    return "its time goes into arithmetic, not into memory";
+  return plan.verdict.refusal;
+}
+
+void run(Region& region, Context& context) {
+  if (region.in_team) return;
+  Dependences dependences(region);
+  Model& model = dependences.model();
+  const LoopAction action = [&](Stmt& stmt, const Scope& scope, const std::vector<Header>& team) {
+    const Loop& time = *stmt.as<Loop>();
+    if (!team.empty() || time.schedule.threads) return true;
+    const Scope step = inside(scope, stmt);
+    if (!has_plain_header(model, time) || std::abs(*constant_value(time.step)) != 1 ||
+        !has_signed_header(region, time) || has_threads(time.body) ||
+        !is_time_loop(region, time, step) || dependences.is_parallel(time, scope))
+      return false;
+    const auto steps = upper_bound(model, scope, trip_count(header(time)));
+    if (!steps) return false;
+    const SweepPlan plan =
+        plan_sweeps(region, dependences, time.body, step, 2, Within::Independent);
+    const std::string name = region[time.counter].name;
+    if (const auto why = why_not(plan, context)) {
+      context.refused(stmt.location,
+                      fmt::format("the {} loop is not tiled in time: {}", name, *why));
+      return false;
+    }
+    context.applied(
+        stmt.location,
+        fmt::format("the {} loop is tiled in time, along {}{}: each step lags {} behind "
+                    "the last",
+                    name, plan.axes[0].name,
+                    plan.axes.size() > 1 ? " and " + plan.axes[1].name : "", plan.slope));
+    region.assumptions.add(plan.verdict.assumptions);
+    If choice = Builder(region, dependences, stmt, step, plan)
+                    .build(*steps, context.option("steps"), context.option("width"));
+    const Location location = stmt.location;
+    std::string comment = std::exchange(stmt.comment, {});
+    choice.else_body.push_back(std::move(stmt));
+    stmt = {std::move(choice), location, std::move(comment)};
+    return true;
+  };
+  for_each_loop(dependences, region.body, nullptr, {}, action);
+}
+
+const bool registered =
+    add_pass({"TimeTiling",
+              "Runs several steps of a time loop on each part of the domain, in skewed tiles",
+              Stage::Oir,
+              {{"steps",
+                0,
+                0,
+                4096,
+                "Steps at once; 0 fits them to the cache at run time",
+                {2, 4, 8, 16, 32}},
+               {"width",
+                0,
+                0,
+                1 << 20,
+                "Width of a tile on the second axis; 0 fits it to the cache",
+                {16, 32, 64, 512, 1024}},
+               {"most_operations", 10, 0, 1000000, "The most operations for each byte of a point"}},
+              run});
+
+}  // namespace
+}  // namespace stencilcc::passes

@@ -1,0 +1,167 @@
+// Part of runtime.h: the sizes of tiles, from the caches and threads of the machine that runs them.
+#ifndef STENCIL_TILES_H
+#define STENCIL_TILES_H
+#pragma GCC system_header
+
+// A nest with fewer operations than this runs on the calling thread.
+#ifndef STENCIL_MIN_WORK
+#define STENCIL_MIN_WORK 100000
+#endif
+
+static inline int stencil_worth_threads(long points_, long operations_) {
+  return points_ > STENCIL_MIN_WORK / operations_;
+}
+
+// Caches
+
+extern long stencil_sysconf(int) STENCIL_SYMBOL("sysconf");
+
+// The bytes of the second or third level. The numbers are those of Linux's _SC_LEVEL2_CACHE_SIZE
+// and _SC_LEVEL3_CACHE_SIZE, which not every C library and processor can tell.
+static inline long stencil_cache_level(int level_) {
+  static long cached_[2];
+  long bytes_ = __atomic_load_n(&cached_[level_ - 2], __ATOMIC_RELAXED);
+  if (bytes_) return bytes_;
+  bytes_ = stencil_sysconf(level_ == 2 ? 191 : 194);
+  if (bytes_ <= 0) bytes_ = level_ == 2 ? 1L << 20 : 16L << 20;
+  __atomic_store_n(&cached_[level_ - 2], bytes_, __ATOMIC_RELAXED);
+  return bytes_;
+}
+
+// What a tile's working set may take of one core's cache, and the size of the cache that all share.
+#ifdef STENCIL_CACHE_BYTES
+#define STENCIL_SHARED_CACHE_BYTES (4L * STENCIL_CACHE_BYTES)
+#else
+#define STENCIL_CACHE_BYTES (stencil_cache_level(2) / 2)
+#define STENCIL_SHARED_CACHE_BYTES stencil_cache_level(3)
+#endif
+
+// The least length of a row, or other run of work, that is worth its overhead.
+#ifdef STENCIL_MIN_TILE
+#define STENCIL_AT_LEAST(length) STENCIL_MIN_TILE
+#else
+#define STENCIL_AT_LEAST(length) (length)
+#endif
+
+// Tiles
+
+// How many times that many doubles fit the cache.
+static inline long stencil_cache_holds(long elements_) {
+  return STENCIL_CACHE_BYTES / 8 / stencil_max(elements_, 1);
+}
+
+// Cuts `length` into even tiles of `least` to `most`. They are as large as they can be while the
+// threads still get equal shares of them, counted across `others` iterations of outer loops.
+static inline long stencil_tile_size(long length_, long others_, long least_, long most_) {
+  const long threads_ = stencil_threads();
+  least_ = STENCIL_AT_LEAST(least_);
+  if (length_ <= least_ || others_ <= 0) return stencil_max(stencil_min(length_, least_), 1);
+  long tiles_ = (length_ - 1) / stencil_max(most_, least_) + 1;
+  while (others_ * tiles_ < 8 * threads_ && others_ * tiles_ % threads_ != 0) ++tiles_;
+  const long size_ = stencil_max((length_ - 1) / tiles_ + 1, least_);
+  return size_ < 64 ? size_ : (size_ + 15) / 16 * 16;  // Whole vectors.
+}
+
+// Tiles in time. A *cell* is one position on both tiled axes, in all the fields. Each step lags
+// `slope` positions behind the last.
+
+// Skewed bounds reach past the domain, and must still fit an int.
+static inline int stencil_can_skew(long first_, long bound_) {
+  return -(1L << 30) < first_ && first_ < bound_ && bound_ < 1L << 30;
+}
+
+#ifndef STENCIL_X
+#define STENCIL_X 2
+#endif
+#ifndef STENCIL_Y
+#define STENCIL_Y 8192
+#endif
+
+// The columns whose rows fit `bytes` while that many steps are under way.
+static inline long stencil_columns_in(long bytes_, long slope_, long steps_, long cell_) {
+  return bytes_ / stencil_max(cell_, 1) / (slope_ * (steps_ + 1) + 1) - slope_;
+}
+
+// A narrower tile has short rows, or loads more at its leaning edges than inside.
+static inline long stencil_least_columns(long slope_, long steps_, long cell_) {
+  return stencil_max(STENCIL_AT_LEAST(STENCIL_Y / stencil_max(cell_, 1)), slope_ * steps_);
+}
+
+// The cache for a tile: a core's own, or a share of the next level if that allows too few steps.
+static inline long stencil_time_cache(long columns_, long slope_, long cell_) {
+  const long own_ = STENCIL_CACHE_BYTES * STENCIL_X / 2, few_ = 6;
+  const long least_ = stencil_min(columns_, stencil_least_columns(slope_, few_, cell_));
+  if (stencil_columns_in(own_, slope_, few_, cell_) >= least_) return own_;
+  const long share_ = stencil_min(STENCIL_SHARED_CACHE_BYTES / 2 / stencil_threads(), 8 * own_);
+  return stencil_max(own_, share_);
+}
+
+// The steps to take at once, which is `wished` unless that is 0. If it is 1, tiles do not pay.
+static inline long stencil_time_block(long steps_, long wished_, long slope_, long cell_,
+                                      long first_row_, long row_bound_, long first_column_,
+                                      long column_bound_) {
+  if (steps_ < 2 || cell_ < 1 || !stencil_can_skew(first_row_, row_bound_) ||
+      !stencil_can_skew(first_column_, column_bound_))
+    return 1;
+#ifdef STENCIL_TIME_STEPS
+  wished_ = STENCIL_TIME_STEPS;
+#endif
+  if (wished_) return wished_;
+  const long rows_ = (row_bound_ - first_row_) / stencil_threads();
+  const long columns_ = column_bound_ - first_column_;
+  if (rows_ * columns_ <= 2 * STENCIL_CACHE_BYTES / cell_) return 1;
+  const long cache_ = stencil_time_cache(columns_, slope_, cell_);
+  long most_ = 1;
+  for (long more_ = 2; more_ <= stencil_min(steps_, 64) && 2 * slope_ * more_ <= rows_; ++more_) {
+    const long least_ = stencil_min(columns_, stencil_least_columns(slope_, more_, cell_));
+    if (stencil_columns_in(cache_, slope_, more_, cell_) >= least_) most_ = more_;
+  }
+  return (steps_ - 1) / ((steps_ - 1) / most_ + 1) + 1;  // Even blocks.
+}
+
+// A strip for each thread, but none so thin that the seams on its two sides would meet.
+static inline long stencil_strip_size(long rows_, long reach_) {
+  const long share_ = (rows_ - 1) / stencil_threads() + 1;
+  return stencil_max(share_, stencil_max(2 * reach_, 1));
+}
+
+static inline long stencil_skewed_tile(long columns_, long slope_, long steps_, long cell_) {
+  if (steps_ < 2) return 1;
+  const long fit_ =
+      stencil_columns_in(stencil_time_cache(columns_, slope_, cell_), slope_, steps_, cell_);
+  const long least_ = stencil_max(stencil_least_columns(slope_, steps_, cell_), 1);
+  const long length_ = columns_ + slope_ * steps_, most_ = stencil_max(fit_, least_);
+  return most_ >= columns_ ? length_ : (length_ - 1) / ((length_ - 1) / most_ + 1) + 1;
+}
+
+// The rows by which a front advances, given the points in one.
+static inline long stencil_front_size(long points_) {
+  return stencil_max(STENCIL_AT_LEAST(1024 / stencil_max(points_, 1)), 1);
+}
+
+// Wavefronts. `work` is the operations of one step at one position. The threads meet after each
+// front, so a band should do a good deal there, and yet the last band should start soon.
+
+static inline long stencil_wave_front(long length_, long work_) {
+  const long enough_ = 2 * STENCIL_MIN_WORK / stencil_max(work_, 1) + 1;
+  return stencil_max(stencil_min(length_ / 16 / stencil_threads(), enough_), 1);
+}
+
+static inline long stencil_wave_band(long steps_, long slope_, long length_, long front_,
+                                     long work_) {
+  const long threads_ = stencil_threads();
+  const long enough_ = 2 * STENCIL_MIN_WORK / front_ / stencil_max(work_, 1) + 1;
+  const long soon_ = stencil_min(length_ / 16 / threads_ / stencil_max(slope_, 1), 1024);
+  const long band_ = stencil_min(stencil_min(enough_, soon_), (steps_ - 1) / threads_ + 1);
+  return stencil_max(STENCIL_AT_LEAST(band_), 1);
+}
+
+// The steps of all the bands together. If it is one band, a wavefront does not pay.
+static inline long stencil_wave_block(long steps_, long band_, long front_, long work_, long first_,
+                                      long bound_) {
+  const long bands_ = stencil_min((steps_ - 1) / band_ + 1, stencil_min(stencil_threads(), 256));
+  const int pays_ = work_ > 0 && stencil_worth_threads(4 * band_ * front_, work_);
+  return pays_ && bands_ > 1 && stencil_can_skew(first_, bound_) ? bands_ * band_ : band_;
+}
+
+#endif
