@@ -7,9 +7,9 @@ import tempfile
 from pathlib import Path
 
 from bench import report
+from bench.build import Build
 from bench.long_function import STATEMENTS_PER_NEST, long_function
 from bench.measure import measure, measure_translation
-from bench.variants import Build
 from bench.workloads import WORKLOADS
 from support.toolchain import CLANG, GCC, CommandError
 

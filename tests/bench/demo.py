@@ -6,8 +6,9 @@ import tempfile
 from pathlib import Path
 
 from bench import report
+from bench.build import Build
 from bench.measure import Measurement, measure
-from bench.variants import OURS, PLAIN, SOURCE, Build
+from bench.variants import OURS, PLAIN, SOURCE
 from bench.workloads import WORKLOADS, Workload
 from support.toolchain import GCC, ROOT, STENCILCC, CommandError, run
 

@@ -1,85 +1,67 @@
-// Times the variants of one workload against each other, and compares their results.
-//
-//   harness REPETITIONS POINTS FIELDS RESULTS SIZE,SIZE,... LIBRARY...
-//
-// Prints a line for each library: its median time in seconds, and 1 if every run gave the bits of
-// the first library, or else 0. Loading the variants keeps the compiler from seeing their sizes.
-#include <dlfcn.h>
+// The loops that are too slow in Python. harness.py loads them.
 #include <omp.h>
 
 #include <algorithm>
-#include <chrono>
+#include <cmath>
 #include <cstddef>
-#include <cstdio>
+#include <cstdint>
 #include <cstring>
-#include <random>
-#include <sstream>
-#include <stdexcept>
-#include <string>
+#include <limits>
 #include <vector>
 
 #include "variant.h"
 
 namespace {
 
-// A vector has malloc's alignment, as most users' fields do.
-using Field = std::vector<double>;
-
-struct Variant {
-  decltype(&run) entry;
-  std::vector<double> seconds;
-  bool identical = true;
-};
-
-Variant load(const std::string& path) {
-  void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
-  void* entry = library ? dlsym(library, "run") : nullptr;
-  if (!entry) throw std::runtime_error(dlerror());
-  return {.entry = reinterpret_cast<decltype(&run)>(entry)};
+// SplitMix64, which needs no state and so gives the same values on any number of threads.
+double noise(std::uint64_t position) {
+  std::uint64_t bits = (position + 1) * 0x9e3779b97f4a7c15;
+  bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
+  bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
+  return static_cast<double>((bits ^ bits >> 31) >> 11) * 0x1p-53;
 }
 
-std::vector<int> parse_sizes(const std::string& text) {
-  std::vector<int> sizes;
-  std::istringstream stream(text);
-  for (std::string size; std::getline(stream, size, ',');) sizes.push_back(std::stoi(size));
-  return sizes;
+template <typename Real>
+void fill(Real* field, std::size_t points, std::uint64_t seed) {
+#pragma omp parallel for
+  for (std::size_t i = 0; i < points; ++i) field[i] = 0.5 + noise((seed << 40) + i);
 }
 
-double median(std::vector<double> values) {
-  std::sort(values.begin(), values.end());
-  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+// The largest difference over the largest expected value. It is zero only for identical bits.
+template <typename Real>
+double difference(const Real* actual, const Real* expected, std::size_t points) {
+  if (std::memcmp(actual, expected, points * sizeof(Real)) == 0) return 0;
+  double error = 0, scale = 0;
+#pragma omp parallel for reduction(max : error, scale)
+  for (std::size_t i = 0; i < points; ++i) {
+    const double distance = std::abs(actual[i] - expected[i]);
+    error = std::max(error, std::isnan(distance) ? HUGE_VAL : distance);
+    scale = std::max<double>(scale, std::abs(expected[i]));
+  }
+  return std::max(error / scale, std::numeric_limits<double>::min());
 }
 
-// The data that all variants run on, at the same addresses.
-class Fields {
- public:
-  Fields(std::size_t points, int count, int results) : fields_(count, Field(points)) {
-    std::mt19937_64 engine;
-    std::uniform_real_distribution<double> values(0.5, 1.5);
-    for (Field& field : fields_) {
-      std::generate(field.begin(), field.end(), [&] { return values(engine); });
-      pointers_.push_back(field.data());
-    }
-    initial_.assign(fields_.begin(), fields_.begin() + results);
-  }
+template <typename Real>
+bool ordinary(const Real* field, std::size_t points) {
+  return std::all_of(field, field + points, [](Real x) { return x == 0 || std::isnormal(x); });
+}
 
-  double* const* pointers() { return pointers_.data(); }
-  void reset() { std::copy(initial_.begin(), initial_.end(), fields_.begin()); }
+}  // namespace
 
-  void keep_as_expected() {
-    expected_.assign(fields_.begin(), fields_.begin() + std::ssize(initial_));
-  }
+extern "C" {
 
-  bool as_expected() const {
-    return std::equal(expected_.begin(), expected_.end(), fields_.begin(), [](auto& a, auto& b) {
-      return std::memcmp(a.data(), b.data(), a.size() * sizeof(double)) == 0;
-    });
-  }
+void fill_field(Field field, std::size_t points, bool single, std::size_t seed) {
+  single ? fill<float>(field, points, seed) : fill<double>(field, points, seed);
+}
 
- private:
-  std::vector<Field> fields_, initial_, expected_;
-  std::vector<double*> pointers_;
-};
+double field_difference(Field actual, std::size_t points, bool single, Field expected) {
+  return single ? difference<float>(actual, expected, points)
+                : difference<double>(actual, expected, points);
+}
+
+bool field_is_ordinary(Field field, std::size_t points, bool single) {
+  return single ? ordinary<float>(field, points) : ordinary<double>(field, points);
+}
 
 // Only reads, so that it leaves no dirty lines for the timed run to write back.
 void flush_caches() {
@@ -90,38 +72,8 @@ void flush_caches() {
   for (std::size_t i = 0; i < ballast.size(); i += line) static_cast<void>(bytes[i]);
 }
 
-void time_once(Variant& variant, const std::vector<int>& sizes, Fields& fields) {
-  fields.reset();
-  flush_caches();
-  const auto start = std::chrono::steady_clock::now();
-  variant.entry(sizes.data(), fields.pointers());
-  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
-  variant.seconds.push_back(elapsed.count());
-  variant.identical &= fields.as_expected();
+void repeat(decltype(&run) entry, const int* sizes, const Field* fields, int calls) {
+  for (int call = 0; call < calls; ++call) entry(sizes, fields);
 }
 
-}  // namespace
-
-int main(int argc, char** argv) {
-  const std::vector<std::string> arguments(argv + 1, argv + argc);
-  const int repetitions = std::stoi(arguments.at(0));
-  Fields fields(std::stoul(arguments.at(1)), std::stoi(arguments.at(2)),
-                std::stoi(arguments.at(3)));
-  const std::vector<int> sizes = parse_sizes(arguments.at(4));
-  std::vector<Variant> variants;
-  for (std::size_t i = 5; i < arguments.size(); ++i) variants.push_back(load(arguments[i]));
-
-  variants.at(0).entry(sizes.data(), fields.pointers());
-  fields.keep_as_expected();
-
-  std::vector<Variant*> order;
-  order.reserve(variants.size());
-  for (Variant& variant : variants) order.push_back(&variant);
-  std::mt19937 engine;
-  for (int repetition = 0; repetition < repetitions; ++repetition) {
-    std::shuffle(order.begin(), order.end(), engine);
-    for (Variant* variant : order) time_once(*variant, sizes, fields);
-  }
-  for (const Variant& variant : variants)
-    std::printf("%.9f %d\n", median(variant.seconds), variant.identical);
-}
+}  // extern "C"

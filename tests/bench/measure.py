@@ -1,47 +1,127 @@
-"""Takes the measurements: run times through harness.cpp, and the time of a translation."""
+"""Takes the measurements: run times, interleaved and checked, and the time of a translation."""
 
-import functools
+import random
 import statistics
 import time
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from bench.variants import OURS, VARIANTS, Build
-from bench.workloads import FOLDER, Workload
-from support.toolchain import CLANG, STENCILCC, Argument, Compiler, run
+from bench.build import Build
+from bench.harness import Fields
+from bench.variants import LIMIT, OURS, PLAIN, SOURCE, Variant, limit_variants, own_variants
+from bench.workloads import Workload
+from support.toolchain import CLANG, STENCILCC, Argument, run
+
+Peer = Callable[[Fields, Build], Iterable[Variant]]
+
+# Peers may regroup and contract their arithmetic.
+TOLERANCE_OF_DOUBLE, TOLERANCE_OF_FLOAT = 1e-12, 1e-4
+# A configuration that takes this many times its contender's best is not run again.
+HOPELESS = 1.3
+# A contender that takes this many times the fastest peer's time gets only a few runs.
+DISTANT, FEW_RUNS = 1.5, 3
+
+
+@dataclass
+class Samples:
+    """What the runs of one variant gave."""
+
+    contender: str
+    configuration: str
+    seconds: list[float] = field(default_factory=list)
+    difference: float = 0.0
+
+    @property
+    def median(self) -> float:
+        return statistics.median(self.seconds)
+
+    @property
+    def is_peer(self) -> bool:
+        return self.contender not in (SOURCE, PLAIN, OURS, LIMIT)
+
+    @property
+    def name(self) -> str:
+        return f"{self.contender} ({self.configuration})" if self.configuration else self.contender
 
 
 @dataclass(frozen=True)
 class Measurement:
     workload: Workload
     march: str
-    seconds: dict[str, float]  # the median of each variant
-    wrong: list[str]  # the variants whose bits differ from the source's
+    samples: list[Samples]
+
+    @property
+    def best(self) -> dict[str, Samples]:
+        """Each contender's fastest configuration."""
+        best: dict[str, Samples] = {}
+        for each in self.samples:
+            if each.median <= best.get(each.contender, each).median:
+                best[each.contender] = each
+        return best
+
+    @property
+    def seconds(self) -> dict[str, float]:
+        return {contender: each.median for contender, each in self.best.items()}
+
+    @property
+    def fastest_peer(self) -> Samples | None:
+        peers = [each for each in self.samples if each.is_peer]
+        return min(peers, key=lambda each: each.median, default=None)
+
+    @property
+    def wrong(self) -> list[str]:
+        tolerance = TOLERANCE_OF_FLOAT if self.workload.single else TOLERANCE_OF_DOUBLE
+        return [s.name for s in self.samples if s.difference > (tolerance if s.is_peer else 0)]
 
     def speed_up(self, over: str) -> float:
         return self.seconds[over] / self.seconds[OURS]
 
 
-@functools.cache
-def build_harness(compiler: Compiler, folder: Path) -> Path:
-    source, harness = FOLDER / "harness.cpp", folder / "harness"
-    run(*compiler.command(source), "-O2", "-fopenmp", source, "-o", harness, "-ldl")
-    return harness
+def time_once(variant: Variant, samples: Samples, fields: Fields) -> None:
+    fields.reset()
+    variant.load()
+    fields.harness.flush_caches()
+    start = time.perf_counter()
+    variant.run()
+    samples.seconds.append(time.perf_counter() - start)
+    variant.store()
+    if variant.contender != LIMIT:
+        samples.difference = max(samples.difference, fields.difference())
 
 
-def measure(workload: Workload, build: Build, repetitions: int | None = None) -> Measurement:
-    libraries = [make(workload, build) for make in VARIANTS.values()]
-    counts = (repetitions or workload.repetitions, workload.points, workload.fields)
-    arguments = [*map(str, counts), str(workload.results), ",".join(map(str, workload.sizes))]
-    harness = build_harness(build.compiler, build.folder)
-    lines = run(harness, *arguments, *libraries, timeout=None).stdout.splitlines()
-    rows = dict(zip(VARIANTS, map(str.split, lines), strict=True))
-    return Measurement(
-        workload,
-        build.march,
-        seconds={name: float(seconds) for name, (seconds, _) in rows.items()},
-        wrong=[name for name, (_, identical) in rows.items() if identical != "1"],
-    )
+def worth_repeating(samples: Samples, everyone: Sequence[Samples]) -> bool:
+    if not samples.seconds or samples.contender in (PLAIN, OURS, LIMIT):
+        return True
+    peers = [each for each in everyone if each.is_peer]
+    if not peers:
+        return True
+    own_best = min(min(each.seconds) for each in everyone if each.contender == samples.contender)
+    if min(samples.seconds) > HOPELESS * own_best:
+        # A first run may pay for page faults, so a quick one gets a second chance.
+        return len(samples.seconds) == 1 and samples.seconds[0] < 0.25
+    distant = min(samples.seconds) > DISTANT * min(min(each.seconds) for each in peers)
+    return not distant or len(samples.seconds) < FEW_RUNS
+
+
+def measure(
+    workload: Workload, build: Build, repetitions: int | None = None, peers: Sequence[Peer] = ()
+) -> Measurement:
+    fields = Fields(workload, build)
+    variants = own_variants(fields, build) + limit_variants(fields, build)
+    variants += [variant for peer in peers for variant in peer(fields, build)]
+    fields.reset()
+    variants[0].run()
+    fields.keep_as_expected()
+
+    samples = [Samples(each.contender, each.configuration) for each in variants]
+    shuffler = random.Random(0)
+    for _ in range(repetitions or workload.repetitions):
+        order = [n for n, each in enumerate(samples) if worth_repeating(each, samples)]
+        shuffler.shuffle(order)
+        for n in order:
+            time_once(variants[n], samples[n], fields)
+    return Measurement(workload, build.march, samples)
 
 
 def measure_translation(source: Path, repetitions: int = 11) -> tuple[float, float]:

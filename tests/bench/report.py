@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from bench.measure import Measurement
-from bench.variants import OURS, VARIANTS
+from bench.variants import LIMIT, OURS, PLAIN, SOURCE
 from support.toolchain import Compiler, run
 
 
@@ -32,15 +32,25 @@ def machine(compiler: Compiler) -> str:
 
 
 def run_times(measurements: Sequence[Measurement]) -> str:
-    others = [name for name in VARIANTS if name != OURS]
-    header = ["Workload", "Size", "-march", *VARIANTS, *(f"over {name}" for name in others), "Bits"]
+    others = [SOURCE, PLAIN]
+    header = [
+        "Workload",
+        "Size",
+        "-march",
+        *others,
+        OURS,
+        *(f"over {name}" for name in others),
+        "Time ÷ limit",
+        "Bits",
+    ]
     rows = [
         [
             each.workload.name,
             each.workload.size_text,
             each.march,
-            *(milliseconds(each.seconds[name]) for name in VARIANTS),
+            *(milliseconds(each.seconds[name]) for name in (*others, OURS)),
             *(ratio(each.speed_up(name)) for name in others),
+            f"{1 / each.speed_up(LIMIT):.2f}" if LIMIT in each.seconds else "",
             f"DIFFERENT: {', '.join(each.wrong)}" if each.wrong else "identical",
         ]
         for each in measurements

@@ -5,8 +5,9 @@ from dataclasses import replace
 import pytest
 
 from bench import report
+from bench.build import Build
 from bench.measure import measure
-from bench.variants import PLAIN, Build
+from bench.variants import PLAIN
 from bench.workloads import WORKLOADS
 from support.toolchain import GCC
 
@@ -17,7 +18,7 @@ def build(tmp_path_factory):
 
 
 def small(workload):
-    return replace(workload, shape=(9, 21, 37)[-len(workload.shape) :])
+    return replace(workload, shape=(11, 21, 37)[-len(workload.shape) :])
 
 
 @pytest.mark.parametrize("name", WORKLOADS)
@@ -28,7 +29,7 @@ def test_variants_agree(name, build):
 
 
 def test_other_results_are_noticed(build):
-    mismatched = replace(small(WORKLOADS["hdiff"]), plain="add_square.cpp")
+    mismatched = replace(small(WORKLOADS["hdiff"]), kernel="add_square")
     result = measure(mismatched, build, repetitions=1)
     assert result.wrong == [PLAIN]
     assert report.run_times([result]).endswith(f"| DIFFERENT: {PLAIN} |")

@@ -1,59 +1,66 @@
-"""Builds each way of running a workload as a shared library that exports variant.h's `run`."""
+"""The ways of running a workload that need no peer."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from bench.build import Build
+from bench.harness import Fields
 from bench.workloads import FOLDER, Workload
-from support.toolchain import STENCILCC, Compiler, cflags, libs, run
+from support.toolchain import STENCILCC, run
+
+SOURCE, PLAIN, OURS, LIMIT = "source", "plain OpenMP", "stencilcc", "limit"
+CACHE_LINE = 64
+
+
+def nothing() -> None:
+    pass
 
 
 @dataclass(frozen=True)
-class Build:
-    """The settings that all variants share."""
+class Variant:
+    """One configuration of a contender. Only `run` is timed.
 
-    compiler: Compiler
-    march: str
-    folder: Path
-    pipeline: str | None = None
+    One that has a layout of its own copies the fields in `load`, and the results back in `store`.
+    """
 
-    @property
-    def flags(self) -> list[str]:
-        return ["-O3", f"-march={self.march}", *cflags(), "-DSTENCIL_STRICT"]
-
-    def compile(self, source: Path, name: str) -> Path:
-        target = self.folder / f"{name}.{source.name}.o"
-        command = [*self.compiler.command(source), *self.flags, "-fPIC", f"-I{FOLDER}"]
-        run(*command, "-c", source, "-o", target)
-        return target
-
-    def library(self, name: str, *sources: Path) -> Path:
-        objects = [self.compile(source, f"{name}.{n}") for n, source in enumerate(sources)]
-        target = self.folder / f"{name}.{self.march}.so"
-        run(self.compiler.cxx, *self.flags, "-shared", *objects, "-o", target, *libs())
-        return target
+    contender: str
+    configuration: str
+    run: Callable[[], object]
+    load: Callable[[], None] = nothing
+    store: Callable[[], None] = nothing
 
 
-def build_source(workload: Workload, build: Build) -> Path:
-    return build.library(f"{workload.name}.source", workload.source, workload.call)
-
-
-def build_plain(workload: Workload, build: Build) -> Path:
-    return build.library(f"{workload.name}.plain", workload.baseline)
-
-
-def build_stencilcc(workload: Workload, build: Build) -> Path:
-    output = build.folder / f"{workload.name}.omp{workload.source.suffix}"
+def libraries(workload: Workload, build: Build) -> dict[str, Path]:
+    """The source, which is the oracle, plain OpenMP, and stencilcc's output."""
+    output = build.folder / f"{workload.source.stem}.omp{workload.source.suffix}"
     pipeline = ["--pipeline", build.pipeline] if build.pipeline else []
     run(STENCILCC, workload.source, "-Werror", "-o", output, *pipeline)
-    return build.library(f"{workload.name}.stencilcc", output, workload.call)
+    name = workload.source.stem
+    return {
+        SOURCE: build.library(f"{name}.source", workload.source, workload.call),
+        PLAIN: build.library(f"{name}.plain", workload.baseline),
+        OURS: build.library(f"{name}.stencilcc", output, workload.call),
+    }
 
 
-SOURCE, PLAIN, OURS = "source", "plain OpenMP", "stencilcc"
+def own_variants(fields: Fields, build: Build, calls: int = 1) -> list[Variant]:
+    return [
+        Variant(name, "", fields.bind(library, calls=calls))
+        for name, library in libraries(fields.workload, build).items()
+    ]
 
-# The first is the oracle. A peer is one more entry, and gets its own columns in the table.
-VARIANTS: dict[str, Callable[[Workload, Build], Path]] = {
-    SOURCE: build_source,
-    PLAIN: build_plain,
-    OURS: build_stencilcc,
-}
+
+def limit_variants(fields: Fields, build: Build) -> list[Variant]:
+    """A time loop has no limit, since it can work on what is in the caches."""
+    workload = fields.workload
+    if workload.steps is not None:
+        return []
+    streams = [f"-DRESULTS={workload.results}", f"-DINPUTS={workload.inputs}"]
+    variants = []
+    for non_temporal, stores in enumerate(["plain stores", "non-temporal stores"]):
+        flags = [*streams, f"-DIN_PLACE={workload.in_place:d}", f"-DNON_TEMPORAL={non_temporal}"]
+        library = build.library("limit", FOLDER / "limit.cpp", flags=flags)
+        lines = workload.field_bytes // CACHE_LINE
+        variants.append(Variant(LIMIT, stores, fields.bind(library, sizes=[lines])))
+    return variants

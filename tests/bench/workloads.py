@@ -16,12 +16,14 @@ FOLDER = Path(__file__).parent
 @dataclass(frozen=True)
 class Workload:
     example: str
-    plain: str
+    kernel: str  # names the computation, in plain/ and among the peers
     shape: tuple[int, ...]  # outermost axis first
-    fields: int  # all that any variant uses, the baseline's work arrays included
     results: int = 1
+    inputs: int = 0
+    work_arrays: int = 0  # as many as any variant needs
+    in_place: bool = False  # the results are read too
+    single: bool = False  # float, not double
     steps: int | None = None
-    repetitions: int = 21
 
     @property
     def source(self) -> Path:
@@ -37,15 +39,27 @@ class Workload:
 
     @property
     def baseline(self) -> Path:
-        return FOLDER / "plain" / self.plain
+        return FOLDER / "plain" / f"{self.kernel}.cpp"
+
+    @property
+    def fields(self) -> int:
+        return self.results + self.inputs + self.work_arrays
 
     @property
     def points(self) -> int:
         return math.prod(self.shape)
 
     @property
+    def field_bytes(self) -> int:
+        return self.points * (4 if self.single else 8)
+
+    @property
     def sizes(self) -> tuple[int, ...]:
         return self.shape if self.steps is None else (self.steps, *self.shape)
+
+    @property
+    def repetitions(self) -> int:
+        return 21 if self.steps is None else 7
 
     @property
     def size_text(self) -> str:
@@ -53,14 +67,24 @@ class Workload:
         return grid if self.steps is None else f"{grid}, {self.steps} steps"
 
 
-WORKLOADS = {
-    workload.name: workload
-    for workload in (
-        Workload("hdiff.cpp", "hdiff.cpp", (80, 256, 256), fields=6),
-        Workload("hdiff_scratch.c", "hdiff.cpp", (80, 256, 256), fields=6),
-        Workload("vadv.cpp", "vadv.cpp", (80, 256, 256), fields=8),
-        Workload("jacobi.c", "jacobi.cpp", (4096, 4096), 2, results=2, steps=50, repetitions=7),
-        Workload("heat.cpp", "heat.cpp", (256, 256, 256), 2, results=2, steps=20, repetitions=7),
-        Workload("add_square.cpp", "add_square.cpp", (4096, 4096), fields=4),
-    )
+HEADLINE = {
+    "hdiff": Workload("hdiff.cpp", "hdiff", (80, 256, 256), inputs=2, work_arrays=3),
+    "hdiff_512": Workload("hdiff.cpp", "hdiff", (80, 512, 512), inputs=2, work_arrays=3),
+    "hdiff_scratch": Workload("hdiff_scratch.c", "hdiff", (80, 256, 256), inputs=2, work_arrays=3),
+    "vadv": Workload("vadv.cpp", "vadv", (80, 256, 256), inputs=4, work_arrays=3, in_place=True),
+    "jacobi": Workload("jacobi.c", "jacobi", (4096, 4096), results=2, steps=50),
+    "heat": Workload("heat.cpp", "heat", (256, 256, 256), results=2, steps=20),
+    "add_square": Workload("add_square.cpp", "add_square", (4096, 4096), inputs=2, work_arrays=1),
 }
+
+# These are summed up by their geometric mean.
+OTHERS = {
+    "harris": Workload("harris.cpp", "harris", (4096, 4096), inputs=1, work_arrays=3, single=True),
+    "wave": Workload("wave.c", "wave", (256, 256, 256), results=3, inputs=1, single=True, steps=12),
+    "vdiff": Workload("vdiff.c", "vdiff", (80, 256, 256), inputs=2, in_place=True),
+    "shallow": Workload("shallow.c", "shallow", (2048, 2048), 3, work_arrays=9, in_place=True),
+    "fdtd": Workload("fdtd.c", "fdtd", (2048, 2048), results=3, inputs=1, steps=40),
+    "sor": Workload("sor.c", "sor", (2048, 2048), inputs=1, steps=12),
+}
+
+WORKLOADS = HEADLINE | OTHERS

@@ -1,6 +1,6 @@
 #include "variant.h"
 
-void run(const int* sizes, double* const* fields) {
+void run(const int* sizes, const Field* fields) {
   const int n = sizes[0] * sizes[1];
   const double *a = fields[1], *b = fields[2];
   double *out = fields[0], *square = fields[3];

@@ -1,6 +1,6 @@
 #include "variant.h"
 
-void run(const int* sizes, double* const* fields) {
+void run(const int* sizes, const Field* fields) {
   const int nk = sizes[0], nj = sizes[1], ni = sizes[2];
   const double *in = fields[1], *coeff = fields[2];
   double *out = fields[0], *lap = fields[3], *flx = fields[4], *fly = fields[5];

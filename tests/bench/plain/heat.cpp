@@ -2,7 +2,7 @@
 
 #include "variant.h"
 
-void run(const int* sizes, double* const* fields) {
+void run(const int* sizes, const Field* fields) {
   const int steps = sizes[0], nk = sizes[1], nj = sizes[2], ni = sizes[3], plane = nj * ni;
   const double alpha = 0.1;
   double *now = fields[0], *next = fields[1];

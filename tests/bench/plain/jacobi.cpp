@@ -9,7 +9,7 @@ static void sweep(int nj, int ni, const double* from, double* to) {
     }
 }
 
-void run(const int* sizes, double* const* fields) {
+void run(const int* sizes, const Field* fields) {
   for (int step = 0; step < sizes[0]; ++step) {
     sweep(sizes[1], sizes[2], fields[0], fields[1]);
     sweep(sizes[1], sizes[2], fields[1], fields[0]);

@@ -1,6 +1,6 @@
 #include "variant.h"
 
-void run(const int* sizes, double* const* fields) {
+void run(const int* sizes, const Field* fields) {
   const int nk = sizes[0], nj = sizes[1], ni = sizes[2], plane = nj * ni;
   const double dtr = 3.0;
   const double *u_stage = fields[1], *wcon = fields[2], *u_pos = fields[3], *utens = fields[4];
