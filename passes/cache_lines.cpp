@@ -21,6 +21,7 @@
 #include "passes/pass.h"
 #include "passes/shared/loops.h"
 #include "passes/shared/tiles.h"
+#include "passes/shared/windows.h"
 
 namespace stencilcc::passes {
 using namespace ir;
@@ -45,11 +46,14 @@ bool is_stream(const Region& region, const Access& access, const std::vector<Hea
     return constant_value(loop.step) == 1 &&
            Polynomial(access.index[rank - from_end]).coefficient(loop.counter) == 1;
   };
-  return rank > 0 && field.path.empty() && region.extents.contains(access.symbol) &&
+  return rank > 0 && field.path.empty() &&
+         region.extents.contains(field.alias_of.value_or(access.symbol)) &&
          (field.type.bits == 32 || field.type.bits == 64) && field.type.kind != Kind::Complex &&
          constant_value(*field.axes.back().stride) == 1 &&
          is_contiguous(access, nest.back().counter) && follows(1) && (rank == 1 || follows(2));
 }
+
+bool is_element(const Expr& node) { return node->op == Op::Read && !node->operands.empty(); }
 
 std::vector<std::int64_t> offsets(const Expr& element) {
   std::vector<std::int64_t> result;
@@ -83,10 +87,11 @@ Traffic traffic_of(Model& model, const Loop& loop, const Scope& body, const Cont
       rank > 1 && cost(loop.body) >= context.option("least_operations") * std::ssize(traffic.leads);
   // A row of a 3-D field is too short to stream, and a field that is read again should stay near.
   const auto* last = loop.body.back().as<Assign>();
-  traffic.may_stream = context.option("stream") != 0 && last && rank <= 2 && rank == nest.size() &&
+  traffic.may_stream = context.option("stream") != 0 && last && rank <= 2 &&
                        std::ranges::count(traffic.leads, last->target) > 0 &&
                        region[last->target->symbol].role == Role::External &&
                        !uses(region.body).read.contains(last->target->symbol);
+  if (traffic.may_stream && traffic.leads.size() == 1) traffic.prefetches = false;
   return traffic;
 }
 
@@ -106,7 +111,11 @@ class Builder {
   // `points` are those of the nest, and `length` those of a row.
   Block build(const Expr& points, const Expr& length) {
     std::int64_t bytes = 0;
-    for (const Expr& lead : traffic_->leads) bytes += lead->type.bits / 8;
+    for (const auto& [id, boxes] : region_->extents)
+      if (const Symbol& field = (*region_)[id];
+          !field.is_temporary() && field.axes.size() == traffic_->leads[0]->operands.size())
+        bytes += field.type.bits / 8;
+    bytes = std::max<std::int64_t>(bytes, traffic_->leads[0]->type.bits / 8);
     Expr by_lines = boolean(false);
     if (traffic_->prefetches)
       by_lines = flag("prefetches", "stencil_worth_prefetching", {points, integer(bytes)});
@@ -144,9 +153,7 @@ class Builder {
 
   Expr flag(const std::string& name, const std::string& function, std::vector<Expr> arguments) {
     const Expr value = call(function, wide_type(), std::move(arguments));
-    const SymbolId id = region_->add(
-        {.name = name, .type = wide_type(), .role = Role::Setting, .definition = value});
-    return convert(region_->read(id), bool_type());
+    return convert(wide(add_setting(*region_, name, value)), bool_type());
   }
 
   Expr declare(const std::string& role, const Expr& value) {
@@ -203,15 +210,22 @@ class Builder {
   Block result_;
 };
 
-// The points that the nest's own counters take the element through, and those of one row.
-std::optional<std::pair<Expr, Expr>> size_of(Model& model, const Scope& body, const Expr& element) {
+// The elements in the largest part of a field that the region touches, and those of one row.
+std::optional<std::pair<Expr, Expr>> size_of(const Region& region, SymbolId field) {
+  const auto varying = [](const Box& box) {
+    return std::ranges::count_if(box.ranges, [](const std::optional<Range>& range) {
+      return range && !constant_difference(range->last, range->first);
+    });
+  };
+  const std::vector<Box>& boxes = region.extents.at(region[field].alias_of.value_or(field));
+  if (boxes.empty()) return std::nullopt;
   std::optional<Expr> points;
   Expr length;
-  for (const Expr& index : element->operands) {
-    const auto range = model.range(body, Polynomial(index));
+  for (const auto& range : std::ranges::max_element(boxes, {}, varying)->ranges) {
     if (!range) return std::nullopt;
+    // Without its halo, a nest has the same size as its neighbours.
     const Polynomial count = Polynomial(range->last) - Polynomial(range->first) + 1;
-    length = count.expr(wide_type());
+    length = (count.as_constant() ? count : count - count.constant_term()).expr(wide_type());
     points = points ? binary(Op::Multiply, *points, length) : length;
   }
   return std::pair(points.value(), length);
@@ -233,21 +247,18 @@ void run(Region& region, Context& context) {
   Model model(region);
   innermost_first(region.body, nullptr, [&](Block& block, const Scope& scope) {
     const std::vector<Header> outer = loops(scope);
-    // Skewed tiles work in the cache.
-    if (!std::ranges::all_of(outer, [&](const Header& h) { return model.is_positional(h.bound); }))
-      return;
     for (std::size_t n = block.size(); n-- > 0;) {
       const auto* loop = block[n].as<Loop>();
       if (!loop || !loop->schedule.simd || loop->body.empty() ||
           (outer.empty() && !loop->schedule.threads) || !has_signed_header(region, *loop) ||
-          !model.is_positional(runs_at_all(header(*loop))) ||
+          any(runs_at_all(header(*loop)), is_element) ||
           statement_count(loop->body) > most_statements)
         continue;
       const Scope body = inside(scope, block[n]);
       Traffic traffic = traffic_of(model, *loop, body, context);
       traffic.may_stream = traffic.may_stream && model.is_stable(trip_count(header(*loop)));
       if (!traffic.prefetches && !traffic.may_stream) continue;
-      const auto size = size_of(model, body, traffic.leads.at(0));
+      const auto size = size_of(region, traffic.leads.at(0)->symbol);
       if (!size) continue;
 
       std::vector<std::string> notes;

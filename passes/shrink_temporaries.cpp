@@ -26,12 +26,6 @@ namespace stencilcc::passes {
 using namespace ir;
 namespace {
 
-struct KeptAxis {
-  std::size_t axis;
-  Expr origin;
-  Expr length;
-};
-
 std::vector<std::size_t> varying_axes(const Model& model, const Lifetime& lifetime,
                                       const std::vector<Access>& all) {
   std::set<SymbolId> outer;
@@ -50,23 +44,6 @@ std::vector<std::size_t> varying_axes(const Model& model, const Lifetime& lifeti
   return axes;
 }
 
-// Every read finds a stored element, so the stores alone give the range.
-std::optional<KeptAxis> measure(Model& model, const std::vector<Access>& all, std::size_t axis) {
-  std::optional<Range> whole;
-  for (const Access& access : all) {
-    if (!access.write) continue;
-    const auto range = polynomial_range(model, access.scope, Polynomial(access.index[axis]));
-    if (!range) return std::nullopt;
-    if (!whole) whole = range;
-    whole = {simplified(model, binary(Op::Min, whole->first, range->first), nullptr),
-             simplified(model, binary(Op::Max, whole->last, range->last), nullptr)};
-  }
-  if (!whole) return std::nullopt;
-  const Expr origin = buffer_origin(whole->first);
-  return KeptAxis{axis, origin,
-                  (Polynomial(whole->last) - Polynomial(origin) + 1).expr(wide_type())};
-}
-
 // Whether the innermost loop around the lifetime runs along some stored field, unlike a time loop.
 bool is_in_spatial_loop(const Region& region, const Lifetime& lifetime) {
   const std::vector<Header> around = loops(lifetime.scope);
@@ -77,9 +54,9 @@ bool is_in_spatial_loop(const Region& region, const Lifetime& lifetime) {
 }
 
 void replace_field(Region& region, const Lifetime& lifetime, SymbolId field,
-                   const std::vector<KeptAxis>& kept) {
+                   const std::vector<BufferAxis>& kept) {
   std::vector<Expr> lengths;
-  std::ranges::transform(kept, std::back_inserter(lengths), &KeptAxis::length);
+  std::ranges::transform(kept, std::back_inserter(lengths), &BufferAxis::length);
   const Symbol& old = region[field];
   const SymbolId small = kept.empty() ? region.add({.name = old.name, .type = old.type})
                                       : add_buffer(region, old.name, old.type, lengths);
@@ -90,7 +67,7 @@ void replace_field(Region& region, const Lifetime& lifetime, SymbolId field,
     if (node->op != Op::Read || node->symbol != field) return node;
     std::vector<Expr> index;
     index.reserve(kept.size());
-    for (const KeptAxis& axis : kept)
+    for (const BufferAxis& axis : kept)
       index.push_back((Polynomial(node->operands[axis.axis]) - Polynomial(axis.origin)).expr());
     return region.read(small, std::move(index));
   });
@@ -128,9 +105,10 @@ void shrink(Region& region, Context& context, Dependences& dependences, SymbolId
     if (axes.size() == region[field].axes.size() &&
         (declares(*lifetime.block, field) || !is_in_spatial_loop(region, lifetime)))
       continue;
-    std::vector<KeptAxis> kept;
+    std::vector<BufferAxis> kept;
     for (const std::size_t axis : axes)
-      if (const auto measured = measure(dependences.model(), own, axis)) kept.push_back(*measured);
+      if (const auto measured = stored_part(dependences.model(), own, axis))
+        kept.push_back(*measured);
     Verdict fits = dependences.distinct_elements(field);
     fits &= verdict;
     if (kept.size() < axes.size() || !fits) continue;

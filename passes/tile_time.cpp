@@ -1,15 +1,10 @@
 // Runs several steps of a time loop on each part of the domain while that part is in the cache.
 //
-//   for (t ...)                  for (t_block ...)
-//     for (j ...)                  for (seam = 0, 1)
-//       for (i ...)       =>         for (j_strip ...)  threads
-//         b[j, i] = ...                for (i_tile ...)
-//     for (j ...) ...                    for (j_front ...)
-//                                          for (t in block)
-//                                            each sweep, on the rows `lag` behind the front
-//
-// Each thread's strip shrinks by the lag at both ends, so that it needs nothing from its
-// neighbours. A second round fills in the seams between the strips. All of it works in place.
+//   for (t ...)                    for (t_block ...)
+//     for (j ...)                    for each front of each tile (shared/skewed_tiles.h)
+//       for (i ...)         =>         for (t in block)
+//         b[j, i] = ...                  each sweep, a little further behind the front
+//     for (j ...) ...
 //
 // Legal when the step has a plan (shared/sweeps.h) whose sweeps are parallel. Swaps and updates of
 // scalars are replayed on copies for each front, and then made once. The loop as it was is kept for
@@ -25,7 +20,7 @@
 #include "passes/pass.h"
 #include "passes/shared/dead_code.h"
 #include "passes/shared/loops.h"
-#include "passes/shared/windows.h"
+#include "passes/shared/skewed_tiles.h"
 
 namespace stencilcc::passes {
 using namespace ir;
@@ -41,14 +36,23 @@ class Builder {
   If build(const Expr& steps, std::int64_t wished_steps, std::int64_t wished_width) {
     const Loop& time = *time_->as<Loop>();
     const std::string name = (*region_)[time.counter].name;
-    choose_sizes(name, steps, wished_steps, wished_width);
+    const SweptAxis& rows = plan_->axes[0];
+    const SweptAxis* columns = plan_->axes.size() > 1 ? &plan_->axes[1] : nullptr;
+    const Expr slope = integer(plan_->slope);
+    block_size_ = add_setting(
+        *region_, name + "_block_size",
+        call("stencil_time_block", wide_type(),
+             {steps, integer(wished_steps), slope, plan_->bytes, rows.first, rows.bound,
+              columns ? columns->first : integer(0), columns ? columns->bound : integer(1)}));
     block_ = add_counter(*region_, name + "_block");
-    const Polynomial seam = add_counter(*region_, "seam");
-    (*region_)[*seam.as_symbol()].type = int_type();
-    seam_ = Polynomial(region_->read(*seam.as_symbol()));
+    std::optional<Expr> width;
+    if (columns)
+      width = wished_width > 0 ? integer(wished_width, wide_type())
+                               : call("stencil_skewed_tile", wide_type(),
+                                      {columns->length(), slope, wide(block_size_), plan_->bytes});
+    const SkewedTiles tiles(*region_, *plan_, block_size_ * plan_->slope, width);
 
-    Block body = {loop_over(seam_, {integer(0), integer(2)}, 1, {strips()})};
-    body[0].comment = "First the strips, which shrink with each sweep, and then the seams between.";
+    Block body = {tiles.around(steps_at_front(tiles))};
     std::ranges::move(carried_updates(), std::back_inserter(body));
     Stmt blocks = loop_over(block_, window_of(time), block_size_, std::move(body));
     blocks.location = time_->location;
@@ -61,63 +65,6 @@ class Builder {
   }
 
  private:
-  void choose_sizes(const std::string& time, const Expr& steps, std::int64_t wished_steps,
-                    std::int64_t wished_width) {
-    const SweptAxis& rows = plan_->axes[0];
-    const SweptAxis* columns = plan_->axes.size() > 1 ? &plan_->axes[1] : nullptr;
-    const Expr slope = integer(plan_->slope);
-    block_size_ = add_setting(
-        *region_, time + "_block_size",
-        call("stencil_time_block", wide_type(),
-             {steps, integer(wished_steps), slope, plan_->bytes, rows.first, rows.bound,
-              columns ? columns->first : integer(0), columns ? columns->bound : integer(1)}));
-    reach_ = block_size_ * plan_->slope;
-    strip_size_ =
-        add_setting(*region_, rows.name + "_strip_size",
-                    call("stencil_strip_size", wide_type(), {rows.length(), wide(reach_)}));
-    Polynomial row_points(plan_->points);
-    if (columns) {
-      tile_size_ = add_setting(
-          *region_, columns->name + "_tile_size",
-          wished_width > 0 ? integer(wished_width, wide_type())
-                           : call("stencil_skewed_tile", wide_type(),
-                                  {columns->length(), slope, wide(block_size_), plan_->bytes}));
-      row_points = row_points * tile_size_;
-    }
-    front_size_ = add_setting(*region_, rows.name + "_front_size",
-                              call("stencil_front_size", wide_type(), {wide(row_points)}));
-  }
-
-  Stmt strips() {
-    const SweptAxis& rows = plan_->axes[0];
-    const Polynomial strip = add_counter(*region_, rows.name + "_strip");
-    const Expr is_seam = convert(seam_.expr(), bool_type());
-    const Expr next = wide(strip + strip_size_);
-    const Expr past_end = wide(Polynomial(rows.bound) + reach_);
-    Block body;
-    high_ = add_constant(*region_, body, rows.name + "_high",
-                         select(binary(Op::Less, next, rows.bound), next, past_end));
-    body[0].comment = "No strip shrinks at an edge of the domain.";
-    const Expr start = select(binary(Op::Greater, wide(strip), rows.first), wide(strip),
-                              wide(Polynomial(rows.first) - reach_));
-    low_ = add_constant(*region_, body, rows.name + "_low", select(is_seam, wide(high_), start));
-    taper_ = add_constant(*region_, body, "taper", select(is_seam, integer(-1), integer(1)));
-
-    front_ = add_counter(*region_, rows.name + "_front");
-    if (plan_->axes.size() > 1) tile_ = add_counter(*region_, plan_->axes[1].name + "_tile");
-    const Window fronts = {binary(Op::Max, wide(low_), rows.first),
-                           binary(Op::Min, wide(high_ + seam_ * reach_ * 2), past_end)};
-    body.push_back(loop_over(front_, fronts, front_size_, steps_at_front()));
-    if (plan_->axes.size() > 1) {
-      const SweptAxis& columns = plan_->axes[1];
-      body.back() = loop_over(tile_, {columns.first, wide(Polynomial(columns.bound) + reach_)},
-                              tile_size_, {std::move(body.back())});
-    }
-    Stmt result = loop_over(strip, {rows.first, rows.bound}, strip_size_, std::move(body));
-    result.as<Loop>()->schedule.threads = true;
-    return result;
-  }
-
   // The time loop with another body, for the steps of one block.
   Stmt steps_of_block(Block body) {
     const Loop& time = *time_->as<Loop>();
@@ -127,21 +74,14 @@ class Builder {
     return clone(*region_, {{std::move(steps), time_->location}})[0];
   }
 
-  Block steps_at_front() {
+  Block steps_at_front(const SkewedTiles& tiles) {
     const Loop& time = *time_->as<Loop>();
     const Polynomial done =
         Polynomial(region_->read(time.counter)) * *constant_value(time.step) - block_;
     const Expr first_lag =
         plan_->slope == 1 ? wide(done) : binary(Op::Multiply, integer(plan_->slope), wide(done));
-    Block step = clipped_step(
-        *region_, *dependences_, *plan_, scope_, first_lag, [&](const Polynomial& lag) {
-          std::vector<Window> windows = {
-              {binary(Op::Max, wide(front_ - lag), wide(low_ + taper_ * lag)),
-               binary(Op::Min, wide(front_ + front_size_ - lag), wide(high_ - taper_ * lag))}};
-          if (plan_->axes.size() > 1)
-            windows.push_back({wide(tile_ - lag), wide(tile_ + tile_size_ - lag)});
-          return windows;
-        });
+    Block step = clipped_step(*region_, *dependences_, *plan_, scope_, first_lag,
+                              [&](const Polynomial& lag) { return tiles.windows(lag); });
 
     Block result;
     std::map<SymbolId, SymbolId> copies;
@@ -171,7 +111,9 @@ class Builder {
     for (std::size_t n = 0; n < plan_->step.size(); ++n)
       if (!plan_->lags[n]) updates.push_back(plan_->step[n]);
     remove_unused(*region_, updates);
-    return {steps_of_block(std::move(updates))};
+    Block result = {steps_of_block(std::move(updates))};
+    result[0].comment = "What the tiles did to their copies.";
+    return result;
   }
 
   Region* region_;
@@ -179,9 +121,8 @@ class Builder {
   const Stmt* time_;
   Scope scope_;  // Of the step.
   const SweepPlan* plan_;
-  Polynomial block_, block_size_, reach_, seam_, strip_size_, tile_, tile_size_, front_,
-      front_size_;
-  Polynomial low_, high_, taper_;
+  Polynomial block_;
+  Polynomial block_size_;
 };
 
 // A time loop goes over the same elements again and again.

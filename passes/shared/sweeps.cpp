@@ -75,8 +75,11 @@ class Planner {
       });
     };
     distribute(*region_, *dependences_, plan_.step, scope_, has_several_places, plan_.verdict);
-    for (Stmt& stmt : plan_.step)
-      if (!add_statement(stmt)) return plan_;
+    for (Stmt& stmt : plan_.step) {
+      if (add_statement(stmt)) continue;
+      plan_.obstacle = stmt.location;
+      return plan_;
+    }
     find_lags();
     keep_fields_apart();
     measure();
@@ -237,6 +240,8 @@ class Planner {
         const std::size_t along = axis.of_field.at(*like);
         const auto offset = (Polynomial(access.index[along]) - index_of(piece)).as_constant();
         if (!offset) irregular_.insert(access.symbol);
+        if (changing_.contains(access.symbol))
+          plan_.radius = std::max(plan_.radius, std::abs(offset.value_or(0)));
         Reach& reach = reaches[access.symbol];
         (access.write ? reach.written : reach.read).insert(offset.value_or(0));
         followed_[access.symbol].insert({&axis, along});
@@ -306,7 +311,7 @@ class Planner {
         if (lags[p] && lags[q])
           plan_.slope =
               std::max(plan_.slope, *lags[p] + need(p, q, are_one).value_or(0) - *lags[q]);
-    if (plan_.slope > greatest_slope) refuse("its sweeps reach too far");
+    if (std::max(plan_.slope, plan_.radius) > greatest_slope) refuse("its sweeps reach too far");
   }
 
   // Whether the lags would also do if the two names stood for one array.

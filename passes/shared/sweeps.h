@@ -48,11 +48,13 @@ std::optional<std::vector<Piece>> pieces_of(ir::Model& model, ir::Stmt& sweep,
 
 struct SweepPlan {
   ir::Verdict verdict;
+  std::optional<ir::Location> obstacle;  // The statement at fault, if one is.
   // One step. Loops that sweep several places are distributed, and short ones unrolled.
   ir::Block step;
   // For each of its statements. Those with no lag touch no field that changes.
   std::vector<std::optional<std::int64_t>> lags;
-  std::int64_t slope = 0;  // What the lags grow by with each step. No lag is greater.
+  std::int64_t slope = 0;   // What the lags grow by with each step. No lag is greater.
+  std::int64_t radius = 0;  // How far from its position a sweep touches a field that changes.
   std::vector<SweptAxis> axes;
   ir::Block work_arrays;               // Declarations, taken out of the step.
   std::set<ir::SymbolId> carried;      // Scalars that the step updates, and fields that it swaps.

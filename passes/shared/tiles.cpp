@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "ir/analysis/extents.h"
 #include "ir/simplify.h"
 #include "passes/shared/loops.h"
 
@@ -50,6 +51,23 @@ Expr buffer_origin(const Expr& least) {
   constexpr std::int64_t near = 16;
   const std::int64_t value = Polynomial(least).as_constant().value_or(-1);
   return value >= 0 && value <= near ? integer(0) : least;
+}
+
+std::optional<BufferAxis> stored_part(Model& model, const std::vector<Access>& all,
+                                      std::size_t axis) {
+  std::optional<Range> whole;
+  for (const Access& access : all) {
+    if (!access.write) continue;
+    const auto range = polynomial_range(model, access.scope, Polynomial(access.index[axis]));
+    if (!range) return std::nullopt;
+    if (!whole) whole = range;
+    whole = {simplified(model, binary(Op::Min, whole->first, range->first), nullptr),
+             simplified(model, binary(Op::Max, whole->last, range->last), nullptr)};
+  }
+  if (!whole) return std::nullopt;
+  const Expr origin = buffer_origin(whole->first);
+  return BufferAxis{axis, origin,
+                    (Polynomial(whole->last) - Polynomial(origin) + 1).expr(wide_type())};
 }
 
 SymbolId add_buffer(Region& region, const std::string& name, const Type& type,

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "ir/analysis/model.h"
+#include "ir/analysis/access.h"
 
 namespace stencilcc::passes {
 
@@ -21,6 +21,16 @@ ir::Expr cache_holds(const ir::Polynomial& elements);
 // The index at which a buffer starts, given the least one: zero if that is near, for plain
 // subscripts.
 ir::Expr buffer_origin(const ir::Expr& least);
+// An axis of a field, as a buffer holds it.
+struct BufferAxis {
+  std::size_t axis;
+  ir::Expr origin;
+  ir::Expr length;
+};
+// The part of the axis that the accesses store to. It is all that is needed if every read finds a
+// stored element.
+std::optional<BufferAxis> stored_part(ir::Model& model, const std::vector<ir::Access>& all,
+                                      std::size_t axis);
 // A local field with the given lengths, laid out in that order.
 ir::SymbolId add_buffer(ir::Region& region, const std::string& name, const ir::Type& type,
                         const std::vector<ir::Expr>& lengths);

@@ -27,7 +27,7 @@ ir::Block clipped_step(ir::Region& region, ir::Dependences& dependences, const S
                        const ir::Scope& scope, const ir::Expr& first_lag,
                        const std::function<std::vector<Window>(const ir::Polynomial&)>& windows);
 
-// New wide symbols, each as a polynomial.
+// New wide symbols, each as a polynomial. Settings that are alike are shared.
 ir::Polynomial add_counter(ir::Region& region, const std::string& name);
 ir::Polynomial add_setting(ir::Region& region, const std::string& name, const ir::Expr& value);
 ir::Polynomial add_constant(ir::Region& region, ir::Block& block, const std::string& name,

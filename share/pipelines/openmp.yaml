@@ -22,6 +22,7 @@ oir:
   # Keep what is used again close.
   - TimeTiling
   - Wavefronts
+  - SkewedFusion
   - LineBuffers
   - MapTiling
   - CacheLevels

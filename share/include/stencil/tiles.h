@@ -14,26 +14,33 @@ static inline int stencil_worth_threads(long points_, long operations_) {
 
 // Caches
 
-extern long stencil_sysconf(int) STENCIL_SYMBOL("sysconf");
+extern void* stencil_fopen(const char*, const char*) STENCIL_SYMBOL("fopen");
+extern int stencil_fscanf(void*, const char*, ...) STENCIL_SYMBOL("fscanf");
+extern int stencil_fclose(void*) STENCIL_SYMBOL("fclose");
 
-// The bytes of the second or third level. The numbers are those of Linux's _SC_LEVEL2_CACHE_SIZE
-// and _SC_LEVEL3_CACHE_SIZE, which not every C library and processor can tell.
+// The bytes of the second or third level that one core can use. sysconf() counts a whole socket's.
 static inline long stencil_cache_level(int level_) {
   static long cached_[2];
-  long bytes_ = __atomic_load_n(&cached_[level_ - 2], __ATOMIC_RELAXED);
-  if (bytes_) return bytes_;
-  bytes_ = stencil_sysconf(level_ == 2 ? 191 : 194);
-  if (bytes_ <= 0) bytes_ = level_ == 2 ? 1L << 20 : 16L << 20;
-  __atomic_store_n(&cached_[level_ - 2], bytes_, __ATOMIC_RELAXED);
-  return bytes_;
+  long kibibytes_ = __atomic_load_n(&cached_[level_ - 2], __ATOMIC_RELAXED);
+  if (kibibytes_) return kibibytes_ << 10;
+  void* file_ = stencil_fopen(level_ == 2 ? "/sys/devices/system/cpu/cpu0/cache/index2/size"
+                                          : "/sys/devices/system/cpu/cpu0/cache/index3/size",
+                              "re");
+  if (!file_ || stencil_fscanf(file_, "%ldK", &kibibytes_) != 1 || kibibytes_ < 1)
+    kibibytes_ = level_ == 2 ? 1024 : 16384;
+  if (file_) stencil_fclose(file_);
+  __atomic_store_n(&cached_[level_ - 2], kibibytes_, __ATOMIC_RELAXED);
+  return kibibytes_ << 10;
 }
 
-// What a tile's working set may take of one core's cache, and the size of the cache that all share.
+// What a tile's working set may take of one core's cache, and the caches that the team shares: a
+// large one spans several of the third level.
 #ifdef STENCIL_CACHE_BYTES
 #define STENCIL_SHARED_CACHE_BYTES (4L * STENCIL_CACHE_BYTES)
 #else
 #define STENCIL_CACHE_BYTES (stencil_cache_level(2) / 2)
-#define STENCIL_SHARED_CACHE_BYTES stencil_cache_level(3)
+#define STENCIL_SHARED_CACHE_BYTES \
+  stencil_max(stencil_cache_level(3), 2 * stencil_cache_level(2) * stencil_threads())
 #endif
 
 // The least length of a row, or other run of work, that is worth its overhead.
@@ -137,6 +144,29 @@ static inline long stencil_skewed_tile(long columns_, long slope_, long steps_, 
 // The rows by which a front advances, given the points in one.
 static inline long stencil_front_size(long points_) {
   return stencil_max(STENCIL_AT_LEAST(1024 / stencil_max(points_, 1)), 1);
+}
+
+// Nests that advance together. Their seams must stay a small part of the strips.
+static inline long stencil_worth_fusing(long reach_, long row_bytes_, long first_, long bound_) {
+  if (!stencil_can_skew(first_, bound_) || row_bytes_ < 1) return 0;
+#ifdef STENCIL_TIME_STEPS
+  return 1;
+#endif
+  const long rows_ = (bound_ - first_) / stencil_threads();
+  return rows_ >= 4 * reach_ && rows_ > 2 * STENCIL_CACHE_BYTES / row_bytes_;
+}
+
+// Where a temporary keeps a row. Those within `margin` of a seam have places of their own, and the
+// rest of each strip goes round a ring.
+static inline long stencil_ring_row(long row_, long first_, long strip_, long margin_, long ring_) {
+  const long number_ = (row_ - first_ + margin_) / strip_;
+  const long within_ = row_ - first_ + margin_ - number_ * strip_, edge_ = 2 * margin_;
+  return number_ * (edge_ + ring_) +
+         (within_ < edge_ ? within_ : edge_ + (within_ - edge_) % ring_);
+}
+
+static inline long stencil_ring_rows(long rows_, long strip_, long margin_, long ring_) {
+  return ((stencil_max(rows_, 0) + 2 * margin_) / strip_ + 1) * (2 * margin_ + ring_);
 }
 
 // Wavefronts. `work` is the operations of one step at one position. The threads meet after each
