@@ -43,9 +43,11 @@ bool is_driver(const Loop& loop) {
 std::string nest_summary(const Region& region, const Stmt& nest) {
   std::set<std::pair<int, int>> lines;
   const auto add_lines = [&](const Location& place) {
-    lines.emplace(place.line, std::max(place.line, place.last_line));
+    if (place.line > 0) lines.emplace(place.line, std::max(place.line, place.last_line));
   };
   add_lines(nest.location);
+  // A loop of our own making does the work of what it holds.
+  if (lines.empty()) visit(nest, [&](const Stmt& stmt) { add_lines(stmt.location); });
   const Loop& outermost = *nest.as<Loop>();
   if (is_driver(outermost))
     return fmt::format("{}: {} runs in order.", lines_text(lines), region[outermost.counter].name);

@@ -43,9 +43,9 @@ struct Schedule {
   bool simd = false;
   // What lies further along the rows of these elements is fetched before the loop starts.
   std::vector<Expr> prefetch;
-  // The loop copies one cache line from a local array. If this holds, the line is aligned, and the
-  // stores pass by the caches.
-  std::optional<Expr> streams;
+  // The loop copies one cache line to or from a local array, and this call to the run-time header
+  // does so in its place. The first elements of target and source go before its own arguments.
+  std::optional<Expr> line_copy;
 
   bool operator==(const Schedule&) const = default;
 };

@@ -293,7 +293,7 @@ class Verifier {
   }
 
   void schedule(const Loop& loop) {
-    const auto& [threads, collapse, worthwhile, simd, prefetch, streams] = loop.schedule;
+    const auto& [threads, collapse, worthwhile, simd, prefetch, line_copy] = loop.schedule;
     const std::string& name = region_[loop.counter].name;
     require(region_.stage == Stage::Oir || loop.schedule == Schedule(), "only OIR has schedules",
             name);
@@ -305,10 +305,11 @@ class Verifier {
       require(element->op == Op::Read && !element->operands.empty(), "only elements are prefetched",
               name);
     }
-    if (streams) {
-      condition(*streams, Scope::Body);
+    if (line_copy) {
+      expression(*line_copy, Scope::Body);
       const auto* copy = loop.body.size() == 1 ? loop.body[0].as<Assign>() : nullptr;
-      require(copy && copy->value->op == Op::Read, "a loop that streams is a copy", name);
+      require(copy && copy->value->op == Op::Read && (*line_copy)->op == Op::Call,
+              "a line copy is a copy, and is made by a call", name);
     }
     const Loop* inner = &loop;
     for (int n = 1; n < collapse && inner != nullptr; ++n)

@@ -33,8 +33,8 @@ std::vector<Result*> schedule_expressions_of(Statement& stmt) {
   std::vector<Result*> result;
   auto* loop = stmt.template as<Loop>();
   if (!loop) return result;
-  for (auto* condition : {&loop->schedule.worthwhile, &loop->schedule.streams})
-    if (*condition) result.push_back(&**condition);
+  for (auto* expr : {&loop->schedule.worthwhile, &loop->schedule.line_copy})
+    if (*expr) result.push_back(&**expr);
   for (auto& element : loop->schedule.prefetch) result.push_back(&element);
   return result;
 }

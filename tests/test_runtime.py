@@ -1,6 +1,7 @@
 """What translated code does at run time: --verify and the environment variables."""
 
 import os
+import platform
 import re
 import signal
 from pathlib import Path
@@ -183,3 +184,17 @@ def test_users_macros_leave_the_headers_alone(compiler, suffix, tmp_path):
     macros = [f"-D{name}=)" for name in names.split()]
     command = [*compiler.command(source), standard, *cflags(), *FLAGS, *macros]
     assert run(*command, "-fsyntax-only", source).stderr == ""
+
+
+@pytest.mark.parametrize("compiler", [GCC, CLANG], ids=["gcc", "clang"])
+def test_vector_math_is_used_only_where_it_is_allowed(compiler, tmp_path):
+    code = translate("vector_math.c")
+    assert [code.count(name) for name in ("stencil_exp(", "stencil_pow(", "stencil_logf(")] == [
+        2
+    ] * 3
+    program = build(tmp_path, "output.c", code, "-O2", STRICT, compiler=compiler)
+    loose, exact = map(float, start(program).stdout.split())
+    assert loose < 1e-6
+    assert exact == 0
+    if compiler is GCC and platform.machine() == "x86_64":
+        assert re.search(r"_ZGV\w+_exp\b", run("nm", "-D", program).stdout)

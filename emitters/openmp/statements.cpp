@@ -1,6 +1,7 @@
 #include "emitters/openmp/statements.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cstdlib>
 
@@ -108,13 +109,20 @@ class StatementPrinter {
     Block first = loop.body;
     substitute_counters(first, {{loop.counter, loop.first}});
     const Assign& copy = *first[0].as<Assign>();
-    return fmt::format("stencil_store_line(&{}, {}, {});\n", print_.value(copy.target),
-                       names_->of(*region_, copy.value->symbol),
-                       print_.condition(*loop.schedule.streams));
+    const auto address = [&](const Expr& element) {
+      const bool is_start = element->operands.size() == 1 &&
+                            constant_value(element->operands[0]) == 0 &&
+                            (*region_)[element->symbol].storage == Storage::Stack;
+      return is_start ? names_->of(*region_, element->symbol) : "&" + print_.value(element);
+    };
+    const Expr& how = *loop.schedule.line_copy;
+    std::vector<std::string> arguments = {address(copy.target), address(copy.value)};
+    for (const Expr& argument : how->operands) arguments.push_back(print_.assigned(argument));
+    return fmt::format("{}({});\n", how->text, fmt::join(arguments, ", "));
   }
 
   std::string print(const Loop& loop, const Stmt& stmt) {
-    if (loop.schedule.streams) return line_copy(loop);
+    if (loop.schedule.line_copy) return line_copy(loop);
     const std::string summary = summarized_ ? "" : comment(nest_summary(*region_, stmt));
     const bool outer = std::exchange(summarized_, summarized_ || !is_driver(loop));
     std::string text;
@@ -126,9 +134,11 @@ class StatementPrinter {
     text += " " + braced(loop.body) + "\n";
     names_->close_scope();
     for (const Stmt& inner : loop.body)
-      if (const auto* copy = inner.as<Loop>(); copy && copy->schedule.streams)
-        text +=
-            fmt::format("stencil_finish_lines({});\n", print_.condition(*copy->schedule.streams));
+      if (const auto* copy = inner.as<Loop>();
+          copy && copy->schedule.line_copy &&
+          (*copy->schedule.line_copy)->text == "stencil_store_line")
+        text += fmt::format("stencil_finish_lines({});\n",
+                            print_.condition((*copy->schedule.line_copy)->operands[0]));
     const bool is_nest = std::exchange(summarized_, outer) && !outer;
     return summary + (is_nest && *wrap_ ? (*wrap_)(stmt, text) : text);
   }

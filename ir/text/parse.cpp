@@ -176,8 +176,8 @@ class Parser {
       else if (attribute.is("view_of"))
         symbol.view_of = exprs_.symbol();
       else if (attribute.is("alias_of"))
- symbol.alias_of = exprs_.symbol();
- else if (attribute.is("storage"))
+        symbol.alias_of = exprs_.symbol();
+      else if (attribute.is("storage"))
         symbol.storage = tokens_.expect_word<Storage>(storage_words);
       else if (attribute.is("sharing"))
         symbol.sharing = tokens_.expect_word<Sharing>(sharing_words);
@@ -328,8 +328,8 @@ class Parser {
       } else if (tokens_.accept("prefetch")) {
         tokens_.expect("(");
         tokens_.list(")", [&] { loop.schedule.prefetch.push_back(exprs_.expression()); });
-      } else if (tokens_.accept("streams")) {
-        loop.schedule.streams = exprs_.parenthesised();
+      } else if (tokens_.accept("line_copy")) {
+        loop.schedule.line_copy = exprs_.parenthesised();
       } else {
         tokens_.expected("a schedule or '{'");
       }

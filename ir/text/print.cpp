@@ -256,14 +256,14 @@ class Printer {
     result += (backward ? " down_to " : " ..< ") + exprs_.print(loop.bound);
     if (loop.step != integer(backward ? -1 : 1)) result += " step " + exprs_.print(loop.step);
     if (loop.promised) result += " promised";
-    const auto& [threads, collapse, worthwhile, simd, prefetch, streams] = loop.schedule;
+    const auto& [threads, collapse, worthwhile, simd, prefetch, line_copy] = loop.schedule;
     if (threads) result += " threads";
     if (collapse != 1) result += fmt::format(" collapse({})", collapse);
     if (worthwhile) result += " worthwhile(" + exprs_.print(*worthwhile) + ")";
     if (simd) result += " simd";
     if (!prefetch.empty())
       result += " prefetch(" + list(prefetch, [&](const Expr& e) { return exprs_.print(e); }) + ")";
-    if (streams) result += " streams(" + exprs_.print(*streams) + ")";
+    if (line_copy) result += " line_copy(" + exprs_.print(*line_copy) + ")";
     return result;
   }
 

@@ -27,10 +27,11 @@ void gather_needs(const Region& region, const Block& block, const std::set<Symbo
                   const std::vector<SymbolId>& control, Needs& needs) {
   for (const Stmt& stmt : block) {
     std::vector<SymbolId> inputs = control;
-    for (const Expr* expr : expressions(stmt))
-      visit(*expr, [&](const Expr& node) {
-        if (node->op == Op::Read) inputs.push_back(region.owner(node->symbol));
-      });
+    for (const auto& own : {expressions(stmt), schedule_expressions(stmt)})
+      for (const Expr* expr : own)
+        visit(*expr, [&](const Expr& node) {
+          if (node->op == Op::Read) inputs.push_back(region.owner(node->symbol));
+        });
     if (const auto* swap = stmt.as<Swap>()) inputs.insert(inputs.end(), {swap->a, swap->b});
     for (const Block* inner : blocks(stmt)) gather_needs(region, *inner, removable, inputs, needs);
     if (stmt.as<If>() || stmt.as<Loop>()) continue;

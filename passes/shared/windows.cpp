@@ -110,6 +110,10 @@ Polynomial add_counter(Region& region, const std::string& name) {
 }
 
 Polynomial add_setting(Region& region, const std::string& name, const Expr& value) {
+  for (const SymbolId id : region.ids())
+    if (region[id].role == Role::Setting && region[id].name == name &&
+        region[id].definition == value)
+      return Polynomial(region.read(id));
   return Polynomial(region.read(
       region.add({.name = name, .type = wide_type(), .role = Role::Setting, .definition = value})));
 }

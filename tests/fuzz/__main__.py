@@ -10,7 +10,7 @@ from pathlib import Path
 
 from fuzz.generator import generate_batches
 from fuzz.kernel import kernel_text, program_text
-from fuzz.runner import INCLUDE, KNOBS, Finding, findings
+from fuzz.runner import BUILDS, INCLUDE, KNOBS, Finding, Setup, findings
 from fuzz.shrinker import shrink_finding
 from support.toolchain import ROOT, CommandError
 
@@ -22,6 +22,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--count", type=int, default=600, help="kernels to generate (default: %(default)s)")
     add("--jobs", type=int, default=os.cpu_count(), help="default: one for each core")
     add("--pipeline", help="a pipeline's name or file, for stencilcc")
+    add("--build", choices=BUILDS, default="checked", help="how to compile (default: %(default)s)")
     add("--shrink", type=float, default=120, metavar="SECONDS", help="for each kind of failure")
     add("--save", type=Path, default=ROOT / "build/fuzz", metavar="FOLDER", help="for failures")
     return parser.parse_args()
@@ -44,21 +45,21 @@ def save(finding: Finding, folder: Path, seed: int) -> Path:
 
 def main() -> int:
     arguments = parse_arguments()
-    flags = ["--pipeline", arguments.pipeline] if arguments.pipeline else []
+    setup = Setup(["--pipeline", arguments.pipeline] if arguments.pipeline else [], arguments.build)
     batches = generate_batches(arguments.seed, arguments.count)
     print(f"Fuzzing {arguments.count} kernels with --seed {arguments.seed}", flush=True)
 
     kinds: Counter[str] = Counter()
     done = 0
     with ThreadPoolExecutor(arguments.jobs) as pool:
-        results = pool.map(lambda batch: list(findings(batch, flags)), batches)
+        results = pool.map(lambda batch: list(findings(batch, setup)), batches)
         for batch, found in zip(batches, results, strict=True):
             for finding in found:
                 kind = finding.failure.kind
                 kinds[kind] += 1
                 # Shrinking is slow, and more failures of one kind mostly have the same cause.
                 if kinds[kind] == 1 and arguments.shrink > 0:
-                    finding = shrink_finding(finding, flags, arguments.shrink)
+                    finding = shrink_finding(finding, setup, arguments.shrink)
                     print(f"\n{kernel_text(finding.kernels[0])}\n")
                     print("\n".join(finding.failure.detail.splitlines()[:12]))
                 print(f"FAILED: {kind}: {save(finding, arguments.save, arguments.seed)}")

@@ -305,7 +305,9 @@ class Generator:
 
     def _relaxed(self, target: Field, *terms: Expr) -> Block:
         """A sweep in place, from the target's own neighbours."""
-        return self._nest(self._margins(), lambda at: self.formulas.store(target, at, [target], *terms))
+        return self._nest(
+            self._margins(), lambda at: self.formulas.store(target, at, [target], *terms)
+        )
 
     def _time_step(self) -> Block:
         now, following, older = (self.symbols.new_output(self.style.real, self.axes) for _ in "123")
@@ -314,7 +316,11 @@ class Generator:
             return self._relaxed(now) + (self._relaxed(now) if self._chance(0.3) else ())
         sources = [now, older] if ending == "rotate" else [now]
         body = self._edges(now) if self._chance(0.2) else ()
-        body += self._chain(sources, following) if self._chance(0.3) else self._stage(following, sources)
+        body += (
+            self._chain(sources, following)
+            if self._chance(0.3)
+            else self._stage(following, sources)
+        )
         if self._chance(0.3):
             body += self._edges(following)
         if ending == "swap":

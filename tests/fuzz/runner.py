@@ -22,10 +22,29 @@ from support.toolchain import (
 )
 
 INCLUDE = f"-I{Path(__file__).parent}"
-CHECKED = ("-O1", "-Wall", "-Wextra", *SANITIZE)
+# Sanitizers see stray accesses, an optimiser acts on a false `omp simd`, and neither is quick.
+BUILDS = {
+    "checked": ("-O1", *SANITIZE),
+    "optimised": ("-O2", "-march=native"),
+    "quick": ("-O0",),
+}
 # Makes the run-time header start threads and cut tiles even on the fuzzer's small domains.
-KNOBS = ("-DSTENCIL_MIN_WORK=0", "-DSTENCIL_MIN_TILE=2", "-DSTENCIL_CACHE_BYTES=512", "-DSTENCIL_TIME_STEPS=3")
+KNOBS = (
+    "-DSTENCIL_MIN_WORK=0",
+    "-DSTENCIL_MIN_TILE=2",
+    "-DSTENCIL_CACHE_BYTES=512",
+    "-DSTENCIL_TIME_STEPS=3",
+)
 TIME_LIMIT = 120
+
+
+@dataclass(frozen=True)
+class Setup:
+    flags: Sequence[str] = ()  # for stencilcc
+    build: str = "checked"
+
+
+DEFAULT = Setup()
 
 
 @dataclass(frozen=True)
@@ -58,8 +77,8 @@ def _warnings(stderr: str) -> set[str]:
 class Trial:
     """One program in a folder of its own."""
 
-    def __init__(self, kernels: Sequence[Kernel], folder: Path, flags: Sequence[str] = ()) -> None:
-        self.folder, self.flags = folder, flags
+    def __init__(self, kernels: Sequence[Kernel], folder: Path, setup: Setup = DEFAULT) -> None:
+        self.folder, self.setup = folder, setup
         self.source = folder / f"source{kernels[0].suffix}"
         self.output = folder / f"output{kernels[0].suffix}"
         self.source.write_text(program_text(kernels))
@@ -67,7 +86,8 @@ class Trial:
 
     def expected(self, fill: str = "pattern") -> str:
         """What the source prints. Raises CommandError if the source itself is at fault."""
-        flags = ["-O0", "-w", INCLUDE, *SANITIZE, f"-ftrivial-auto-var-init={fill}"]
+        checks = SANITIZE if self.setup.build == "checked" else ()
+        flags = ["-O0", "-w", INCLUDE, *checks, f"-ftrivial-auto-var-init={fill}"]
         binary = GCC.build_source(self.source, *flags, into=self.folder / "source")
         return run(binary, env=TEST_ENVIRONMENT, timeout=TIME_LIMIT).stdout
 
@@ -85,7 +105,7 @@ class Trial:
             return Failure(f"{Path(error.cmd[0]).name} hangs", str(error))
 
     def _translate(self) -> Failure | None:
-        flags = ["-Werror", INCLUDE, *self.flags]
+        flags = ["-Werror", INCLUDE, *self.setup.flags]
         result = run(
             STENCILCC, self.source, "-o", self.output, *flags, check=False, timeout=TIME_LIMIT
         )
@@ -95,7 +115,16 @@ class Trial:
         return Failure(f"stencilcc {verb}: {_gist(result.stderr)}", result.stderr)
 
     def _build(self) -> Failure | None:
-        command = [*GCC.command(self.source), *cflags(), *CHECKED, *KNOBS, *self.strict, INCLUDE]
+        command = [
+            *GCC.command(self.source),
+            *cflags(),
+            *BUILDS[self.setup.build],
+            "-Wall",
+            "-Wextra",
+            *KNOBS,
+            *self.strict,
+            INCLUDE,
+        ]
         binary = self.folder / "output"
         result = run(*command, self.output, "-o", binary, *libs(), "-lm", check=False)
         if result.returncode != 0:
@@ -126,9 +155,9 @@ class Trial:
         return None
 
 
-def check(kernels: Sequence[Kernel], flags: Sequence[str] = ()) -> Failure | None:
+def check(kernels: Sequence[Kernel], setup: Setup = DEFAULT) -> Failure | None:
     with tempfile.TemporaryDirectory() as folder:
-        return Trial(kernels, Path(folder), flags).failure()
+        return Trial(kernels, Path(folder), setup).failure()
 
 
 def is_well_defined(kernels: Sequence[Kernel]) -> bool:
@@ -136,9 +165,9 @@ def is_well_defined(kernels: Sequence[Kernel]) -> bool:
         return Trial(kernels, Path(folder)).is_well_defined()
 
 
-def findings(kernels: Sequence[Kernel], flags: Sequence[str] = ()) -> Iterator[Finding]:
+def findings(kernels: Sequence[Kernel], setup: Setup = DEFAULT) -> Iterator[Finding]:
     """Each kernel of a batch that fails, or the least group found if they fail only together."""
-    failure = check(kernels, flags)
+    failure = check(kernels, setup)
     if failure is None:
         return
     parts: list[Finding] = []
@@ -146,5 +175,5 @@ def findings(kernels: Sequence[Kernel], flags: Sequence[str] = ()) -> Iterator[F
         suspects = [kernel for kernel in kernels if kernel.name == failure.suspect]
         first = suspects or kernels[: len(kernels) // 2]
         rest = [kernel for kernel in kernels if kernel not in first]
-        parts = [*findings(first, flags), *findings(rest, flags)]
+        parts = [*findings(first, setup), *findings(rest, setup)]
     yield from parts or [Finding(kernels, failure)]

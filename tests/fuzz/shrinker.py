@@ -1,12 +1,12 @@
 """Shrinks a failing kernel by deleting statements and simplifying formulas."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import TypeVar
 
 from fuzz.kernel import Kernel, has_loop, program_text
-from fuzz.runner import Finding, check, is_well_defined
+from fuzz.runner import Finding, Setup, check, is_well_defined
 from fuzz.tree import Block, Expr, Stmt, pruned
 from support.toolchain import CommandError
 
@@ -89,14 +89,14 @@ def shrink(kernel: Kernel, fails: Callable[[Kernel], bool], seconds: float) -> K
             return kernel
 
 
-def shrink_finding(finding: Finding, flags: Sequence[str], seconds: float) -> Finding:
+def shrink_finding(finding: Finding, setup: Setup, seconds: float) -> Finding:
     """Keeps the kind of failure, and keeps the source free of undefined behaviour."""
     smallest = finding
 
     def fails(kernel: Kernel) -> bool:
         nonlocal smallest
         try:
-            failure = check([kernel], flags)
+            failure = check([kernel], setup)
         except CommandError:  # the edit broke the source
             return False
         if not failure or failure.kind != finding.failure.kind or not is_well_defined([kernel]):

@@ -20,6 +20,9 @@ static inline long stencil_worth_streaming(long points_, long bytes_, long row_)
   return points_ > 2 * STENCIL_SHARED_CACHE_BYTES / bytes_ && row_ >= STENCIL_AT_LEAST(2048);
 }
 
+// Whether a row is long enough to be taken a line of `lanes` elements at a time.
+#define stencil_worth_lines(length, lanes) ((length) >= (lanes) * STENCIL_AT_LEAST(8))
+
 // The elements from this one up to the start of a cache line.
 #define stencil_to_line(element) ((int)(-(unsigned long)&(element) % 64 / sizeof(element)))
 
@@ -34,6 +37,51 @@ static inline long stencil_worth_streaming(long points_, long bytes_, long row_)
 #define STENCIL_STREAM_VECTOR __builtin_ia32_movntpd
 #endif
 typedef double stencil_vector __attribute__((__vector_size__(STENCIL_VECTOR_BYTES), __may_alias__));
+
+// Fills the first half of `to` with the line at `from`, which starts `distance` elements before an
+// aligned one. The second half keeps that aligned line, so that the next call can shift it in a
+// register. Loading behind a fresh store stalls whenever two arrays start alike within their pages.
+// Clang carries such values by itself.
+#define stencil_shift_line(to, from, distance, is_first)                 \
+  do {                                                                   \
+    if (is_first)                                                        \
+      __builtin_memcpy(to, from, 64);                                    \
+    else                                                                 \
+      STENCIL_SHIFT_VECTORS(to, from, distance);                         \
+    __builtin_memcpy((to) + 64 / sizeof *(to), (from) + (distance), 64); \
+  } while (0)
+
+#ifdef __clang__
+#define STENCIL_SHIFT_VECTORS(to, from, distance) __builtin_memcpy(to, from, 64)
+#else
+#define STENCIL_SHIFT_VECTORS(to, from, distance) \
+  (sizeof *(to) == 8 ? stencil_shift_wide : stencil_shift_narrow)(to, (from) + (distance), distance)
+#define STENCIL_DEFINE_SHIFT(name, Real, Lane)                                                     \
+  __attribute__((__always_inline__)) static inline void name(void* to_, const void* line_,         \
+                                                             int distance_) {                      \
+    typedef Real Vector_ __attribute__((__vector_size__(STENCIL_VECTOR_BYTES)));                   \
+    typedef Lane Lanes_ __attribute__((__vector_size__(STENCIL_VECTOR_BYTES)));                    \
+    enum { width_ = sizeof(Vector_) / sizeof(Real), count_ = 64 / sizeof(Vector_) };               \
+    static const Lane numbers_[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};         \
+    const int start_ = width_ * count_ - distance_;                                                \
+    Lanes_ lanes_;                                                                                 \
+    __builtin_memcpy(&lanes_, numbers_, sizeof lanes_);                                            \
+    _Pragma("GCC unroll 4") for (int n_ = 0; n_ < count_; ++n_) {                                  \
+      Vector_ pair_[2];                                                                            \
+      _Pragma("GCC unroll 2") for (int side_ = 0; side_ < 2; ++side_) {                            \
+        const int part_ = start_ / width_ + n_ + side_;                                            \
+        __builtin_memcpy(&pair_[side_],                                                            \
+                         part_ < count_ ? (const char*)to_ + 64 + part_ * sizeof(Vector_)          \
+                                        : (const char*)line_ + (part_ - count_) * sizeof(Vector_), \
+                         sizeof(Vector_));                                                         \
+      }                                                                                            \
+      pair_[0] = __builtin_shuffle(pair_[0], pair_[1], lanes_ + start_ % width_);                  \
+      __builtin_memcpy((char*)to_ + n_ * sizeof(Vector_), pair_, sizeof(Vector_));                 \
+    }                                                                                              \
+  }
+STENCIL_DEFINE_SHIFT(stencil_shift_wide, double, long)
+STENCIL_DEFINE_SHIFT(stencil_shift_narrow, float, int)
+#endif
 
 // Copies one cache line. If it `streams`, the old contents are not loaded first.
 static inline void stencil_store_line(void* to_, const void* from_, int streams_) {

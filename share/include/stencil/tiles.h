@@ -77,13 +77,6 @@ static inline int stencil_can_skew(long first_, long bound_) {
   return -(1L << 30) < first_ && first_ < bound_ && bound_ < 1L << 30;
 }
 
-#ifndef STENCIL_X
-#define STENCIL_X 2
-#endif
-#ifndef STENCIL_Y
-#define STENCIL_Y 8192
-#endif
-
 // The columns whose rows fit `bytes` while that many steps are under way.
 static inline long stencil_columns_in(long bytes_, long slope_, long steps_, long cell_) {
   return bytes_ / stencil_max(cell_, 1) / (slope_ * (steps_ + 1) + 1) - slope_;
@@ -91,12 +84,12 @@ static inline long stencil_columns_in(long bytes_, long slope_, long steps_, lon
 
 // A narrower tile has short rows, or loads more at its leaning edges than inside.
 static inline long stencil_least_columns(long slope_, long steps_, long cell_) {
-  return stencil_max(STENCIL_AT_LEAST(STENCIL_Y / stencil_max(cell_, 1)), slope_ * steps_);
+  return stencil_max(STENCIL_AT_LEAST(8192 / stencil_max(cell_, 1)), slope_ * steps_);
 }
 
 // The cache for a tile: a core's own, or a share of the next level if that allows too few steps.
 static inline long stencil_time_cache(long columns_, long slope_, long cell_) {
-  const long own_ = STENCIL_CACHE_BYTES * STENCIL_X / 2, few_ = 6;
+  const long own_ = STENCIL_CACHE_BYTES, few_ = 12;
   const long least_ = stencil_min(columns_, stencil_least_columns(slope_, few_, cell_));
   if (stencil_columns_in(own_, slope_, few_, cell_) >= least_) return own_;
   const long share_ = stencil_min(STENCIL_SHARED_CACHE_BYTES / 2 / stencil_threads(), 8 * own_);

@@ -1,0 +1,152 @@
+#include "passes/shared/row_traffic.h"
+
+#include <algorithm>
+
+#include "ir/analysis/dependence.h"
+#include "ir/walk.h"
+#include "passes/shared/loops.h"
+
+namespace stencilcc::passes {
+using namespace ir;
+namespace {
+
+// Whether the counter takes the access along a row of plain numbers, element by element.
+bool is_along_row(const Region& region, const Access& access, SymbolId counter) {
+  const Symbol& field = region[access.symbol];
+  return !access.index.empty() && field.path.empty() && field.type.kind != Kind::Complex &&
+         (field.type.bits == 32 || field.type.bits == 64) &&
+         constant_value(*field.axes.back().stride) == 1 && is_contiguous(access, counter) &&
+         Polynomial(access.index.back()).coefficient(counter) == 1;
+}
+
+// Whether the next row in memory is the next to be used.
+bool is_row_by_row(const Access& access, const std::vector<Header>& nest) {
+  if (access.index.size() == 1) return true;
+  if (nest.size() < 2) return false;
+  const Header& rows = nest[nest.size() - 2];
+  return constant_value(rows.step) == 1 &&
+         Polynomial(access.index[access.index.size() - 2]).coefficient(rows.counter) == 1;
+}
+
+std::vector<std::int64_t> offsets(const Expr& element) {
+  std::vector<std::int64_t> result;
+  for (const Expr& index : element->operands)
+    result.push_back(Polynomial(index).folded().constant_term());
+  return result;
+}
+
+const std::vector<Box>* boxes_of(const Region& region, SymbolId field) {
+  const auto found = region.extents.find(region[field].alias_of.value_or(field));
+  return found == region.extents.end() || found->second.empty() ? nullptr : &found->second;
+}
+
+std::vector<Expr> leads_of(const Model& model, const std::vector<Access>& all,
+                           const std::vector<Header>& nest) {
+  const Region& region = model.region();
+  std::size_t rank = 0;
+  std::map<SymbolId, Expr> leads;
+  for (const Access& access : all) {
+    if (access.index.size() < rank || !boxes_of(region, access.symbol) ||
+        !is_row_by_row(access, nest) ||
+        !std::ranges::all_of(access.index, [&](const Expr& e) { return model.is_positional(e); }))
+      continue;
+    if (std::exchange(rank, access.index.size()) < access.index.size()) leads.clear();
+    const Expr element = region.read(access.symbol, access.index);
+    Expr& lead = leads.try_emplace(access.symbol, element).first->second;
+    if (offsets(lead) < offsets(element)) lead = element;
+  }
+  std::vector<Expr> result;
+  result.reserve(leads.size());
+  for (const auto& [field, lead] : leads) result.push_back(lead);
+  return result;
+}
+
+std::vector<Trailing> trailing_of(const Model& model, const Loop& loop,
+                                  const std::vector<Access>& all) {
+  const Region& region = model.region();
+  const std::set<SymbolId> stored = assigned(loop.body);
+  std::vector<Trailing> result;
+  for (const Access& access : all) {
+    const Expr element = region.read(access.symbol, access.index);
+    const std::int64_t distance = -offsets(element).back();
+    const auto is_ahead = [&](const Access& other) {
+      return other.symbol == access.symbol &&
+             std::equal(other.index.begin(), other.index.end() - 1, access.index.begin()) &&
+             constant_difference(other.index.back(), access.index.back()) >= distance;
+    };
+    if (distance > 0 && distance * element->type.bits < line_bits &&
+        !stored.contains(access.symbol) && std::ranges::any_of(all, is_ahead) &&
+        std::ranges::count(result, element, &Trailing::element) == 0)
+      result.push_back({element, distance});
+  }
+  return result;
+}
+
+bool is_repeatable(const Region& region, const std::vector<Access>& all) {
+  const auto are_apart = [&](SymbolId a, SymbolId b) {
+    const auto known = region.assumptions.separate.find(std::minmax(a, b));
+    return !may_overlap(region, a, b) ||
+           (known != region.assumptions.separate.end() && known->second == Separation::Apart);
+  };
+  return std::ranges::all_of(all, [&](const Access& store) {
+    return !store.write || std::ranges::all_of(all, [&](const Access& read) {
+      return read.write || are_apart(store.symbol, read.symbol);
+    });
+  });
+}
+
+// Without their halos, neighbouring nests come to the same size.
+bool measure(const Region& region, RowTraffic& traffic) {
+  const auto varying = [](const Box& box) {
+    return std::ranges::count_if(box.ranges, [](const std::optional<Range>& range) {
+      return range && !constant_difference(range->last, range->first);
+    });
+  };
+  const Expr& lead = traffic.leads[0];
+  Polynomial points = 1;
+  for (const auto& range :
+       std::ranges::max_element(*boxes_of(region, lead->symbol), {}, varying)->ranges) {
+    if (!range) return false;
+    Polynomial length = Polynomial(range->last) - Polynomial(range->first) + 1;
+    if (!length.as_constant()) length = length - length.constant_term();
+    traffic.row_length = length.expr(wide_type());
+    points = points * length;
+  }
+  traffic.points = points.expr(wide_type());
+  for (const auto& [id, boxes] : region.extents)
+    if (!region[id].is_temporary() && region[id].axes.size() == lead->operands.size())
+      traffic.point_bytes += region[id].type.bits / 8;
+  traffic.point_bytes = std::max<std::int64_t>(traffic.point_bytes, lead->type.bits / 8);
+  return true;
+}
+
+}  // namespace
+
+RowTraffic row_traffic(const Model& model, const Loop& loop, const Scope& body) {
+  const Region& region = model.region();
+  std::vector<Access> all = accesses(region, loop.body, body);
+  RowTraffic traffic{.repeatable = is_repeatable(region, all)};
+  // The subscripts are to be evaluated before the body, and whatever its conditions say.
+  const Uses inner = uses(loop.body);
+  const auto is_known_before = [&](const Expr& index) {
+    return !any(index, [&](const Expr& node) {
+      return node->op == Op::Read &&
+             (!node->operands.empty() || inner.written.contains(node->symbol));
+    });
+  };
+  std::erase_if(all, [&](const Access& access) {
+    return access.scope != body || !is_along_row(region, access, loop.counter) ||
+           !std::ranges::all_of(access.index, is_known_before);
+  });
+  traffic.leads = leads_of(model, all, loops(body));
+  if (!traffic.leads.empty() && !measure(region, traffic)) traffic.leads.clear();
+  traffic.trailing = trailing_of(model, loop, all);
+  if (const auto* last = loop.body.back().as<Assign>();
+      last && std::ranges::any_of(all, [&](const Access& access) {
+        return access.write && region.read(access.symbol, access.index) == last->target;
+      }))
+    traffic.last_store = last->target;
+  return traffic;
+}
+
+}  // namespace stencilcc::passes

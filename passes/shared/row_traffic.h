@@ -1,0 +1,35 @@
+// What a vector loop moves through the caches, and what could be done about it.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "ir/analysis/access.h"
+
+namespace stencilcc::passes {
+
+inline constexpr std::int64_t line_bits = 512;
+
+// A read that lies `distance` elements behind the counter, in a row that is also read ahead of it.
+struct Trailing {
+  ir::Expr element;
+  std::int64_t distance = 0;
+};
+
+struct RowTraffic {
+  // For each field that is walked through in order, the access that reaches new memory first.
+  std::vector<ir::Expr> leads;
+  std::vector<Trailing> trailing;
+  std::optional<ir::Expr> last_store;  // If the body ends by storing along a row.
+  bool repeatable = false;             // An iteration does no harm if it runs twice.
+
+  // About the size of the first lead's field: its elements, and those of one row.
+  ir::Expr points;
+  ir::Expr row_length;
+  std::int64_t point_bytes = 0;  // In all the region's fields of its rank.
+};
+
+RowTraffic row_traffic(const ir::Model& model, const ir::Loop& loop, const ir::Scope& body);
+
+}  // namespace stencilcc::passes

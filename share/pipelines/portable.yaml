@@ -1,0 +1,34 @@
+# The default pipeline without CacheLines and VectorMath, so that the loops are standard C or C++
+# with OpenMP.
+version: 1
+
+gtir:
+  - UnrollOffsets
+  - FoldConstants
+  - PruneDeadStores
+  - SplitIntervals: {nests_only: 1}
+  - ShareValues
+  - RecomputeTemporaries
+  - ShrinkTemporaries
+
+oir:
+  # Bring sweeps into columns, and join the nests that share their outer axes.
+  - repeat: [MapInterchange]
+  - repeat: [MapFusion, MergeVerticalLoops, MapInterchange]
+  - ShrinkTemporaries
+  # Make every innermost loop long, contiguous and free of conditions on its counter.
+  - VectorizeColumns
+  - SplitIntervals
+  - ShareValues
+  # Keep what is used again close.
+  - TimeTiling
+  - Wavefronts
+  - SkewedFusion
+  - LineBuffers
+  - MapTiling
+  - CacheLevels
+  - FoldConstants
+  # Schedule.
+  - SplitReductions
+  - Parallelize
+  - Vectorize
