@@ -351,6 +351,7 @@ std::size_t Builder::rotation(Statements statements) {
                      unit_.extent(statements[copies.size() - 1]).end};
   if (start->variable->getType()->isReferenceType() || usage_.live_after(start->variable, whole))
     refuse(Message::Swap);
+  const llvm::SaveAndRestore outer(location_);
   if (frames_.size() == 1) {
     const auto line = static_cast<int>(unit_.sources.getExpansionLineNumber(current_));
     location_ = {line, static_cast<int>(unit_.sources.getExpansionColumnNumber(current_)), line};
