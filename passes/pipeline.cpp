@@ -159,6 +159,34 @@ class Loader {
   std::string file_;
 };
 
+YAML::Node to_yaml(const Steps& steps);
+
+YAML::Node to_yaml(const RunPass& step) {
+  YAML::Node settings;
+  for (const Option& option : step.pass->options)
+    if (const std::int64_t value = step.options.at(option.name); value != option.default_value)
+      settings[option.name] = value;
+  if (settings.size() == 0) return YAML::Node(step.pass->name);
+  settings.SetStyle(YAML::EmitterStyle::Flow);
+  YAML::Node item;
+  item[step.pass->name] = settings;
+  return item;
+}
+
+YAML::Node to_yaml(const Repeat& repeat) {
+  YAML::Node item;
+  item["repeat"] = to_yaml(repeat.steps);
+  item["repeat"].SetStyle(YAML::EmitterStyle::Flow);
+  return item;
+}
+
+YAML::Node to_yaml(const Steps& steps) {
+  YAML::Node list(YAML::NodeType::Sequence);
+  for (const Step& step : steps)
+    list.push_back(std::visit([](const auto& action) { return to_yaml(action); }, step.action));
+  return list;
+}
+
 }  // namespace
 
 Pipeline parse_pipeline(const std::string& yaml, const std::string& file) {
@@ -178,6 +206,15 @@ Pipeline load_pipeline(const std::filesystem::path& file) {
   std::ostringstream yaml;
   yaml << stream.rdbuf();
   return parse_pipeline(yaml.str(), file.string());
+}
+
+std::string pipeline_text(const Pipeline& pipeline) {
+  YAML::Node root;
+  root["version"] = format_version;
+  if (!pipeline.gtir.empty()) root["gtir"] = to_yaml(pipeline.gtir);
+  if (!pipeline.oir.empty()) root["oir"] = to_yaml(pipeline.oir);
+  for (const auto& [kernel, steps] : pipeline.kernels) root["kernels"][kernel] = to_yaml(steps);
+  return YAML::Dump(root) + "\n";
 }
 
 }  // namespace stencilcc::passes

@@ -42,4 +42,7 @@ struct Pipeline {
 Pipeline parse_pipeline(const std::string& yaml, const std::string& file);
 Pipeline load_pipeline(const std::filesystem::path& file);
 
+// The text that parses back to it. Options that have their defaults are left out.
+std::string pipeline_text(const Pipeline& pipeline);
+
 }  // namespace stencilcc::passes
