@@ -1,16 +1,21 @@
 // Turns every outcome into a message and an exit status.
 #include <llvm/Support/CrashRecoveryContext.h>
 
+#include <csignal>
 #include <cstdlib>
 #include <cstring>
 #include <exception>
 #include <iostream>
+#include <utility>
 
+#include "cli/input.h"
 #include "cli/messages.h"
 #include "cli/options.h"
 #include "cli/output.h"
 #include "cli/questions.h"
 #include "cli/translate.h"
+#include "cli/tuning/shell.h"
+#include "cli/tuning/tune.h"
 
 namespace stencilcc::cli {
 namespace {
@@ -25,11 +30,28 @@ void report_internal_error(std::string_view what) {
                        "this is a fault in stencilcc; please report it, with the input file");
 }
 
+// Nothing is written until all else has succeeded.
+int compile(const Options& options) {
+  std::optional<Input> input = read_input(options);
+  if (!input) return bad_input;
+  if (options.tune) {
+    tuning::tune(*input, options);
+    return success;
+  }
+  const std::string text =
+      translate(std::move(input->source), input->pipeline, options, std::cerr).text;
+  if (options.output.empty())
+    write_standard_output(text);
+  else
+    write_file(options.output, text);
+  return success;
+}
+
 int run(const std::vector<std::string>& arguments) {
   Options options;
   try {
     options = parse_options(arguments);
-    if (!options.has_question()) return translate(options) ? success : bad_input;
+    if (!options.has_question()) return compile(options);
     write_standard_output(answer(options));
     return success;
   } catch (const UsageError& error) {
@@ -39,6 +61,9 @@ int run(const std::vector<std::string>& arguments) {
   } catch (const ir::InputError& error) {
     const std::string& file = error.file.empty() ? options.file : error.file;
     std::cerr << message(file, error.location, "error", error.what());
+  } catch (const tuning::Interrupted& interruption) {
+    std::cerr << message("stencilcc", {}, "note", "tuning was interrupted; no file is changed");
+    std::raise(interruption.signal);
   } catch (const std::exception& error) {
     report_internal_error(error.what());
   }

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdlib>
+#include <filesystem>
 #include <map>
 
 #include "ir/text/syntax.h"
@@ -71,6 +72,20 @@ class Parser {
                   "Also -Werror: a nest that is left as written is an error");
     app_.add_flag("--verify", options_.verify,
                   "Write code that runs both versions and reports the first difference");
+    app_.add_flag("--profile", options_.profile,
+                  "Write code that reports each nest's time, GB/s and GFLOP/s at exit");
+    CLI::Option* tune =
+        app_.add_flag("--tune", tune_, "Search for the fastest pipeline, by running the program");
+    for (CLI::Option* option :
+         {last_value("--tune-output", "FILE", tuning_.output,
+                     "The pipeline file to write (default: NAME.tuned.yaml for NAME.c)"),
+          last_value("--tune-budget", "SECONDS", tuning_.budget,
+                     "How long to search (default: 120)"),
+          last_value("--tune-build", "COMMAND", tuning_.build,
+                     "Builds the program from OUT (default: $CC or $CXX on the one file)"),
+          last_value("--tune-run", "COMMAND", tuning_.run,
+                     "Runs the program; one that stencilcc has built is \"$PROGRAM\"")})
+      option->needs(tune);
     last_value("--emit", "defir|gtir|oir", emit_, "Stop after this stage, and write its text");
     app_.add_flag("--explain{all}", explain_,
                   "Say what was done and why; --explain=STAGE for one stage");
@@ -131,6 +146,9 @@ class Parser {
       else
         options_.explain.insert(stage_named(stage));
     }
+    if (options_.profile && options_.verify)
+      throw UsageError("--profile and --verify exclude each other: verifying distorts the times");
+    if (tune_) interpret_tuning();
     if (!standard_.empty()) options_.source_flags.push_back("-std=" + standard_);
     // Of -D and -U for one macro, the later counts.
     std::map<std::string, std::size_t> taken;
@@ -140,12 +158,29 @@ class Parser {
           options_.source_flags.push_back("-" + letter + preprocessor_[letter].at(taken[letter]++));
   }
 
+  void interpret_tuning() {
+    constexpr double longest_budget = 1e7;
+    if (options_.profile || options_.verify || options_.emit)
+      throw UsageError("--tune cannot be combined with --profile, --verify or --emit");
+    if (!(tuning_.budget > 0 && tuning_.budget <= longest_budget))
+      throw UsageError("--tune-budget must be a positive number of seconds, up to 1e7");
+    if (!tuning_.build.empty() && options_.output.empty())
+      throw UsageError("--tune-build needs -o OUT, the file that the command compiles");
+    if (!tuning_.build.empty() && tuning_.run.empty())
+      throw UsageError("--tune-build needs --tune-run, the command that runs the program");
+    if (tuning_.output.empty())
+      tuning_.output = std::filesystem::path(options_.file).stem().string() + ".tuned.yaml";
+    options_.tune = tuning_;
+  }
+
   CLI::App app_{"Translates annotated stencil loops in C and C++ into tuned, readable code.",
                 "stencilcc"};
   Options options_;
   std::string target_ = "openmp";
   std::string standard_;
   std::string emit_;
+  bool tune_ = false;
+  Tuning tuning_;
   std::vector<std::string> explain_;
   std::map<std::string, std::vector<std::string>> preprocessor_;  // By the flag's letter.
 };

@@ -18,6 +18,13 @@ class UsageError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+struct Tuning {
+  std::string output;   // The pipeline file to write.
+  double budget = 120;  // Seconds.
+  std::string build;    // Shell commands. Empty for the defaults.
+  std::string run;
+};
+
 struct Options {
   std::string file;
   std::string output;  // Empty for standard output.
@@ -29,6 +36,8 @@ struct Options {
   std::vector<std::string> kernel_files;
   bool warnings_are_errors = false;
   bool verify = false;
+  bool profile = false;
+  std::optional<Tuning> tune;
   std::optional<ir::Stage> emit;
   std::set<ir::Stage> explain;
 

@@ -3,28 +3,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
-#include <string_view>
 #include <vector>
 
 #include "cli/installation.h"
+#include "cli/quoting.h"
 #include "ir/text/syntax.h"
 #include "passes/pass.h"
 
 namespace stencilcc::cli {
 namespace {
-
-// `$(stencilcc --cflags)` keeps quotes as they are, so there are none unless the word needs them.
-std::string for_shell(const std::string& word) {
-  const auto is_special = [](char c) {
-    return std::isspace(static_cast<unsigned char>(c)) != 0 ||
-           std::string_view("\"#$&'()*;<>?[\\]`{|}").find(c) != std::string_view::npos;
-  };
-  if (std::ranges::none_of(word, is_special)) return word;
-  std::string result = "'";
-  for (const char c : word) result += c == '\'' ? "'\\''" : std::string(1, c);
-  return result + "'";
-}
 
 std::string build_flags(const Options& options) {
   std::vector<std::string> flags;
@@ -43,9 +30,12 @@ std::string pass_list() {
   for (const auto& [name, pass] : passes::registered_passes()) {
     result += fmt::format("{} ({})\n    {}\n", name,
                           ir::text::word(ir::text::stage_words, pass.stage), pass.summary);
-    for (const passes::Option& option : pass.options)
+    for (const passes::Option& option : pass.options) {
       result += fmt::format("    {}: {} ({} to {})  {}\n", option.name, option.default_value,
                             option.least, option.most, option.summary);
+      if (!option.worth_trying.empty())
+        result += fmt::format("        tuned over {}\n", fmt::join(option.worth_trying, ", "));
+    }
   }
   return result;
 }

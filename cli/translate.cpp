@@ -2,19 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <cerrno>
-#include <filesystem>
-#include <fstream>
-#include <iostream>
-#include <set>
-#include <sstream>
-#include <system_error>
+#include <optional>
 
-#include "cli/installation.h"
 #include "cli/lost_threads.h"
 #include "cli/messages.h"
-#include "cli/output.h"
-#include "frontend/frontend.h"
 #include "ir/text/annotate.h"
 #include "ir/text/print.h"
 #include "passes/run.h"
@@ -22,39 +13,6 @@
 
 namespace stencilcc::cli {
 namespace {
-
-namespace fs = std::filesystem;
-
-void check_input(const std::string& file) {
-  std::error_code error;
-  const fs::file_status status = fs::status(file, error);
-  if (fs::is_directory(status)) error = std::make_error_code(std::errc::is_a_directory);
-  if (fs::is_regular_file(status) && !std::ifstream(file)) error = {errno, std::generic_category()};
-  if (error) throw ir::InputError({}, "cannot read the file: " + error.message(), file);
-}
-
-void check_output(const std::string& output, const fs::path& input) {
-  std::error_code missing;
-  if (fs::equivalent(output, input, missing))
-    throw UsageError(
-        fmt::format("the output '{}' would overwrite the input '{}'", output, input.string()));
-}
-
-frontend::Options frontend_options(const Options& options) {
-  std::vector<std::string> flags = options.source_flags;
-  flags.push_back("-I" + include_directory().string());
-  flags.insert(flags.end(), options.clang_flags.begin(), options.clang_flags.end());
-  std::vector<frontend::KernelList> lists;
-  for (const std::string& file : options.kernel_files) {
-    check_input(file);
-    check_output(options.output, file);
-    std::ostringstream text;
-    text << std::ifstream(file, std::ios::binary).rdbuf();
-    lists.push_back({file, text.str()});
-  }
-  for (const std::string& kernel : options.kernels) lists.push_back({"<--kernel>", kernel});
-  return {options.file, flags, options.warnings_are_errors, lists};
-}
 
 std::string stage_text(const frontend::Source& source) {
   std::string text;
@@ -68,14 +26,24 @@ std::string stage_text(const frontend::Source& source) {
   return text;
 }
 
-std::string target_code(const frontend::Source& source, const Options& options) {
-  const emitters::Target& target = *options.target;
-  std::vector<std::string> replacements;
-  replacements.reserve(source.sites.size());
-  for (const ir::Site& site : source.sites)
-    replacements.push_back(target.emit(site, source.dialect));
-  return frontend::splice(source, replacements,
-                          options.verify ? target.verify_header : target.header);
+const std::string& header_of(const Options& options) {
+  if (options.verify) return options.target->verify_header;
+  return options.profile ? options.target->profile_header : options.target->header;
+}
+
+// GTIR as the source has it, before any pass.
+ir::Region plain_gtir(ir::Region region) {
+  std::vector<passes::Remark> repeated;
+  passes::run_pipeline({}, ir::Stage::Gtir, region, repeated);
+  return region;
+}
+
+std::optional<emitters::Profiling> profiling_of(const ir::Site& site, const Options& options) {
+  if (!options.profile || options.emit) return std::nullopt;
+  emitters::Profiling profiling{options.file, {}};
+  for (const ir::Instance& instance : site.instances)
+    profiling.sources.push_back(plain_gtir(instance.region));
+  return profiling;
 }
 
 std::vector<passes::Remark> lower(ir::Region& region, const passes::Pipeline& pipeline,
@@ -85,16 +53,13 @@ std::vector<passes::Remark> lower(ir::Region& region, const passes::Pipeline& pi
   if (options.verify && last == ir::Stage::Oir) source = region;
   std::vector<passes::Remark> remarks;
   passes::run_pipeline(pipeline, last, region, remarks);
-  if (source) {
-    std::vector<passes::Remark> repeated;
-    passes::run_pipeline({}, ir::Stage::Gtir, *source, repeated);
-    region.verification = passes::plan_verification(*source, region);
-  }
+  if (source) region.verification = passes::plan_verification(plain_gtir(*source), region);
   return remarks;
 }
 
 // The instances of a template usually share their reason, which is then given once.
-void warn_of_unverified(const ir::Site& site, const Options& options) {
+// Returns whether there was one.
+bool warn_of_unverified(const ir::Site& site, const Options& options, std::ostream& messages) {
   std::set<std::string> reasons;
   for (const auto& [condition, region, threaded] : site.instances) {
     const std::string reason = region.verification ? region.verification->refusal : "";
@@ -102,45 +67,47 @@ void warn_of_unverified(const ir::Site& site, const Options& options) {
     const std::string text = fmt::format(
         "--verify leaves this region of '{}' to its original code: {}", region.kernel, reason);
     if (options.warnings_are_errors) throw ir::InputError(region.location, text);
-    std::cerr << message(options.file, region.location, "warning", text);
+    messages << message(options.file, region.location, "warning", text);
   }
+  return !reasons.empty();
 }
 
 }  // namespace
 
-bool translate(const Options& options) {
-  const fs::path pipeline_path = pipeline_file(options.pipeline);
-  check_input(options.file);
-  check_output(options.output, options.file);
-  check_output(options.output, pipeline_path);
-  const passes::Pipeline pipeline = passes::load_pipeline(pipeline_path);
-  std::optional<frontend::Source> source = frontend::parse(frontend_options(options));
-  if (!source) return false;
-
+Translation translate(frontend::Source source, const passes::Pipeline& pipeline,
+                      const Options& options, std::ostream& messages) {
+  Translation result;
   Explanation explanation;
   // Without the passes, or before the last of them, no loop has threads.
   const bool scheduled =
       !pipeline.oir.empty() && options.emit.value_or(ir::Stage::Oir) == ir::Stage::Oir;
   std::set<std::string> warned;
-  for (ir::Site& site : source->sites) {
+  std::vector<std::optional<emitters::Profiling>> profilings;
+  for (std::size_t n = 0; n < source.sites.size(); ++n) {
+    ir::Site& site = source.sites[n];
+    profilings.push_back(profiling_of(site, options));
     for (ir::Instance& instance : site.instances) {
       const std::vector<passes::Remark> remarks = lower(instance.region, pipeline, options);
       explanation.add(instance.region, remarks);
+      for (const passes::Remark& remark : remarks)
+        if (remark.applied) result.applied.insert(remark.pass);
       for (const auto& [location, text] : lost_threads(instance, remarks)) {
         const std::string line = message(options.file, location, "warning", text);
-        if (scheduled && warned.insert(line).second) std::cerr << line;
+        if (scheduled && warned.insert(line).second) messages << line;
       }
     }
-    warn_of_unverified(site, options);
+    if (warn_of_unverified(site, options, messages)) result.unverified.insert(n);
   }
-  if (!options.explain.empty()) std::cerr << explanation.text(options.file, options.explain);
+  if (!options.explain.empty()) messages << explanation.text(options.file, options.explain);
 
-  const std::string text = options.emit ? stage_text(*source) : target_code(*source, options);
-  if (options.output.empty())
-    write_standard_output(text);
-  else
-    write_file(options.output, text);
-  return true;
+  if (options.emit) {
+    result.text = stage_text(source);
+    return result;
+  }
+  for (std::size_t n = 0; n < source.sites.size(); ++n)
+    result.sites.push_back(options.target->emit(source.sites[n], source.dialect, profilings[n]));
+  result.text = frontend::splice(source, result.sites, header_of(options));
+  return result;
 }
 
 }  // namespace stencilcc::cli

@@ -1,12 +1,27 @@
-// The driver: one file through the frontend, the pipeline and an emitter.
+// Takes a parsed file through the pipeline and an emitter.
 #pragma once
 
+#include <cstddef>
+#include <ostream>
+#include <set>
+#include <string>
+#include <vector>
+
 #include "cli/options.h"
+#include "frontend/frontend.h"
+#include "passes/pipeline.h"
 
 namespace stencilcc::cli {
 
-// Returns false if the frontend has reported errors. Other faults are thrown. Nothing is written
-// until all else has succeeded.
-bool translate(const Options& options);
+struct Translation {
+  std::string text;                  // The whole file, or the stage that `--emit` asks for.
+  std::vector<std::string> sites;    // The code of each site.
+  std::set<std::size_t> unverified;  // The sites that `--verify` cannot compare.
+  std::set<std::string> applied;     // The passes that changed something.
+};
+
+// Warnings and remarks go to `messages`. Faults are thrown.
+Translation translate(frontend::Source source, const passes::Pipeline& pipeline,
+                      const Options& options, std::ostream& messages);
 
 }  // namespace stencilcc::cli

@@ -10,6 +10,7 @@
 #include "emitters/expressions.h"
 #include "emitters/openmp/rows.h"
 #include "emitters/openmp/statements.h"
+#include "emitters/openmp/timers.h"
 #include "emitters/openmp/watches.h"
 #include "ir/path.h"
 #include "ir/walk.h"
@@ -30,7 +31,8 @@ class RegionPrinter {
         trial_(std::move(trial)),
         print_(region, dialect, names_) {}
 
-  std::string text() {
+  // With a `source`, the nests are timed by the variable `profile`.
+  std::string text(const Region* source, const std::string& profile) {
     const std::optional<Verification>& verification = region_->verification;
     if (verification && !verification->refusal.empty())
       return "// Not verified: " + verification->refusal + ".\n";
@@ -41,7 +43,9 @@ class RegionPrinter {
     Names inner(*dialect_);
     inner.inherit(names_);
     inner.reserve(*region_);
-    std::string body = print_statements(*region_, *dialect_, inner, spaces_);
+    std::string body =
+        source ? print_timed_statements(*region_, *dialect_, inner, spaces_, *source, profile)
+               : print_statements(*region_, *dialect_, inner, spaces_);
     if (verification) body += fmt::format("stencil_set_aside(&{});\n", trial_);
     return result +
            fmt::format("if (stencil_ready(&{0})) {{\n{1}stencil_leave(&{0});\n}}", entry_, body);
@@ -167,7 +171,8 @@ std::string under_preprocessor(const Site& site, const std::string& code,
                      quoted("it was translated for #if " + all));
 }
 
-std::string emit(const Site& site, const Dialect& dialect) {
+std::string emit(const Site& site, const Dialect& dialect,
+                 const std::optional<Profiling>& profiling) {
   Names names(dialect);
   names.reserve(site.original);
   for (const Instance& instance : site.instances) {
@@ -178,11 +183,14 @@ std::string emit(const Site& site, const Dialect& dialect) {
   const std::string entry = names.fresh("entry");
   const bool verifies = site.instances[0].region.verification.has_value();
   const std::string trial = verifies ? names.fresh("trial") : "";
+  const std::string profile = profiling ? names.fresh("profile") : "";
 
   std::vector<Version> versions;
   bool is_plain = site.conditions.empty();
-  for (const auto& [condition, region, threaded] : site.instances) {
-    std::string code = RegionPrinter(region, dialect, names, entry, trial).text();
+  for (std::size_t n = 0; n < site.instances.size(); ++n) {
+    const auto& [condition, region, threaded] = site.instances[n];
+    std::string code = RegionPrinter(region, dialect, names, entry, trial)
+                           .text(profiling ? &profiling->sources[n] : nullptr, profile);
     const std::vector<std::string> pointers = pointers_read_on_entry(region);
     if (!pointers.empty())
       code = fmt::format("if ({}) {{\n{}\n}}", fmt::join(pointers, " && "), code);
@@ -199,6 +207,8 @@ std::string emit(const Site& site, const Dialect& dialect) {
     tuned = versions[0].code + " else";
   else
     tuned += fmt::format("if (!stencil_is_done(&{}))", entry);
+  if (profiling)
+    tuned = print_region_timer(profiling->sources[0], profiling->file, profile, entry) + tuned;
   return fmt::format(
       "{{\nstencil_entry {} = stencil_enter({});\n{} {{\n// The original code.\n{}\n}}\n}}", entry,
       quoted(site.instances[0].region.kernel), tuned, site.original);
@@ -211,6 +221,7 @@ const bool registered =
                 "C or C++ with OpenMP, in the place of the source's loops",
                 "stencil/runtime.h",
                 "stencil/verify.h",
+                "stencil/profile.h",
                 {"-fopenmp", "-ffp-contract=off", "-fno-trapping-math", "-fno-math-errno"},
                 {"-fopenmp"},
                 emit});

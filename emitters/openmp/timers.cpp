@@ -1,0 +1,55 @@
+#include "emitters/openmp/timers.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "emitters/expressions.h"
+#include "emitters/openmp/statements.h"
+#include "emitters/profile_rows.h"
+#include "emitters/source_lines.h"
+
+namespace stencilcc::emitters::openmp {
+using namespace ir;
+
+std::string print_region_timer(const Region& source, const std::string& file,
+                               const std::string& profile, const std::string& entry) {
+  Location place = source.body.empty() ? source.location : source.body.front().location;
+  for (const Stmt& stmt : source.body)
+    place.last_line = std::max({place.last_line, stmt.location.line, stmt.location.last_line});
+  return fmt::format("STENCIL_PROFILE({}, &{}, {}, {});\n", profile, entry, emitters::quoted(file),
+                     emitters::quoted(SourceLines(place).text()));
+}
+
+std::string print_timed_statements(const Region& region, const Dialect& dialect, Names& names,
+                                   const std::map<SymbolId, std::string>& spaces,
+                                   const Region& source, const std::string& profile) {
+  // The formulas may name what the tuned code no longer does.
+  names.reserve(source);
+
+  // The printer decides what a nest is, so it is asked before the rows are made.
+  std::set<SymbolId> nests;
+  Names unused = names;
+  print_statements(region, dialect, unused, spaces, [&](const Stmt& nest, const std::string& code) {
+    nests.insert(nest.as<Loop>()->counter);
+    return code;
+  });
+  const std::map<SymbolId, ProfiledNest> rows = profile_rows(source, region, nests);
+
+  const ExpressionPrinter print(region, dialect, names);
+  const auto amount = [&](const std::optional<Expr>& expr) {
+    return expr ? print.value(*expr) : "STENCIL_UNKNOWN_WORK";
+  };
+  const auto timed = [&](const Stmt& nest, const std::string& code) {
+    const auto& [lines, work] = rows.at(nest.as<Loop>()->counter);
+    const std::string start =
+        work ? fmt::format("stencil_start_nest(&{}, \"{}\", /*bytes=*/{}, /*flops=*/{})", profile,
+                           lines, amount(work->bytes), amount(work->flops))
+             : fmt::format("stencil_resume_nest(&{}, \"{}\")", profile, lines);
+    return fmt::format("{};\n{}stencil_stop_nest(&{});\n", start, code, profile);
+  };
+  return print_statements(region, dialect, names, spaces, timed);
+}
+
+}  // namespace stencilcc::emitters::openmp

@@ -1,0 +1,19 @@
+// How much a region's statements move and compute, as formulas. docs/tuning.md says what counts.
+#pragma once
+
+#include <optional>
+
+#include "ir/region.h"
+
+namespace stencilcc::emitters {
+
+// Each is a double in the region's stable values, or nothing if there is no such formula.
+struct Work {
+  std::optional<ir::Expr> bytes;
+  std::optional<ir::Expr> flops;
+};
+
+// The bytes are those of the fields that are not temporary.
+Work count_work(const ir::Region& region);
+
+}  // namespace stencilcc::emitters

@@ -1,0 +1,326 @@
+// What the output of `stencilcc --profile` needs at run time. Valid as C99 and as C++11.
+//
+// All the translated files of a program add to one table, which is reported at exit. Like
+// runtime.h, it includes no system header.
+#ifndef STENCIL_PROFILE_H
+#define STENCIL_PROFILE_H
+#pragma GCC system_header
+
+#include "runtime.h"
+
+typedef struct {
+  long seconds_;
+  long nanoseconds_;
+} stencil_time;
+
+extern int stencil_clock_gettime(int, stencil_time*) STENCIL_SYMBOL("clock_gettime");
+extern void* stencil_fopen(const char*, const char*) STENCIL_SYMBOL("fopen");
+extern long stencil_ftell(void*) STENCIL_SYMBOL("ftell");
+extern int stencil_fileno(void*) STENCIL_SYMBOL("fileno");
+extern int stencil_fclose(void*) STENCIL_SYMBOL("fclose");
+
+#if defined(__linux__)
+#define STENCIL_MONOTONIC_CLOCK 1
+#elif defined(__APPLE__)
+#define STENCIL_MONOTONIC_CLOCK 6
+#else
+#define STENCIL_MONOTONIC_CLOCK 0  // The wall clock, whose number is the same everywhere.
+#endif
+
+static inline unsigned long stencil_now(void) {
+  stencil_time time_ = {0, 0};
+  stencil_clock_gettime(STENCIL_MONOTONIC_CLOCK, &time_);
+  return (unsigned long)time_.seconds_ * 1000000000 + (unsigned long)time_.nanoseconds_;
+}
+
+// The table
+
+// A row's name is its file, kernel, region and part. A region is named by its lines. So is a part,
+// unless it is the whole region or its original code.
+enum { stencil_by_file, stencil_by_kernel, stencil_by_region, stencil_by_part, stencil_by_all };
+#define STENCIL_WHOLE_REGION "all"
+#define STENCIL_ORIGINAL_CODE "original"
+#define STENCIL_UNKNOWN_WORK (-1.0)
+
+typedef struct {
+  unsigned long sum_;
+  int unknown_;
+} stencil_amount;
+
+typedef struct {
+  unsigned long calls_;
+  unsigned long nanoseconds_;
+  stencil_amount bytes_;
+  stencil_amount flops_;
+} stencil_totals;
+
+// Copies of its names follow it in the same block, since a library may be unloaded.
+typedef struct stencil_tally {
+  struct stencil_tally* next_;
+  const char* names_[stencil_by_all];
+  stencil_totals totals_;
+} stencil_tally;
+
+// A hash table whose lists only grow at their heads, so that it needs no lock.
+#define STENCIL_TALLY_LISTS 256
+extern stencil_tally* stencil_tallies[STENCIL_TALLY_LISTS];
+__attribute__((__weak__, __visibility__("default")))
+stencil_tally* stencil_tallies[STENCIL_TALLY_LISTS];
+
+static inline stencil_tally* stencil_new_tally(const char* const* names_) {
+  unsigned long bytes_ = sizeof(stencil_tally);
+  for (int by_ = 0; by_ < stencil_by_all; ++by_) bytes_ += __builtin_strlen(names_[by_]) + 1;
+  stencil_tally* tally_ = (stencil_tally*)__builtin_calloc(1, bytes_);
+  if (!tally_) return 0;
+  char* text_ = (char*)(tally_ + 1);
+  for (int by_ = 0; by_ < stencil_by_all; ++by_) {
+    tally_->names_[by_] = __builtin_strcpy(text_, names_[by_]);
+    text_ += __builtin_strlen(text_) + 1;
+  }
+  return tally_;
+}
+
+static inline int stencil_has_names(const stencil_tally* tally_, const char* const* names_) {
+  for (int by_ = stencil_by_all; by_-- > 0;)
+    if (__builtin_strcmp(tally_->names_[by_], names_[by_]) != 0) return 0;
+  return 1;
+}
+
+// Null if there is no memory for a new one.
+static inline stencil_tally* stencil_find_tally(const char* const* names_) {
+  unsigned hash_ = 0;
+  for (int by_ = stencil_by_region; by_ < stencil_by_all; ++by_)
+    for (const char* at_ = names_[by_]; *at_; ++at_)
+      hash_ = (hash_ * 31 + (unsigned char)*at_) % STENCIL_TALLY_LISTS;
+  stencil_tally* head_ = __atomic_load_n(&stencil_tallies[hash_], __ATOMIC_ACQUIRE);
+  for (;;) {
+    for (stencil_tally* old_ = head_; old_; old_ = old_->next_)
+      if (stencil_has_names(old_, names_)) return old_;
+    stencil_tally* tally_ = stencil_new_tally(names_);
+    if (!tally_) return 0;
+    tally_->next_ = head_;
+    if (__atomic_compare_exchange_n(&stencil_tallies[hash_], &head_, tally_, 0, __ATOMIC_ACQ_REL,
+                                    __ATOMIC_ACQUIRE))
+      return tally_;
+    __builtin_free(tally_);
+  }
+}
+
+static inline void stencil_add_amount(stencil_amount* amount_, double more_) {
+  if (more_ < 0 || more_ > (double)STENCIL_MAX_INDEX)
+    __atomic_store_n(&amount_->unknown_, 1, __ATOMIC_RELAXED);
+  else
+    __atomic_fetch_add(&amount_->sum_, (unsigned long)(more_ + 0.5), __ATOMIC_RELAXED);
+}
+
+// Measuring
+
+// One call of a region. It is on the caller's stack.
+typedef struct {
+  const stencil_entry* entry_;
+  const char* file_;
+  const char* lines_;
+  unsigned long start_;
+  stencil_tally* nest_;  // The one that is running,
+  unsigned long since_;  // since this time.
+} stencil_profile;
+
+static inline stencil_tally* stencil_tally_of(const stencil_profile* profile_, const char* part_) {
+  const char* const names_[] = {profile_->file_, profile_->entry_->kernel_, profile_->lines_,
+                                part_};
+  return stencil_find_tally(names_);
+}
+
+static inline void stencil_add_call(stencil_tally* tally_, double bytes_, double flops_) {
+  if (!tally_) return;
+  __atomic_fetch_add(&tally_->totals_.calls_, 1, __ATOMIC_RELAXED);
+  stencil_add_amount(&tally_->totals_.bytes_, bytes_);
+  stencil_add_amount(&tally_->totals_.flops_, flops_);
+}
+
+static inline void stencil_add_time(stencil_tally* tally_, unsigned long nanoseconds_) {
+  if (tally_) __atomic_fetch_add(&tally_->totals_.nanoseconds_, nanoseconds_, __ATOMIC_RELAXED);
+}
+
+static inline void stencil_start_nest(stencil_profile* profile_, const char* lines_, double bytes_,
+                                      double flops_) {
+  profile_->nest_ = stencil_tally_of(profile_, lines_);
+  stencil_add_call(profile_->nest_, bytes_, flops_);
+  profile_->since_ = stencil_now();
+}
+
+// For another piece of a nest that was split: only its time is added.
+static inline void stencil_resume_nest(stencil_profile* profile_, const char* lines_) {
+  profile_->nest_ = stencil_tally_of(profile_, lines_);
+  profile_->since_ = stencil_now();
+}
+
+static inline void stencil_stop_nest(const stencil_profile* profile_) {
+  stencil_add_time(profile_->nest_, stencil_now() - profile_->since_);
+}
+
+static inline void stencil_end_profile(const stencil_profile* profile_) {
+  const unsigned long elapsed_ = stencil_now() - profile_->start_;
+  const char* const parts_[] = {STENCIL_WHOLE_REGION, STENCIL_ORIGINAL_CODE};
+  for (int part_ = 0; part_ < (stencil_is_done(profile_->entry_) ? 1 : 2); ++part_) {
+    stencil_tally* tally_ = stencil_tally_of(profile_, parts_[part_]);
+    stencil_add_call(tally_, STENCIL_UNKNOWN_WORK, STENCIL_UNKNOWN_WORK);
+    stencil_add_time(tally_, elapsed_);
+  }
+}
+
+// The region's time ends when the block is left, however the original code leaves it.
+#define STENCIL_PROFILE(name, entry, file, lines)                                        \
+  stencil_profile name __attribute__((__cleanup__(stencil_end_profile), __unused__)) = { \
+      entry, file, lines, stencil_now(), 0, 0}
+
+// Reporting
+
+typedef struct stencil_finding {
+  struct stencil_finding* next_;
+  const char* const* names_;
+  stencil_totals totals_;
+} stencil_finding;
+
+static inline int stencil_is_whole(const stencil_finding* finding_) {
+  return __builtin_strcmp(finding_->names_[stencil_by_part], STENCIL_WHOLE_REGION) == 0;
+}
+
+// The whole comes first, then lines by their numbers, then the original code.
+static inline long stencil_rank_of_lines(const char* lines_) {
+  if (__builtin_strcmp(lines_, STENCIL_ORIGINAL_CODE) == 0) return __LONG_MAX__;
+  long first_ = 0;
+  for (; *lines_ >= '0' && *lines_ <= '9'; ++lines_) first_ = first_ * 10 + (*lines_ - '0');
+  return first_;
+}
+
+static inline int stencil_comes_before(const char* const* one_, const char* const* other_) {
+  const int keys_[] = {stencil_by_file, stencil_by_region, stencil_by_kernel, stencil_by_part};
+  for (int key_ = 0; key_ < stencil_by_all; ++key_) {
+    const int by_ = keys_[key_];
+    long order_ = by_ < stencil_by_region
+                      ? 0
+                      : stencil_rank_of_lines(one_[by_]) - stencil_rank_of_lines(other_[by_]);
+    if (!order_) order_ = __builtin_strcmp(one_[by_], other_[by_]);
+    if (order_) return order_ < 0;
+  }
+  return 0;
+}
+
+static inline stencil_amount stencil_take_amount(stencil_amount* amount_) {
+  const stencil_amount taken_ = {__atomic_exchange_n(&amount_->sum_, 0, __ATOMIC_RELAXED),
+                                 __atomic_exchange_n(&amount_->unknown_, 0, __ATOMIC_RELAXED)};
+  return taken_;
+}
+
+// Moves the totals to a sorted list. Other threads may still be adding to them.
+static inline stencil_finding* stencil_take_findings(void) {
+  stencil_finding* findings_ = 0;
+  for (int list_ = 0; list_ < STENCIL_TALLY_LISTS; ++list_) {
+    for (stencil_tally* tally_ = __atomic_load_n(&stencil_tallies[list_], __ATOMIC_ACQUIRE); tally_;
+         tally_ = tally_->next_) {
+      stencil_totals* live_ = &tally_->totals_;
+      const stencil_totals taken_ = {__atomic_exchange_n(&live_->calls_, 0, __ATOMIC_RELAXED),
+                                     __atomic_exchange_n(&live_->nanoseconds_, 0, __ATOMIC_RELAXED),
+                                     stencil_take_amount(&live_->bytes_),
+                                     stencil_take_amount(&live_->flops_)};
+      if (!taken_.calls_ && !taken_.nanoseconds_) continue;
+      stencil_finding* finding_ = (stencil_finding*)__builtin_malloc(sizeof(stencil_finding));
+      if (!finding_) continue;
+      stencil_finding** place_ = &findings_;
+      while (*place_ && stencil_comes_before((*place_)->names_, tally_->names_))
+        place_ = &(*place_)->next_;
+      const stencil_finding filled_ = {*place_, tally_->names_, taken_};
+      *finding_ = filled_;
+      *place_ = finding_;
+    }
+  }
+  return findings_;
+}
+
+typedef struct {
+  char text_[32];
+} stencil_cell;
+
+static inline stencil_cell stencil_count_cell(stencil_amount amount_) {
+  stencil_cell cell_ = {"-"};
+  if (!amount_.unknown_) __builtin_snprintf(cell_.text_, sizeof cell_.text_, "%lu", amount_.sum_);
+  return cell_;
+}
+
+static inline stencil_cell stencil_rate_cell(stencil_amount amount_, const stencil_totals* of_) {
+  stencil_cell cell_ = {"-"};
+  if (!amount_.unknown_ && of_->calls_ && of_->nanoseconds_)
+    __builtin_snprintf(cell_.text_, sizeof cell_.text_, "%.2f",
+                       (double)amount_.sum_ / (double)of_->nanoseconds_);
+  return cell_;
+}
+
+// Each line is written in one piece, so that those of several ranks do not mix.
+static inline void stencil_print_table(const stencil_finding* findings_) {
+  double whole_ = 0;
+  for (const stencil_finding* at_ = findings_; at_; at_ = at_->next_)
+    if (stencil_is_whole(at_)) whole_ += (double)at_->totals_.nanoseconds_;
+  stencil_dprintf(2, "stencilcc: profile\n%10s %11s %7s %9s %9s  %s\n", "Calls", "Seconds", "Share",
+                  "GB/s", "GFLOP/s", "Place");
+  for (const stencil_finding* at_ = findings_; at_; at_ = at_->next_) {
+    const stencil_totals* totals_ = &at_->totals_;
+    const char* const* names_ = at_->names_;
+    const double seconds_ = (double)totals_->nanoseconds_ / 1e9;
+    const double share_ = whole_ > 0 ? 100 * (double)totals_->nanoseconds_ / whole_ : 0;
+    if (stencil_is_whole(at_)) {
+      stencil_dprintf(2, "%10lu %11.6f %6.1f%% %19s  %s, %s:%s\n", totals_->calls_, seconds_,
+                      share_, "", names_[stencil_by_kernel], names_[stencil_by_file],
+                      names_[stencil_by_region]);
+      continue;
+    }
+    const stencil_cell bytes_ = stencil_rate_cell(totals_->bytes_, totals_);
+    const stencil_cell flops_ = stencil_rate_cell(totals_->flops_, totals_);
+    const char* part_ = names_[stencil_by_part];
+    const int original_ = __builtin_strcmp(part_, STENCIL_ORIGINAL_CODE) == 0;
+    stencil_dprintf(2, "%10lu %11.6f %6.1f%% %9s %9s    %s%s%s\n", totals_->calls_, seconds_,
+                    share_, bytes_.text_, flops_.text_,
+                    original_ ? "its original code" : names_[stencil_by_file], original_ ? "" : ":",
+                    original_ ? "" : part_);
+  }
+}
+
+// The numbers are integers, which no locale changes. Returns whether all was written.
+static inline int stencil_append_rows(const char* path_, const stencil_finding* findings_) {
+  void* file_ = stencil_fopen(path_, "a");
+  if (!file_) return 0;
+  const int to_ = stencil_fileno(file_);
+  int written_ =
+      stencil_ftell(file_) > 0 ||
+      stencil_dprintf(to_, "file\tkernel\tregion\tpart\tcalls\tnanoseconds\tbytes\tflops\n") > 0;
+  for (const stencil_finding* at_ = findings_; at_ && written_; at_ = at_->next_) {
+    const stencil_cell bytes_ = stencil_count_cell(at_->totals_.bytes_);
+    const stencil_cell flops_ = stencil_count_cell(at_->totals_.flops_);
+    written_ =
+        stencil_dprintf(to_, "%s\t%s\t%s\t%s\t%lu\t%lu\t%s\t%s\n", at_->names_[stencil_by_file],
+                        at_->names_[stencil_by_kernel], at_->names_[stencil_by_region],
+                        at_->names_[stencil_by_part], at_->totals_.calls_,
+                        at_->totals_.nanoseconds_, bytes_.text_, flops_.text_) > 0;
+  }
+  return stencil_fclose(file_) == 0 && written_;
+}
+
+// Each translated file has one of these. The first to run leaves nothing for the others.
+__attribute__((__destructor__)) static void stencil_report_profile(void) {
+  stencil_finding* findings_ = stencil_take_findings();
+  if (!findings_) return;
+  const char* path_ = stencil_getenv("STENCIL_PROFILE_FILE");
+  if (!path_ || !*path_) {
+    stencil_print_table(findings_);
+  } else if (!stencil_append_rows(path_, findings_)) {
+    stencil_dprintf(2, "stencilcc: warning: STENCIL_PROFILE_FILE=%s cannot be written\n", path_);
+    stencil_print_table(findings_);
+  }
+  while (findings_) {
+    stencil_finding* next_ = findings_->next_;
+    __builtin_free(findings_);
+    findings_ = next_;
+  }
+}
+
+#endif

@@ -1,0 +1,209 @@
+"""--profile: what is counted, and how it is reported."""
+
+import csv
+import re
+from pathlib import Path
+
+import pytest
+
+from support.toolchain import (
+    CLANG,
+    EXAMPLES,
+    GCC,
+    ROOT,
+    STENCILCC,
+    TEST_ENVIRONMENT,
+    cflags,
+    run,
+    sources_in,
+)
+
+COUNTED = ROOT / "tests/runtime/profiled.c"
+PROGRAMS = ROOT / "tests/programs"
+FLAGS = ("-O1", "-Wall", "-Wextra", "-Werror", "-DSTENCIL_MIN_WORK=0")
+SCALE = """\
+#pragma stencil kernel
+void NAME(int n, const double* in, double* out) {
+  for (int i = 0; i < n; ++i) out[i] = 2 * in[i];
+}
+"""
+SCALE_MAIN = "double a[200]; int main(void) { NAME(100, a, a + 100); NAME(100, a, a + OFFSET); }\n"
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("STENCIL_PROFILE_FILE", raising=False)
+
+
+def translate(name, text, *options):
+    Path(name).write_text(text)
+    output = Path(f"out {name}")
+    run(STENCILCC, name, "--profile", "-Werror", "-o", output, *options)
+    return output
+
+
+def build(output, *flags, compiler=GCC):
+    return compiler.build_output(output, *FLAGS, *flags, into=Path("program").absolute())
+
+
+def rows_of(program, **variables):
+    env = TEST_ENVIRONMENT | {"STENCIL_PROFILE_FILE": "rows.tsv"} | variables
+    assert "stencilcc: profile" not in run(program, env=env).stderr
+    with Path("rows.tsv").open() as file:
+        return list(csv.DictReader(file, delimiter="\t"))
+
+
+def counts(rows, kernel):
+    """The calls, bytes and flops of each of a kernel's nests."""
+    columns = ("calls", "bytes", "flops")
+    return {
+        row["part"]: tuple(None if row[name] == "-" else int(row[name]) for name in columns)
+        for row in rows
+        if row["kernel"] == kernel and row["part"] != "all"
+    }
+
+
+def pipeline(passes):
+    Path("passes.yaml").write_text(f"version: 1\noir: [{passes}]\n")
+    return "--pipeline", "passes.yaml"
+
+
+@pytest.mark.parametrize(("compiler", "suffix"), [(GCC, ".c"), (CLANG, ".cpp")], ids=["c", "c++"])
+def test_counts(compiler, suffix):
+    passes = pipeline("SplitIntervals, MapFusion, Parallelize, Vectorize")
+    output = translate(f"counted{suffix}", COUNTED.read_text(), *passes)
+    assert "stencil_resume_nest" in output.read_text()
+    flags = ["-fsanitize=address,undefined", "-std=c99"] if compiler is GCC else []
+    rows = rows_of(build(output, *flags, compiler=compiler))
+    assert counts(rows, "smooth") == {"7-9": (5, 5 * 8 * (29 * 50 + 28 * 48), 5 * 3 * 28 * 48)}
+    assert counts(rows, "fused") == {"18-19": (2, 3 * 4 * 100, 2 * 100)}
+    assert [row[1:] for row in counts(rows, "levels").values()] == [(2 * 8 * 4 * 50, 2 * 3 * 50)]
+    assert counts(rows, "edges") == {"34": (1, 2 * 8 * 30, 0)}
+    assert counts(rows, "halves") == {"40": (2, 8 * (39 + 19), 2 * (20 + 10))}
+    assert counts(rows, "gather") == {"47": (1, (4 + 8 + 8) * 50, 50)}
+    assert [flops for _, _, flops in counts(rows, "ragged").values()] == [None]
+
+
+def test_flops_do_not_depend_on_the_pipeline():
+    def flops(*options):
+        Path("rows.tsv").unlink(missing_ok=True)
+        rows = rows_of(build(translate("counted.c", COUNTED.read_text(), *options)))
+        kernels = ["smooth", "fused", "levels", "halves", "gather"]
+        return [sum(row[2] for row in counts(rows, kernel).values()) for kernel in kernels]
+
+    assert flops() == flops("--pipeline", "none")
+
+
+def test_a_nest_in_a_sweep_counts_its_own_level():
+    text = """\
+#pragma stencil kernel
+void sweep(int nk, int n, double a[nk][n]) {
+  for (int k = 1; k < nk; ++k)
+    for (int i = 0; i < k; ++i) a[k][i] = 2 * a[k - 1][i];
+}
+double a[10][10];
+int main(void) { sweep(10, 10, a); }
+"""
+    rows = rows_of(build(translate("sweep.c", text, *pipeline("Parallelize"))))
+    assert counts(rows, "sweep") == {"4": (9, 16 * 45, 45)}
+
+
+@pytest.mark.parametrize(("steps", "nests"), [(1, {"6-8": 6, "9-11": 6}), (2, {"5-12": 1})])
+def test_each_version_of_a_time_loop_has_its_own_rows(steps, nests):
+    main = "double a[99][50], b[99][50];\nint main(void) { jacobi(6, 99, 50, a, b); }\n"
+    passes = pipeline(f"TimeTiling: {{steps: {steps}}}, Parallelize")
+    output = translate("jacobi.c", (EXAMPLES / "jacobi.c").read_text() + main, *passes)
+    found = counts(rows_of(build(output)), "jacobi")
+    assert {lines: calls for lines, (calls, _, _) in found.items()} == nests
+    assert sum(flops for _, _, flops in found.values()) == 6 * 2 * 5 * 97 * 48
+
+
+def test_two_languages_and_many_threads_share_one_table():
+    main = """\
+extern "C" void in_c(int, const double*, double*);
+int main() {
+#pragma omp parallel for num_threads(4)
+  for (int call = 0; call < 4000; ++call) {
+    double in[10] = {}, out[10];
+    in_c(10, in, out);
+    in_cxx(10, in, out);
+  }
+}
+"""
+    c = translate("one.c", SCALE.replace("NAME", "in_c"))
+    run(*GCC.command(c), *cflags(), *FLAGS, "-c", c, "-o", "one.o")
+    program = build(translate("two.cpp", SCALE.replace("NAME", "in_cxx") + main), "one.o")
+    number = r" +[\d.]+"
+    assert re.fullmatch(
+        r"stencilcc: profile\n +Calls +Seconds +Share +GB/s +GFLOP/s  Place\n"
+        rf" +4000{number * 2}% +in_c, one\.c:3\n +4000{number * 2}%{number * 2} +one\.c:3\n"
+        rf" +4000{number * 2}% +in_cxx, two\.cpp:3\n +4000{number * 2}%{number * 2} +two\.cpp:3\n",
+        run(program, env=TEST_ENVIRONMENT).stderr,
+    )
+    rows = rows_of(program)
+    assert counts(rows, "in_c") == counts(rows, "in_cxx") == {"3": (4000, 640000, 40000)}
+
+
+def test_instances_share_their_rows():
+    text = """\
+#include <complex>
+#pragma stencil kernel
+template <class Number>
+void square(int n, const Number* in, Number* out) {
+  for (int i = 0; i < n; ++i) out[i] = in[i] * in[i];
+}
+float a[10], b[10];
+std::complex<double> c[10], d[10];
+int main() { square(10, a, b), square(10, c, d); }
+"""
+    rows = rows_of(build(translate("square.cpp", text)))
+    assert counts(rows, "square") == {"5": (2, 80 + 320, 10 + 60)}
+
+
+def test_the_original_code_has_a_row_and_runs_are_appended():
+    text = (SCALE + SCALE_MAIN).replace("NAME", "scale").replace("OFFSET", "1")
+    program = build(translate("scale.c", text))
+    assert counts(rows_of(program), "scale") == {"3": (1, 1600, 100), "original": (1, None, None)}
+    parts = [(row["part"], row["calls"]) for row in rows_of(program, STENCIL_ORIGINAL="all")]
+    assert parts == [("all", "2"), ("3", "1"), ("original", "1"), ("all", "2"), ("original", "2")]
+
+
+@pytest.mark.parametrize("file", ["missing/rows.tsv", "/dev/full"])
+def test_the_table_stands_in_for_a_file_that_cannot_be_written(file):
+    text = (SCALE + SCALE_MAIN).replace("NAME", "scale").replace("OFFSET", "100")
+    env = TEST_ENVIRONMENT | {"STENCIL_PROFILE_FILE": file}
+    printed = run(build(translate("scale.c", text)), env=env).stderr
+    assert f"{file} cannot be written\nstencilcc: profile\n" in printed
+
+
+@pytest.mark.parametrize("source", sources_in(PROGRAMS / "core"), ids=lambda path: path.name)
+def test_results_are_kept(source):
+    output = Path(f"output{source.suffix}")
+    run(STENCILCC, source, f"-I{PROGRAMS}", "--profile", "-o", output)
+    result = run(build(output, f"-I{PROGRAMS}", "-DSTENCIL_STRICT"), env=TEST_ENVIRONMENT)
+    original = GCC.build_source(source, f"-I{PROGRAMS}", "-O1", into=Path("source").absolute())
+    assert result.stdout == run(original).stdout
+    assert result.stderr.startswith("stencilcc: profile\n")
+    assert " - " not in result.stderr
+
+
+def test_nothing_without_the_flag():
+    assert not re.search("profile|_nest", run(STENCILCC, COUNTED).stdout)
+
+
+def test_verify_is_refused():
+    result = run(STENCILCC, COUNTED, "--profile", "--verify", check=False)
+    assert result.returncode == 2
+    assert "exclude each other" in result.stderr
+
+
+@pytest.mark.parametrize(("suffix", "standard"), [(".c", "c99"), (".cpp", "c++11")])
+@pytest.mark.parametrize("compiler", [GCC, CLANG], ids=lambda compiler: compiler.c)
+def test_users_macros_leave_the_header_alone(compiler, suffix, standard):
+    source = Path(f"user{suffix}")
+    source.write_text("#include <stencil/profile.h>\n")
+    names = "weak destructor visibility cleanup unused time file lines name entry bytes flops"
+    macros = [f"-D{name}=)" for name in names.split()]
+    command = [*compiler.command(source), f"-std={standard}", *cflags(), *FLAGS, *macros]
+    assert run(*command, "-fsyntax-only", source).stderr == ""
