@@ -13,9 +13,9 @@ from bench.workloads import FOLDER, Workload
 @functools.cache
 def load_harness(build: Build) -> ctypes.CDLL:
     harness = ctypes.CDLL(str(build.library("harness", FOLDER / "harness.cpp")))
-    field = [c_void_p, c_size_t, c_bool]
-    harness.fill_field.argtypes = [*field, c_size_t]
-    harness.field_difference.argtypes = [*field, c_void_p]
+    field = (c_void_p, c_size_t, c_bool)
+    harness.fill_field.argtypes = (*field, c_size_t)
+    harness.field_difference.argtypes = (*field, c_void_p)
     harness.field_difference.restype = c_double
     harness.field_is_ordinary.argtypes = field
     harness.field_is_ordinary.restype = c_bool

@@ -19,6 +19,8 @@ Peer = Callable[[Fields, Build], Iterable[Variant]]
 TOLERANCE_OF_DOUBLE, TOLERANCE_OF_FLOAT = 1e-12, 1e-4
 # A configuration that takes this many times its contender's best is not run again.
 HOPELESS = 1.3
+# But a first run may pay for page faults, so one of fewer seconds than this gets a second chance.
+QUICK = 0.25
 # A contender that takes this many times the fastest peer's time gets only a few runs.
 DISTANT, FEW_RUNS = 1.5, 3
 
@@ -78,10 +80,11 @@ class Measurement:
         return self.seconds[over] / self.seconds[OURS]
 
 
-def time_once(variant: Variant, samples: Samples, fields: Fields) -> None:
+def time_once(variant: Variant, samples: Samples, fields: Fields, flush: bool) -> None:
     fields.reset()
     variant.load()
-    fields.harness.flush_caches()
+    if flush:
+        fields.harness.flush_caches()
     start = time.perf_counter()
     variant.run()
     samples.seconds.append(time.perf_counter() - start)
@@ -98,10 +101,27 @@ def worth_repeating(samples: Samples, everyone: Sequence[Samples]) -> bool:
         return True
     own_best = min(min(each.seconds) for each in everyone if each.contender == samples.contender)
     if min(samples.seconds) > HOPELESS * own_best:
-        # A first run may pay for page faults, so a quick one gets a second chance.
-        return len(samples.seconds) == 1 and samples.seconds[0] < 0.25
+        return len(samples.seconds) == 1 and samples.seconds[0] < QUICK
     distant = min(samples.seconds) > DISTANT * min(min(each.seconds) for each in peers)
     return not distant or len(samples.seconds) < FEW_RUNS
+
+
+def interleave(
+    variants: Sequence[Variant], fields: Fields, repetitions: int, flush: bool = True
+) -> list[Samples]:
+    """Runs the variants in shuffled rounds. The first is the oracle."""
+    fields.reset()
+    variants[0].run()
+    fields.keep_as_expected()
+
+    samples = [Samples(each.contender, each.configuration) for each in variants]
+    shuffler = random.Random(0)
+    for _ in range(repetitions):
+        order = [n for n, each in enumerate(samples) if worth_repeating(each, samples)]
+        shuffler.shuffle(order)
+        for n in order:
+            time_once(variants[n], samples[n], fields, flush)
+    return samples
 
 
 def measure(
@@ -110,17 +130,7 @@ def measure(
     fields = Fields(workload, build)
     variants = own_variants(fields, build) + limit_variants(fields, build)
     variants += [variant for peer in peers for variant in peer(fields, build)]
-    fields.reset()
-    variants[0].run()
-    fields.keep_as_expected()
-
-    samples = [Samples(each.contender, each.configuration) for each in variants]
-    shuffler = random.Random(0)
-    for _ in range(repetitions or workload.repetitions):
-        order = [n for n, each in enumerate(samples) if worth_repeating(each, samples)]
-        shuffler.shuffle(order)
-        for n in order:
-            time_once(variants[n], samples[n], fields)
+    samples = interleave(variants, fields, repetitions or workload.repetitions)
     return Measurement(workload, build.march, samples)
 
 

@@ -3,11 +3,14 @@
 import os
 import platform
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from statistics import geometric_mean
 
 from bench.measure import Measurement
+from bench.sizes import Size
 from bench.variants import LIMIT, OURS, PLAIN, SOURCE
+from bench.workloads import OTHERS
 from support.toolchain import Compiler, run
 
 
@@ -31,29 +34,86 @@ def machine(compiler: Compiler) -> str:
     return f"{model[1] if model else platform.machine()}, {threads} threads, {version}"
 
 
-def run_times(measurements: Sequence[Measurement]) -> str:
-    others = [SOURCE, PLAIN]
-    header = [
-        "Workload",
-        "Size",
-        "-march",
-        *others,
-        OURS,
-        *(f"over {name}" for name in others),
-        "Time ÷ limit",
-        "Bits",
+def verdict(measurement: Measurement) -> str:
+    return f"DIFFERENT: {', '.join(measurement.wrong)}" if measurement.wrong else "identical"
+
+
+def over_peer(measurement: Measurement) -> str:
+    peer = measurement.fastest_peer
+    return f"{ratio(measurement.speed_up(peer.contender))} {peer.contender}" if peer else ""
+
+
+def run_time_row(each: Measurement) -> list[str]:
+    return [
+        each.workload.name,
+        each.workload.size_text,
+        each.march,
+        *(milliseconds(each.seconds[name]) for name in (SOURCE, PLAIN, OURS)),
+        *(ratio(each.speed_up(name)) for name in (SOURCE, PLAIN)),
+        over_peer(each),
+        f"{1 / each.speed_up(LIMIT):.2f}" if LIMIT in each.seconds else "",
+        verdict(each),
     ]
+
+
+def mean_rows(measurements: Sequence[Measurement]) -> Iterator[list[str]]:
+    """A geometric mean for each -march that has all of the other workloads."""
+    for march in dict.fromkeys(each.march for each in measurements):
+        found = {each.workload: each for each in measurements if each.march == march}
+        others = [found[workload] for workload in OTHERS.values() if workload in found]
+        if len(others) < len(OTHERS):
+            continue
+        means = [geometric_mean(each.speed_up(name) for each in others) for name in (SOURCE, PLAIN)]
+        peers = [each.speed_up(peer.contender) for each in others if (peer := each.fastest_peer)]
+        over_peers = ratio(geometric_mean(peers)) if len(peers) == len(others) else ""
+        name = f"{others[0].workload.name} to {others[-1].workload.name}"
+        yield [name, "geometric mean", march, "", "", "", *map(ratio, means), over_peers, "", ""]
+
+
+def run_times(measurements: Sequence[Measurement]) -> str:
+    header = ["Workload", "Size", "-march", SOURCE, PLAIN, OURS, f"Over {SOURCE}", f"Over {PLAIN}"]
+    header += ["Over the fastest peer", "Time \N{DIVISION SIGN} limit", "Bits"]
+    rows = [*map(run_time_row, measurements), *mean_rows(measurements)]
+    used = [n for n in range(len(header)) if any(row[n] for row in rows)]
+    return table([header[n] for n in used], [[row[n] for n in used] for row in rows])
+
+
+def contenders(measurements: Sequence[Measurement], every_configuration: bool = False) -> str:
+    header = ["Workload", "Size", "-march", "Contender", "Time", "Runs", "Difference"]
+    rows = []
+    for each in measurements:
+        shown = each.samples if every_configuration else each.best.values()
+        for samples in sorted(shown, key=lambda samples: samples.median):
+            difference = f"{samples.difference:.0e}" if samples.difference else "none"
+            rows.append(
+                [
+                    each.workload.name,
+                    each.workload.size_text,
+                    each.march,
+                    samples.name,
+                    milliseconds(samples.median),
+                    str(len(samples.seconds)),
+                    "" if samples.contender == LIMIT else difference,
+                ]
+            )
+    return table(header, rows)
+
+
+def size_times(sizes: Sequence[Size]) -> str:
+    names = (SOURCE, PLAIN, OURS)
+    header = ["Workload", "Size", "-march", *(f"{name}, ns a point" for name in names)]
+    header += [f"{OURS}, \N{MICRO SIGN}s a call", "Over the better", "Bits"]
     rows = [
         [
-            each.workload.name,
-            each.workload.size_text,
-            each.march,
-            *(milliseconds(each.seconds[name]) for name in (*others, OURS)),
-            *(ratio(each.speed_up(name)) for name in others),
-            f"{1 / each.speed_up(LIMIT):.2f}" if LIMIT in each.seconds else "",
-            f"DIFFERENT: {', '.join(each.wrong)}" if each.wrong else "identical",
+            each.measurement.workload.name,
+            each.measurement.workload.size_text,
+            each.measurement.march,
+            *(f"{each.nanoseconds_per_point(name):.3f}" for name in names),
+            f"{1e6 * each.seconds(OURS):.2f}",
+            ratio(each.to_beat / each.seconds(OURS)) + (" SLOWER" if each.too_slow else ""),
+            verdict(each.measurement),
         ]
-        for each in measurements
+        for each in sizes
     ]
     return table(header, rows)
 

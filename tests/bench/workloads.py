@@ -58,6 +58,11 @@ class Workload:
         return self.shape if self.steps is None else (self.steps, *self.shape)
 
     @property
+    def sweeps(self) -> int:
+        """How often the time loop writes a buffer. A Jacobi step goes there and back."""
+        return (self.steps or 1) * (2 if self.kernel == "jacobi" else 1)
+
+    @property
     def repetitions(self) -> int:
         return 21 if self.steps is None else 7
 
@@ -80,7 +85,7 @@ HEADLINE = {
 # These are summed up by their geometric mean.
 OTHERS = {
     "harris": Workload("harris.cpp", "harris", (4096, 4096), inputs=1, work_arrays=3, single=True),
-    "wave": Workload("wave.c", "wave", (256, 256, 256), results=3, inputs=1, single=True, steps=12),
+    "wave": Workload("wave.c", "wave", (208, 208, 208), results=3, inputs=1, single=True, steps=12),
     "vdiff": Workload("vdiff.c", "vdiff", (80, 256, 256), inputs=2, in_place=True),
     "shallow": Workload("shallow.c", "shallow", (2048, 2048), 3, work_arrays=9, in_place=True),
     "fdtd": Workload("fdtd.c", "fdtd", (2048, 2048), results=3, inputs=1, steps=40),

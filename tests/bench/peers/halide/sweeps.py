@@ -1,0 +1,55 @@
+"""Pipelines that take one or several sweeps of a time loop, in overlapped tiles.
+
+The inputs are the buffer that the first sweep reads, and the one that holds the boundary of every
+odd sweep.
+"""
+
+import functools
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import halide as hl
+
+from bench.peers.halide.algorithm import Algorithm, define, images, strip, tile, x, y, z
+
+
+def repeated(stencil: Callable[[Any], Any], axes: tuple[Any, ...], sweeps: int) -> Algorithm:
+    inputs = images(2, len(axes))
+    edges = [hl.BoundaryConditions.repeat_edge(each) for each in inputs]
+    sides = [(v < 1) | (v > inputs[0].dim(n).extent() - 2) for n, v in enumerate(axes)]
+    outside = functools.reduce(operator.or_, sides)
+    stages = [edges[0] if sweeps > 1 else inputs[0]]
+    for sweep in range(1, sweeps):
+        value = hl.select(outside, edges[sweep % 2][axes], hl.likely(stencil(stages[-1])))
+        stages.append(define(f"sweep{sweep}", axes, value))
+    out = define("out", axes, stencil(stages[-1]))
+    *_, inner, outer = axes
+
+    def tiles(length: int, width: int, lanes: int) -> None:
+        guard = hl.TailStrategy.GuardWithIf
+        out.split(outer, strip, outer, length, guard).split(inner, tile, inner, width, guard)
+        out.reorder(*axes, tile, strip).parallel(strip).vectorize(x, lanes, guard)
+        for stage in stages[1:]:
+            stage.store_at(out, tile).compute_at(out, outer).vectorize(x, lanes)
+
+    sizes = [(256, 512), (256, 4096)] if len(axes) == 2 else [(128, 16), (128, 64)]
+    name = "tiles of {1}\N{MULTIPLICATION SIGN}{0}"
+    return Algorithm(
+        inputs, out, {name.format(*size): functools.partial(tiles, *size) for size in sizes}
+    )
+
+
+def jacobi(sweeps: int = 1) -> Algorithm:
+    def stencil(a: Any) -> Any:
+        return hl.f64(0.2) * (a[x, y] + a[x - 1, y] + a[x + 1, y] + a[x, y - 1] + a[x, y + 1])
+
+    return repeated(stencil, (x, y), sweeps)
+
+
+def heat(sweeps: int = 1) -> Algorithm:
+    def stencil(a: Any) -> Any:
+        around = sum(a[x + d, y, z] + a[x, y + d, z] + a[x, y, z + d] for d in (-1, 1))
+        return a[x, y, z] + hl.f64(0.1) * (around - 6 * a[x, y, z])
+
+    return repeated(stencil, (x, y, z), sweeps)

@@ -1,0 +1,39 @@
+"""Clang's polyhedral optimiser, on the same sources as stencilcc."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from bench.build import Build
+from bench.harness import Fields
+from bench.peers.cache import cached_library, compile_object
+from bench.variants import Variant
+from bench.workloads import FOLDER
+from support.toolchain import CLANG
+
+OPTIONS = ["-polly", "-polly-parallel", "-polly-invariant-load-hoisting"]
+CONFIGURATIONS = {
+    "tiled": ["-polly-vectorizer=stripmine"],
+    "long tiles": ["-polly-tile-sizes=16,64", "-polly-default-tile-size=1024"],
+    "untiled": ["-polly-tiling=false"],
+}
+
+
+def library(build: Build, sources: Sequence[Path], options: Sequence[str]) -> Path:
+    flags = [word for option in (*OPTIONS, *options) for word in ("-mllvm", option)]
+    return cached_library(
+        build,
+        f"polly.{sources[0].stem}",
+        [*sources, FOLDER / "variant.h", flags],
+        lambda folder: [compile_object(build, s, folder, *flags, compiler=CLANG) for s in sources],
+    )
+
+
+def variants(fields: Fields, build: Build) -> Iterator[Variant]:
+    workload = fields.workload
+    forms = {"": [workload.source, workload.call]}
+    if workload.work_arrays:
+        # Without -fopenmp, the baseline is the same loops with nothing to allocate.
+        forms[", work arrays"] = [workload.baseline]
+    for form, sources in forms.items():
+        for name, options in CONFIGURATIONS.items():
+            yield Variant("Polly", name + form, fields.bind(library(build, sources, options)))
