@@ -121,7 +121,7 @@ def shallow() -> Algorithm:
     schedules: dict[str, Any] = {
         "inlined": partial(in_strips, out, [], 32, True),
         "sliding pv": partial(in_strips, out, [pv], 32, True),
-        "all sliding": partial(in_strips, out, [fu, fv, vort, pv, head, dvg], 32, True),
+        "all in strips": partial(in_strips, out, [fu, fv, vort, pv, head, dvg], 4, False),
     }
     return Algorithm(inputs, out, schedules)
 

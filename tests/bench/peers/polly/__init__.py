@@ -15,6 +15,13 @@ CONFIGURATIONS = {
     "tiled": ["-polly-vectorizer=stripmine"],
     "long tiles": ["-polly-tile-sizes=16,64", "-polly-default-tile-size=1024"],
     "untiled": ["-polly-tiling=false"],
+    # Polly's schedule for a time loop may leave no loop parallel.
+    "loops as written": [
+        "-polly-reschedule=false",
+        "-polly-tiling=false",
+        "-polly-process-unprofitable",
+        "-polly-parallel-force",
+    ],
 }
 
 
@@ -34,6 +41,8 @@ def variants(fields: Fields, build: Build) -> Iterator[Variant]:
     if workload.work_arrays:
         # Without -fopenmp, the baseline is the same loops with nothing to allocate.
         forms[", work arrays"] = [workload.baseline]
+    if (rewritten := Path(__file__).with_name(f"{workload.kernel}.c")).exists():
+        forms = {", rewritten": [rewritten]}
     for form, sources in forms.items():
         for name, options in CONFIGURATIONS.items():
             yield Variant("Polly", name + form, fields.bind(library(build, sources, options)))
