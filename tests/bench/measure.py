@@ -21,6 +21,8 @@ TOLERANCE_OF_DOUBLE, TOLERANCE_OF_FLOAT = 1e-12, 1e-4
 HOPELESS = 1.3
 # But a first run may pay for page faults, so one of fewer seconds than this gets a second chance.
 QUICK = 0.25
+# Of the configurations that take more seconds than this, only a contender's best is run again.
+SLOW = 1.0
 # A contender that takes this many times the fastest peer's time gets only a few runs.
 DISTANT, FEW_RUNS = 1.5, 3
 
@@ -99,8 +101,10 @@ def worth_repeating(samples: Samples, everyone: Sequence[Samples]) -> bool:
     peers = [each for each in everyone if each.is_peer]
     if not peers:
         return True
-    own_best = min(min(each.seconds) for each in everyone if each.contender == samples.contender)
-    if min(samples.seconds) > HOPELESS * own_best:
+    siblings = [each for each in everyone if each.contender == samples.contender]
+    if samples.median > max(SLOW, min(each.median for each in siblings)):
+        return False
+    if min(samples.seconds) > HOPELESS * min(min(each.seconds) for each in siblings):
         return len(samples.seconds) == 1 and samples.seconds[0] < QUICK
     distant = min(samples.seconds) > DISTANT * min(min(each.seconds) for each in peers)
     return not distant or len(samples.seconds) < FEW_RUNS

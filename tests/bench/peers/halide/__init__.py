@@ -32,6 +32,7 @@ ALGORITHMS: dict[str, tuple[Callable[..., Algorithm], list[tuple[int, int]]]] = 
 }
 # How many sweeps to fuse into one pipeline. An even number keeps each boundary with its buffer.
 FUSED_SWEEPS = {"jacobi": (6, 14), "heat": (2, 6)}
+PADDING = 24
 
 
 def pipeline(build: Build, workload: Workload, schedule: str, *options: int) -> Any:
@@ -41,10 +42,17 @@ def pipeline(build: Build, workload: Workload, schedule: str, *options: int) -> 
     return compiled(build, make, schedule, Domain(shape[::-1], margins), *options)
 
 
-def bind(workload: Workload, calls: Sequence[Call]) -> Callable[[], None]:
+def bind(workload: Workload, calls: Sequence[Call], padding: int = 0) -> Callable[[], None]:
     _, margins = ALGORITHMS[workload.kernel]
+    around = [(-padding, -padding)] * len(margins)
     described = [
-        (function, [*map(describe, inputs), *(describe(each, margins) for each in outputs)])
+        (
+            function,
+            [
+                *(describe(a, around) for a in inputs),
+                *(describe(each, margins) for each in outputs),
+            ],
+        )
         for function, inputs, outputs in calls
     ]
 
@@ -86,10 +94,15 @@ def plain_variant(fields: Fields, schedule: str, function: Any, spares: list[Arr
     return Variant("Halide", schedule, bind(workload, calls))
 
 
-def fused_variants(fields: Fields, build: Build, spare: Array) -> Iterator[Variant]:
+def padded(array: Array, padding: int) -> Array:
+    return numpy.pad(array, padding)[(slice(padding, -padding),) * array.ndim]
+
+
+def fused_variants(fields: Fields, build: Build) -> Iterator[Variant]:
     """The fused sweeps go between `a` and a spare buffer. Single ones then fill `b` and `a`."""
-    workload, (a, b) = fields.workload, views(fields)
+    workload, ours = fields.workload, views(fields)
     make, _ = ALGORITHMS[workload.kernel]
+    a, b, spare = (padded(ours[n], PADDING) for n in (0, 1, 0))
     for schedule in make().schedules:
         single = pipeline(build, workload, schedule)
         for depth in FUSED_SWEEPS[workload.kernel]:
@@ -97,7 +110,8 @@ def fused_variants(fields: Fields, build: Build, spare: Array) -> Iterator[Varia
             count, turn = (workload.sweeps - 2) // depth, (a, spare)
             calls: list[Call] = [(fused, [turn[n % 2], b], [turn[1 - n % 2]]) for n in range(count)]
             calls += single_sweeps(single, turn[count % 2], a, b, workload.sweeps - count * depth)
-            yield Variant("Halide", f"{depth} sweeps fused, {schedule}", bind(workload, calls))
+            name = f"{depth} sweeps fused, {schedule}, own storage"
+            yield on_own_storage("Halide", name, bind(workload, calls, PADDING), ours, [a, b])
 
 
 def variants(fields: Fields, build: Build) -> Iterator[Variant]:
@@ -107,6 +121,9 @@ def variants(fields: Fields, build: Build) -> Iterator[Variant]:
     make, _ = ALGORITHMS[workload.kernel]
     spares = [spare_like(each) for each in views(fields)[: workload.results]]
     for schedule in (*make().schedules, *AUTOSCHEDULERS):
+        # It is meant for gradients, and would spend most of a time loop's budget.
+        if schedule == "Li2018" and workload.steps:
+            continue
         yield plain_variant(fields, schedule, pipeline(build, workload, schedule), spares)
     if workload.kernel in FUSED_SWEEPS:
-        yield from fused_variants(fields, build, spares[0])
+        yield from fused_variants(fields, build)

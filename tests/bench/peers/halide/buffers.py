@@ -30,7 +30,10 @@ class Buffer(ctypes.Structure):
 
 
 def describe(array: Array, margins: Sequence[tuple[int, int]] = ()) -> Buffer:
-    """The array, less some points at the start and the end of each axis, innermost axis first."""
+    """The array, less some points at the start and the end of each axis, innermost axis first.
+
+    Negative margins take in the padding around a view.
+    """
     view = array.T
     margins = margins or [(0, 0)] * view.ndim
     dimensions = [
@@ -38,7 +41,7 @@ def describe(array: Array, margins: Sequence[tuple[int, int]] = ()) -> Buffer:
         for (start, end), n, stride in zip(margins, view.shape, view.strides, strict=True)
     ]
     buffer = Buffer(
-        host=view[tuple(slice(start, None) for start, _ in margins)].ctypes.data,
+        host=view.ctypes.data + view.itemsize * sum(start * step for start, _, step in dimensions),
         type_code=FLOAT,
         bits=8 * view.itemsize,
         lanes=1,

@@ -1,7 +1,7 @@
 """Pipelines that take one or several sweeps of a time loop, in overlapped tiles.
 
 The inputs are the buffer that the first sweep reads, and the one that holds the boundary of every
-odd sweep.
+odd sweep. For several sweeps both need the same padding on all sides, which spares any clamping.
 """
 
 import functools
@@ -16,12 +16,12 @@ from bench.peers.halide.algorithm import Algorithm, define, images, strip, tile,
 
 def repeated(stencil: Callable[[Any], Any], axes: tuple[Any, ...], sweeps: int) -> Algorithm:
     inputs = images(2, len(axes))
-    edges = [hl.BoundaryConditions.repeat_edge(each) for each in inputs]
-    sides = [(v < 1) | (v > inputs[0].dim(n).extent() - 2) for n, v in enumerate(axes)]
+    stages = [inputs[0]]
+    last = [inputs[0].dim(n).max() + inputs[0].dim(n).min() - 1 for n in range(len(axes))]
+    sides = [(v < 1) | (v > most) for v, most in zip(axes, last, strict=True)]
     outside = functools.reduce(operator.or_, sides)
-    stages = [edges[0] if sweeps > 1 else inputs[0]]
     for sweep in range(1, sweeps):
-        value = hl.select(outside, edges[sweep % 2][axes], hl.likely(stencil(stages[-1])))
+        value = hl.select(outside, inputs[sweep % 2][axes], hl.likely(stencil(stages[-1])))
         stages.append(define(f"sweep{sweep}", axes, value))
     out = define("out", axes, stencil(stages[-1]))
     *_, inner, outer = axes

@@ -15,7 +15,9 @@ CONFIGURATIONS = {
     "tiled": ["-polly-vectorizer=stripmine"],
     "long tiles": ["-polly-tile-sizes=16,64", "-polly-default-tile-size=1024"],
     "untiled": ["-polly-tiling=false"],
-    # Polly's schedule for a time loop may leave no loop parallel.
+}
+# Polly's schedule for a time loop may leave no loop parallel.
+FOR_TIME_LOOPS = {
     "loops as written": [
         "-polly-reschedule=false",
         "-polly-tiling=false",
@@ -23,6 +25,8 @@ CONFIGURATIONS = {
         "-polly-parallel-force",
     ],
 }
+# Over a hundred times slower than the source.
+TOO_SLOW = {("heat", "tiled")}
 
 
 def library(build: Build, sources: Sequence[Path], options: Sequence[str]) -> Path:
@@ -43,6 +47,9 @@ def variants(fields: Fields, build: Build) -> Iterator[Variant]:
         forms[", work arrays"] = [workload.baseline]
     if (rewritten := Path(__file__).with_name(f"{workload.kernel}.c")).exists():
         forms = {", rewritten": [rewritten]}
+    configurations = CONFIGURATIONS | (FOR_TIME_LOOPS if workload.steps else {})
     for form, sources in forms.items():
-        for name, options in CONFIGURATIONS.items():
+        for name, options in configurations.items():
+            if (workload.kernel, name) in TOO_SLOW:
+                continue
             yield Variant("Polly", name + form, fields.bind(library(build, sources, options)))
