@@ -4,30 +4,20 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <set>
+
 #include <utility>
 #include <vector>
 
+#include "emitters/source_lines.h"
 #include "ir/walk.h"
 
 namespace stencilcc::emitters {
 using namespace ir;
 namespace {
 
-std::string lines_text(const std::set<std::pair<int, int>>& ranges) {
-  std::vector<std::pair<int, int>> joined;
-  for (const auto& [first, last] : ranges) {
-    if (!joined.empty() && first <= joined.back().second + 1)
-      joined.back().second = std::max(joined.back().second, last);
-    else
-      joined.emplace_back(first, last);
-  }
-  std::vector<std::string> parts;
-  parts.reserve(joined.size());
-  for (const auto& [first, last] : joined)
-    parts.push_back(first == last ? std::to_string(first) : fmt::format("{}-{}", first, last));
-  const bool one = joined.size() == 1 && joined[0].first == joined[0].second;
-  return fmt::format("{} {}", one ? "Line" : "Lines", fmt::join(parts, ", "));
+std::string lines_text(const SourceLines& lines) {
+  const std::string text = lines.text();
+  return (text.find_first_of(",-") == std::string::npos ? "Line " : "Lines ") + text;
 }
 
 }  // namespace
@@ -41,16 +31,10 @@ bool is_driver(const Loop& loop) {
 }
 
 std::string nest_summary(const Region& region, const Stmt& nest) {
-  std::set<std::pair<int, int>> lines;
-  const auto add_lines = [&](const Location& place) {
-    if (place.line > 0) lines.emplace(place.line, std::max(place.line, place.last_line));
-  };
-  add_lines(nest.location);
-  // A loop of our own making does the work of what it holds.
-  if (lines.empty()) visit(nest, [&](const Stmt& stmt) { add_lines(stmt.location); });
   const Loop& outermost = *nest.as<Loop>();
   if (is_driver(outermost))
-    return fmt::format("{}: {} runs in order.", lines_text(lines), region[outermost.counter].name);
+    return fmt::format("{}: {} runs in order.", lines_text(SourceLines(nest.location)),
+                       region[outermost.counter].name);
 
   std::vector<std::string> notes;
   std::vector<std::string> schedules;
@@ -60,7 +44,7 @@ std::string nest_summary(const Region& region, const Stmt& nest) {
   visit(nest, [&](const Stmt& stmt) {
     const auto* loop = stmt.as<Loop>();
     if (!loop) return;
-    std::ranges::for_each(loop->merged, add_lines);
+
     for (const std::string& note : loop->notes) add(notes, note);
     if (loop->schedule.threads) {
       std::vector<std::string> counters = {region[loop->counter].name};
@@ -74,7 +58,7 @@ std::string nest_summary(const Region& region, const Stmt& nest) {
   });
   if (schedules.empty()) schedules.emplace_back("sequential");
   std::ranges::copy(schedules, std::back_inserter(notes));
-  return fmt::format("{}: {}.", lines_text(lines), fmt::join(notes, "; "));
+  return fmt::format("{}: {}.", lines_text(SourceLines(nest)), fmt::join(notes, "; "));
 }
 
 }  // namespace stencilcc::emitters

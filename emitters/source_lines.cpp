@@ -10,13 +10,15 @@ using namespace ir;
 SourceLines::SourceLines(const Stmt& nest) {
   add(nest.location);
   visit(nest, [&](const Stmt& stmt) {
+    // A loop of our own making does the work of what it holds.
+    if (nest.location.line == 0) add(stmt.location);
     if (const auto* loop = stmt.as<Loop>())
       for (const Location& place : loop->merged) add(place);
   });
 }
 
 void SourceLines::add(const Location& place) {
-  for (int line = place.line; line <= std::max(place.line, place.last_line); ++line)
+  for (int line = std::max(place.line, 1); line <= std::max(place.line, place.last_line); ++line)
     lines_.insert(line);
 }
 

@@ -10,6 +10,7 @@
 #include "ir/walk.h"
 #include "passes/lowering/steps.h"
 #include "passes/shared/dead_code.h"
+#include "passes/shared/loops.h"
 
 namespace stencilcc::passes {
 using namespace ir;
@@ -74,6 +75,7 @@ void explain_sequential_loops(Region& region, Context& context) {
       if (!loop || loop->schedule.threads || loop->schedule.simd) continue;
       // The order within a strip, of chunks or of tiles is of our own making.
       if (!constant_value(loop->step) || stmt.location == Location() ||
+          (!loop->notes.empty() && has_threads(loop->body)) ||
           any(loop->bound, [&](const Expr& node) {
             return node->op == Op::Read && region[node->symbol].role == Role::Setting;
           }))

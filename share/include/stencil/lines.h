@@ -42,42 +42,36 @@ typedef double stencil_vector __attribute__((__vector_size__(STENCIL_VECTOR_BYTE
 // aligned one. The second half keeps that aligned line, so that the next call can shift it in a
 // register. Loading behind a fresh store stalls whenever two arrays start alike within their pages.
 // Clang carries such values by itself.
-#define stencil_shift_line(to, from, distance, is_first)                 \
-  do {                                                                   \
-    if (is_first)                                                        \
-      __builtin_memcpy(to, from, 64);                                    \
-    else                                                                 \
-      STENCIL_SHIFT_VECTORS(to, from, distance);                         \
-    __builtin_memcpy((to) + 64 / sizeof *(to), (from) + (distance), 64); \
-  } while (0)
-
 #ifdef __clang__
-#define STENCIL_SHIFT_VECTORS(to, from, distance) __builtin_memcpy(to, from, 64)
+#define stencil_shift_line(to, from, distance, is_first) __builtin_memcpy(to, from, 64)
 #else
-#define STENCIL_SHIFT_VECTORS(to, from, distance) \
-  (sizeof *(to) == 8 ? stencil_shift_wide : stencil_shift_narrow)(to, (from) + (distance), distance)
-#define STENCIL_DEFINE_SHIFT(name, Real, Lane)                                                     \
-  __attribute__((__always_inline__)) static inline void name(void* to_, const void* line_,         \
-                                                             int distance_) {                      \
-    typedef Real Vector_ __attribute__((__vector_size__(STENCIL_VECTOR_BYTES)));                   \
-    typedef Lane Lanes_ __attribute__((__vector_size__(STENCIL_VECTOR_BYTES)));                    \
-    enum { width_ = sizeof(Vector_) / sizeof(Real), count_ = 64 / sizeof(Vector_) };               \
-    static const Lane numbers_[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};         \
-    const int start_ = width_ * count_ - distance_;                                                \
-    Lanes_ lanes_;                                                                                 \
-    __builtin_memcpy(&lanes_, numbers_, sizeof lanes_);                                            \
-    _Pragma("GCC unroll 4") for (int n_ = 0; n_ < count_; ++n_) {                                  \
-      Vector_ pair_[2];                                                                            \
-      _Pragma("GCC unroll 2") for (int side_ = 0; side_ < 2; ++side_) {                            \
-        const int part_ = start_ / width_ + n_ + side_;                                            \
-        __builtin_memcpy(&pair_[side_],                                                            \
-                         part_ < count_ ? (const char*)to_ + 64 + part_ * sizeof(Vector_)          \
-                                        : (const char*)line_ + (part_ - count_) * sizeof(Vector_), \
-                         sizeof(Vector_));                                                         \
-      }                                                                                            \
-      pair_[0] = __builtin_shuffle(pair_[0], pair_[1], lanes_ + start_ % width_);                  \
-      __builtin_memcpy((char*)to_ + n_ * sizeof(Vector_), pair_, sizeof(Vector_));                 \
-    }                                                                                              \
+#define stencil_shift_line(to, from, distance, is_first) \
+  (sizeof *(to) == 8 ? stencil_shift_wide : stencil_shift_narrow)(to, from, distance, is_first)
+#define STENCIL_DEFINE_SHIFT(name, Real, Lane)                                                  \
+  __attribute__((__always_inline__)) static inline void name(void* to_, const void* from_,      \
+                                                             int distance_, int is_first_) {    \
+    typedef Real Vector_                                                                        \
+        __attribute__((__vector_size__(STENCIL_VECTOR_BYTES), __aligned__(4), __may_alias__));  \
+    typedef Lane Lanes_                                                                         \
+        __attribute__((__vector_size__(STENCIL_VECTOR_BYTES), __aligned__(4), __may_alias__));  \
+    enum { width_ = sizeof(Vector_) / sizeof(Real), count_ = 64 / sizeof(Vector_) };            \
+    static const Lane numbers_[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};      \
+    const int start_ = width_ * count_ - distance_;                                             \
+    const Lanes_ lanes_ = *(const Lanes_*)numbers_ + start_ % width_;                           \
+    Vector_* const own_ = (Vector_*)to_;                                                        \
+    Vector_ both_[2 * count_];                                                                  \
+    _Pragma("GCC unroll 4") for (int n_ = 0; n_ < count_; ++n_) {                               \
+      both_[n_] = is_first_ ? *(const Vector_*)from_ : own_[count_ + n_];                       \
+      both_[count_ + n_] = ((const Vector_*)((const Real*)from_ + distance_))[n_];              \
+    }                                                                                           \
+    _Pragma("GCC unroll 4") for (int n_ = 0; n_ < count_; ++n_) {                               \
+      const int part_ = start_ / width_ + n_;                                                   \
+      const Vector_ shifted_ = __builtin_expect(is_first_, 0)                                   \
+                                   ? ((const Vector_*)from_)[n_]                                \
+                                   : __builtin_shuffle(both_[part_], both_[part_ + 1], lanes_); \
+      own_[n_] = shifted_;                                                                      \
+      own_[count_ + n_] = both_[count_ + n_];                                                   \
+    }                                                                                           \
   }
 STENCIL_DEFINE_SHIFT(stencil_shift_wide, double, long)
 STENCIL_DEFINE_SHIFT(stencil_shift_narrow, float, int)

@@ -4,7 +4,6 @@
 // explain: advance together along j, with rings of rows for flux, change
 // explain: advance together along k, with rings of rows for heavy
 // explain-not: rings of rows for halo
-// explain: these nests do not advance together
 #include <cmath>
 #include <vector>
 
