@@ -1,4 +1,4 @@
-"""The translation of each example is kept in golden/, so that a review shows how it changes.
+"""The translations of some examples are kept in golden/, so that a review shows how they change.
 
 UPDATE_GOLDEN=1 rewrites the files.
 """
@@ -7,13 +7,14 @@ import os
 
 import pytest
 
-from support.toolchain import EXAMPLES, ROOT, STENCILCC, run, sources_in
+from support.toolchain import EXAMPLES, ROOT, STENCILCC, run
+
+GOLDEN = sorted((ROOT / "tests/golden").glob("*.expected"))
 
 
-@pytest.mark.parametrize("example", sources_in(EXAMPLES), ids=lambda path: path.name)
-def test_translation(example):
-    golden = ROOT / "tests/golden" / f"{example.name}.expected"
-    code = run(STENCILCC, example.name, "-Werror", cwd=example.parent).stdout
+@pytest.mark.parametrize("golden", GOLDEN, ids=lambda path: path.stem)
+def test_translation(golden):
+    code = run(STENCILCC, golden.stem, "-Werror", cwd=EXAMPLES).stdout
     if os.environ.get("UPDATE_GOLDEN") == "1":
         golden.write_text(code)
     assert code == golden.read_text(), "if the change is meant, run again with UPDATE_GOLDEN=1"

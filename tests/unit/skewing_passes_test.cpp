@@ -9,9 +9,9 @@ namespace {
 TEST_CASE("TimeTiling needs sweeps whose conflicts are near") {
   transforms(
       "TimeTiling",
-      {{"the slope is the sum of the radii",
+      {{"each of two sweeps lags by the larger radius",
         "for k in 0 ..< m { for i in 2 ..< n { b[i] = a[i - 2] }; for i in 2 ..< n { a[i] = b[i + 3] } }",
-        "5 * (k - k_block)"},
+        "6 * (k - k_block)"},
        {"a swap is replayed on aliases",
         "for k in 0 ..< m { for i in 1 ..< n { b[i] = a[i - 1] }; swap(a, b) }", "alias_of a"},
        {"an input at an offset must be apart",

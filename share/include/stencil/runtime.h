@@ -61,7 +61,7 @@ inline void stencil_swap(Field_& first_, Field_& second_) {
   second_ = static_cast<Field_&&>(held_);
 }
 
-// The elements of a pointer, a vector or a unique_ptr.
+// The elements of a pointer or a vector.
 template <class Element_>
 inline Element_* stencil_elements(Element_* pointer_) {
   return pointer_;
@@ -69,10 +69,6 @@ inline Element_* stencil_elements(Element_* pointer_) {
 template <class Vector_>
 inline auto stencil_elements(Vector_& vector_) -> decltype(vector_.data()) {
   return vector_.data();
-}
-template <class Owner_>
-inline auto stencil_elements(Owner_& owner_) -> decltype(owner_.get()) {
-  return owner_.get();
 }
 
 #define STENCIL_HAS_TYPE(value, ...) \

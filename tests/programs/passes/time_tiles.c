@@ -1,7 +1,7 @@
 // Time loops in skewed tiles: radii, boundaries, rotations, sources and colours.
 // expect: parallel
 // build-flags: -DSTENCIL_MIN_WORK=0 -DSTENCIL_MIN_TILE=3 -DSTENCIL_CACHE_BYTES=4096 -DSTENCIL_TIME_STEPS=4
-// explain: the line loop is tiled in time, along i: each step lags 4
+// explain: the line loop is tiled in time, along i: each step lags 6
 // explain: the walls loop is tiled in time, along j and i
 // explain: the wave loop is tiled in time, along k and j: each step lags 2
 // explain: the colours loop is tiled in time, along j and i

@@ -2,12 +2,10 @@
 // expect: parallel
 // build-flags: -DSTENCIL_MIN_WORK=0 -DSTENCIL_MIN_TILE=8 -DSTENCIL_CACHE_BYTES=8192
 // explain: the vectors loop is tiled in time
-// explain: the owners loop is tiled in time
 // explain: the tables loop is tiled in time
 // explain: the locals loop is tiled in time
 // explain: the forced loop is tiled in time
 #include <cstddef>
-#include <memory>
 #include <utility>
 #include <vector>
 
@@ -16,7 +14,6 @@
 struct Model {
   std::size_t nj, ni;
   std::vector<double> u, next;
-  std::unique_ptr<float[]> p, q;
   long step = 0;
 
 #pragma stencil kernel
@@ -27,14 +24,6 @@ struct Model {
           next[j * ni + i] = 0.3 * (u[(j - 1) * ni + i] + u[(j + 1) * ni + i] + u[j * ni + i - 1]);
       u.swap(next);
       ++step;
-    }
-  }
-
-#pragma stencil kernel
-  void smooth(int steps, int n) {
-    for (int owners = 0; owners < steps; ++owners) {
-      for (int i = 1; i < n - 1; ++i) q[i] = 0.5f * (p[i - 1] + p[i + 1]);
-      std::swap(p, q);
     }
   }
 };
@@ -72,10 +61,8 @@ int main() {
   for (const int steps : {0, 1, 2, 7, 20}) {
     const int nj = 90, ni = 75, n = nj * ni;
     double *a = field(n, 1), *b = field(n, 2);
-    Model model{nj, ni, {a, a + n}, {b, b + n}, std::make_unique<float[]>(n), std::make_unique<float[]>(n)};
-    for (int i = 0; i < n; ++i) model.p[i] = float(a[i]);
+    Model model{nj, ni, {a, a + n}, {b, b + n}};
     model.run(steps);
-    model.smooth(steps, n);
     std::vector<double*> a_rows, b_rows;
     for (int j = nj; j-- > 0;) {
       a_rows.push_back(a + j * ni);
@@ -87,7 +74,6 @@ int main() {
     printf("%ld\n", model.step);
     SHOW(model.u.data(), n);
     SHOW(model.next.data(), n);
-    SHOW(model.p.get(), n);
     SHOW(a, n);
     SHOW(b, n);
   }
