@@ -50,7 +50,10 @@ Choice choose(const Region& region, const Loop& loop, const RowTraffic& traffic,
                    !uses(region.body).read.contains((*store)->symbol);
   // The processor's own prefetcher keeps up with a loop that does little else.
   const std::int64_t fields = std::ssize(traffic.leads);
-  choice.prefetches = rank > 1 && fields > (choice.streams ? 1 : 0) &&
+  const auto start = Polynomial(loop.first).as_symbol();
+  const bool is_tile =
+      start && region[*start].role == Role::Counter;  // What lies ahead is not next.
+  choice.prefetches = rank > 1 && !is_tile && fields > (choice.streams ? 1 : 0) &&
                       cost(loop.body) >= context.option("least_operations") * fields;
   // Ends that are not whole vectors cost more than shifts gain, unless the rows are long.
   choice.shifts = store && !traffic.trailing.empty() &&

@@ -32,7 +32,8 @@ bool pays(const Region& region, const Loop& loop, const Scope& scope) {
   const Scope body = inside(scope, header(loop));
   for (const Access& access : accesses(region, loop.body, body)) {
     const std::vector<Header> inner = loops(access.scope, body);
-    if (inner.empty()) continue;
+    // What the inner loop does not move along, it can keep in a register.
+    if (inner.empty() || !last_axis_with(access, inner.back().counter)) continue;
     contiguous = contiguous || is_contiguous(access, loop.counter);
     votes += (is_contiguous(access, loop.counter) ? 1 : 0) -
              (is_contiguous(access, inner.back().counter) ? 1 : 0);

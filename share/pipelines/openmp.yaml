@@ -26,6 +26,7 @@ oir:
   - LineBuffers
   - MapTiling
   - CacheLevels
+  - HoldAccumulators
   - FoldConstants
   # Schedule.
   - SplitReductions

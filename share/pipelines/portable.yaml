@@ -27,6 +27,7 @@ oir:
   - LineBuffers
   - MapTiling
   - CacheLevels
+  - HoldAccumulators
   - FoldConstants
   # Schedule.
   - SplitReductions

@@ -7,10 +7,10 @@ from random import Random
 from fuzz.formulas import Formulas
 from fuzz.kernel import Alias, Kernel
 from fuzz.loops import Body, Loops, Range
-from fuzz.space import Field, Margin, Margins, Scope
+from fuzz.space import Field, Index, Margin, Margins, Scope
 from fuzz.style import Style, pick
 from fuzz.symbols import SHARED_SCALAR, Symbols
-from fuzz.tree import PRODUCT, Block, Expr, Stmt, assign, declare
+from fuzz.tree import PRODUCT, Block, Expr, Stmt, assign, binary, declare
 
 BATCH_SIZE = 12  # kernels in a file, as starting a compiler costs more than a kernel does
 
@@ -55,6 +55,7 @@ class Generator:
             self._column_sweeps: 3,
             self._time_loop: 6,
             self._window: 1,
+            self._column_sums: 1,
             self._in_place: 2,
             self._two_outputs: 1.5,
             self._edges: 1,
@@ -350,6 +351,18 @@ class Generator:
             [*3 * ["t = 0; t < steps; ++t"], "t = 1; t <= steps; t++", "t = steps; t > 0; --t"]
         )
         return (Stmt(f"for (int {header})", body=body),)
+
+    def _column_sums(self) -> Block:
+        """Sums along one axis, into the first element of each column."""
+        axis, target = self.random.choice(self.axes), self.symbols.output()
+        margins = self._margins() | {axis: Margin(1, 0)}
+
+        def body(scope: Scope) -> Block:
+            top = replace(scope.at(axis, Index("", Margin(0, 1))), has_centre=False)
+            term = binary(Expr("0.01"), "*", self.formulas.mean(scope, [target]))
+            return (assign(self.style.access(target, top), term, "+="),)
+
+        return self._nest(margins, body)
 
     def _window(self) -> Block:
         """A stencil written as a loop over its offsets."""

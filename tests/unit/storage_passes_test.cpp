@@ -126,5 +126,18 @@ TEST_CASE("CacheLevels needs the read and the store in every iteration") {
           {"a scatter may reach it", "for k in 1 ..< n { b[k] = b[k - 1]; c[at[k]] = 0.0 }"}});
 }
 
+TEST_CASE("HoldAccumulators needs an element that nothing else reaches") {
+  transforms(
+      "HoldAccumulators",
+      {{"an empty loop touches nothing", "for i in 0 ..< n { b[m] = b[m] + a[i] * a[i + 1] }",
+        "if n > 0 { var b_held = b[m]"},
+       {"elements before it", "for i in 0 ..< m { b[m] = b[m] - b[i] }", "b[m] = b_held"}});
+  leaves("HoldAccumulators",
+         {{"an element that may be it", "for i in 0 ..< n { b[m] = b[m] - b[i] }"},
+          {"a conditional update", "for i in 0 ..< n { if r[i] > s { b[m] = b[m] + s } }"},
+          {"a call in place", "for i in 0 ..< n { b[m] = b[m] + a[m] }"},
+          {"a place from data", "for i in 0 ..< n { r[at[i]] = r[at[i]] + s }"}});
+}
+
 }  // namespace
 }  // namespace stencilcc::testing
