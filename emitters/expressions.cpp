@@ -7,6 +7,7 @@
 #include <optional>
 #include <ranges>
 
+#include "ir/kept_call.h"
 #include "ir/layout.h"
 #include "ir/path.h"
 
@@ -134,6 +135,15 @@ std::pair<std::string, int> ExpressionPrinter::conversion(const Expr& expr) cons
 }
 
 std::string ExpressionPrinter::function_call(const Expr& expr) const {
+  if (is_slice(expr)) {
+    const Expr& element = expr->operands[0];
+    std::vector<Expr> index = element->operands;
+    if (!(*region_)[element->symbol].nested) return "&" + value(element);
+    index.resize(index.size() - *constant_value(expr->operands[1]));
+    const bool is_whole = constant_value(index.back()) == 0;
+    if (is_whole) index.pop_back();
+    return (is_whole ? "" : "&") + value(element.with(std::move(index)));
+  }
   const bool is_method = expr->text.starts_with('.');
   // C converts to the parameters' types. In C++ another type could pick another overload.
   const bool converts = !dialect_->cplusplus || expr->text.starts_with("stencil_");

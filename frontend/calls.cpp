@@ -6,6 +6,7 @@
 
 #include "frontend/builder.h"
 #include "frontend/jumps.h"
+#include "frontend/long_helpers.h"
 #include "ir/walk.h"
 
 namespace stencilcc::frontend {
@@ -126,7 +127,14 @@ Value Builder::inline_call(const clang::Expr* source, Frame frame,
     return inline_call(source, std::move(frame), arguments, written, name);
   }
   keep_clauses(function, arguments, statements);
-  append(std::move(statements));
+  // Only in the kernel's own text is the helper's name sure to be in reach.
+  const auto* as_written = dyn_cast<clang::CallExpr>(source);
+  if (auto kept = as_written && frames_.size() == 1 && loop_depth_ > 0
+                      ? as_kept_call(region_, as_written, function, arguments, statements)
+                      : std::nullopt)
+    emit(std::move(*kept));
+  else
+    append(std::move(statements));
 
   const auto* value = result.as<Number>();
   if (!value || source->isGLValue()) return result;

@@ -90,6 +90,7 @@ void explain_sequential_loops(Region& region, Context& context) {
 }  // namespace
 
 void lower_to_gtir(Region& region, Context& context) {
+  open_calls_on_temporaries(region);
   name_fixed_elements(region);
   Region source = region;
   substitute_indices(region);
@@ -112,6 +113,7 @@ void lower_to_gtir(Region& region, Context& context) {
 void lower_to_oir(Region& region, Context& /*context*/) { region.stage = Stage::Oir; }
 
 void lower_for_target(Region& region, Context& context) {
+  open_calls_with_threads(region);
   remove_unused(region, region.body);
   explain_sequential_loops(region, context);
   place_storage(region);

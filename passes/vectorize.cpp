@@ -3,10 +3,11 @@
 //   for (i ...) out[i] = a[i] + b[i];    =>    for (i ...)  simd  ...
 //
 // Legal when the loop is parallel. The lanes of a vector would share an array that the body
-// declares, so such a loop is left alone.
+// declares, so such a loop is left alone, as is one that makes a call.
 
 #include <fmt/format.h>
 
+#include "ir/kept_call.h"
 #include "ir/walk.h"
 #include "passes/pass.h"
 #include "passes/shared/loops.h"
@@ -19,7 +20,8 @@ bool suits_vectors(const Region& region, const Loop& loop) {
   bool suits = !has_loop(loop.body) && !is_short(loop);
   visit(loop.body, [&](const Stmt& stmt) {
     const auto* declare = stmt.as<Declare>();
-    if (stmt.as<Assert>() || (declare && region[declare->symbol].is_field())) suits = false;
+    if (stmt.as<Assert>() || kept_call(stmt) || (declare && region[declare->symbol].is_field()))
+      suits = false;
   });
   return suits;
 }

@@ -7,6 +7,7 @@
 
 #include "emitters/expressions.h"
 #include "emitters/nest_summary.h"
+#include "ir/kept_call.h"
 #include "ir/polynomial.h"
 #include "ir/walk.h"
 
@@ -65,12 +66,13 @@ class StatementPrinter {
   }
 
   std::string print(const If& branch, const Stmt& stmt) {
+    if (const auto call = kept_call(stmt)) return print_.value(*call) + ";\n";
     if (branch.then_body.empty() && !branch.else_body.empty())
       return print(If{negation(branch.condition), branch.else_body, {}}, stmt);
     std::string text =
         fmt::format("if ({}) {}", print_.condition(branch.condition), braced(branch.then_body));
     const Block& rest = branch.else_body;
-    if (rest.size() == 1 && rest[0].as<If>() && rest[0].comment.empty())
+    if (rest.size() == 1 && rest[0].as<If>() && !kept_call(rest[0]) && rest[0].comment.empty())
       return text + " else " + block(rest);
     return text + (rest.empty() ? "" : " else " + braced(rest)) + "\n";
   }

@@ -131,12 +131,6 @@ Expr each_within_a_row(Model& model, const std::vector<Box>& boxes, std::size_t 
       boxes, {}, [&](const Box& box) { return first(box).terms().size(); }));
   for (const Box& box : boxes)
     if ((first(box) - start).as_constant().value_or(0) < 0) start = first(box);
-  // An edge such as a[(k * nj + nj - 1) * ld + i] may be taken to lie before the next row's start.
-  const Polynomial plainest = start;
-  for (const Box& box : boxes)
-    if (const Polynomial gap = first(box) - plainest; std::ranges::any_of(
-            gap.terms(), [](const auto& term) { return term.second < 0 && !term.first.empty(); }))
-      start = Polynomial(binary(Op::Min, start.expr(wide_type()), first(box).expr(wide_type())));
   std::vector<Margin> margins;
   for (const Box& box : boxes) {
     add_margin(model, {box.when, first(box) - start}, margins);

@@ -118,7 +118,25 @@ class Recovery {
       std::ranges::stable_sort(subscript.shape, std::greater(), [](const Polynomial& stride) {
         return std::pair(stride.degree(), stride.as_constant().value_or(0));
       });
+      if (const auto stride = stride_of_fixed_row(subscript)) subscript.shape.push_back(*stride);
     }
+  }
+
+  // ni in a[(k * nj + 1) * ni + i], where no counter says so, unless i runs through a whole plane.
+  std::optional<Polynomial> stride_of_fixed_row(const Subscript& subscript) {
+    Polynomial rest = subscript.fixed;
+    for (const Polynomial& stride : subscript.shape) rest = rest.divide(stride).second;
+    rest = rest - rest.constant_term();
+    Polynomial inner;
+    for (const auto& [part, slope] : subscript.slopes)
+      if (slope.degree() == 0) inner = inner + slope * Polynomial::term(part, 1);
+    if (subscript.shape.empty() || rest == 0 || inner == 0) return std::nullopt;
+    const Polynomial row = primitive(rest);
+    const auto [rows, left] = subscript.shape.back().divide(row);
+    const auto range =
+        left == 0 && rows.degree() > 0 ? model_->range(subscript.scope, inner) : std::nullopt;
+    if (!range || Polynomial(range->last).degree() > row.degree()) return std::nullopt;
+    return row;
   }
 
   // 512 in a[j * 512 + i] is a stride. 2 in a[2 * j + i] is one only if i stays below it.

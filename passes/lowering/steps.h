@@ -6,6 +6,7 @@
 namespace stencilcc::passes {
 
 // Definition IR to GTIR, in this order.
+void open_calls_on_temporaries(ir::Region& region);
 void name_fixed_elements(ir::Region& region);
 void substitute_indices(ir::Region& region);
 void normalize_integers(ir::Region& region);
@@ -17,6 +18,7 @@ void find_extents(ir::Region& region);
 void check_sizes(ir::Region& region);
 
 // For the target.
+void open_calls_with_threads(ir::Region& region);
 void place_storage(ir::Region& region);
 void build_checks(ir::Region& region);
 void name_offsets(ir::Region& region);
