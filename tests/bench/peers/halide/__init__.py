@@ -31,8 +31,8 @@ ALGORITHMS: dict[str, tuple[Callable[..., Algorithm], list[tuple[int, int]]]] = 
     "heat": (sweeps.heat, [(1, 1)] * 3),
 }
 # How many sweeps to fuse into one pipeline. An even number keeps each boundary with its buffer.
-FUSED_SWEEPS = {"jacobi": (6, 14), "heat": (2, 6)}
-PADDING = 24
+FUSED_SWEEPS = {"jacobi": (4, 8), "heat": (2,)}
+PADDING = 16
 
 
 def pipeline(build: Build, workload: Workload, schedule: str, *options: int) -> Any:

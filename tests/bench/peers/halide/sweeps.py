@@ -31,9 +31,9 @@ def repeated(stencil: Callable[[Any], Any], axes: tuple[Any, ...], sweeps: int) 
         out.split(outer, strip, outer, length, guard).split(inner, tile, inner, width, guard)
         out.reorder(*axes, tile, strip).parallel(strip).vectorize(x, lanes, guard)
         for stage in stages[1:]:
-            stage.store_at(out, tile).compute_at(out, outer).vectorize(x, lanes)
+            stage.compute_at(out, tile).vectorize(x, lanes)
 
-    sizes = [(256, 512), (256, 4096)] if len(axes) == 2 else [(128, 16), (128, 64)]
+    sizes = [(32, 512), (64, 256)] if len(axes) == 2 else [(16, 16), (128, 32)]
     name = "tiles of {1}\N{MULTIPLICATION SIGN}{0}"
     return Algorithm(
         inputs, out, {name.format(*size): functools.partial(tiles, *size) for size in sizes}
