@@ -13,8 +13,9 @@ void run(const int* sizes, const Field* fields) {
     }
 #pragma omp parallel for
     for (int y = 0; y < ny - 1; y++) {
-      ey[y * nx] = 0;
-      ey[y * nx + nx - 1] = 0;
+      const int row = y * nx;
+      ey[row] = 0;
+      ey[row + nx - 1] = 0;
     }
 #pragma omp parallel for
     for (int y = 1; y < ny - 1; y++)
