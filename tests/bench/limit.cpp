@@ -26,16 +26,16 @@ constexpr std::size_t line = 64;
 
 #if defined(__AVX512F__)
 using Vector = __m512i;
-void stream(Vector* to, Vector value) { _mm512_stream_si512(to, value); }
+[[maybe_unused]] void stream(Vector* to, Vector value) { _mm512_stream_si512(to, value); }
 #elif defined(__AVX2__)
 using Vector = __m256i;
-void stream(Vector* to, Vector value) { _mm256_stream_si256(to, value); }
+[[maybe_unused]] void stream(Vector* to, Vector value) { _mm256_stream_si256(to, value); }
 #elif defined(__x86_64__)
 using Vector = __m128i;
-void stream(Vector* to, Vector value) { _mm_stream_si128(to, value); }
+[[maybe_unused]] void stream(Vector* to, Vector value) { _mm_stream_si128(to, value); }
 #else
 using Vector [[gnu::vector_size(16)]] = std::int64_t;
-void stream(Vector* to, Vector value) { *to = value; }
+[[maybe_unused]] void stream(Vector* to, Vector value) { *to = value; }
 #endif
 
 Vector* first_whole_line(Field field) {

@@ -1,5 +1,10 @@
 #include "variant.h"
 
+// The columns are on the stack, as in the C source.
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wvla-cxx-extension"
+#endif
+
 void run(const int* sizes, const Field* fields) {
   const int nk = sizes[0], nj = sizes[1], ni = sizes[2];
   const double dt = 0.3;
