@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "frontend/builder.h"
+#include "ir/path.h"
 #include "ir/polynomial.h"
 
 namespace stencilcc::frontend {
@@ -301,27 +302,32 @@ void Builder::for_each_element(const Expr& count, llvm::function_ref<void(const 
 Value Builder::block_operation(const CallExpr* source, const std::string& name) {
   if (source->getNumArgs() != 3) refuse(Message::Expression, "this call");
   for (const clang::Expr* argument : source->arguments())
-    if (!iterator_call(argument, "begin") && !iterator_call(argument, "end") &&
+    if (!argument->getType()->isRecordType() && !iterator_call(argument, "begin") &&
+        !iterator_call(argument, "end") &&
         argument->HasSideEffects(unit_.context, /*IncludePossibleEffects=*/false))
       refuse(Message::Expression, "an argument with side effects");
-  const auto pointer = [&](unsigned n) {
-    const clang::Expr* argument = source->getArg(n);
-    const auto* end = iterator_call(argument, "end");
-    Value value;
-    if (const auto* iterator = end ? end : iterator_call(argument, "begin")) {
-      const clang::Expr* object = iterator->getImplicitObjectArgument();
-      const Value container =
-          object->getType()->isPointerType() ? dereference(evaluate(object)) : evaluate(object);
-      value = decay(container);
-      if (end) value = advance(value, size_of(container, type_of(unit_.context.getSizeType())));
-    } else {
-      value = evaluate(argument);
+  const std::function<Value(const clang::Expr*)> place = [&](const clang::Expr* argument) {
+    const auto* moved =
+        llvm::dyn_cast<clang::CXXOperatorCallExpr>(argument->IgnoreUnlessSpelledInSource());
+    if (moved && moved->getNumArgs() == 2 && moved->getArg(1)->getType()->isIntegerType() &&
+        is_contained({clang::OO_Plus, clang::OO_Minus}, moved->getOperator()) &&
+        unit_.is_system(moved->getCalleeDecl())) {
+      if (moved->getArg(1)->HasSideEffects(unit_.context, /*IncludePossibleEffects=*/false))
+        refuse(Message::Expression, "an argument with side effects");
+      const Value start = place(moved->getArg(0));
+      return advance(start, number(moved->getArg(1)),
+                     moved->getOperator() == clang::OO_Plus ? Op::Add : Op::Subtract);
     }
-    const auto* result = value.as<Pointer>();
-    if (!result || result->index.size() + 1 != region_[result->field].axes.size())
-      refuse(Message::PointerUse);
-    return hold("block", value);
+    const auto* end = iterator_call(argument, "end");
+    const auto* iterator = end ? end : iterator_call(argument, "begin");
+    if (!iterator) return evaluate(argument);
+    const clang::Expr* object = iterator->getImplicitObjectArgument();
+    const Value container =
+        object->getType()->isPointerType() ? dereference(evaluate(object)) : evaluate(object);
+    const Value start = decay(container);
+    return end ? advance(start, size_of(container, type_of(unit_.context.getSizeType()))) : start;
   };
+  const auto pointer = [&](unsigned n) { return hold("block", place(source->getArg(n))); };
   const auto element = [&](const Value& start, const Expr& item) {
     return dereference(advance(start, item));
   };
@@ -332,40 +338,76 @@ Value Builder::block_operation(const CallExpr* source, const std::string& name) 
   };
 
   const Value first = pointer(0);
-  const ir::Symbol& field = region_[first.as<Pointer>()->field];
-  Expr count;
-  if (name.starts_with("mem")) {
-    count = element_count(source->getArg(2), field.type);
-  } else {
-    count = name.ends_with("_n") ? count_argument(1) : distance(first, pointer(1));
-  }
-  // A block may run on from one row of an array into the next, which a subscript may not.
-  const auto check_row = [&](const Value& start) {
-    const Pointer& row = *start.as<Pointer>();
-    const auto& extent = region_[row.field].axes.back().extent;
-    if (!row.index.empty() &&
-        (row.offset || !extent || ir::constant_difference(*extent, count) != 0))
-      refuse(Message::PointerUse);
-  };
-  check_row(first);
-  count = pin("count", count);
+  const bool is_copy = name == "memcpy" || name.starts_with("copy");
+  const Value second = is_copy ? pointer(name == "memcpy" ? 1 : 2) : first;
 
-  if (name == "memset" || name.starts_with("fill")) {
-    Expr value = number(source->getArg(name == "memset" ? 1 : 2));
-    if (name == "memset" && ir::constant_value(value) != 0)
-      refuse(Message::Expression, "'memset' with a byte other than zero");
-    value = pin("fill", value);
-    for_each_element(count, [&](const Expr& item) { assign(element(first, item), value); });
-    return {};
+  // `sizeof` an array gives a count for each of its axes.
+  std::vector<Expr> counts;
+  const auto* size =
+      llvm::dyn_cast<clang::UnaryExprOrTypeTraitExpr>(source->getArg(2)->IgnoreParenImpCasts());
+  std::optional<ir::Type> measured;
+  if (name.starts_with("mem") && size && size->getKind() == clang::UETT_SizeOf &&
+      !size->isArgumentType() && size->getTypeOfArgument()->isArrayType()) {
+    if (const Value whole = evaluate(size->getArgumentExpr());
+        const auto* array = whole.as<Array>()) {
+      const ir::Symbol& field = region_[array->field];
+      measured = field.type;
+      for (const ir::Axis& axis : llvm::drop_begin(field.axes, array->index.size())) {
+        if (!axis.extent && !field.size) refuse(Message::Expression, "this size");
+        counts.push_back(axis.extent ? *axis.extent : *field.size);
+      }
+    }
   }
-  const Value second = pointer(name == "memcpy" ? 1 : 2);
-  check_row(second);
-  if (name == "memcpy" && region_[second.as<Pointer>()->field].type != field.type)
+  const std::size_t rank = std::max<std::size_t>(counts.size(), 1);
+  const auto first_cell = [&](Value start) {
+    for (std::size_t n = 1; n < rank; ++n) start = decay(dereference(start));
+    const Value cell = dereference(start);
+    if (!cell.as<Cell>() || cell.as<Cell>()->read->operands.empty()) refuse(Message::PointerUse);
+    return cell.as<Cell>()->read;
+  };
+  const ir::Type type = first_cell(first)->type;
+  const ir::Type other = first_cell(second)->type;
+  if (measured.value_or(type) != type || (name == "memcpy" && other != type))
     refuse(Message::PointerUse);
-  const Value& from = name == "memcpy" ? second : first;
-  const Value& to = name == "memcpy" ? first : second;
-  for_each_element(
-      count, [&](const Expr& item) { assign(element(to, item), number(element(from, item))); });
+  if (counts.empty())
+    counts.push_back(name.starts_with("mem") ? element_count(source->getArg(2), type)
+                     : name.ends_with("_n")  ? count_argument(1)
+                                             : distance(first, pointer(1)));
+
+  // A block may run on from one row of an array into the next, which a subscript may not.
+  for (const Value* start : {&first, &second}) {
+    const ir::Symbol& field = region_[first_cell(*start)->symbol];
+    const auto* row = start->as<Pointer>();
+    if (!row && (rank > 1 || ir::inner_axes(field) > 0 || !field.path.back().member.empty()))
+      refuse(Message::PointerUse);
+    for (std::size_t n = 0; row && n < rank; ++n) {
+      const std::size_t axis = row->index.size() + n;
+      const auto& extent = field.axes[axis].extent;
+      if (axis > 0 &&
+          ((n == 0 && row->offset) || !extent || ir::constant_difference(*extent, counts[n]) != 0))
+        refuse(Message::PointerUse);
+    }
+  }
+  for (Expr& count : counts) count = pin("count", count);
+
+  Expr value = is_copy ? Expr() : number(source->getArg(name == "memset" ? 1 : 2));
+  if (name == "memset" && ir::constant_value(value) != 0) {
+    const std::int64_t byte = ir::constant_value(value).value_or(0) & 255;
+    if (!type.is_integer() || (type.bits > 8 && byte != 255))
+      refuse(Message::Expression, "'memset' with this byte");
+    if (type.bits > 8) value = ir::integer(-1);
+  }
+  value = pin("fill", value);
+  const std::function<void(const Value&, const Value&, std::size_t)> over =
+      [&](const Value& to, const Value& from, std::size_t axis) {
+        for_each_element(counts[axis], [&](const Expr& item) {
+          if (axis + 1 < rank)
+            over(decay(element(to, item)), decay(element(from, item)), axis + 1);
+          else
+            assign(element(to, item), is_copy ? number(element(from, item)) : value);
+        });
+      };
+  over(name == "memcpy" ? first : second, name == "memcpy" ? second : first, 0);
   return {};
 }
 

@@ -40,6 +40,14 @@ bool declares_array(const Stmt* stmt) {
          });
 }
 
+bool moves_data(const Stmt* stmt) {
+  const auto* call = dyn_cast<CallExpr>(stmt);
+  const FunctionDecl* callee = call ? call->getDirectCallee() : nullptr;
+  return callee &&
+         llvm::is_contained({"memset", "memcpy", "fill", "fill_n", "copy", "copy_n", "subspan"},
+                            callee->getNameAsString());
+}
+
 bool always_leaves(const Stmt* stmt) {
   if (const auto* block = dyn_cast<CompoundStmt>(stmt))
     return !block->body_empty() && always_leaves(block->body_back());
@@ -222,8 +230,13 @@ class Finder {
       if (refusal.message != Message::Limit) descend(stmt, around);
       const bool holds_promise = contains(
           stmt, [&](const Stmt* inner) { return is_loop(inner) && map_pragma(unit_, inner); });
-      if (has_loop && count() == before)
-        (holds_promise ? findings_.errors : findings_.refusals).push_back(refusal);
+      // A loop around a timer or a message is expected to stay. One around a copy is not.
+      const bool is_about_data = contains(stmt, [&](const Stmt* part) {
+        return moves_data(part) && unit_.extent(part).holds(unit_.position(refusal.location));
+      });
+      if (has_loop && (count() == before || (is_about_data && is_loop(stmt))))
+        (holds_promise && count() == before ? findings_.errors : findings_.refusals)
+            .push_back(refusal);
       return 1;
     }
   }

@@ -5,6 +5,7 @@
 #include <limits>
 #include <utility>
 
+#include "ir/folding.h"
 #include "ir/walk.h"
 
 namespace stencilcc::ir {
@@ -133,6 +134,7 @@ Block simplified(Model& model, Stmt stmt, const Scope& scope) {
   if (auto* loop = stmt.as<Loop>(); loop && runs_at_most_once(model, *loop, scope)) {
     const Expr runs = is_entered(model, header(*loop));
     const Type& type = model.region()[loop->counter].type;
+    if (constant_value(loop->first)) hide_from_folding(loop->body, loop->counter);
     substitute(loop->body, {{loop->counter, Polynomial(loop->first).expr(type)}});
     return simplified(model, {If{runs, std::move(loop->body), {}}, stmt.location, stmt.comment},
                       scope);

@@ -90,8 +90,10 @@ class Builder {
     Expr start = first;
     if (aligns()) {
       const Expr ahead = call("stencil_to_line", int_type(), {at(*traffic_->last_store, first)});
-      start =
-          declare(name("_aligned"), type_, select(by_lines, binary(Op::Add, first, ahead), first));
+      start = declare(
+          name("_aligned"), type_,
+          select(by_lines, constant_value(first) == 0 ? ahead : binary(Op::Add, first, ahead),
+                 first));
     }
     const Expr left =
         binary(Op::Remainder, wide(Polynomial(bound) - Polynomial(start)), integer(lanes_));
@@ -113,7 +115,8 @@ class Builder {
       loop_->bound = select(is_tail, bound, head);
       row_ = {Loop{side, integer(0), integer(2), integer(1), {row_}}};
     }
-    row_.comment = "What the whole lines leave of the row.";
+    row_.comment = aligns() ? "The row's head, before the whole lines, and then its tail."
+                            : "What the whole lines leave of the row.";
     result_.push_back(std::move(row_));
     return std::move(result_);
   }
@@ -237,8 +240,12 @@ Stmt in_strips(Region& region, Model& model, Stmt row, const Scope& scope) {
 bool suits_lines(const Region& region, const Loop& loop, const Scope& scope) {
   const auto is_element = [](const Expr& e) { return e->op == Op::Read && !e->operands.empty(); };
 
+  // What is done once for a strip or a tile is not worth the longer code.
+  const std::vector<Header> outer = loops(scope);
+  const bool is_in_rows = !outer.empty() && (constant_value(outer.back().step) ||
+                                             mentions(loop.first, outer.back().counter));
   return loop.schedule.simd && constant_value(loop.step) == 1 && !loop.body.empty() &&
-         (loop.schedule.threads || !loops(scope).empty()) && has_signed_header(region, loop) &&
+         (loop.schedule.threads || is_in_rows) && has_signed_header(region, loop) &&
          !any(loop.first, is_element) && !any(loop.bound, is_element) &&
          statement_count(loop.body) <= most_statements;
 }

@@ -173,6 +173,15 @@ class Fuser {
     return folds;
   }
 
+  [[nodiscard]] bool is_filled(SymbolId field) const {
+    bool found = false;
+    visit(region_->body, [&](const Stmt& stmt) {
+      const auto* declare = stmt.as<Declare>();
+      found = found || (declare && declare->symbol == field && declare->value);
+    });
+    return found;
+  }
+
   If build(const SweepPlan& plan, const Block& nests, const Scope& scope,
            const std::vector<Fold>& folds) {
     const SweptAxis& rows = plan.axes[0];
@@ -197,8 +206,10 @@ class Fuser {
       lengths[along] = call("stencil_ring_rows", wide_type(),
                             {rows.length(), wide(tiles.strip_size()), margin, ring});
       // Rows of a round length would all fall into the same few sets of the cache.
-      lengths.back() = offset_by(lengths.back(), 16);
-      const Symbol& whole = (*region_)[fold.field];
+      lengths.back() = wide(add_setting(*region_, "row_length", offset_by(lengths.back(), 16)));
+      Symbol& whole = (*region_)[fold.field];
+      if (whole.role == Role::Local && !constant_value(*whole.size) && !is_filled(fold.field))
+        whole.size = select(is_fused, integer(0), convert(*whole.size, wide_type()));
       const SymbolId buffer = add_buffer(*region_, whole.name + "_rows", whole.type, lengths);
 
       fused.push_back({Declare{buffer, std::nullopt}, nests[0].location});

@@ -93,8 +93,10 @@ void lower_to_gtir(Region& region, Context& context) {
   open_calls_on_temporaries(region);
   name_fixed_elements(region);
   Region source = region;
+  unwrap_remainders(region);
   substitute_indices(region);
   normalize_integers(region);
+  if (unwrap_remainders(region)) substitute_indices(region);
   privatize_scalars(region, context);
   remove_unused(region, region.body);
   recover_axes(region);

@@ -8,6 +8,9 @@
 //
 // Legal within one lifetime of the field, whose axes that stay fixed are dropped. With none left it
 // is a scalar. Being declared inside the loops, it is private to each iteration and each thread.
+//
+// A work array that may be read after the region is made private too, if every iteration stores to
+// the same elements. The last iteration then stores to the real one as well.
 
 #include <fmt/format.h>
 
@@ -15,6 +18,7 @@
 
 #include "ir/analysis/extents.h"
 #include "ir/analysis/lifetimes.h"
+#include "ir/kept_call.h"
 #include "ir/simplify.h"
 #include "ir/walk.h"
 #include "passes/pass.h"
@@ -53,8 +57,57 @@ bool is_in_spatial_loop(const Region& region, const Lifetime& lifetime) {
              [&](const Access& a) { return a.write && last_axis_with(a, around.back().counter); });
 }
 
+void store_to_twin(const Region& region, Block& body, SymbolId field, SymbolId twin,
+                   const Expr& is_last) {
+  innermost_first(body, nullptr, [&](Block& block, const Scope&) {
+    for (std::size_t n = block.size(); n-- > 0;) {
+      const auto* store = block[n].as<Assign>();
+      if (!store || store->target->symbol != field) continue;
+      const Stmt copy = {Assign{region.read(twin, store->target->operands), store->target},
+                         block[n].location};
+      replace(block, n, {block[n], {If{is_last, {copy}, {}}, copy.location}});
+    }
+  });
+}
+
+// The last iteration of the loops around the lifetime in which it stores to the same elements.
+std::optional<Expr> last_iteration(Model& model, const Lifetime& lifetime,
+                                   const std::vector<Access>& all) {
+  std::vector<Header> inner;
+  const auto is_alike_throughout = [&](SymbolId counter) {
+    const auto in_header = [&](const Header& loop) {
+      return mentions(loop.first, counter) || mentions(loop.bound, counter);
+    };
+    return std::ranges::none_of(inner, in_header) &&
+           std::ranges::all_of(all, [&](const Access& access) {
+             return !last_axis_with(access, counter) &&
+                    (!access.write ||
+                     (has_known_index(model, access) &&
+                      model.is_exact(access.scope, lifetime.scope) &&
+                      std::ranges::none_of(
+                          levels(access.scope, lifetime.scope), [&](const Level* level) {
+                            return level->loop ? in_header(*level->loop)
+                                               : mentions(*level->condition, counter);
+                          })));
+           });
+  };
+  Expr is_last = boolean(true);
+  for (Scope scope = lifetime.scope; scope && scope->loop; scope = scope->outer) {
+    const Header& loop = *scope->loop;
+    if (std::abs(constant_value(loop.step).value_or(0)) != 1 ||
+        !model.is_exact(scope, scope->outer) ||
+        model.region()[loop.counter].type.kind != Kind::Signed ||
+        !is_alike_throughout(loop.counter))
+      break;
+    is_last = both(binary(Op::Equal, model.region().read(loop.counter), last_value(loop)), is_last);
+    inner.push_back(loop);
+  }
+  return inner.empty() ? std::nullopt : std::optional(is_last);
+}
+
 void replace_field(Region& region, const Lifetime& lifetime, SymbolId field,
-                   const std::vector<BufferAxis>& kept) {
+                   const std::vector<BufferAxis>& kept,
+                   const std::optional<Expr>& is_last = std::nullopt) {
   std::vector<Expr> lengths;
   std::ranges::transform(kept, std::back_inserter(lengths), &BufferAxis::length);
   const Symbol& old = region[field];
@@ -63,6 +116,9 @@ void replace_field(Region& region, const Lifetime& lifetime, SymbolId field,
   if (old.index_type == int_type()) region[small].index_type = int_type();
   const std::span<Stmt> place = lifetime.statements();
   Block body(std::make_move_iterator(place.begin()), std::make_move_iterator(place.end()));
+  // A twin stands for the real field while the others are renamed.
+  const SymbolId twin = is_last ? region.add(old) : field;
+  if (is_last) store_to_twin(region, body, field, twin, *is_last);
   rewrite(body, [&](const Expr& node) {
     if (node->op != Op::Read || node->symbol != field) return node;
     std::vector<Expr> index;
@@ -71,12 +127,14 @@ void replace_field(Region& region, const Lifetime& lifetime, SymbolId field,
       index.push_back((Polynomial(node->operands[axis.axis]) - Polynomial(axis.origin)).expr());
     return region.read(small, std::move(index));
   });
-  std::ranges::move(body, place.begin());
-  if (const auto* store = place[0].as<Assign>(); store && store->target == region.read(small))
-    place[0].node = Declare{small, store->value};
+  rename(body, {{twin, field}});
+  if (const auto* store = body[0].as<Assign>(); store && store->target == region.read(small))
+    body[0].node = Declare{small, store->value};
   else
-    lifetime.block->insert(lifetime.block->begin() + static_cast<std::ptrdiff_t>(lifetime.begin),
-                           {Declare{small, std::nullopt}, place[0].location});
+    body.insert(body.begin(), {Declare{small, std::nullopt}, body[0].location});
+  const auto first = lifetime.block->begin() + static_cast<std::ptrdiff_t>(lifetime.begin);
+  lifetime.block->erase(first + 1, first + std::ssize(place));
+  replace(*lifetime.block, lifetime.begin, std::move(body));
 }
 
 void drop_initial_value(Region& region, SymbolId field) {
@@ -121,9 +179,55 @@ void shrink(Region& region, Context& context, Dependences& dependences, SymbolId
   }
 }
 
+bool is_used_by_call(const Region& region, SymbolId field) {
+  bool found = false;
+  visit(region.body,
+        [&](const Stmt& stmt) { found = found || (kept_call(stmt) && touches(stmt, field)); });
+  return found;
+}
+
+void privatize(Region& region, Context& context, Dependences& dependences, SymbolId field) {
+  // Most fields are results, which no loop stores to twice; they are not worth the search.
+  const auto is_stored_again = [&](const Access& access) {
+    return access.write && std::ranges::any_of(loops(access.scope), [&](const Header& loop) {
+             return !last_axis_with(access, loop.counter);
+           });
+  };
+  if (std::ranges::none_of(accesses_to(region, region.body, nullptr, field), is_stored_again))
+    return;
+  const Lifetimes all = lifetimes(dependences, region.body, field);
+  for (const Lifetime& lifetime : all.found) {
+    const auto own = accesses_to(region, lifetime.statements(), lifetime.scope, field);
+    const auto is_last = last_iteration(dependences.model(), lifetime, own);
+
+    if (!is_last || !is_in_spatial_loop(region, lifetime) ||
+        std::ranges::all_of(own, &Access::write))
+      continue;
+    const std::vector<std::size_t> axes = varying_axes(dependences.model(), lifetime, own);
+    std::vector<BufferAxis> kept;
+    for (const std::size_t axis : axes)
+      if (const auto measured = stored_part(dependences.model(), own, axis))
+        kept.push_back(*measured);
+    Verdict verdict = dependences.separate_from_all(field);
+    verdict &= dependences.distinct_elements(field);
+    if (kept.size() < axes.size() || !verdict) continue;
+    context.applied(own[0].location,
+                    fmt::format("{} becomes private; the last iteration stores to the real one too",
+                                region[field].name));
+    region.assumptions.add(verdict.assumptions);
+    region.assumptions.add(all.complete.assumptions);
+    replace_field(region, lifetime, field, kept, is_last);
+  }
+}
+
 void run(Region& region, Context& context) {
   Dependences dependences(region);
   for (const SymbolId field : temporary_fields(region)) shrink(region, context, dependences, field);
+  for (const SymbolId id : assigned(region.body))
+    if (const Symbol& field = region[id];
+        field.is_field() && !field.is_temporary() && field.path.empty() && !field.view_of &&
+        !region.in_team && swap_group(region, id).size() == 1 && !is_used_by_call(region, id))
+      privatize(region, context, dependences, id);
   remove_unused(region, region.body);
 }
 

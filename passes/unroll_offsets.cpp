@@ -3,7 +3,8 @@
 //   for (r = 1; r <= 2; ++r)                      lap += w[1] * (u[i - 1] + u[i + 1]);
 //     lap += w[r] * (u[i - r] + u[i + r]);   =>   lap += w[2] * (u[i - 2] + u[i + 2]);
 //
-// Always legal. A loop over components, whose counter is a subscript of its own, is left as it is.
+// Legal unless a compiler could then work out a call to the maths library (ir/folding.h). A loop
+// over components, whose counter is a subscript of its own, is left as it is.
 
 #include <fmt/format.h>
 

@@ -31,7 +31,7 @@ std::optional<Expr> vector_version(const Expr& node) {
   const bool is_float = node->type.bits == 32;
   if (is_float && std::ranges::count(functions, name) == 0 && name.ends_with('f'))
     name.remove_suffix(1);
-  if (std::ranges::count(functions, name) == 0) return std::nullopt;
+  if (std::ranges::count(functions, name) == 0 || node->operands.size() > 2) return std::nullopt;
   std::vector<Expr> arguments;
   for (const Expr& operand : node->operands) {
     // Compilers turn a constant power into something faster than any call.

@@ -50,10 +50,6 @@ class Planner {
         for (const SymbolId id : {swap->a, swap->b})
           if ((*source_)[id].role == Role::External) plan_.swapped.insert(id);
     });
-    for (const SymbolId id : assigned(source_->body))
-      if (const Symbol& field = (*source_)[id]; !field.path.empty())
-        return {.refusal =
-                    fmt::format("it changes {}, which holds structs or rows", field.spelling)};
     std::map<SymbolId, std::vector<Access>> stores;
     for (Access& access : all_accesses(*source_, source_->body, nullptr))
       if (access.write && access.index.size() == (*source_)[access.symbol].axes.size())
@@ -108,6 +104,11 @@ class Planner {
         watch.axes.push_back({{wide(range->first), wide(range->last)}, wide(*axis.stride)});
       else if (axis.extent)
         watch.axes.push_back({whole(*axis.extent), wide(*axis.stride)});
+    }
+    if (!shape.path.empty() && (shape.view_of || watch.axes.size() < box.ranges.size())) {
+      plan_.refusal =
+          fmt::format("it is not known which items or rows of {} it writes", shape.spelling);
+      return;
     }
     if (watch.axes.size() < box.ranges.size()) {
       const Symbol& field = (*source_)[watch.symbol];

@@ -198,3 +198,16 @@ def test_vector_math_is_used_only_where_it_is_allowed(compiler, tmp_path):
     assert exact == 0
     if compiler is GCC and platform.machine() == "x86_64":
         assert re.search(r"_ZGV\w+_exp\b", run("nm", "-D", program).stdout)
+
+
+def test_structs_and_tables_are_verified(tmp_path):
+    code = translate("items.c", "--verify")
+    said = start(build(tmp_path, "right.c", code, STRICT), STENCIL_VERIFY_LOG="1").stderr
+    assert "push agrees with its original in 24 values" in said
+    assert "relax agrees with its original" in said
+
+    code = after_tuned(code, "push", "cells[4].speed[2] = 0.5;")
+    code = after_tuned(code, "relax", "a[3][2] = -1;")
+    said = start(build(tmp_path, "wrong.c", code)).stderr
+    assert "push differs from its original at cells[].speed[], index (4, 2)" in said
+    assert re.search(r"relax differs from its original at \w\[\]\[\], index \(3, 2\)", said)

@@ -22,8 +22,31 @@ std::string argument(const std::string& code) {
   return code.find(',') == std::string::npos ? code : "(" + code + ")";
 }
 
+std::string axes_of(const Watch& watch, const ExpressionPrinter& print) {
+  std::string axes;
+  for (const auto& [range, stride] : watch.axes)
+    axes += fmt::format(", stencil_along({}, {}, {})", print.assigned(range.first),
+                        print.assigned(range.last), print.assigned(stride));
+  return axes;
+}
+
+// A member of structs, or rows from a table, are found element by element.
+std::string print_places(const Symbol& symbol, const Watch& watch, const ExpressionPrinter& print,
+                         const std::string& trial) {
+  std::vector<Expr> index;
+  index.reserve(watch.axes.size());
+  for (std::size_t axis = 0; axis < watch.axes.size(); ++axis)
+    index.push_back(call("stencil_place", wide_type(), {integer(static_cast<std::int64_t>(axis))}));
+  std::string name = symbol.spelling;
+  for (const Step& step : symbol.path) name += "[]" + step.member;
+  return fmt::format("STENCIL_WATCH_PLACES(&{}, {}, {}, {}, {}{});\n", trial, quoted(name),
+                     argument(print.value(read(watch.symbol, symbol.type, index))),
+                     kind_of(symbol.type), name_of(watch.comparison), axes_of(watch, print));
+}
+
 std::string print_watch(const Symbol& symbol, const Watch& watch, const ExpressionPrinter& print,
                         const std::string& trial) {
+  if (!symbol.path.empty()) return print_places(symbol, watch, print, trial);
   const std::string shared = fmt::format(
       "&{}, {}, {}, {}, {}", trial,
       quoted(symbol.is_field() && symbol.spelling.starts_with('*') ? "(" + symbol.spelling + ")"
@@ -31,14 +54,11 @@ std::string print_watch(const Symbol& symbol, const Watch& watch, const Expressi
       argument(symbol.is_field() ? symbol.address : symbol.spelling), kind_of(symbol.type),
       name_of(watch.comparison));
   if (!symbol.is_field()) return fmt::format("STENCIL_WATCH_SCALAR({});\n", shared);
-  std::string axes;
-  for (const auto& [range, stride] : watch.axes)
-    axes += fmt::format(", stencil_along({}, {}, {})", print.assigned(range.first),
-                        print.assigned(range.last), print.assigned(stride));
   return fmt::format(
       "STENCIL_WATCH_{}({}, {}{});\n",
       symbol.nested && watch.axes.size() == symbol.axes.size() ? "NESTED" : "FLAT", shared,
-      symbol.size ? argument(print.assigned(*symbol.size)) : "STENCIL_UNKNOWN_LENGTH", axes);
+      symbol.size ? argument(print.assigned(*symbol.size)) : "STENCIL_UNKNOWN_LENGTH",
+      axes_of(watch, print));
 }
 
 }  // namespace

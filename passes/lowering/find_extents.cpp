@@ -37,25 +37,45 @@ class Ranges {
  public:
   Ranges(Region& region, Model& model) : model_(&model) { scan(region.body, nullptr, {}); }
 
-  Intervals of(const Expr& expr) {
+  // `tests` hold where the expression is evaluated.
+  Intervals of(const Expr& expr, const std::vector<Expr>& tests) {
     if (model_->is_positional(expr)) return {{boolean(true), expr, expr}};
     const auto& operands = expr->operands;
     if (expr->type.kind != Kind::Signed) return {{}};
-    if (expr->op == Op::Read && operands.empty()) return of_variable(expr->symbol);
+    if (expr->op == Op::Read && operands.empty())
+      return narrowed(of_variable(expr->symbol), expr, tests);
     if (expr->op == Op::Select) {
-      Intervals cases = guarded(of(operands[1]), operands[0]);
-      std::ranges::copy(guarded(of(operands[2]), negation(operands[0])), std::back_inserter(cases));
+      Intervals cases = guarded(of(operands[1], tests), operands[0]);
+      std::ranges::copy(guarded(of(operands[2], tests), negation(operands[0])),
+                        std::back_inserter(cases));
       return cases;
     }
     if (expr->op == Op::Convert && holds_all_values(expr->type, operands[0]->type))
-      return of(operands[0]);
+      return of(operands[0], tests);
+    if (expr->op == Op::Remainder && model_->is_positional(operands[1])) {
+      const Expr most = offset_by(binary(Op::Max, operands[1], unary(Op::Negate, operands[1])), -1);
+      Intervals cases = of(operands[0], tests);
+      for (Interval& interval : cases) {
+        const Expr least = unary(Op::Negate, most);
+        interval.least = interval.least
+                             ? binary(Op::Max, least, binary(Op::Min, integer(0), *interval.least))
+                             : least;
+        interval.most = most;
+      }
+      return cases;
+    }
     if (expr->op != Op::Min && expr->op != Op::Max && expr->op != Op::Add &&
         expr->op != Op::Subtract)
       return {{}};
     Intervals cases;
-    for (const Interval& a : of(operands[0]))
-      for (const Interval& b : of(operands[1])) cases.push_back(combine(expr->op, a, b));
+    for (const Interval& a : of(operands[0], tests))
+      for (const Interval& b : of(operands[1], tests)) cases.push_back(combine(expr->op, a, b));
     return cases.size() > max_cases ? Intervals{{}} : cases;
+  }
+
+  // The conditions that hold wherever this element is touched.
+  [[nodiscard]] const std::vector<Expr>& tests_at(const Access& access) const {
+    return tests_at_.at(model_->region().read(access.symbol, access.index));
   }
 
  private:
@@ -73,9 +93,13 @@ class Ranges {
     for (const Stmt& stmt : block) {
       const auto* declare = stmt.as<Declare>();
       const auto* assign = stmt.as<Assign>();
+      // What a loop changes may no longer pass the tests when it comes round.
+      const std::vector<Expr> lasting = unchanged_by(stmt, tests);
+      for (const Expr* expr : expressions(stmt))
+        note_elements(*expr, stmt.as<While>() ? lasting : tests);
       if (declare) variables_[declare->symbol].scope = scope;
       if (declare && declare->value)
-        variables_[declare->symbol].settings.push_back({*declare->value, boolean(true), {}});
+        variables_[declare->symbol].settings.push_back({*declare->value, boolean(true), tests});
       if (const auto known = assign ? variables_.find(assign->target->symbol) : variables_.end();
           known != variables_.end()) {
         Expr guard = boolean(true);
@@ -85,7 +109,7 @@ class Ranges {
       }
       const auto inner = blocks(stmt);
       for (std::size_t n = 0; n < inner.size(); ++n) {
-        std::vector<Expr> own;
+        std::vector<Expr> own = lasting;
         if (const auto* loop = stmt.as<While>()) add_conjuncts(loop->condition, own);
         if (const auto* branch = stmt.as<If>()) {
           own = tests;
@@ -93,9 +117,41 @@ class Ranges {
         }
         scan(*inner[n], inside(scope, stmt, n), own);
       }
-      for (const SymbolId id : assigned({&stmt, 1}))
-        std::erase_if(tests, [&](const Expr& test) { return mentions(test, id); });
+      tests = lasting;
     }
+  }
+
+  static std::vector<Expr> unchanged_by(const Stmt& stmt, std::vector<Expr> tests) {
+    if (tests.empty()) return tests;
+    for (const SymbolId id : assigned({&stmt, 1}))
+      std::erase_if(tests, [&](const Expr& test) { return mentions(test, id); });
+    return tests;
+  }
+
+  void note_elements(const Expr& expr, const std::vector<Expr>& tests) {
+    rewrite(expr, nullptr, [&](const Expr& node, const Scope& guards) {
+      if (node->op != Op::Read || node->operands.empty()) return node;
+      std::vector<Expr> own = tests;
+      for (const Level* level : levels(guards)) add_conjuncts(*level->condition, own);
+      std::erase_if(tests_at_.try_emplace(node, own).first->second,
+                    [&](const Expr& test) { return std::ranges::count(own, test) == 0; });
+      return node;
+    });
+  }
+
+  // A counter's last value is the one that fails the test, and so is never a subscript.
+  [[nodiscard]] Intervals narrowed(Intervals cases, const Expr& variable,
+                                   const std::vector<Expr>& tests) const {
+    for (const std::int64_t step : {1, -1}) {
+      const auto beyond = limit(variable, step, tests);
+      if (!beyond) continue;
+      const Expr last = offset_by(*beyond, -step);
+      for (Interval& interval : cases) {
+        auto& end = step > 0 ? interval.most : interval.least;
+        end = end ? binary(step > 0 ? Op::Min : Op::Max, *end, last) : last;
+      }
+    }
+    return cases;
   }
 
   Intervals guarded(Intervals cases, const Expr& condition) const {
@@ -145,7 +201,8 @@ class Ranges {
     Intervals cases;
     for (const Setting& setting : found->second.settings)
       if (!constant_difference(setting.value, variable))
-        std::ranges::copy(guarded(of(setting.value), setting.guard), std::back_inserter(cases));
+        std::ranges::copy(guarded(of(setting.value, setting.tests), setting.guard),
+                          std::back_inserter(cases));
     for (const Setting& setting : found->second.settings) {
       const std::int64_t step = constant_difference(setting.value, variable).value_or(0);
       if (step == 0) continue;
@@ -175,17 +232,18 @@ class Ranges {
   Model* model_;
   std::map<SymbolId, Variable> variables_;
   std::map<SymbolId, Intervals> known_;
+  std::map<Expr, std::vector<Expr>> tests_at_;
 };
 
 // The access with a made-up loop over the values of each part of a subscript that has a range.
 void add_with_ranges(Region& region, Model& model, Ranges& ranges, const Access& access,
-                     std::vector<Access>& result) {
+                     const std::vector<Expr>& tests, std::vector<Access>& result) {
   for (const Expr& subscript : access.index) {
     const Polynomial position(subscript);
     for (const auto& [monomial, coefficient] : position.terms()) {
       for (const Expr& atom : monomial) {
         if (model.is_positional(atom)) continue;
-        const Intervals cases = ranges.of(atom);
+        const Intervals cases = ranges.of(atom, tests);
         if (!std::ranges::all_of(cases, [](const Interval& c) { return c.least && c.most; }))
           continue;
         for (const Interval& interval : cases) {
@@ -201,7 +259,7 @@ void add_with_ranges(Region& region, Model& model, Ranges& ranges, const Access&
                           return Polynomial::atom(part == atom ? region.read(any_value) : part);
                         })
                         .expr(wide_type());
-          add_with_ranges(region, model, ranges, instance, result);
+          add_with_ranges(region, model, ranges, instance, tests, result);
         }
         return;
       }
@@ -221,7 +279,7 @@ void find_extents(Region& region) {
     if (!region[access.symbol].is_field()) continue;
     auto& list = by_field[access.symbol];
     if (access.index.empty()) continue;
-    add_with_ranges(region, model, ranges, access, list);
+    add_with_ranges(region, model, ranges, access, ranges.tests_at(access), list);
     if (table_axes(region[access.symbol]) > 0) tables[access.symbol].push_back(access);
   }
   for (const auto& [id, list] : by_field)

@@ -8,6 +8,7 @@ namespace stencilcc::passes {
 // Definition IR to GTIR, in this order.
 void open_calls_on_temporaries(ir::Region& region);
 void name_fixed_elements(ir::Region& region);
+bool unwrap_remainders(ir::Region& region);  // Returns whether it found any.
 void substitute_indices(ir::Region& region);
 void normalize_integers(ir::Region& region);
 void privatize_scalars(ir::Region& region, Context& context);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "ir/folding.h"
 #include "ir/walk.h"
 
 namespace stencilcc::passes {
@@ -13,9 +14,20 @@ std::optional<std::int64_t> constant_trips(const Loop& loop) {
   const auto first = constant_value(loop.first);
   const auto bound = constant_value(loop.bound);
   if (!first || !bound || constant_value(loop.step) != 1 || *first < -far || *bound > far ||
-      *first >= *bound || loop.schedule != Schedule())
+      *first >= *bound || loop.schedule != Schedule() || has_inexact_call(loop.body))
     return std::nullopt;
-  return *bound - *first;
+  // A compiler would warn of a division by zero, or of a shift, that a condition guards.
+  bool is_risky = false;
+  visit(loop.body, [&](const Stmt& stmt) {
+    for (const Expr* expr : expressions(stmt))
+      is_risky = is_risky || any(*expr, [&](const Expr& node) {
+                   const bool is_partial = node->op == Op::Divide || node->op == Op::Remainder ||
+                                           node->op == Op::ShiftLeft || node->op == Op::ShiftRight;
+                   return is_partial && node->operands[1]->type.is_integer() &&
+                          mentions(node->operands[1], loop.counter);
+                 });
+  });
+  return is_risky ? std::nullopt : std::optional(*bound - *first);
 }
 
 Block unrolled(Region& region, const Stmt& loop) {

@@ -7,7 +7,7 @@
 
 namespace stencilcc::passes {
 
-// The iterations of a loop with step 1 between two constants.
+// The iterations of a loop with step 1 between two constants, if it may be written out.
 std::optional<std::int64_t> constant_trips(const ir::Loop& loop);
 // The body of such a loop, once for each.
 ir::Block unrolled(ir::Region& region, const ir::Stmt& loop);

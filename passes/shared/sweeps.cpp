@@ -82,6 +82,7 @@ class Planner {
     }
     find_lags();
     keep_fields_apart();
+    honour_promises(step);
     measure();
     return plan_;
   }
@@ -351,6 +352,20 @@ class Planner {
     for (const SymbolId id : changing_) {
       plan_.verdict &= dependences_->distinct_elements(id);
       if (plan_.carried.contains(id)) require_rows_to_fit_all_names(id);
+    }
+  }
+
+  // `map` may be there because the arrays do overlap in a way that no entry check would pass.
+  void honour_promises(const Block& step) {
+    bool is_promised = false;
+    visit(step,
+          [&](const Stmt& stmt) { is_promised |= stmt.as<Loop>() && stmt.as<Loop>()->promised; });
+    for (const auto& [pair, separation] : plan_.verdict.assumptions.separate) {
+      if (!is_promised || region_->assumptions.separate.contains(pair) ||
+          !(*region_)[pair.first].is_field() || !(*region_)[pair.second].is_field())
+        continue;
+      refuse(fmt::format("under `map`, {} may overlap {}", name(pair.first), name(pair.second)));
+      return;
     }
   }
 

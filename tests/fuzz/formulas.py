@@ -125,7 +125,7 @@ class Formulas:
             boundary=2 * self._has_counter(scope),
             branches=1,
             sometimes=0.7 * optional,
-            skipped=0.3 * optional * self._has_counter(scope),
+            skipped=0.5 * optional * self._has_counter(scope),
             twice=0.7,
         )
         value = self.mean(scope, sources, *terms)
@@ -148,8 +148,9 @@ class Formulas:
         if kind == "sometimes":
             return (self._if_data(scope, assign(place, value)),)
         if kind == "skipped":
+            jump = self.random.choice(["continue", "break"])
             return (
-                Stmt("if ($0 > 1.2) continue;", (self._condition(scope),)),
+                Stmt(f"if ($0 > 1.2) {jump};", (self._condition(scope),)),
                 assign(place, value),
             )
         if kind == "twice":

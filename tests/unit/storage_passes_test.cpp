@@ -126,6 +126,17 @@ TEST_CASE("CacheLevels needs the read and the store in every iteration") {
           {"a scatter may reach it", "for k in 1 ..< n { b[k] = b[k - 1]; c[at[k]] = 0.0 }"}});
 }
 
+TEST_CASE("A work array that outlives the region is private if each iteration stores alike") {
+  transforms("ShrinkTemporaries",
+             {{"the last iteration stores to both",
+               "for j in 0 ..< m { for i in 0 ..< n { b[i] = x[j, i] }; y[j, 0] = n > 0 ? b[0] : s }",
+               "if j == m - 1 { b"}});
+  leaves("ShrinkTemporaries",
+         {{"rows of unlike length", "for j in 0 ..< m { for i in 0 ..< m - j { b[i] = s; y[j, i] = b[i] } }"},
+          {"a condition on data", "for j in 0 ..< m { b[0] = s; if x[j, 0] > s { b[1] = s }; y[j, 0] = b[0] }"},
+          {"a value from before", "for j in 0 ..< m { y[j, 0] = b[0]; b[0] = x[j, 0] }"}});
+}
+
 TEST_CASE("HoldAccumulators needs an element that nothing else reaches") {
   transforms(
       "HoldAccumulators",

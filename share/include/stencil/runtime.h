@@ -40,6 +40,13 @@ static inline int stencil_thread(void) { return 0; }
 #define stencil_max(a, b) ((a) > (b) ? (a) : (b))
 #define stencil_floor_div(a, b) ((a) / (b) - ((a) % (b) < 0))
 
+// The same number, but not one that a compiler can work out a call to the maths library for.
+#define stencil_unfolded(number)                          \
+  (__extension__({                                        \
+    volatile __typeof__(number) stencil_held_ = (number); \
+    (__typeof__(number))stencil_held_;                    \
+  }))
+
 #ifdef __cplusplus
 template <class A_, class B_>
 struct stencil_is_same {

@@ -53,6 +53,7 @@ typedef struct stencil_watch {
   stencil_watched_axis* axes_;
   char* before_;
   char* tuned_;
+  char** places_;  // If the elements follow no strides, the address of each.
 } stencil_watch;
 
 typedef struct {
@@ -81,6 +82,11 @@ static inline long stencil_watched_offset(const stencil_watch* watch_, unsigned 
   return offset_;
 }
 
+static inline char* stencil_watched_element(const stencil_watch* watch_, unsigned long point_,
+                                            long offset_) {
+  return watch_->places_ ? watch_->places_[point_] : watch_->base_ + offset_ * (long)watch_->size_;
+}
+
 typedef int stencil_action(const stencil_watch*, char* element_, char* before_, char* tuned_);
 
 // Stops at the first element for which the action is true. Returns its number, or else the count.
@@ -95,8 +101,8 @@ static inline unsigned long stencil_each(const stencil_watch* watch_, stencil_ac
       // A store under a condition on data may never reach the edge of its box.
       if (watch_->length_ >= 0 && (offset_ < 0 || offset_ >= watch_->length_)) continue;
       const unsigned long packed_ = point_ * watch_->size_;
-      if (action_(watch_, watch_->base_ + offset_ * (long)watch_->size_, watch_->before_ + packed_,
-                  watch_->tuned_ + packed_))
+      if (action_(watch_, stencil_watched_element(watch_, point_, offset_),
+                  watch_->before_ + packed_, watch_->tuned_ + packed_))
         return point_;
     }
   }
@@ -125,32 +131,36 @@ static inline int stencil_restore(const stencil_watch* watch_, char* element_, c
   return 0;
 }
 
-static inline void stencil_add_watch(stencil_trial* trial_, const char* name_, void* base_,
-                                     unsigned long size_, stencil_value_kind kind_,
-                                     stencil_comparison comparison_, int nested_, long length_,
-                                     int rank_, const stencil_watched_axis* axes_) {
-  if (!trial_->entry_->ready_ || !base_) return;
+// Without a base, the caller must fill in the places. Returns nothing if there is nothing to watch.
+static inline stencil_watch* stencil_new_watch(stencil_trial* trial_, const char* name_,
+                                               void* base_, unsigned long size_,
+                                               stencil_value_kind kind_,
+                                               stencil_comparison comparison_, int nested_,
+                                               long length_, int rank_,
+                                               const stencil_watched_axis* axes_) {
+  if (!trial_->entry_->ready_) return 0;
   unsigned long bytes_ = size_;
   int fits_ = 1;
   for (int axis_ = 0; axis_ < rank_; ++axis_) {
     const stencil_watched_axis along_ = axes_[axis_];
-    if (along_.last_ < along_.first_) return;
+    if (along_.last_ < along_.first_) return 0;
     fits_ &= !__builtin_mul_overflow(
         bytes_, (unsigned long)along_.last_ - (unsigned long)along_.first_ + 1, &bytes_);
   }
-  const unsigned long head_ =
+  const unsigned long places_ =
       sizeof(stencil_watch) + (unsigned long)rank_ * sizeof(stencil_watched_axis);
+  const unsigned long head_ = places_ + (base_ ? 0 : bytes_ / size_ * sizeof(char*));
   char* block_ =
       fits_ && bytes_ < STENCIL_MAX_INDEX ? (char*)__builtin_malloc(head_ + 2 * bytes_) : 0;
   if (!block_) {
     stencil_fail(trial_->entry_, "there is no memory for the copies of ", name_,
                  " that --verify needs");
-    return;
+    return 0;
   }
   stencil_watch* watch_ = (stencil_watch*)(void*)block_;
   const stencil_watch filled_ = {0,
                                  name_,
-                                 (char*)base_,
+                                 base_ ? (char*)base_ : block_,
                                  size_,
                                  kind_,
                                  comparison_,
@@ -160,14 +170,44 @@ static inline void stencil_add_watch(stencil_trial* trial_, const char* name_, v
                                  bytes_ / size_,
                                  (stencil_watched_axis*)(watch_ + 1),
                                  block_ + head_,
-                                 block_ + head_ + bytes_};
+                                 block_ + head_ + bytes_,
+                                 base_ ? 0 : (char**)(void*)(block_ + places_)};
   *watch_ = filled_;
   for (int axis_ = 0; axis_ < rank_; ++axis_) watch_->axes_[axis_] = axes_[axis_];
+  return watch_;
+}
+
+static inline void stencil_start_watch(stencil_trial* trial_, stencil_watch* watch_) {
+  if (!watch_) return;
   stencil_each(watch_, stencil_save);
   stencil_watch** end_ = &trial_->watches_;
   while (*end_) end_ = &(*end_)->next_;
   *end_ = watch_;
 }
+
+static inline void stencil_add_watch(stencil_trial* trial_, const char* name_, void* base_,
+                                     unsigned long size_, stencil_value_kind kind_,
+                                     stencil_comparison comparison_, int nested_, long length_,
+                                     int rank_, const stencil_watched_axis* axes_) {
+  if (base_)
+    stencil_start_watch(trial_, stencil_new_watch(trial_, name_, base_, size_, kind_, comparison_,
+                                                  nested_, length_, rank_, axes_));
+}
+
+// `element` has stencil_place(axis) for its subscripts.
+#define STENCIL_WATCH_PLACES(trial, name, element, kind, comparison, ...)               \
+  do {                                                                                  \
+    const stencil_watched_axis stencil_axes_[] = {__VA_ARGS__};                         \
+    unsigned long stencil_point_ = 0;                                                   \
+    stencil_watch* stencil_watch_ = 0;                                                  \
+    stencil_watch_ = stencil_new_watch(                                                 \
+        trial, name, 0, sizeof(element), kind, comparison, 0, STENCIL_UNKNOWN_LENGTH,   \
+        (int)(sizeof stencil_axes_ / sizeof(stencil_watched_axis)), stencil_axes_);     \
+    for (; stencil_watch_ && stencil_point_ < stencil_watch_->count_; ++stencil_point_) \
+      stencil_watch_->places_[stencil_point_] = (char*)&(element);                      \
+    stencil_start_watch(trial, stencil_watch_);                                         \
+  } while (0)
+#define stencil_place(axis) stencil_watched_index(stencil_watch_, stencil_point_, axis)
 
 // The axes follow, each a stencil_along().
 #define STENCIL_WATCH_BOX(trial, name, address, kind, comparison, nested, length, ...)            \
@@ -319,8 +359,9 @@ static inline void stencil_append_place(stencil_report* report_, const stencil_w
       STENCIL_APPEND(report_, "[%ld]", stencil_watched_index(watch_, point_, axis_));
     return;
   }
-  if (rank_ > 0) STENCIL_APPEND(report_, "[%ld]", stencil_watched_offset(watch_, point_));
-  for (int axis_ = 0; rank_ > 1 && axis_ < rank_; ++axis_)
+  if (rank_ > 0 && !watch_->places_)
+    STENCIL_APPEND(report_, "[%ld]", stencil_watched_offset(watch_, point_));
+  for (int axis_ = 0; (rank_ > 1 || watch_->places_) && axis_ < rank_; ++axis_)
     STENCIL_APPEND(report_, "%s%ld%s", axis_ ? ", " : ", index (",
                    stencil_watched_index(watch_, point_, axis_), axis_ + 1 < rank_ ? "" : ")");
 }
@@ -337,7 +378,7 @@ __attribute__((__cold__)) static inline void stencil_report_difference(const ste
   STENCIL_APPEND(&report_, "\n  original: ");
   stencil_append_value(
       &report_, trial_, watch_,
-      watch_->base_ + stencil_watched_offset(watch_, point_) * (long)watch_->size_);
+      stencil_watched_element(watch_, point_, stencil_watched_offset(watch_, point_)));
   STENCIL_APPEND(&report_, "\n  tuned:    ");
   stencil_append_value(&report_, trial_, watch_, watch_->tuned_ + point_ * watch_->size_);
 #ifdef STENCIL_STRICT
