@@ -19,6 +19,27 @@ namespace stencilcc::emitters::openmp {
 using namespace ir;
 namespace {
 
+// Those that the statements read, or that the shapes of their arrays and other settings do.
+std::set<SymbolId> settings_for(const Region& region, const Uses& used) {
+  std::set<SymbolId> seen;
+  std::function<void(SymbolId)> need;
+  const auto need_reads = [&](const std::optional<Expr>& expr) {
+    visit(expr.value_or(Expr()), [&](const Expr& node) {
+      if (node->op == Op::Read) need(node->symbol);
+    });
+  };
+  need = [&](SymbolId id) {
+    if (!seen.insert(id).second) return;
+    need_reads(region[id].definition);
+    need_reads(region[id].size);
+    for (const Axis& axis : region[id].axes) need_reads(axis.stride);
+  };
+  std::ranges::for_each(used.read, need);
+  std::ranges::for_each(used.written, need);
+  std::erase_if(seen, [&](SymbolId id) { return region[id].role != Role::Setting; });
+  return seen;
+}
+
 // Prints one region from its entry checks to the end of its tuned code.
 class RegionPrinter {
  public:
@@ -100,9 +121,8 @@ class RegionPrinter {
   std::string work_space() {
     std::string text;
     const Uses used = uses(region_->body);
-    for (const SymbolId id : used.read) {
+    for (const SymbolId id : settings_for(*region_, used)) {
       const Symbol& symbol = (*region_)[id];
-      if (symbol.role != Role::Setting) continue;
       text += fmt::format("const long {} = {};\n", names_.declare(*region_, id),
                           print_.assigned(*symbol.definition));
     }

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from support.toolchain import GCC, STENCILCC, run
+from support.toolchain import GCC, ROOT, STENCILCC, run
 
 KERNEL = """\
 #pragma stencil kernel
@@ -484,3 +484,12 @@ class TestExplain:
 
     def test_nothing_to_report(self):
         assert "no pass has anything to report" in self.remarks("--explain=defir")[1]
+
+
+def test_the_portable_pipeline_follows_the_default():
+    def steps(name):
+        text = (ROOT / f"share/pipelines/{name}.yaml").read_text()
+        return [line.strip() for line in text.splitlines() if not line.strip().startswith("#")]
+
+    extensions = ("- VectorMath", "- CacheLines")
+    assert steps("portable") == [step for step in steps("openmp") if step not in extensions]
