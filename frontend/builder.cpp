@@ -393,7 +393,7 @@ ir::Region Builder::finish() {
   premises_.rely_on_branches(body);
   premises_.rely_on_statement_macros(body);
   region_.premises = premises_.premises;
- region_.vector_math = kernel_.pragma->vector_math;
+  region_.vector_math = kernel_.pragma->vector_math;
   return std::move(region_);
 }
 

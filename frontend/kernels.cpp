@@ -196,7 +196,7 @@ class Translator {
         pragma.reductions.insert(kernel.pragma->reductions.begin(),
                                  kernel.pragma->reductions.end());
         pragma.vector_math |= kernel.pragma->vector_math;
---overloads_[kernel.pragma->location];
+        --overloads_[kernel.pragma->location];
         return true;
       });
       kernels.push_back({function, &pragma});

@@ -37,9 +37,9 @@ std::optional<Refusal> read_pragma(const std::vector<std::string>& words, Pragma
     if (!llvm::is_contained(known, clause))
       return fault(Message::UnknownClause, with_suggestion(clause, known));
     if (clause == "vector_math") {
- pragma.vector_math = true;
- continue;
- }
+      pragma.vector_math = true;
+      continue;
+    }
     Refusal malformed =
         fault(Message::MalformedClause, clause + (clause == "reduction" ? "(+: name)" : "(name)"));
     if (word(n++) != "(") return malformed;

@@ -217,6 +217,7 @@ class Fuser {
       rewrite(step, [&](const Expr& node) {
         if (node->op != Op::Read || node->symbol != fold.field) return node;
         std::vector<Expr> index;
+        index.reserve(fold.axes.size());
         for (const BufferAxis& axis : fold.axes)
           index.push_back(
               axis.axis == along

@@ -21,7 +21,7 @@ class KnowledgeParser {
     else if (tokens_.accept("in_team"))
       region_.in_team = true;
     else if (tokens_.accept("vector_math"))
- region_.vector_math = true;
+      region_.vector_math = true;
     else if (tokens_.accept("premise"))
       region_.premises.push_back({tokens_.string(), failure()});
     else if (tokens_.accept("reduction"))

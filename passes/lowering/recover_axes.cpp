@@ -131,7 +131,7 @@ class Recovery {
     for (const auto& [part, slope] : subscript.slopes)
       if (slope.degree() == 0) inner = inner + slope * Polynomial::term(part, 1);
     if (subscript.shape.empty() || rest == 0 || inner == 0) return std::nullopt;
-    const Polynomial row = primitive(rest);
+    Polynomial row = primitive(rest);
     const auto [rows, left] = subscript.shape.back().divide(row);
     const auto range =
         left == 0 && rows.degree() > 0 ? model_->range(subscript.scope, inner) : std::nullopt;

@@ -10,33 +10,39 @@ TEST_CASE("TimeTiling needs sweeps whose conflicts are near") {
   transforms(
       "TimeTiling",
       {{"each of two sweeps lags by the larger radius",
-        "for k in 0 ..< m { for i in 2 ..< n { b[i] = a[i - 2] }; for i in 2 ..< n { a[i] = b[i + 3] } }",
+        "for k in 0 ..< m { for i in 2 ..< n { b[i] = a[i - 2] }; for i in 2 ..< n { a[i] = b[i + "
+        "3] } }",
         "6 * (k - k_block)"},
        {"a swap is replayed on aliases",
         "for k in 0 ..< m { for i in 1 ..< n { b[i] = a[i - 1] }; swap(a, b) }", "alias_of a"},
        {"an input at an offset must be apart",
         "for k in 0 ..< m { for i in 1 ..< n { b[i] = b[i] + a[i - 1] } }", "assume apart a, b"},
        {"an input at the same point need not be",
-        "for k in 0 ..< m { for i in 1 ..< n { b[i] = b[i] + a[i] } }", "assume apart_or_same a, b"},
+        "for k in 0 ..< m { for i in 1 ..< n { b[i] = b[i] + a[i] } }",
+        "assume apart_or_same a, b"},
        {"an input that the step reads beforehand must be",
         "for k in 0 ..< m { var e = a[k]; for i in 1 ..< n { b[i] = b[i] * e + a[i] } }",
         "assume apart a, b"}});
   leaves(
       "TimeTiling",
-      {{"a periodic boundary", "for k in 0 ..< m { a[0] = a[n]; for i in 1 ..< n { a[i] = a[i] * s } }"},
+      {{"a periodic boundary",
+        "for k in 0 ..< m { a[0] = a[n]; for i in 1 ..< n { a[i] = a[i] * s } }"},
        {"a mirror", "for k in 0 ..< m { for i in 0 ..< n { b[i] = a[n - i] }; swap(a, b) }"},
        {"a coarse grid", "for k in 0 ..< m { for i in 0 ..< n { b[i] = a[2 * i] }; swap(a, b) }"},
        {"a recurrence", "for k in 0 ..< m { for i in 1 ..< n { a[i] = a[i - 1] } }"},
        {"a sum", "for k in 0 ..< m { for i in 0 ..< n { a[i] = a[i] * 0.5; s = s + a[i] } }"},
-       {"a scalar from the field", "for k in 0 ..< m { var e = a[0]; for i in 0 ..< n { a[i] = a[i] * e } }"},
-       {"a condition on the field", "for k in 0 ..< m { if a[0] > s { for i in 0 ..< n { a[i] = a[i] * s } } }"},
+       {"a scalar from the field",
+        "for k in 0 ..< m { var e = a[0]; for i in 0 ..< n { a[i] = a[i] * e } }"},
+       {"a condition on the field",
+        "for k in 0 ..< m { if a[0] > s { for i in 0 ..< n { a[i] = a[i] * s } } }"},
        {"a bound from data", "for k in 0 ..< m { for i in 0 ..< at[k] { r[i] = r[i] * s } }"},
        {"a swap now and then",
         "for k in 0 ..< m { for i in 1 ..< n { b[i] = a[i - 1] }; if k % 2 == 0 { swap(a, b) } }"},
        {"a work array that is filled anew",
         "for k in 0 ..< m { var f: double[n] size(n) = 0.0; "
         "for i in 1 ..< n { f[i] = a[i] }; for i in 1 ..< n { a[i] = f[i - 1] } }"},
-       {"levels, not steps", "for j in 1 ..< m { for i in 1 ..< 64 { x[j, i] = x[j - 1, i - 1] } }"},
+       {"levels, not steps",
+        "for j in 1 ..< m { for i in 1 ..< 64 { x[j, i] = x[j - 1, i - 1] } }"},
        {"costly arithmetic",
         "for k in 0 ..< m { for i in 0 ..< n { a[i] = exp(a[i]) + log(a[i]) } }"}});
 }
@@ -45,13 +51,17 @@ TEST_CASE("Wavefronts need sweeps in one direction") {
   transforms("Wavefronts",
              {{"in time", "for k in 0 ..< m { for i in 1 ..< n { a[i] = a[i - 1] + a[i + 2] } }",
                "2 * (k - k_block)"},
-              {"in space", "for j in 1 ..< m { for i in 1 ..< 63 { x[j, i] = x[j, i - 1] + x[j - 1, i] } }",
+              {"in space",
+               "for j in 1 ..< m { for i in 1 ..< 63 { x[j, i] = x[j, i - 1] + x[j - 1, i] } }",
                "threads"}});
   leaves("Wavefronts",
          {{"there and back",
-           "for k in 0 ..< m { for i in 1 ..< n { a[i] = a[i - 1] }; for i in n down_to 0 { a[i] = a[i + 1] } }"},
-          {"a scalar handed on", "for k in 0 ..< m { s = s * 0.5; for i in 1 ..< n { a[i] = a[i - 1] * s } }"},
-          {"a scalar along the sweep", "for k in 0 ..< m { for i in 1 ..< n { s = s + a[i]; a[i] = s } }"},
+           "for k in 0 ..< m { for i in 1 ..< n { a[i] = a[i - 1] }; for i in n down_to 0 { a[i] = "
+           "a[i + 1] } }"},
+          {"a scalar handed on",
+           "for k in 0 ..< m { s = s * 0.5; for i in 1 ..< n { a[i] = a[i - 1] * s } }"},
+          {"a scalar along the sweep",
+           "for k in 0 ..< m { for i in 1 ..< n { s = s + a[i]; a[i] = s } }"},
           {"parallel rows", "for j in 1 ..< m { for i in 0 ..< 64 { x[j, i] = x[j - 1, i] } }"}});
 }
 
@@ -61,7 +71,8 @@ TEST_CASE("SkewedFusion folds only what lives within the nests") {
   const std::string both = produce + consume;
   const std::string read_later = both + "; s = w[0, 0]";
   const std::string read_before = consume + "; " + produce;
-  const std::string mirrored = produce + "for j in 0 ..< m { for i in 0 ..< 64 { x[j, i] = w[m - 1 - j, i] } }";
+  const std::string mirrored =
+      produce + "for j in 0 ..< m { for i in 0 ..< 64 { x[j, i] = w[m - 1 - j, i] } }";
   const std::string unrelated = produce + "for j in 0 ..< m { for i in 0 ..< 64 { y[j, i] = s } }";
   transforms("SkewedFusion", {{"a ring", both.c_str(), "w_rows"},
                               {"read afterwards", read_later.c_str(), "!w_rows"},
@@ -75,17 +86,23 @@ TEST_CASE("CacheLines streams only a last store, and repeats only what is harmle
       {{"a map", "for i in 0 ..< n { b[i] = a[i] }", "stencil_store_line"},
        {"which may be in place", "for i in 0 ..< n { b[i] = a[i] }", "!i_tail"},
        {"a stencil, whose ends overlap", "for i in 1 ..< n { b[i] = a[i - 1] + a[i] }", "i_tail"},
-       {"an update, whose ends do not", "for i in 1 ..< n { b[i] = b[i] + a[i - 1] + a[i] }", "!i_tail"},
-       {"a store that is read again", "for i in 0 ..< n { b[i] = a[i] }; s = b[0]", "!stencil_store_line"},
-       {"a store under a condition", "for i in 0 ..< n { if a[i] > s { b[i] = s } }", "!stencil_store_line"},
-       {"a store that is not the last", "for i in 0 ..< n { b[i] = s; c[2 * i] = a[i] }", "!stencil_store_line"},
+       {"an update, whose ends do not", "for i in 1 ..< n { b[i] = b[i] + a[i - 1] + a[i] }",
+        "!i_tail"},
+       {"a store that is read again", "for i in 0 ..< n { b[i] = a[i] }; s = b[0]",
+        "!stencil_store_line"},
+       {"a store under a condition", "for i in 0 ..< n { if a[i] > s { b[i] = s } }",
+        "!stencil_store_line"},
+       {"a store that is not the last", "for i in 0 ..< n { b[i] = s; c[2 * i] = a[i] }",
+        "!stencil_store_line"},
        {"nothing is read ahead", "for i in 1 ..< n { b[i] = a[i - 1] }", "!stencil_shift_line"},
-       {"a guarded neighbour", "for i in 0 ..< n { b[i] = at[i] > 0 ? a[i - 1] : a[i] }", "!stencil_shift_line"}});
+       {"a guarded neighbour", "for i in 0 ..< n { b[i] = at[i] > 0 ? a[i - 1] : a[i] }",
+        "!stencil_shift_line"}});
 }
 
 TEST_CASE("UnrollOffsets writes out loops over neighbours") {
-  transforms("UnrollOffsets", {{"a window", "for i in 0 ..< n { for k in 0 ..< 2 { s = s + a[i + k] } }",
-                                "s = s + a[i]; s = s + a[i + 1]"}});
+  transforms("UnrollOffsets",
+             {{"a window", "for i in 0 ..< n { for k in 0 ..< 2 { s = s + a[i + k] } }",
+               "s = s + a[i]; s = s + a[i + 1]"}});
   leaves("UnrollOffsets",
          {{"components", "for j in 0 ..< m { for k in 0 ..< 3 { s = s + x[j, k] } }"},
           {"a long window", "for i in 0 ..< n { for k in 0 ..< 40 { s = s + a[i + k] } }"},

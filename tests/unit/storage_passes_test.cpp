@@ -127,13 +127,16 @@ TEST_CASE("CacheLevels needs the read and the store in every iteration") {
 }
 
 TEST_CASE("A work array that outlives the region is private if each iteration stores alike") {
-  transforms("ShrinkTemporaries",
-             {{"the last iteration stores to both",
-               "for j in 0 ..< m { for i in 0 ..< n { b[i] = x[j, i] }; y[j, 0] = n > 0 ? b[0] : s }",
-               "if j == m - 1 { b"}});
+  transforms(
+      "ShrinkTemporaries",
+      {{"the last iteration stores to both",
+        "for j in 0 ..< m { for i in 0 ..< n { b[i] = x[j, i] }; y[j, 0] = n > 0 ? b[0] : s }",
+        "if j == m - 1 { b"}});
   leaves("ShrinkTemporaries",
-         {{"rows of unlike length", "for j in 0 ..< m { for i in 0 ..< m - j { b[i] = s; y[j, i] = b[i] } }"},
-          {"a condition on data", "for j in 0 ..< m { b[0] = s; if x[j, 0] > s { b[1] = s }; y[j, 0] = b[0] }"},
+         {{"rows of unlike length",
+           "for j in 0 ..< m { for i in 0 ..< m - j { b[i] = s; y[j, i] = b[i] } }"},
+          {"a condition on data",
+           "for j in 0 ..< m { b[0] = s; if x[j, 0] > s { b[1] = s }; y[j, 0] = b[0] }"},
           {"a value from before", "for j in 0 ..< m { y[j, 0] = b[0]; b[0] = x[j, 0] }"}});
 }
 
