@@ -1,5 +1,5 @@
 // Statements: the one tree that the three stages share. It is structured: `break`, `continue` and
-// a helper's early `return` have become conditions. It is always right when run sequentially.
+// a helper's early `return` have become conditions. It is always right when one thread runs it.
 #pragma once
 
 #include <cstdint>
@@ -83,8 +83,23 @@ struct Assert {
   Expr condition;
 };
 
+// These three are added last, when OIR is lowered for its target. Each thread of a Team runs its
+// body, and has its own copy of what that declares. They share out the iterations of the loops with
+// `threads`, and wait for each other only at a Barrier and at the end.
+struct Team {
+  std::optional<Expr> worthwhile;  // If this does not hold, the team has one thread.
+  Block body;
+};
+
+// Only the team's first thread runs the body.
+struct Leader {
+  Block body;
+};
+
+struct Barrier {};
+
 struct Stmt {
-  std::variant<Declare, Assign, If, Loop, While, Swap, Assert> node;
+  std::variant<Declare, Assign, If, Loop, While, Swap, Assert, Team, Leader, Barrier> node;
   Location location;
   std::string comment;  // The user's, without its markers; lines are separated by '\n'.
 

@@ -252,6 +252,26 @@ class Verifier {
 
   void statement(const Assert& check) { condition(check.condition, Scope::Body); }
 
+  void statement(const Team& team) {
+    require(region_.stage == Stage::Oir && !in_team_ && !in_threads_ && !in_simd_,
+            "a team is started in OIR, outside other threads");
+    if (team.worthwhile) condition(*team.worthwhile, Scope::Body);
+    in_team_ = true;
+    block(team.body);
+    in_team_ = false;
+  }
+
+  void statement(const Leader& leader) {
+    require(in_team_ && !in_threads_ && !in_simd_, "a leader is chosen where the whole team runs");
+    in_threads_ = true;
+    block(leader.body);
+    in_threads_ = false;
+  }
+
+  void statement(const Barrier& /*barrier*/) {
+    require(in_team_ && !in_threads_ && !in_simd_, "a barrier stands where the whole team runs");
+  }
+
   void statement(const Loop& loop) {
     header(loop);
     schedule(loop);
@@ -408,6 +428,7 @@ class Verifier {
   std::vector<State> states_;
   std::vector<SymbolId> undescribed_;
   Location location_;
+  bool in_team_ = false;
   bool in_threads_ = false;
   bool in_simd_ = false;
 };

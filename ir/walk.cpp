@@ -13,6 +13,8 @@ std::vector<Result*> blocks_of(Statement& stmt) {
   if (auto* branch = stmt.template as<If>()) return {&branch->then_body, &branch->else_body};
   if (auto* loop = stmt.template as<Loop>()) return {&loop->body};
   if (auto* loop = stmt.template as<While>()) return {&loop->body};
+  if (auto* team = stmt.template as<Team>()) return {&team->body};
+  if (auto* leader = stmt.template as<Leader>()) return {&leader->body};
   return {};
 }
 
@@ -30,6 +32,7 @@ std::vector<Result*> expressions_of(Statement& stmt) {
 
 template <class Result, class Statement>
 std::vector<Result*> schedule_expressions_of(Statement& stmt) {
+  if (auto* team = stmt.template as<Team>(); team && team->worthwhile) return {&*team->worthwhile};
   std::vector<Result*> result;
   auto* loop = stmt.template as<Loop>();
   if (!loop) return result;

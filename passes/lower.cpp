@@ -121,6 +121,7 @@ void lower_for_target(Region& region, Context& context) {
   place_storage(region);
   build_checks(region);
   name_offsets(region);
+  form_teams(region, context);
 }
 
 }  // namespace stencilcc::passes

@@ -77,14 +77,19 @@ class StatementPrinter {
     return text + (rest.empty() ? "" : " else " + braced(rest)) + "\n";
   }
 
+  std::string team_clauses(const std::optional<Expr>& worthwhile, bool simd) const {
+    const std::string condition = worthwhile ? fmt::format(" if ({}{})", simd ? "parallel : " : "",
+                                                           print_.condition(*worthwhile))
+                                             : "";
+    return condition + " num_threads(stencil_threads())";
+  }
+
   std::string directive(const Schedule& schedule) const {
     if (!schedule.threads) return schedule.simd ? "#pragma omp simd\n" : "";
-    std::string text = schedule.simd ? "#pragma omp parallel for simd" : "#pragma omp parallel for";
-    if (schedule.collapse > 1) text += fmt::format(" collapse({})", schedule.collapse);
-    if (schedule.worthwhile)
-      text += fmt::format(" if ({}{})", schedule.simd ? "parallel : " : "",
-                          print_.condition(*schedule.worthwhile));
-    return text + " num_threads(stencil_threads())\n";
+    return fmt::format("#pragma omp {}for{}{}{}\n", whole_team_ ? "" : "parallel ",
+                       schedule.simd ? " simd" : "",
+                       schedule.collapse > 1 ? fmt::format(" collapse({})", schedule.collapse) : "",
+                       whole_team_ ? " nowait" : team_clauses(schedule.worthwhile, schedule.simd));
   }
 
   std::string header(const Loop& loop) {
@@ -142,7 +147,7 @@ class StatementPrinter {
         text += fmt::format("stencil_finish_lines({});\n",
                             print_.condition((*copy->schedule.line_copy)->operands[0]));
     const bool is_nest = std::exchange(summarized_, outer) && !outer;
-    return summary + (is_nest && *wrap_ ? (*wrap_)(stmt, text) : text);
+    return summary + (is_nest && *wrap_ ? (*wrap_)(stmt, text, whole_team_) : text);
   }
 
   std::string print(const While& loop, const Stmt& /*stmt*/) {
@@ -158,6 +163,25 @@ class StatementPrinter {
     return fmt::format("assert({});\n", print_.condition(check.condition));
   }
 
+  std::string print(const Team& team, const Stmt& /*stmt*/) {
+    const std::string clauses = team_clauses(team.worthwhile, false);
+    whole_team_ = true;
+    const std::string body = braced(team.body);
+    whole_team_ = false;
+    return fmt::format("#pragma omp parallel{}\n{}\n", clauses, body);
+  }
+
+  std::string print(const Leader& leader, const Stmt& /*stmt*/) {
+    whole_team_ = false;
+    const std::string body = braced(leader.body);
+    whole_team_ = true;
+    return fmt::format("if (stencil_is_leader()) {}\n", body);
+  }
+
+  static std::string print(const Barrier& /*barrier*/, const Stmt& /*stmt*/) {
+    return "stencil_barrier();\n";
+  }
+
   const Region* region_;
   Names* names_;
   const std::map<SymbolId, std::string>* spaces_;
@@ -165,6 +189,7 @@ class StatementPrinter {
   ExpressionPrinter print_;
   std::set<SymbolId> variables_;
   bool cplusplus_;
+  bool whole_team_ = false;  // Each thread of a Team comes here.
   bool summarized_ = false;  // An enclosing loop's comment covers the current one.
 };
 

@@ -9,8 +9,9 @@
 
 namespace stencilcc::emitters::openmp {
 
-// Takes a nest that the calling thread runs, and its code. Returns the code to print in its place.
-using NestWrapper = std::function<std::string(const ir::Stmt&, const std::string&)>;
+// Takes a nest, its code, and whether a whole team runs that. Returns the code to print in its
+// place.
+using NestWrapper = std::function<std::string(const ir::Stmt&, const std::string&, bool)>;
 
 // `spaces` names the work space that was reserved for each field that is not on the stack.
 std::string print_statements(const ir::Region& region, const ir::Dialect& dialect, Names& names,

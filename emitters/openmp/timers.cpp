@@ -31,22 +31,28 @@ std::string print_timed_statements(const Region& region, const Dialect& dialect,
   // The printer decides what a nest is, so it is asked before the rows are made.
   std::set<SymbolId> nests;
   Names unused = names;
-  print_statements(region, dialect, unused, spaces, [&](const Stmt& nest, const std::string& code) {
-    nests.insert(nest.as<Loop>()->counter);
-    return code;
-  });
+  print_statements(region, dialect, unused, spaces,
+                   [&](const Stmt& nest, const std::string& code, bool /*whole_team*/) {
+                     nests.insert(nest.as<Loop>()->counter);
+                     return code;
+                   });
   const std::map<SymbolId, ProfiledNest> rows = profile_rows(source, region, nests);
 
   const ExpressionPrinter print(region, dialect, names);
   const auto amount = [&](const std::optional<Expr>& expr) {
     return expr ? print.value(*expr) : "STENCIL_UNKNOWN_WORK";
   };
-  const auto timed = [&](const Stmt& nest, const std::string& code) {
+  const auto timed = [&](const Stmt& nest, const std::string& code, bool whole_team) {
     const auto& [lines, work] = rows.at(nest.as<Loop>()->counter);
     const std::string start =
         work ? fmt::format("stencil_start_nest(&{}, \"{}\", /*bytes=*/{}, /*flops=*/{})", profile,
                            lines, amount(work->bytes), amount(work->flops))
              : fmt::format("stencil_resume_nest(&{}, \"{}\")", profile, lines);
+    if (whole_team)
+      return fmt::format(
+          "if (stencil_is_leader()) {};\n{}stencil_barrier();\nif (stencil_is_leader()) "
+          "stencil_stop_nest(&{});\n",
+          start, code, profile);
     return fmt::format("{};\n{}stencil_stop_nest(&{});\n", start, code, profile);
   };
   return print_statements(region, dialect, names, spaces, timed);

@@ -280,6 +280,9 @@ Verdict Dependences::no_conflict(const std::vector<Access>& first,
 }
 
 Verdict Dependences::is_parallel(const Loop& loop, const Scope& scope) {
+  if (loop.schedule.threads) return {};
+  // Tiles that are independent say so. The order of the others is the point of them.
+  if (!loop.promised && !constant_value(loop.step)) return Verdict::no("its tiles run in order");
   if (!loop.promised) return is_provably_parallel(loop, scope);
   // A promise is about fields. It does not make a shared scalar private.
   std::vector<Access> scalars = accesses(region(), loop.body, inside(scope, header(loop)));

@@ -22,6 +22,7 @@ Scope inside(const Scope& scope, const Stmt& stmt, std::size_t block) {
   if (const auto* loop = stmt.as<Loop>()) return inside(scope, header(*loop));
   if (const auto* branch = stmt.as<If>())
     return under(scope, block == 0 ? branch->condition : negation(branch->condition));
+  if (!stmt.as<While>()) return scope;
   return std::make_shared<const Level>(Level{.outer = scope, .repeats = true});
 }
 

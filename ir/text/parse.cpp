@@ -223,6 +223,14 @@ class Parser {
       stmt.node = loop(stmt.location);
     } else if (tokens_.accept("while")) {
       stmt.node = While{condition(), body(stmt.location)};
+    } else if ((tokens_.peek(1).is("{") || tokens_.peek(1).is("worthwhile")) &&
+               tokens_.accept("team")) {
+      Team team;
+      if (tokens_.accept("worthwhile")) team.worthwhile = exprs_.parenthesised();
+      team.body = body(stmt.location);
+      stmt.node = std::move(team);
+    } else if (tokens_.peek(1).is("{") && tokens_.accept("leader")) {
+      stmt.node = Leader{body(stmt.location)};
     } else {
       simple_statement(stmt);
       stmt.location = location();
@@ -236,6 +244,10 @@ class Parser {
       stmt.node = declaration();
     } else if (tokens_.peek(1).is("(") && tokens_.accept("assert")) {
       stmt.node = Assert{convert(exprs_.parenthesised(), bool_type())};
+    } else if (tokens_.peek(1).is("(") && tokens_.accept("barrier")) {
+      tokens_.expect("(");
+      tokens_.expect(")");
+      stmt.node = Barrier{};
     } else if (tokens_.peek(1).is("(") && tokens_.accept("swap")) {
       tokens_.expect("(");
       const SymbolId first = exprs_.symbol();

@@ -293,6 +293,24 @@ class Printer {
     line("assert(" + condition(check.condition) + ")" + where);
   }
 
+  void statement(const Team& team, const std::string& where) {
+    const std::string worthwhile =
+        team.worthwhile ? " worthwhile(" + exprs_.print(*team.worthwhile) + ")" : "";
+    line("team" + worthwhile + " {" + where);
+    indented(team.body);
+    line("}");
+  }
+
+  void statement(const Leader& leader, const std::string& where) {
+    line("leader {" + where);
+    indented(leader.body);
+    line("}");
+  }
+
+  void statement(const Barrier& /*barrier*/, const std::string& where) {
+    line("barrier()" + where);
+  }
+
   const Region& region_;
   LoopAnnotator annotate_;
   Names names_;

@@ -3,7 +3,7 @@
 //   out[j, i] = in[j - 1, i] + in[j, i + 1];    =>    const int c = j * ni + i;
 //                                                     out[c] = in[c - ni] + in[c + 1];
 //
-// This hides the axes from the analyses, so it is the very last rewrite.
+// This hides the axes from the analyses, so no loop is rewritten after it.
 
 #include <algorithm>
 #include <tuple>

@@ -23,6 +23,7 @@ void open_calls_with_threads(ir::Region& region);
 void place_storage(ir::Region& region);
 void build_checks(ir::Region& region);
 void name_offsets(ir::Region& region);
+void form_teams(ir::Region& region, Context& context);
 
 // Adds an entry check, unless it is there already or always holds.
 void add_check(ir::Region& region, const ir::Expr& condition, const std::string& failure);

@@ -83,8 +83,9 @@ void for_each_loop(Dependences& dependences, Block& block, const Scope& scope,
   for (Stmt& stmt : block) {
     if (stmt.as<Loop>() && action(stmt, scope, team)) continue;
     std::vector<Header> wider = team;
-    if (const auto* loop = stmt.as<Loop>();
-        loop && has_loop(loop->body) && dependences.is_parallel(*loop, scope))
+    if (const auto* loop = stmt.as<Loop>(); loop && has_loop(loop->body) &&
+                                            !has_threads(loop->body) &&
+                                            dependences.is_parallel(*loop, scope))
       wider.push_back(header(*loop));
     const auto inner = blocks(stmt);
     for (std::size_t n = 0; n < inner.size(); ++n)

@@ -28,6 +28,7 @@ extern int stencil_dprintf(int, const char*, ...) STENCIL_SYMBOL("dprintf");
 #ifdef _OPENMP
 extern int stencil_max_threads(void) STENCIL_SYMBOL("omp_get_max_threads");
 extern int stencil_thread(void) STENCIL_SYMBOL("omp_get_thread_num");
+extern int stencil_team_size(void) STENCIL_SYMBOL("omp_get_num_threads");
 extern int stencil_active_levels(void) STENCIL_SYMBOL("omp_get_active_level");
 extern int stencil_max_active_levels(void) STENCIL_SYMBOL("omp_get_max_active_levels");
 #else
@@ -286,6 +287,18 @@ static inline int stencil_threads(void) {
 #else
 static inline int stencil_threads(void) { return 1; }
 #endif
+
+// Within a team
+
+static inline int stencil_is_leader(void) { return stencil_thread() == 0; }
+
+// GCC's barrier makes a system call even for a team of one.
+static inline void stencil_barrier(void) {
+#ifdef _OPENMP
+  if (stencil_team_size() == 1) return;
+#pragma omp barrier
+#endif
+}
 
 // Work space
 
