@@ -41,7 +41,7 @@ struct Schedule {
   int collapse = 1;                // together with those of the next collapse - 1 loops inside,
   std::optional<Expr> worthwhile;  // if this holds.
   bool simd = false;
-  // What lies further along the rows of these elements is fetched before the loop starts.
+  // Calls to the run-time header, made before the loop starts, that fetch what lies ahead.
   std::vector<Expr> prefetch;
   // The loop copies one cache line to or from a local array, and this call to the run-time header
   // does so in its place. The first elements of target and source go before its own arguments.

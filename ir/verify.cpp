@@ -320,10 +320,9 @@ class Verifier {
     require(!threads || !in_threads_, "there are no threads inside threads", name);
     require(!threads || !in_simd_, "there are no threads inside a simd loop", name);
     if (worthwhile) condition(*worthwhile, Scope::Body);
-    for (const Expr& element : prefetch) {
-      expression(element, Scope::Body);
-      require(element->op == Op::Read && !element->operands.empty(), "only elements are prefetched",
-              name);
+    for (const Expr& fetch : prefetch) {
+      expression(fetch, Scope::Body);
+      require(fetch->op == Op::Call, "a prefetch is made by a call", name);
     }
     if (line_copy) {
       expression(*line_copy, Scope::Body);

@@ -38,22 +38,24 @@ struct Choice {
   bool shifts = false;
 };
 
-Choice choose(const Region& region, const Loop& loop, const RowTraffic& traffic,
+Choice choose(const Region& region, const Loop& loop, const RowTraffic& traffic, bool in_tiles,
               const Context& context) {
+  // With more, their addresses are worked out again for each line.
+  if (traffic.rows > context.option("most_rows")) return {};
   const std::size_t rank = traffic.leads.empty() ? 0 : traffic.leads[0]->operands.size();
   const auto& store = traffic.last_store;
   Choice choice;
   // A row of a 3-D field is too short to stream, and a field that is read again should stay near.
-  choice.streams = context.option("stream") != 0 && store && rank <= 2 &&
+  choice.streams = context.option("stream") != 0 && store && rank <= 2 && !traffic.level_step &&
                    std::ranges::count(traffic.leads, *store) > 0 &&
                    region[(*store)->symbol].role == Role::External &&
                    !uses(region.body).read.contains((*store)->symbol);
   // The processor's own prefetcher keeps up with a loop that does little else.
   const std::int64_t fields = std::ssize(traffic.leads);
   const auto start = Polynomial(loop.first).as_symbol();
-  const bool is_tile =
-      start && region[*start].role == Role::Counter;  // What lies ahead is not next.
-  choice.prefetches = rank > 1 && !is_tile && fields > (choice.streams ? 1 : 0) &&
+  const bool is_part_of_row = start && region[*start].role == Role::Counter;
+  choice.prefetches = rank > 1 && !in_tiles && (traffic.level_step || !is_part_of_row) &&
+                      fields > (choice.streams ? 1 : 0) &&
                       cost(loop.body) >= context.option("least_operations") * fields;
   // Ends that are not whole vectors cost more than shifts gain, unless the rows are long.
   choice.shifts = store && !traffic.trailing.empty() &&
@@ -62,11 +64,13 @@ Choice choose(const Region& region, const Loop& loop, const RowTraffic& traffic,
                   std::ranges::all_of(traffic.trailing, [&](const Trailing& read) {
                     return read.element->type.bits == (*store)->type.bits;
                   });
-  // Line buffers leave few loads to gain from.
-  for (const Trailing& read : traffic.trailing)
-    if (const Symbol& field = region[read.element->symbol];
-        field.role == Role::Local && !field.alias_of)
-      choice.shifts = false;
+  // Line buffers leave few loads to gain from, and our own arrays are placed so that none stalls.
+  const auto is_ours = [&](const Expr& element) {
+    return region[element->symbol].role == Role::Local && !region[element->symbol].alias_of;
+  };
+  if (choice.shifts &&
+      (is_ours(*store) || std::ranges::any_of(traffic.trailing, is_ours, &Trailing::element)))
+    choice.shifts = false;
   return choice;
 }
 
@@ -165,6 +169,13 @@ class Builder {
     return holder[0].as<Assert>()->condition;
   }
 
+  [[nodiscard]] Expr prefetch_beyond(const Expr& element) const {
+    if (!traffic_->level_step) return call("stencil_prefetch", int_type(), {element});
+    const Polynomial stride(traffic_->level_strides.at(element->symbol));
+    return call("stencil_prefetch_level", int_type(),
+                {element, wide(stride * *traffic_->level_step)});
+  }
+
   void add_lines(const Expr& start, const Expr& rest) {
     const SymbolId counter =
         region_->add({.name = name("_line"), .type = type_, .role = Role::Counter});
@@ -183,7 +194,7 @@ class Builder {
     for (const Expr& lead : traffic_->leads)
       if (choice_.prefetches && !(choice_.streams && lead == traffic_->last_store))
         for (std::int64_t offset = 0; offset < lanes_; offset += line_bits / lead->type.bits)
-          inner.schedule.prefetch.push_back(at(lead, offset_by(line, offset)));
+          inner.schedule.prefetch.push_back(prefetch_beyond(at(lead, offset_by(line, offset))));
 
     Block body;
     for (const auto& [element, distance] :
@@ -250,32 +261,50 @@ bool suits_lines(const Region& region, const Loop& loop, const Scope& scope) {
          statement_count(loop.body) <= most_statements;
 }
 
+void run_on_row(Region& region, Model& model, Context& context, Block& block, std::size_t n,
+                const Scope& scope, bool in_tiles) {
+  Loop& loop = *block[n].as<Loop>();
+  const RowTraffic traffic = row_traffic(model, loop, inside(scope, block[n]));
+  const Choice choice = choose(region, loop, traffic, in_tiles, context);
+  std::vector<std::string> notes;
+  if (choice.prefetches) notes.emplace_back("prefetching");
+  if (choice.streams) notes.emplace_back("streaming stores on large domains");
+  if (choice.shifts) notes.emplace_back("neighbours shifted in registers");
+  if (notes.empty()) return;
+  for (const std::string& note : notes) add_note(loop, note);
+  context.applied(block[n].location,
+                  fmt::format("the {} loop runs by cache lines: {}", region[loop.counter].name,
+                              fmt::join(notes, ", ")));
+  if (loop.schedule.threads) {
+    block[n] = in_strips(region, model, std::move(block[n]), scope);
+    Block& strip = block[n].as<Loop>()->body;
+    strip = Builder(region, strip[0], traffic, choice).build();
+  } else {
+    replace(block, n, Builder(region, block[n], traffic, choice).build());
+  }
+}
+
+// Skewed tiles find most of their rows in the cache. The plain loops beside them, which a setting
+// chooses for small domains, find them all there, and stay as they are.
+void run_on(Region& region, Model& model, Context& context, Block& block, const Scope& scope,
+            bool in_tiles) {
+  for (std::size_t n = block.size(); n-- > 0;) {
+    Stmt& stmt = block[n];
+    if (auto* branch = stmt.as<If>(); branch && reads_setting(region, branch->condition)) {
+      run_on(region, model, context, branch->then_body, inside(scope, stmt), true);
+    } else if (stmt.as<Loop>() && suits_lines(region, *stmt.as<Loop>(), scope)) {
+      run_on_row(region, model, context, block, n, scope, in_tiles);
+    } else {
+      const auto inner = blocks(stmt);
+      for (std::size_t side = 0; side < inner.size(); ++side)
+        run_on(region, model, context, *inner[side], inside(scope, stmt, side), in_tiles);
+    }
+  }
+}
+
 void run(Region& region, Context& context) {
   Model model(region);
-  innermost_first(region.body, nullptr, [&](Block& block, const Scope& scope) {
-    for (std::size_t n = block.size(); n-- > 0;) {
-      auto* loop = block[n].as<Loop>();
-      if (!loop || !suits_lines(region, *loop, scope)) continue;
-      const RowTraffic traffic = row_traffic(model, *loop, inside(scope, block[n]));
-      const Choice choice = choose(region, *loop, traffic, context);
-      std::vector<std::string> notes;
-      if (choice.prefetches) notes.emplace_back("prefetching");
-      if (choice.streams) notes.emplace_back("streaming stores on large domains");
-      if (choice.shifts) notes.emplace_back("neighbours shifted in registers");
-      if (notes.empty()) continue;
-      for (const std::string& note : notes) add_note(*loop, note);
-      context.applied(block[n].location,
-                      fmt::format("the {} loop runs by cache lines: {}", region[loop->counter].name,
-                                  fmt::join(notes, ", ")));
-      if (loop->schedule.threads) {
-        block[n] = in_strips(region, model, std::move(block[n]), scope);
-        Block& strip = block[n].as<Loop>()->body;
-        strip = Builder(region, strip[0], traffic, choice).build();
-      } else {
-        replace(block, n, Builder(region, block[n], traffic, choice).build());
-      }
-    }
-  });
+  run_on(region, model, context, region.body, nullptr, false);
 }
 
 const bool registered = add_pass(
@@ -288,6 +317,7 @@ const bool registered = add_pass(
        1000000,
        "Operations for each field that make prefetching pay",
        {0, 1000}},
+      {"most_rows", 12, 1, 1000, "The most rows that a loop may use at once", {32}},
       {"stream", 1, 0, 1, "Whether results may pass by the caches", {0}},
       {"most_shifts", 6, 0, 64, "The most neighbours that are shifted in registers", {0, 16}}},
      run,

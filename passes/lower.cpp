@@ -75,10 +75,7 @@ void explain_sequential_loops(Region& region, Context& context) {
       if (!loop || loop->schedule.threads || loop->schedule.simd) continue;
       // The order within a strip, of chunks or of tiles is of our own making.
       if (!constant_value(loop->step) || stmt.location == Location() ||
-          (!loop->notes.empty() && has_threads(loop->body)) ||
-          any(loop->bound, [&](const Expr& node) {
-            return node->op == Op::Read && region[node->symbol].role == Role::Setting;
-          }))
+          (!loop->notes.empty() && has_threads(loop->body)) || reads_setting(region, loop->bound))
         continue;
       if (const Verdict parallel = dependences.is_parallel(*loop, scope); !parallel)
         context.refused(stmt.location, fmt::format("the {} loop is sequential: {}",

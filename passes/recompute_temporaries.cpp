@@ -110,7 +110,10 @@ class Recomputer {
 
     const std::int64_t added = tuned_cost(*region_, dependences_.model(), after) -
                                tuned_cost(*region_, dependences_.model(), before);
-    if (added > context_->option("memory_cost") * (1 + readers))
+    // SkewedFusion can keep the rows of a 2-D field in the cache, but seldom a 3-D field's planes.
+    const std::int64_t trip =
+        context_->option((*region_)[field_].axes.size() == 2 ? "cache_cost" : "memory_cost");
+    if (added > trip * (1 + readers))
       return Verdict::no(fmt::format("that would add {} operations a point", added));
     if (cost(after) - cost(before) > context_->option("max_growth"))
       return Verdict::no("the loop's body would grow too large");
@@ -211,6 +214,12 @@ const bool registered = add_pass(
      "Fuses a temporary's nest into those that read it, by computing its elements there",
      Stage::Gtir,
      {{"memory_cost", 16, 0, 1000000, "Operations that one trip through memory is worth", {4, 48}},
+      {"cache_cost",
+       4,
+       0,
+       1000000,
+       "The same for a 2-D field, which a ring of rows could hold",
+       {0, 16}},
       {"max_growth", 400, 0, 100000, "The most operations that one temporary may add to the code"}},
      run});
 

@@ -58,17 +58,22 @@ If build(Region& region, Dependences& dependences, const Stmt& stmt, const Scope
   const SweptAxis& axis = plan.axes[0];
   const std::string name = region[outer.counter].name;
   const Expr work = wide(Polynomial(plan.points) * std::max<std::int64_t>(cost(plan.step), 1));
+  // StaggerRows needs whole groups of rows in a front. Where the fronts cut the rows up it cannot
+  // work at all, and without it a few threads are no faster than one.
+  const int depth = loop_depth(plan.step);
+  const Expr group = integer(depth == 2 ? staggered_rows : 1);
+  const Expr least_bands = integer(depth == 1 ? 4 : 2);
   const Polynomial front_size =
       add_setting(region, axis.name + "_front_size",
-                  call("stencil_wave_front", wide_type(), {axis.length(), work}));
+                  call("stencil_wave_front", wide_type(), {axis.length(), work, group}));
   const Polynomial band_size =
       add_setting(region, name + "_band_size",
                   call("stencil_wave_band", wide_type(),
                        {steps, integer(plan.slope), axis.length(), wide(front_size), work}));
-  const Polynomial block_size =
-      add_setting(region, name + "_block_size",
-                  call("stencil_wave_block", wide_type(),
-                       {steps, wide(band_size), wide(front_size), work, axis.first, axis.bound}));
+  const Polynomial block_size = add_setting(
+      region, name + "_block_size",
+      call("stencil_wave_block", wide_type(),
+           {steps, wide(band_size), least_bands, wide(front_size), work, axis.first, axis.bound}));
   const Polynomial block = add_counter(region, name + "_block");
   const Polynomial front = add_counter(region, axis.name + "_front");
   const Polynomial band = add_counter(region, name + "_band");

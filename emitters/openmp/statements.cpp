@@ -133,8 +133,7 @@ class StatementPrinter {
     const std::string summary = summarized_ ? "" : comment(nest_summary(*region_, stmt));
     const bool outer = std::exchange(summarized_, summarized_ || !is_driver(loop));
     std::string text;
-    for (const Expr& element : loop.schedule.prefetch)
-      text += fmt::format("stencil_prefetch({});\n", print_.value(element));
+    for (const Expr& fetch : loop.schedule.prefetch) text += print_.value(fetch) + ";\n";
     text += directive(loop.schedule);
     names_->open_scope();
     text += header(loop);

@@ -30,6 +30,14 @@ bool has_signed_header(const Region& region, const Loop& loop) {
          holds_all_values(wide_type(), loop.bound->type);
 }
 
+int loop_depth(const Block& block) {
+  int most = 0;
+  for (const Stmt& stmt : block)
+    for (const Block* inner : blocks(stmt))
+      most = std::max(most, loop_depth(*inner) + (stmt.as<If>() ? 0 : 1));
+  return most;
+}
+
 bool has_threads(std::span<const Stmt> stmts) {
   bool found = false;
   visit(stmts, [&](const Stmt& stmt) {
@@ -42,6 +50,12 @@ bool header_mentions(const Loop& loop, SymbolId counter) {
   return mentions(loop.first, counter) || mentions(loop.bound, counter);
 }
 
+bool reads_setting(const Region& region, const Expr& expr) {
+  return any(expr, [&](const Expr& node) {
+    return node->op == Op::Read && region[node->symbol].role == Role::Setting;
+  });
+}
+
 Expr within(const Expr& counter, const Header& loop) {
   const bool backward = runs_backward(loop.step);
   return both(binary(backward ? Op::LessEqual : Op::GreaterEqual, counter, loop.first),
@@ -52,6 +66,18 @@ bool is_short(const Loop& loop) {
   constexpr std::int64_t few = 8;
   return constant_value(loop.step) && constant_difference(loop.bound, loop.first) &&
          std::abs(*constant_difference(loop.bound, loop.first)) <= few;
+}
+
+bool is_recurrence(Dependences& dependences, const Loop& loop, const Scope& scope) {
+  if (has_loop(loop.body) || is_short(loop)) return false;
+  const Region& region = dependences.region();
+  const std::vector<Access> all = accesses(region, loop.body, inside(scope, header(loop)));
+  const auto is_updated = [&](const Access& store) {
+    return store.write && !region[store.symbol].type.is_integer() &&
+           std::ranges::any_of(
+               all, [&](const Access& read) { return !read.write && read.symbol == store.symbol; });
+  };
+  return std::ranges::any_of(all, is_updated) && !dependences.is_parallel(loop, scope);
 }
 
 bool suits_line_buffers(const Model& model, const Loop& rows) {

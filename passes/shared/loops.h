@@ -7,6 +7,9 @@
 
 namespace stencilcc::passes {
 
+// The rows of an in-place sweep that run at once.
+inline constexpr std::int64_t staggered_rows = 8;
+
 // The loop that is all of this loop's body.
 ir::Loop* only_inner_loop(ir::Loop& loop);
 const ir::Loop* only_inner_loop(const ir::Loop& loop);
@@ -15,16 +18,22 @@ const ir::Loop* only_inner_loop(const ir::Loop& loop);
 bool has_plain_header(const ir::Model& model, const ir::Loop& loop);
 // Whether the counter and the bounds can be mixed with wide, negative numbers.
 bool has_signed_header(const ir::Region& region, const ir::Loop& loop);
+// The most loops that lie within one another.
+int loop_depth(const ir::Block& block);
 // Whether a loop in the statements is shared among threads.
 bool has_threads(std::span<const ir::Stmt> stmts);
 // Whether the loop's bounds read the counter.
 bool header_mentions(const ir::Loop& loop, ir::SymbolId counter);
+
+bool reads_setting(const ir::Region& region, const ir::Expr& expr);
 
 // The condition that `counter` lies within the bounds of `loop`.
 ir::Expr within(const ir::Expr& counter, const ir::Header& loop);
 
 // Whether the loop has a few iterations that are known now, as over a vector's components.
 bool is_short(const ir::Loop& loop);
+// Whether an innermost loop is long, and each of its floating results may wait for the last.
+bool is_recurrence(ir::Dependences& dependences, const ir::Loop& loop, const ir::Scope& scope);
 // Whether the loop runs over rows, and its body along one, both forward.
 bool suits_line_buffers(const ir::Model& model, const ir::Loop& rows);
 

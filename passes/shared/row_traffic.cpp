@@ -1,6 +1,7 @@
 #include "passes/shared/row_traffic.h"
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "ir/analysis/dependence.h"
 #include "ir/walk.h"
@@ -19,13 +20,28 @@ bool is_along_row(const Region& region, const Access& access, SymbolId counter) 
          Polynomial(access.index.back()).coefficient(counter) == 1;
 }
 
+// The axis along which the loop around the row moves the access, by one index at a time.
+std::optional<std::size_t> axis_of_rows(const Access& access, const std::vector<Header>& nest) {
+  if (nest.size() < 2) return std::nullopt;
+  const Header& rows = nest[nest.size() - 2];
+  const auto axis = last_axis_with(access, rows.counter);
+  const bool is_plain = axis && *axis + 1 < access.index.size() &&
+                        std::abs(constant_value(rows.step).value_or(0)) == 1 &&
+                        Polynomial(access.index[*axis]).coefficient(rows.counter) == 1;
+  return is_plain ? axis : std::nullopt;
+}
+
 // Whether the next row in memory is the next to be used.
 bool is_row_by_row(const Access& access, const std::vector<Header>& nest) {
-  if (access.index.size() == 1) return true;
-  if (nest.size() < 2) return false;
-  const Header& rows = nest[nest.size() - 2];
-  return constant_value(rows.step) == 1 &&
-         Polynomial(access.index[access.index.size() - 2]).coefficient(rows.counter) == 1;
+  return access.index.size() == 1 || (axis_of_rows(access, nest) == access.index.size() - 2 &&
+                                      !runs_backward(nest[nest.size() - 2].step));
+}
+
+// Whether the row is one tile of the columns, and the loop around it goes from level to level.
+bool is_column_sweep(const Region& region, const std::vector<Header>& nest) {
+  const auto tile = Polynomial(nest.back().first).as_symbol();
+  return nest.size() > 2 && tile && region[*tile].role == Role::Counter &&
+         nest[nest.size() - 2].counter != *tile && constant_value(nest[nest.size() - 2].step);
 }
 
 std::vector<std::int64_t> offsets(const Expr& element) {
@@ -40,25 +56,34 @@ const std::vector<Box>* boxes_of(const Region& region, SymbolId field) {
   return found == region.extents.end() || found->second.empty() ? nullptr : &found->second;
 }
 
-std::vector<Expr> leads_of(const Model& model, const std::vector<Access>& all,
-                           const std::vector<Header>& nest) {
+void find_leads(const Model& model, const std::vector<Access>& all, const std::vector<Header>& nest,
+                RowTraffic& traffic) {
   const Region& region = model.region();
+  if (is_column_sweep(region, nest))
+    traffic.level_step = constant_value(nest[nest.size() - 2].step);
+  const bool backward = traffic.level_step.value_or(1) < 0;
   std::size_t rank = 0;
   std::map<SymbolId, Expr> leads;
   for (const Access& access : all) {
+    const auto axis = axis_of_rows(access, nest);
     if (access.index.size() < rank || !boxes_of(region, access.symbol) ||
-        !is_row_by_row(access, nest) ||
+        !(traffic.level_step ? axis.has_value() : is_row_by_row(access, nest)) ||
         !std::ranges::all_of(access.index, [&](const Expr& e) { return model.is_positional(e); }))
       continue;
     if (std::exchange(rank, access.index.size()) < access.index.size()) leads.clear();
+    if (axis) traffic.level_strides[access.symbol] = *region[access.symbol].axes[*axis].stride;
     const Expr element = region.read(access.symbol, access.index);
     Expr& lead = leads.try_emplace(access.symbol, element).first->second;
-    if (offsets(lead) < offsets(element)) lead = element;
+    if ((offsets(lead) < offsets(element)) != backward) lead = element;
   }
-  std::vector<Expr> result;
-  result.reserve(leads.size());
-  for (const auto& [field, lead] : leads) result.push_back(lead);
-  return result;
+  for (const auto& [field, lead] : leads) traffic.leads.push_back(lead);
+}
+
+std::int64_t count_rows(const std::vector<Access>& all) {
+  std::set<std::pair<SymbolId, std::vector<Expr>>> rows;
+  for (const Access& access : all)
+    rows.insert({access.symbol, {access.index.begin(), access.index.end() - 1}});
+  return std::ssize(rows);
 }
 
 std::vector<Trailing> trailing_of(const Model& model, const Loop& loop,
@@ -138,7 +163,8 @@ RowTraffic row_traffic(const Model& model, const Loop& loop, const Scope& body) 
     return access.scope != body || !is_along_row(region, access, loop.counter) ||
            !std::ranges::all_of(access.index, is_known_before);
   });
-  traffic.leads = leads_of(model, all, loops(body));
+  find_leads(model, all, loops(body), traffic);
+  traffic.rows = count_rows(all);
   if (!traffic.leads.empty() && !measure(region, traffic)) traffic.leads.clear();
   traffic.trailing = trailing_of(model, loop, all);
   if (const auto* last = loop.body.back().as<Assign>();

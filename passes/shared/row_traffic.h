@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -18,6 +19,11 @@ struct Trailing {
 };
 
 struct RowTraffic {
+  // The rows are those of a column sweep: the next lies this many levels along, and not next in
+  // memory.
+  std::optional<std::int64_t> level_step;
+  std::map<ir::SymbolId, ir::Expr> level_strides;
+  std::int64_t rows = 0;  // In use at once. Each takes a register for its address.
   // For each field that is walked through in order, the access that reaches new memory first.
   std::vector<ir::Expr> leads;
   std::vector<Trailing> trailing;

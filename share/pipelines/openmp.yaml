@@ -25,8 +25,10 @@ oir:
   - SkewedFusion
   - LineBuffers
   - MapTiling
+  - StaggerRows
   - CacheLevels
   - HoldAccumulators
+  - UnrollAndJam
   - FoldConstants
   # Schedule.
   - SplitReductions

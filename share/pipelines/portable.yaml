@@ -26,8 +26,10 @@ oir:
   - SkewedFusion
   - LineBuffers
   - MapTiling
+  - StaggerRows
   - CacheLevels
   - HoldAccumulators
+  - UnrollAndJam
   - FoldConstants
   # Schedule.
   - SplitReductions

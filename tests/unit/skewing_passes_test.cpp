@@ -47,6 +47,41 @@ TEST_CASE("TimeTiling needs sweeps whose conflicts are near") {
         "for k in 0 ..< m { for i in 0 ..< n { a[i] = exp(a[i]) + log(a[i]) } }"}});
 }
 
+TEST_CASE("StaggerRows needs conflicts that lie within the lag") {
+  const auto sweep = [](const std::string& row, const std::string& value) {
+    return "for j in 1 ..< m { for i in " + row + " { x[j, i] = " + value + " } }";
+  };
+  const std::string forward = "8 ..< 50";
+  const std::string backward = "50 down_to 8";
+  transforms(
+      "StaggerRows",
+      {{"at the lag", sweep(forward, "x[j, i - 1] + x[j - 1, i + 4]").c_str(), "8 rows at once"},
+       {"backward", sweep(backward, "x[j, i + 1] + x[j - 1, i - 4] + x[j - 1, i + 9]").c_str()}});
+  leaves("StaggerRows",
+         {{"a read of the last row, too far ahead",
+           sweep(forward, "x[j, i - 1] + x[j - 1, i + 5]").c_str()},
+          {"a read of the next row, too far behind",
+           sweep(forward, "x[j, i - 1] + x[j + 1, i - 5]").c_str()},
+          {"the same backward", sweep(backward, "x[j, i + 1] + x[j - 1, i - 5]").c_str()},
+          {"a row that could be vectorised", sweep(forward, "x[j - 1, i]").c_str()},
+          {"rows of other lengths", sweep("j ..< 50", "x[j, i - 1] + x[j - 1, i]").c_str()},
+          {"a sum over all rows", "for j in 0 ..< m { for i in 0 ..< 64 { s = s + x[j, i] } }"}});
+}
+
+TEST_CASE("UnrollAndJam needs independent rows with a recurrence along each") {
+  transforms("UnrollAndJam",
+             {{"a sum along each row",
+               "for j in 0 ..< m { var e = 0.0; for i in 0 ..< 64 { e = e + x[j, i] }; a[j] = e }",
+               "4 rows at once"}});
+  leaves("UnrollAndJam",
+         {{"rows that depend on each other",
+           "for j in 1 ..< m { for i in 1 ..< 64 { x[j, i] = x[j, i - 1] + x[j - 1, i] } }"},
+          {"rows of other lengths",
+           "for j in 1 ..< m { for i in j ..< 64 { x[j, i] = x[j, i - 1] } }"},
+          {"a row that could be vectorised",
+           "for j in 0 ..< m { for i in 0 ..< 64 { x[j, i] = x[j, i] * s } }"}});
+}
+
 TEST_CASE("Wavefronts need sweeps in one direction") {
   transforms("Wavefronts",
              {{"in time", "for k in 0 ..< m { for i in 1 ..< n { a[i] = a[i - 1] + a[i + 2] } }",

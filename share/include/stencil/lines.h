@@ -15,6 +15,11 @@ static inline long stencil_worth_prefetching(long points_, long bytes_) {
 #define stencil_prefetch(element) \
   __builtin_prefetch((const void*)((unsigned long)&(element) + STENCIL_PREFETCH_BYTES), 0, 2)
 
+// The same place two levels on, in a column whose levels are `stride` elements apart.
+#define stencil_prefetch_level(element, stride)                                                    \
+  __builtin_prefetch((const void*)((unsigned long)&(element) + 2 * sizeof(element) * (stride)), 0, \
+                     2)
+
 // The ends of a row are stored in the usual way, which costs more than a short row gains.
 static inline long stencil_worth_streaming(long points_, long bytes_, long row_) {
   return points_ > 2 * STENCIL_SHARED_CACHE_BYTES / bytes_ && row_ >= STENCIL_AT_LEAST(2048);

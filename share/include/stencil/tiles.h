@@ -165,9 +165,12 @@ static inline long stencil_ring_rows(long rows_, long strip_, long margin_, long
 // Wavefronts. `work` is the operations of one step at one position. The threads meet after each
 // front, so a band should do a good deal there, and yet the last band should start soon.
 
-static inline long stencil_wave_front(long length_, long work_) {
+// Within a front, rows run `group` at a time.
+static inline long stencil_wave_front(long length_, long work_, long group_) {
   const long enough_ = 2 * STENCIL_MIN_WORK / stencil_max(work_, 1) + 1;
-  return stencil_max(stencil_min(length_ / 16 / stencil_threads(), enough_), 1);
+  const long front_ = stencil_max(stencil_min(length_ / 16 / stencil_threads(), enough_), 1);
+  group_ = STENCIL_AT_LEAST(group_);
+  return (front_ + group_ - 1) / group_ * group_;
 }
 
 static inline long stencil_wave_band(long steps_, long slope_, long length_, long front_,
@@ -179,11 +182,13 @@ static inline long stencil_wave_band(long steps_, long slope_, long length_, lon
   return stencil_max(STENCIL_AT_LEAST(band_), 1);
 }
 
-// The steps of all the bands together. If it is one band, a wavefront does not pay.
-static inline long stencil_wave_block(long steps_, long band_, long front_, long work_, long first_,
-                                      long bound_) {
+// The steps of all the bands together. It is one band if a wavefront does not pay, as with fewer
+// than `least` of them.
+static inline long stencil_wave_block(long steps_, long band_, long least_, long front_, long work_,
+                                      long first_, long bound_) {
   const long bands_ = stencil_min((steps_ - 1) / band_ + 1, stencil_min(stencil_threads(), 256));
-  const int pays_ = work_ > 0 && stencil_worth_threads(4 * band_ * front_, work_);
+  const int pays_ = work_ > 0 && bands_ >= STENCIL_AT_LEAST(least_) &&
+                    stencil_worth_threads(4 * band_ * front_, work_);
   return pays_ && bands_ > 1 && stencil_can_skew(first_, bound_) ? bands_ * band_ : band_;
 }
 
