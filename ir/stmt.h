@@ -51,10 +51,10 @@ struct Schedule {
 };
 
 // The counter takes the values first, first + step, ... while it is below `bound`; with a negative
-// step, while it is at least `bound`. Nothing wraps around, and the body changes neither the
-// counter nor what the three expressions read. The counter is a Counter of this loop alone.
-// `first` and `bound` are integers of any type, compared by value. `step` is a constant other than
-// zero, or a positive Setting.
+// step, while it is at least `bound`. Nothing wraps around, and the body assigns neither the
+// counter nor a scalar that the three expressions read, though it may reach one by another name.
+// The counter is a Counter of this loop alone. `first` and `bound` are integers of any type,
+// compared by value. `step` is a constant other than zero, or a positive Setting.
 struct Loop {
   SymbolId counter{};
   Expr first;

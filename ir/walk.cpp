@@ -259,6 +259,20 @@ Uses uses(const Block& block) {
   return result;
 }
 
+bool has_assert(std::span<const Stmt> block) {
+  bool found = false;
+  visit(block, [&](const Stmt& stmt) { found = found || stmt.as<Assert>(); });
+  return found;
+}
+
+std::set<SymbolId> swapped(std::span<const Stmt> block) {
+  std::set<SymbolId> result;
+  visit(block, [&](const Stmt& stmt) {
+    if (const auto* swap = stmt.as<Swap>()) result.insert({swap->a, swap->b});
+  });
+  return result;
+}
+
 std::set<SymbolId> assigned(std::span<const Stmt> block) {
   std::set<SymbolId> result;
   visit(block, [&](const Stmt& stmt) {

@@ -70,5 +70,7 @@ Uses uses(const Stmt& stmt);
 Uses uses(const Block& block);
 // The symbols that are the target of an Assign or a Swap.
 std::set<SymbolId> assigned(std::span<const Stmt> block);
+std::set<SymbolId> swapped(std::span<const Stmt> block);
+bool has_assert(std::span<const Stmt> block);
 
 }  // namespace stencilcc::ir

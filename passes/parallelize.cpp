@@ -114,9 +114,7 @@ void run(Region& region, Context& context) {
       Block alone = clone(region, {stmt});
       alone[0].as<Loop>()->schedule.threads = false;
       alone[0].comment.clear();
-      const Location location = stmt.location;
-      const std::string comment = std::exchange(stmt.comment, {});
-      stmt = {If{large, {std::move(stmt)}, std::move(alone)}, location, comment};
+      offer(stmt, {large, {}, std::move(alone)}, &If::then_body);
     }
     return true;
   };

@@ -10,7 +10,8 @@
 //
 // Each point of a row waits for the one before, so one row leaves the processor mostly idle.
 //
-// Legal when no iteration conflicts with one in a later row that lies more than the lag behind it.
+// Legal when no iteration conflicts with one in a later row that lies more than the lag behind it,
+// and none changes the bounds.
 
 #include <fmt/format.h>
 
@@ -43,9 +44,7 @@ bool is_candidate(Dependences& dependences, const Loop& rows, const Scope& scope
   const Loop* row = only_inner_loop(rows);
   const auto is_plain = [&](const Loop& loop) {
     return std::abs(direction(loop)) == 1 && has_signed_header(dependences.region(), loop) &&
-           !is_short(loop) && loop.schedule == Schedule() &&
-           !any(runs_at_all(header(loop)),
-                [](const Expr& node) { return node->op == Op::Read && !node->operands.empty(); });
+           !is_short(loop) && loop.schedule == Schedule();
   };
   return row && is_plain(rows) && is_plain(*row) && has_plain_header(dependences.model(), *row) &&
          !header_mentions(*row, rows.counter) &&
@@ -78,6 +77,7 @@ Verdict may_stagger(Region& region, Dependences& dependences, const Loop& rows, 
                               {{header(rows), header(rows), Order::Is::Later},
                                {header(row), header(later), Order::Is::Earlier}});
   const std::vector<Access> all = accesses(region, rows.body, between);
+  verdict &= dependences.keeps_its_bounds(rows, scope, all);
   if (const auto pair = forbids_working_in_place(region, verdict, all, all))
     verdict &= Verdict::no(*pair + " may be one array");
   return verdict;

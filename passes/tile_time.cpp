@@ -173,10 +173,7 @@ void run(Region& region, Context& context) {
     region.assumptions.add(plan.verdict.assumptions);
     If choice = Builder(region, dependences, stmt, step, plan)
                     .build(*steps, context.option("steps"), context.option("width"));
-    const Location location = stmt.location;
-    std::string comment = std::exchange(stmt.comment, {});
-    choice.else_body.push_back(std::move(stmt));
-    stmt = {std::move(choice), location, std::move(comment)};
+    offer(stmt, std::move(choice));
     return true;
   };
   for_each_loop(dependences, region.body, nullptr, {}, action);

@@ -143,10 +143,7 @@ void run(Region& region, Context& context) {
                                 name, plan.axes[0].name));
     region.assumptions.add(plan.verdict.assumptions);
     If choice = build(region, dependences, stmt, body, plan, *steps);
-    const Location location = stmt.location;
-    std::string comment = std::exchange(stmt.comment, {});
-    choice.else_body.push_back(std::move(stmt));
-    stmt = {std::move(choice), location, std::move(comment)};
+    offer(stmt, std::move(choice));
     return true;
   };
   for_each_loop(dependences, region.body, nullptr, {}, action);

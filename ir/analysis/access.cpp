@@ -17,6 +17,12 @@ class Collector {
     for (const Stmt& stmt : stmts) add(stmt, scope);
   }
 
+  void add_reads(const Expr& expr, const Scope& scope) {
+    for (std::size_t n = 0; n < expr->operands.size(); ++n)
+      add_reads(expr->operands[n], operand_scope(scope, expr, n));
+    if (expr->op == Op::Read) note(expr->symbol, expr->operands, false, scope);
+  }
+
   std::vector<Access> found;
   std::set<SymbolId> declared;
 
@@ -25,12 +31,6 @@ class Collector {
     const Role role = (*region_)[id].role;
     if (role == Role::External || role == Role::Local)
       found.push_back({id, index, write, scope, static_cast<int>(found.size()), location_});
-  }
-
-  void add_reads(const Expr& expr, const Scope& scope) {
-    for (std::size_t n = 0; n < expr->operands.size(); ++n)
-      add_reads(expr->operands[n], operand_scope(scope, expr, n));
-    if (expr->op == Op::Read) note(expr->symbol, expr->operands, false, scope);
   }
 
   // An element that both branches store is stored whatever the condition is.
@@ -86,6 +86,12 @@ std::vector<Access> accesses(const Region& region, std::span<const Stmt> stmts,
   std::erase_if(collector.found, [&](const Access& access) {
     return collector.declared.contains(region.owner(access.symbol));
   });
+  return std::move(collector.found);
+}
+
+std::vector<Access> reads(const Region& region, const Expr& expr, const Scope& scope) {
+  Collector collector(region);
+  collector.add_reads(expr, scope);
   return std::move(collector.found);
 }
 

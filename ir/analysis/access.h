@@ -25,6 +25,9 @@ std::vector<Access> accesses(const Region& region, std::span<const Stmt> stmts, 
 std::vector<Access> all_accesses(const Region& region, std::span<const Stmt> stmts,
                                  const Scope& scope);
 
+// Those that evaluating the expression makes.
+std::vector<Access> reads(const Region& region, const Expr& expr, const Scope& scope);
+
 // The points at which the access may run, each with the element that it may touch.
 Set touched(Model& model, const Access& access);
 // Whether every subscript has an affine value.

@@ -152,6 +152,12 @@ bool may_overlap(const Region& region, SymbolId a, SymbolId b) {
   return family(one.type) == family(other.type) || is_bytes(one) || is_bytes(other);
 }
 
+bool are_known_apart(const Region& region, SymbolId a, SymbolId b) {
+  const auto known = region.assumptions.separate.find(std::minmax(a, b));
+  return !may_overlap(region, a, b) ||
+         (known != region.assumptions.separate.end() && known->second == Separation::Apart);
+}
+
 bool Dependences::bounded(SymbolId id) {
   const auto [entry, is_new] = bounded_.try_emplace(region().owner(id));
   if (is_new) entry->second = is_bounded(region(), id);
@@ -295,11 +301,15 @@ Verdict Dependences::is_provably_parallel(const Loop& loop, const Scope& scope) 
   std::vector<Access> inner = accesses(region(), loop.body, body);
   Verdict verdict =
       no_conflict(inner, inner, scope, {{header(loop), header(loop), Order::Is::Later}});
-  // The source reads the bound again after each iteration.
-  const Block test = {{Assert{binary(Op::Less, loop.first, loop.bound)}}};
-  if (verdict && !model_.is_positional(loop.bound))
-    verdict &= no_conflict(inner, accesses(region(), test, scope), scope, {});
-  return verdict;
+  return verdict ? verdict &= keeps_its_bounds(loop, scope, inner) : verdict;
+}
+
+// The source reads the bound again after each iteration.
+Verdict Dependences::keeps_its_bounds(const Loop& loop, const Scope& scope,
+                                      const std::vector<Access>& body) {
+  if (model_.is_positional(loop.bound) && model_.is_positional(loop.first)) return {};
+  return no_conflict(body, reads(region(), binary(Op::Less, loop.first, loop.bound), scope), scope,
+                     {});
 }
 
 std::optional<std::string> Dependences::certain_conflict(const Loop& loop, const Scope& scope,

@@ -36,9 +36,12 @@ class Dependences {
   Model& model() { return model_; }
   [[nodiscard]] const Region& region() const { return model_.region(); }
 
-  // Whether no two iterations of the loop conflict. The first takes a `map` promise as proof.
+  // Whether no two iterations of the loop conflict. The first takes a `map` promise or threads as
+  // proof, and without asking says no to a loop over tiles that has neither.
   Verdict is_parallel(const Loop& loop, const Scope& scope);
   Verdict is_provably_parallel(const Loop& loop, const Scope& scope);
+  // Whether the body, whose accesses these are, leaves the loop's bounds as they were.
+  Verdict keeps_its_bounds(const Loop& loop, const Scope& scope, const std::vector<Access>& body);
   // A conflict between two iterations, among these accesses of its body, that no data can avoid.
   std::optional<std::string> certain_conflict(const Loop& loop, const Scope& scope,
                                               std::vector<Access> certain);
@@ -73,6 +76,9 @@ class Dependences {
 
 // Whether the two could be the same memory, for all that the language says.
 bool may_overlap(const Region& region, SymbolId a, SymbolId b);
+
+// Whether the language, or an assumption that the region has already made, keeps the two apart.
+bool are_known_apart(const Region& region, SymbolId a, SymbolId b);
 
 // Names two fields that the verdict needs apart, though these accesses use both at one point. A
 // caller may pass one array for both, so a rewrite that only gains a little must not ask for that.

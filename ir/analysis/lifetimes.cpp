@@ -97,9 +97,8 @@ std::vector<Access> accesses_to(const Region& region, std::span<const Stmt> stmt
 
 std::vector<SymbolId> temporary_fields(const Region& region) {
   std::vector<SymbolId> fields;
-  std::set<SymbolId> swapped;
+  const std::set<SymbolId> swapped = ir::swapped(region.body);
   visit(region.body, [&](const Stmt& stmt) {
-    if (const auto* swap = stmt.as<Swap>()) swapped.insert({swap->a, swap->b});
     const auto* assign = stmt.as<Assign>();
     if (!assign) return;
     const SymbolId id = region.owner(assign->target->symbol);

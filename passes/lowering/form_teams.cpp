@@ -50,36 +50,43 @@ struct Pending {
   Uses by_leader;
 };
 
-// The conditions, any one of which makes a team worth starting.
-using Reasons = std::vector<Expr>;
+// A nest makes a team worth starting if it is reached, and has work enough.
+struct Reason {
+  Expr reached = boolean(true);
+  std::optional<Expr> work;  // The nest's `worthwhile`: a call on its points and its cost for each.
 
-bool is_unconditional(const Reasons& reasons) {
-  return std::ranges::count(reasons, boolean(true)) > 0;
-}
+  [[nodiscard]] bool always_holds() const { return !work && reached == boolean(true); }
+  // The points, less what a halo takes away.
+  [[nodiscard]] Polynomial domain() const {
+    const Polynomial points = work ? Polynomial((*work)->operands.at(0)) : 0;
+    Polynomial leading;
+    for (const auto& [monomial, factor] : points.terms())
+      if (monomial.size() == points.degree())
+        leading = leading + Polynomial::term(monomial, factor);
+    return leading;
+  }
+  [[nodiscard]] std::int64_t cost() const {
+    return work ? constant_value((*work)->operands.at(1)).value_or(0) : 0;
+  }
+};
+using Reasons = std::vector<Reason>;
 
-// Nests over one domain differ only by their halos, so the dearest speaks for them all.
-Expr any_of(const Reasons& reasons) {
-  std::vector<std::pair<Expr, Expr>> dearest;
-  for (const Expr& reason : reasons) {
-    const bool is_work = reason->op == Op::Call;
-    Expr domain = reason;
-    if (is_work) {
-      const Polynomial points(reason->operands[0]);
-      Polynomial leading;
-      for (const auto& [monomial, factor] : points.terms())
-        if (monomial.size() == points.degree())
-          leading = leading + Polynomial::term(monomial, factor);
-      domain = leading.expr(wide_type());
-    }
-    const auto same = std::ranges::find(dearest, domain, &std::pair<Expr, Expr>::first);
-    if (same == dearest.end())
-      dearest.emplace_back(domain, reason);
-    else if (is_work &&
-             constant_value(reason->operands[1]) > constant_value(same->second->operands[1]))
-      same->second = reason;
+// Of the nests over one domain, the dearest speaks for all.
+std::optional<Expr> condition_for(const Reasons& reasons) {
+  if (std::ranges::any_of(reasons, &Reason::always_holds)) return std::nullopt;
+  Reasons dearest;
+  for (const Reason& reason : reasons) {
+    const auto alike = std::ranges::find_if(dearest, [&](const Reason& other) {
+      return other.reached == reason.reached && other.domain() == reason.domain();
+    });
+    if (alike == dearest.end())
+      dearest.push_back(reason);
+    else if (reason.cost() > alike->cost())
+      *alike = reason;
   }
   Expr result = boolean(false);
-  for (const auto& [domain, reason] : dearest) result = either(result, reason);
+  for (const auto& [reached, work] : dearest)
+    result = either(result, both(reached, work.value_or(boolean(true))));
   return result;
 }
 
@@ -89,19 +96,17 @@ class Former {
   Former(const Region& region, const Model& model, const std::set<SymbolId>& swapped)
       : region_(&region), model_(&model), swapped_(&swapped) {}
 
-  // Nothing if a team cannot run the statement. One that is `alone` has the team to itself.
+  // Takes the next statement, and notes the scalars that it declares. Nothing if a team cannot run
+  // it. One that is `alone` has the team to itself.
   std::optional<Reasons> admit(const Stmt& stmt, bool alone) {
     // The other threads would run on past an assertion that fails.
-    bool asserts = false;
-    visit(stmt, [&](const Stmt& part) { asserts = asserts || part.as<Assert>(); });
-    return asserts ? std::nullopt : reasons_for(stmt, alone);
+    return has_assert({&stmt, 1}) ? std::nullopt : reasons_for(stmt, alone);
   }
 
   Block build(Block stmts, const Reasons& reasons) {
     const Location location = stmts[0].location;
     Pending pending;
-    Team team{std::nullopt, with_barriers(std::move(stmts), pending)};
-    if (!is_unconditional(reasons)) team.worthwhile = any_of(reasons);
+    Team team{condition_for(reasons), with_barriers(std::move(stmts), pending)};
     arrays_.push_back({std::move(team), location});
     return std::move(arrays_);
   }
@@ -119,16 +124,24 @@ class Former {
       return Reasons();
     }
     if (is_shared_out(stmt)) {
-      const Expr reason = stmt.as<Loop>()->schedule.worthwhile.value_or(boolean(true));
-      if (sets_private(stmt) || !model_->is_stable(reason)) return std::nullopt;
-      return Reasons{reason};
+      const std::optional<Expr>& work = stmt.as<Loop>()->schedule.worthwhile;
+      if (sets_private(stmt) || (work && !model_->is_stable(*work))) return std::nullopt;
+      return Reasons{{.work = work}};
     }
-    // What sets a thread's own copy is run by each, and so can store to nothing that they share.
+    return !sets_private(stmt) || suits_each_thread(stmt) ? std::optional(Reasons()) : std::nullopt;
+  }
+
+  // What sets a thread's own copy is run by each. So it can store to nothing that they share, and
+  // should not go through a whole field.
+  [[nodiscard]] bool suits_each_thread(const Stmt& stmt) const {
     bool has_array = false;
     visit(stmt, [&](const Stmt& part) { has_array |= declares_array(*region_, part); });
-    if (sets_private(stmt) && (has_array || !shared_uses(stmt).written.empty()))
-      return std::nullopt;
-    return Reasons();
+    const Uses shared = shared_uses(stmt);
+    const auto is_large = [&](SymbolId id) {
+      return (*region_)[id].is_field() && (*region_)[id].storage != Storage::Stack;
+    };
+    return !has_array && shared.written.empty() &&
+           !(has_loop({&stmt, 1}) && std::ranges::any_of(shared.read, is_large));
   }
 
   std::optional<Reasons> reasons_inside(const Stmt& control, bool alone) {
@@ -141,14 +154,19 @@ class Former {
         if (!more) return std::nullopt;
         std::ranges::copy(*more, std::back_inserter(own));
       }
-      if (branch && is_unconditional(own)) {
-        if (!model_->is_stable(branch->condition)) return std::nullopt;
-        own = {body == &branch->then_body ? branch->condition : negation(branch->condition)};
+      for (Reason& reason : own) {
+        if (!branch) break;
+        const Expr& condition = branch->condition;
+        if (model_->is_stable(condition))
+          reason.reached =
+              both(body == &branch->then_body ? condition : negation(condition), reason.reached);
+        else if (reason.always_holds())
+          return std::nullopt;
       }
       std::ranges::copy(own, std::back_inserter(all));
     }
     // A team that another nest has called for would meet at each of this loop's small steps.
-    if (!branch && !alone && !is_unconditional(all)) return std::nullopt;
+    if (!branch && !alone && std::ranges::none_of(all, &Reason::always_holds)) return std::nullopt;
     return all;
   }
 
@@ -157,31 +175,31 @@ class Former {
                                [&](SymbolId id) { return private_.contains(id); });
   }
 
-  [[nodiscard]] Uses shared_uses(const Stmt& stmt) const {
+  [[nodiscard]] Uses shared_among(const std::vector<Access>& all) const {
     Uses result;
-    for (const Access& access : accesses(*region_, {&stmt, 1}, nullptr))
+    for (const Access& access : all)
       if (!private_.contains(access.symbol))
         (access.write ? result.written : result.read).insert(region_->owner(access.symbol));
     return result;
   }
 
+  [[nodiscard]] Uses shared_uses(const Stmt& stmt) const {
+    return shared_among(accesses(*region_, {&stmt, 1}, nullptr));
+  }
+
   [[nodiscard]] Uses header_uses(const Stmt& control) const {
     Uses result;
-    for (const Expr* expr : expressions(control)) add(result, shared_uses({Assert{*expr}}));
+    for (const Expr* expr : expressions(control))
+      add(result, shared_among(reads(*region_, *expr, nullptr)));
     return result;
   }
 
   [[nodiscard]] bool may_meet(const std::set<SymbolId>& stored,
                               const std::set<SymbolId>& others) const {
-    for (const SymbolId a : stored) {
-      for (const SymbolId b : others) {
-        const auto known = region_->assumptions.separate.find(std::minmax(a, b));
-        const bool is_checked =
-            known != region_->assumptions.separate.end() && known->second == Separation::Apart;
-        if (a == b || (may_overlap(*region_, a, b) && !is_checked)) return true;
-      }
-    }
-    return false;
+    return std::ranges::any_of(stored, [&](SymbolId a) {
+      return !std::ranges::all_of(others,
+                                  [&](SymbolId b) { return are_known_apart(*region_, a, b); });
+    });
   }
 
   [[nodiscard]] bool conflict(const Uses& a, const Uses& b) const {
@@ -226,7 +244,7 @@ class Former {
   void add_control(Stmt control, Pending& pending, Block& result) {
     const bool repeats = !control.as<If>();
     const Uses header = header_uses(control);
-    // Arrays that are declared inside will be shared too.
+    // All that any iteration may touch, with the arrays that are declared inside.
     Uses whole = header;
     visit(control, [&](const Stmt& part) {
       if (!repeats || !is_control(part)) return;
@@ -259,11 +277,7 @@ class Former {
 class Finder {
  public:
   Finder(const Region& region, Context& context)
-      : region_(&region), context_(&context), model_(region) {
-    visit(region.body, [&](const Stmt& stmt) {
-      if (const auto* swap = stmt.as<Swap>()) swapped_.insert({swap->a, swap->b});
-    });
-  }
+      : region_(&region), context_(&context), model_(region), swapped_(swapped(region.body)) {}
 
   void run(Block& block) {
     Block result;

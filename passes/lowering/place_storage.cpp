@@ -49,12 +49,6 @@ void place(Region& region, Block& block, bool in_team, const std::set<SymbolId>&
 
 }  // namespace
 
-void place_storage(Region& region) {
-  std::set<SymbolId> swapped;
-  visit(region.body, [&](const Stmt& stmt) {
-    if (const auto* swap = stmt.as<Swap>()) swapped.insert({swap->a, swap->b});
-  });
-  place(region, region.body, false, swapped);
-}
+void place_storage(Region& region) { place(region, region.body, false, swapped(region.body)); }
 
 }  // namespace stencilcc::passes

@@ -119,6 +119,13 @@ void for_each_loop(Dependences& dependences, Block& block, const Scope& scope,
   }
 }
 
+void offer(Stmt& stmt, If choice, Block If::* rest) {
+  const Location location = stmt.location;
+  std::string comment = std::exchange(stmt.comment, {});
+  (choice.*rest).push_back(std::move(stmt));
+  stmt = {std::move(choice), location, std::move(comment)};
+}
+
 void add_note(Loop& loop, const std::string& note) {
   if (std::ranges::count(loop.notes, note) == 0) loop.notes.push_back(note);
 }

@@ -52,6 +52,9 @@ void for_each_loop(ir::Dependences& dependences, ir::Block& block, const ir::Sco
 std::optional<ir::Expr> upper_bound(ir::Model& model, const ir::Scope& scope,
                                     const ir::Expr& value);
 
+// Puts `choice` in the place of the statement, which goes on as its branch `choice.*rest`.
+void offer(ir::Stmt& stmt, ir::If choice, ir::Block ir::If::* rest = &ir::If::else_body);
+
 void add_note(ir::Loop& loop, const std::string& note);
 
 }  // namespace stencilcc::passes

@@ -108,14 +108,9 @@ std::vector<Trailing> trailing_of(const Model& model, const Loop& loop,
 }
 
 bool is_repeatable(const Region& region, const std::vector<Access>& all) {
-  const auto are_apart = [&](SymbolId a, SymbolId b) {
-    const auto known = region.assumptions.separate.find(std::minmax(a, b));
-    return !may_overlap(region, a, b) ||
-           (known != region.assumptions.separate.end() && known->second == Separation::Apart);
-  };
   return std::ranges::all_of(all, [&](const Access& store) {
     return !store.write || std::ranges::all_of(all, [&](const Access& read) {
-      return read.write || are_apart(store.symbol, read.symbol);
+      return read.write || are_known_apart(region, store.symbol, read.symbol);
     });
   });
 }

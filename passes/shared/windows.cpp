@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "ir/walk.h"
+#include "passes/shared/loops.h"
 
 namespace stencilcc::passes {
 using namespace ir;
@@ -28,9 +29,7 @@ void guard(Stmt& stmt, const Window& window, bool backward, const Polynomial& in
   const Range range = indices(window, backward, 0, 1);
   const Expr is_inside = both(binary(Op::GreaterEqual, wide(index), range.first),
                               binary(Op::Less, wide(index), range.last));
-  const Location location = stmt.location;
-  std::string comment = std::exchange(stmt.comment, {});
-  stmt = {If{is_inside, {std::move(stmt)}, {}}, location, std::move(comment)};
+  offer(stmt, {is_inside, {}, {}}, &If::then_body);
 }
 
 // Clipped bounds hide from the analysis what the loops' own bounds prove.

@@ -65,6 +65,9 @@ TEST_CASE("StaggerRows needs conflicts that lie within the lag") {
           {"the same backward", sweep(backward, "x[j, i + 1] + x[j - 1, i - 5]").c_str()},
           {"a row that could be vectorised", sweep(forward, "x[j - 1, i]").c_str()},
           {"rows of other lengths", sweep("j ..< 50", "x[j, i - 1] + x[j - 1, i]").c_str()},
+          {"a bound that the sweep changes",
+           "for j in 1 ..< at[9] { for i in 1 ..< 64 { x[j, i] = x[j, i - 1] + x[j - 1, i]; at[i] "
+           "= 0 } }"},
           {"a sum over all rows", "for j in 0 ..< m { for i in 0 ..< 64 { s = s + x[j, i] } }"}});
 }
 
@@ -72,7 +75,11 @@ TEST_CASE("UnrollAndJam needs independent rows with a recurrence along each") {
   transforms("UnrollAndJam",
              {{"a sum along each row",
                "for j in 0 ..< m { var e = 0.0; for i in 0 ..< 64 { e = e + x[j, i] }; a[j] = e }",
-               "4 rows at once"}});
+               "4 rows at once"},
+              {"a division stays behind the assertion that guards it",
+               "for j in 0 ..< m { assert(p != 0); var q = s / p; var e = 0.0; for i in 0 ..< 64 { "
+               "e = e + x[j, i] * q }; a[j] = e }",
+               "q[j - j_group] = s / p"}});
   leaves("UnrollAndJam",
          {{"rows that depend on each other",
            "for j in 1 ..< m { for i in 1 ..< 64 { x[j, i] = x[j, i - 1] + x[j - 1, i] } }"},

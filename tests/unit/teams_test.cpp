@@ -62,6 +62,8 @@ TEST_CASE("the leader stores to what is shared, and each thread to its own scala
         "{N|EE|N}");
   CHECK(teams_of(first + "var e = x[1, 1]; if p > 0 { e = e * e; x[0, 0] = e }; " +
                  nest("x[j, i] = e")) == "NEEN");
+  CHECK(teams_of(first + "var e = 0.0; for j in 0 ..< n { e = e + x[j, 0] }; " +
+                 nest("x[j, i] = e")) == "NEEN");
   // The team's copies would be gone by then.
   CHECK(teams_of(first + "var e = x[1, 1]; " + first + "s = e") == "NENE");
   CHECK(teams_of(first + "assert(p > 0); " + first) == "NEN");
