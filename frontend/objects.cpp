@@ -123,7 +123,7 @@ Closure Builder::outside_closure(const VarDecl* decl) {
 ir::SymbolId Builder::external(const Outside& origin, ir::Symbol symbol, const std::string& role) {
   symbol.role = Role::External;
   symbol.through = origin.through;
-  if (symbol.sharing == Sharing::None) symbol.address.clear();
+  if (symbol.sharing == Sharing::None && !symbol.is_field()) symbol.address.clear();
   const auto [entry, fresh] = externals_.try_emplace(role + " " + symbol.spelling);
   if (fresh) {
     entry->second = region_.add(std::move(symbol));

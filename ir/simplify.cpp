@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <iterator>
-#include <limits>
 #include <utility>
 
 #include "ir/folding.h"
+#include "ir/foregone.h"
 #include "ir/walk.h"
 
 namespace stencilcc::ir {
@@ -36,44 +36,6 @@ Expr without_middle_conversion(const Expr& expr) {
   return inner->type == expr->type ? expr : expr.with({inner});
 }
 
-// Whether `expr >= value`, if that is so for all values of the type or for none.
-std::optional<bool> is_at_least(Expr expr, std::int64_t value) {
-  while (is_conversion(expr) &&
-         (expr->operands[0]->type.is_integer() || expr->operands[0]->type == bool_type()) &&
-         holds_all_values(expr->type, expr->operands[0]->type))
-    expr = Expr(expr->operands[0]);
-  const bool is_signed = expr->type.kind == Kind::Signed;
-  if (!is_signed && value <= 0) return true;
-  const int digits = expr->type == bool_type() ? 1 : expr->type.bits - (is_signed ? 1 : 0);
-  if (digits > 62) return std::nullopt;
-  if (value >= std::int64_t{1} << digits) return false;
-  return value <= -(std::int64_t{1} << digits) ? std::optional(true) : std::nullopt;
-}
-
-// Inlining leaves integer comparisons that can go only one way, and compilers warn about them.
-std::optional<bool> foregone(const Expr& test) {
-  const auto& operands = test->operands;
-  const bool flipped = constant_value(operands[0]).has_value();
-  const auto value = constant_value(operands[flipped ? 0 : 1]);
-  std::optional<bool> reaches;
-  std::optional<bool> exceeds;
-  if (operands[0] == operands[1]) {
-    reaches = true;
-    exceeds = false;
-  } else if (value && *value < std::numeric_limits<std::int64_t>::max()) {
-    reaches = is_at_least(operands[flipped ? 1 : 0], *value);
-    exceeds = is_at_least(operands[flipped ? 1 : 0], *value + 1);
-  }
-  const Op op = test->op;
-  if (op == Op::Equal || op == Op::NotEqual)
-    return reaches && exceeds ? std::optional((*reaches != *exceeds) == (op == Op::Equal))
-                              : std::nullopt;
-  const bool above = (op == Op::Greater || op == Op::GreaterEqual) != flipped;
-  const bool strict = op == Op::Less || op == Op::Greater;
-  const std::optional<bool> known = above == strict ? exceeds : reaches;
-  return known ? std::optional(*known == above) : std::nullopt;
-}
-
 Expr simplified_node(Model& model, const Expr& expr, const Scope& scope) {
   const auto& operands = expr->operands;
   switch (expr->op) {
@@ -83,13 +45,10 @@ Expr simplified_node(Model& model, const Expr& expr, const Scope& scope) {
       return index.empty() ? expr : expr.with(std::move(index));
     }
     case Op::And:
-      return both(operands[0], operands[1]);
     case Op::Or:
-      return either(operands[0], operands[1]);
     case Op::Not:
-      return operands[0]->op == Op::Literal ? negation(operands[0]) : expr;
     case Op::Select:
-      return operands[0]->op == Op::Literal ? operands[operands[0]->value == 0 ? 2 : 1] : expr;
+      return decided(expr);
     case Op::Min:
     case Op::Max: {
       const Op keeps = expr->op == Op::Min ? Op::LessEqual : Op::GreaterEqual;
@@ -109,8 +68,7 @@ Expr simplified_node(Model& model, const Expr& expr, const Scope& scope) {
   }
   const bool tests_integers =
       expr->type.kind == Kind::Bool && !operands.empty() && operands[0]->type.is_integer();
-  if (const auto known = tests_integers && is_comparison(expr->op) ? foregone(expr) : std::nullopt)
-    return boolean(*known);
+  if (const Expr known = decided(expr); tests_integers && known->op == Op::Literal) return known;
   if (tests_integers && model.is_positional(expr)) {
     if (model.proves(scope, expr)) return boolean(true);
     if (model.proves(scope, negation(expr))) return boolean(false);

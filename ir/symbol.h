@@ -77,7 +77,7 @@ struct Symbol {
 
   // How an External is written, as a postfix or unary expression: `ni`, `grid.dx`, `*dt`.
   std::string spelling;
-  // A pointer to it or to its element zero, unless Sharing::None: `a`, `b.data()`, `&grid.dx`.
+  // A pointer to its element zero, or to a scalar that is shared: `a`, `b.data()`, `&grid.dx`.
   std::string address;
   // Pointers that `spelling` and `address` read through, outermost first: `g` for `g->u`.
   std::vector<std::string> through;

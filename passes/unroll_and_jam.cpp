@@ -28,17 +28,21 @@ namespace stencilcc::passes {
 using namespace ir;
 namespace {
 
-// A jammed loop is no longer vectorised along the row, so the recurrences must be most of the work.
+// A jammed loop is no longer vectorised along the row, so the recurrences must be much of the work.
 // A long body has enough to do while it waits.
 bool pays(Dependences& dependences, Loop& rows, const Scope& scope, std::int64_t most_operations) {
+  std::int64_t all = 0;
   std::int64_t waiting = 0;
   outermost_first(rows.body, inside(scope, header(rows)), [&](Block& block, const Scope& where) {
-    for (const Stmt& stmt : block)
-      if (const auto* row = stmt.as<Loop>();
-          row && cost(row->body) <= most_operations && is_recurrence(dependences, *row, where))
-        waiting += cost(row->body);
+    for (const Stmt& stmt : block) {
+      const auto* row = stmt.as<Loop>();
+      if (!row) continue;
+      const std::int64_t own = cost(row->body);
+      all += own;
+      if (own <= most_operations && is_recurrence(dependences, *row, where)) waiting += own;
+    }
   });
-  return waiting > 0 && 3 * waiting >= cost(rows.body);
+  return waiting > 0 && 3 * waiting >= all;
 }
 
 Stmt jammed(Region& region, Stmt nest, std::int64_t count) {

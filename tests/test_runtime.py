@@ -16,7 +16,7 @@ FLAGS = ("-O1", "-Wall", "-Wextra", "-Werror", "-DSTENCIL_MIN_WORK=0")
 STRICT = "-DSTENCIL_STRICT"
 KERNELS = {
     "verified.c": ["smooth", "relax", "count_up", "total", "widen"],
-    "verified.cpp": ["advance", "scale", "rotate"],
+    "verified.cpp": ["advance", "scale", "rotate", "keep"],
 }
 
 

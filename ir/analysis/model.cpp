@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <string>
 
+#include "ir/foregone.h"
 #include "ir/walk.h"
 
 namespace stencilcc::ir {
@@ -287,7 +288,10 @@ Meaning Model::meaning() const {
   };
 }
 
-std::optional<Expr> Model::expr(const Set& set) const { return set.given(facts_).expr(meaning()); }
+std::optional<Expr> Model::expr(const Set& set) const {
+  const auto condition = set.given(facts_).expr(meaning());
+  return condition ? std::optional(rewrite(*condition, decided)) : std::nullopt;
+}
 
 std::optional<Expr> Model::entry_condition(const Scope& scope) {
   const auto [entry, is_new] = entry_conditions_.try_emplace(scope);
@@ -307,7 +311,7 @@ std::optional<Range> Model::range(const Scope& scope, const Polynomial& polynomi
   const Set any_point = values.exists(is_element);
   const auto first = values.least(element(0)).expr(any_point, meaning());
   const auto last = values.greatest(element(0)).expr(any_point, meaning());
-  if (first && last) entry->second = Range{*first, *last};
+  if (first && last) entry->second = Range{rewrite(*first, decided), rewrite(*last, decided)};
   return entry->second;
 }
 

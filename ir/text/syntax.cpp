@@ -156,7 +156,8 @@ std::string implied_spelling(const Symbol& symbol) {
 }
 
 std::string implied_address(const Symbol& symbol) {
-  if (symbol.sharing == Sharing::None) return "";
+  if (symbol.sharing == Sharing::None && !(symbol.is_field() && symbol.role == Role::External))
+    return "";
   return symbol.is_field() ? symbol.spelling : "&" + symbol.spelling;
 }
 

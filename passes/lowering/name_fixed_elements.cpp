@@ -45,7 +45,7 @@ void name_fixed_elements(Region& region) {
                                   .role = Role::External,
                                   .sharing = array.sharing,
                                   .spelling = spelling,
-                                  .address = array.address.empty() ? "" : "&" + spelling,
+                                  .address = array.sharing == Sharing::None ? "" : "&" + spelling,
                                   .through = array.through});
     }
     return region.read(entry->second);

@@ -28,6 +28,15 @@ void rotate(int n, std::complex<double>* z, std::complex<double> by) {
   for (int i = 0; i < n; ++i) z[i] = z[i] * by;
 }
 
+// Arrays that nothing else can reach, and that outlive the region.
+#pragma stencil kernel
+double keep(int n, const double* in) {
+  double fixed[8] = {};
+  std::vector<double> sized(n);
+  for (int i = 0; i < n; ++i) sized[i] = fixed[i] = in[i] + 1;
+  return fixed[2] * sized[3];
+}
+
 int main() {
   Rod rod;
   rod.advance(3, 8);
@@ -37,5 +46,6 @@ int main() {
   scale<float>(0, nullptr, nullptr);
   std::complex<double> z[2] = {{1, 2}, {3, 4}};
   rotate(2, z, {0, 1});
+  std::printf("%a\n", keep(8, rod.now.data()));
   std::printf("%a %a %a %a\n", rod.now[5], rod.next[5], narrow[1], z[1].real());
 }

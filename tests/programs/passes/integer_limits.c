@@ -22,6 +22,14 @@ void unsigned_grid(unsigned nj, unsigned ni, const double* a, double* out) {
     for (unsigned i = 1; i + 1 < ni; ++i) out[j * ni + i] = a[(j - 1) * ni + i] - a[j * ni + i + 1];
 }
 
+// The entry checks must not compare a short with a number that it cannot reach.
+#pragma stencil kernel
+void narrow_counter(int nj, int ni, double a[nj][ni]) {
+  for (int j = 2; j != nj - 1; j++)
+    for (short i = ni - 9; i-- > 9;)
+      if ((i + j) % 3) a[j][i] = 0.25 * (a[j][i - 1] + a[j][i + 1] + a[j - 1][i] + a[j - 2][i + 9]);
+}
+
 int main(void) {
   const int n = 1000;
   volatile int limits[][3] = {{INT_MIN, INT_MAX, 65536}, {INT_MAX, INT_MIN, 3}, {10, 500, 0}};
@@ -34,6 +42,7 @@ int main(void) {
   }
   shuffle(n, 0x0123456789abcdefUL, 3, a, x, y);
   unsigned_grid(25, 40, a, z);
+  narrow_counter(25, 40, (double (*)[40])z);
   SHOW(x, n);
   SHOW(y, n);
   SHOW(z, n);
