@@ -234,17 +234,17 @@ std::string emit(const Site& site, const Dialect& dialect,
       quoted(site.instances[0].region.kernel), tuned, site.original);
 }
 
-// Without the last two flags, which change no value, g++ vectorises neither a floating ?: on AVX2
-// nor a square root.
-const bool registered =
-    add_target({"openmp",
-                "C or C++ with OpenMP, in the place of the source's loops",
-                "stencil/runtime.h",
-                "stencil/verify.h",
-                "stencil/profile.h",
-                {"-fopenmp", "-ffp-contract=off", "-fno-trapping-math", "-fno-math-errno"},
-                {"-fopenmp"},
-                emit});
+// The last three flags change no value. Without them g++ vectorises neither a floating ?: on AVX2
+// nor a square root, and a short loop's speed depends on where its code happens to lie.
+const bool registered = add_target(
+    {"openmp",
+     "C or C++ with OpenMP, in the place of the source's loops",
+     "stencil/runtime.h",
+     "stencil/verify.h",
+     "stencil/profile.h",
+     {"-fopenmp", "-ffp-contract=off", "-fno-trapping-math", "-fno-math-errno", "-falign-loops=32"},
+     {"-fopenmp"},
+     emit});
 
 }  // namespace
 }  // namespace stencilcc::emitters::openmp

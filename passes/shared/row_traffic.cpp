@@ -56,6 +56,13 @@ const std::vector<Box>* boxes_of(const Region& region, SymbolId field) {
   return found == region.extents.end() || found->second.empty() ? nullptr : &found->second;
 }
 
+// Whether the loop around the tiles goes over these levels again, as a matrix product's does.
+bool is_swept_again(const Access& access, const std::vector<Header>& nest) {
+  const auto tiles =
+      std::ranges::find(nest, Polynomial(nest.back().first).as_symbol(), &Header::counter);
+  return tiles != nest.begin() && !last_axis_with(access, std::prev(tiles)->counter);
+}
+
 void find_leads(const Model& model, const std::vector<Access>& all, const std::vector<Header>& nest,
                 RowTraffic& traffic) {
   const Region& region = model.region();
@@ -67,7 +74,8 @@ void find_leads(const Model& model, const std::vector<Access>& all, const std::v
   for (const Access& access : all) {
     const auto axis = axis_of_rows(access, nest);
     if (access.index.size() < rank || !boxes_of(region, access.symbol) ||
-        !(traffic.level_step ? axis.has_value() : is_row_by_row(access, nest)) ||
+        !(traffic.level_step ? axis && !is_swept_again(access, nest)
+                             : is_row_by_row(access, nest)) ||
         !std::ranges::all_of(access.index, [&](const Expr& e) { return model.is_positional(e); }))
       continue;
     if (std::exchange(rank, access.index.size()) < access.index.size()) leads.clear();

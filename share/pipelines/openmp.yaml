@@ -29,6 +29,7 @@ oir:
   - CacheLevels
   - HoldAccumulators
   - UnrollAndJam
+  - HoistLoads
   - FoldConstants
   # Schedule.
   - SplitReductions

@@ -30,6 +30,7 @@ oir:
   - CacheLevels
   - HoldAccumulators
   - UnrollAndJam
+  - HoistLoads
   - FoldConstants
   # Schedule.
   - SplitReductions

@@ -153,5 +153,23 @@ TEST_CASE("HoldAccumulators needs an element that nothing else reaches") {
           {"a place from data", "for i in 0 ..< n { r[at[i]] = r[at[i]] + s }"}});
 }
 
+TEST_CASE("HoistLoads needs a read that every iteration makes and no store reaches") {
+  transforms("HoistLoads",
+             {{"a coefficient of the row, which an empty row does not read",
+               "for j in 1 ..< m { for i in 0 ..< n { x[j, i] = x[j, i] / a[j - 1] } }",
+               "if n > 0 { var a_jm1 = a[j - 1]; for i"},
+              {"an element of the same field, out of the row's way",
+               "for i in 1 ..< n { a[i] = a[i] / a[0] }", "var a_0 = a[0]"}});
+  leaves(
+      "HoistLoads",
+      {{"an element that the row stores", "for i in 0 ..< n { a[i] = a[i] / a[3] }"},
+       {"a read under a condition", "for i in 0 ..< n { if a[i] > s { a[i] = b[p] } }"},
+       {"a read after an assertion", "for i in 0 ..< n { assert(p < m); a[i] = b[p] }"},
+       {"a subscript from data", "for i in 0 ..< n { r[i] = b[at[i]] }"},
+       {"a promise, under which arrays may overlap", "for i in 0 ..< n promised { a[i] = b[p] }"},
+       {"a recurrence, which needs no entry check",
+        "for i in 1 ..< n { a[i] = a[i - 1] * b[p] }"}});
+}
+
 }  // namespace
 }  // namespace stencilcc::testing

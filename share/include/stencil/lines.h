@@ -8,7 +8,7 @@
 #endif
 
 static inline long stencil_worth_prefetching(long points_, long bytes_) {
-  return points_ > 2 * STENCIL_CACHE_BYTES * stencil_threads() / bytes_;
+  return !stencil_stays_cached(points_, bytes_);
 }
 
 // Into the second level: the first has too few misses under way to hide the memory's latency.

@@ -36,12 +36,22 @@ static inline long stencil_cache_level(int level_) {
 // What a tile's working set may take of one core's cache, and the caches that the team shares: a
 // large one spans several of the third level.
 #ifdef STENCIL_CACHE_BYTES
+#define STENCIL_LEAST_CACHE_BYTES STENCIL_CACHE_BYTES
 #define STENCIL_SHARED_CACHE_BYTES (4L * STENCIL_CACHE_BYTES)
 #else
+#define STENCIL_LEAST_CACHE_BYTES (256L << 10)
 #define STENCIL_CACHE_BYTES (stencil_cache_level(2) / 2)
 #define STENCIL_SHARED_CACHE_BYTES \
   stencil_max(stencil_cache_level(3), 2 * stencil_cache_level(2) * stencil_threads())
 #endif
+
+// Whether that many cells fit the caches that are near enough to keep a plain loop busy. A domain
+// that fits any core's own is told without asking for the sizes, which takes some 30 microseconds.
+static inline int stencil_stays_cached(long cells_, long cell_) {
+  if (cells_ <= STENCIL_LEAST_CACHE_BYTES / cell_) return 1;
+  const long near_ = 16 * STENCIL_CACHE_BYTES * stencil_threads();
+  return cells_ <= stencil_min(near_, STENCIL_SHARED_CACHE_BYTES / 2) / cell_;
+}
 
 // The least length of a row, or other run of work, that is worth its overhead.
 #ifdef STENCIL_MIN_TILE
@@ -109,7 +119,7 @@ static inline long stencil_time_block(long steps_, long wished_, long slope_, lo
   if (wished_) return wished_;
   const long rows_ = (row_bound_ - first_row_) / stencil_threads();
   const long columns_ = column_bound_ - first_column_;
-  if (rows_ * columns_ <= 2 * STENCIL_CACHE_BYTES / cell_) return 1;
+  if (stencil_stays_cached((row_bound_ - first_row_) * columns_, cell_)) return 1;
   const long cache_ = stencil_time_cache(columns_, slope_, cell_);
   long most_ = 1;
   for (long more_ = 2; more_ <= stencil_min(steps_, 64) && 2 * slope_ * more_ <= rows_; ++more_) {
