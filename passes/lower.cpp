@@ -115,8 +115,8 @@ void lower_for_target(Region& region, Context& context) {
   open_calls_with_threads(region);
   remove_unused(region, region.body);
   explain_sequential_loops(region, context);
+  build_checks(region);  // While each local array still has the shape that the analysis saw.
   place_storage(region);
-  build_checks(region);
   name_offsets(region);
   form_teams(region, context);
 }

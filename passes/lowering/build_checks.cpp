@@ -21,7 +21,7 @@ class CheckBuilder {
   explicit CheckBuilder(Region& region) : region_(&region), model_(region) {}
 
   void check_rows(SymbolId field) {
-    add_check(*region_, *rows_fit(model_, (*region_)[field], region_->extents.at(field)),
+    add_check(*region_, rows_fit(model_, (*region_)[field], region_->extents.at(field)).value(),
               fmt::format("the rows of {} run into each other", (*region_)[field].name));
   }
 

@@ -20,8 +20,8 @@ void check_sizes(ir::Region& region);
 
 // For the target.
 void open_calls_with_threads(ir::Region& region);
-void place_storage(ir::Region& region);
 void build_checks(ir::Region& region);
+void place_storage(ir::Region& region);
 void name_offsets(ir::Region& region);
 void form_teams(ir::Region& region, Context& context);
 

@@ -1,5 +1,6 @@
 """Translates, builds and runs generated programs, and says how they fail."""
 
+import functools
 import re
 import subprocess
 import tempfile
@@ -11,6 +12,7 @@ from pathlib import Path
 from fuzz.kernel import Kernel, program_text
 from support.diagnostics import parse_diagnostics
 from support.toolchain import (
+    CLANG,
     GCC,
     SANITIZE,
     STENCILCC,
@@ -27,6 +29,7 @@ BUILDS = {
     "checked": ("-O1", *SANITIZE),
     "optimised": ("-O2", "-march=native"),
     "quick": ("-O0",),
+    "races": ("-O1", "-fsanitize=thread"),
 }
 # Makes the run-time header start threads and cut tiles even on the fuzzer's small domains.
 KNOBS = (
@@ -58,6 +61,16 @@ class Failure:
 class Finding:
     kernels: Sequence[Kernel]
     failure: Failure
+
+
+@functools.cache
+def _race_environment() -> dict[str, str]:
+    """Archer, which comes with Clang's OpenMP, tells the sanitizer about its barriers."""
+    resources = Path(run(CLANG.c, "-print-resource-dir").stdout.strip())
+    return {
+        "OMP_TOOL_LIBRARIES": str(resources.parents[1] / "libarcher.so"),
+        "TSAN_OPTIONS": "ignore_noninstrumented_modules=1 halt_on_error=1",
+    }
 
 
 def _gist(stderr: str) -> str:
@@ -116,7 +129,7 @@ class Trial:
 
     def _build(self) -> Failure | None:
         command = [
-            *GCC.command(self.source),
+            *(CLANG if self.setup.build == "races" else GCC).command(self.source),
             *cflags(),
             *BUILDS[self.setup.build],
             "-Wall",
@@ -140,8 +153,9 @@ class Trial:
 
     def _compare(self) -> Failure | None:
         expected = self.expected().splitlines()
+        tools = _race_environment() if self.setup.build == "races" else {}
         for threads in ("1", "3"):
-            env = {**TEST_ENVIRONMENT, "OMP_NUM_THREADS": threads}
+            env = {**TEST_ENVIRONMENT, **tools, "OMP_NUM_THREADS": threads}
             result = run(self.folder / "output", env=env, check=False, timeout=TIME_LIMIT)
             pairs = zip_longest(expected, result.stdout.splitlines(), fillvalue="")
             wrong = next((line for line, actual in pairs if line != actual), None)

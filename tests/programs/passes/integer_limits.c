@@ -30,6 +30,16 @@ void narrow_counter(int nj, int ni, double a[nj][ni]) {
       if ((i + j) % 3) a[j][i] = 0.25 * (a[j][i - 1] + a[j][i + 1] + a[j - 1][i] + a[j - 2][i + 9]);
 }
 
+// The second loop may wrap around, so nothing is known of the columns that it reads.
+#pragma stencil kernel
+void uncounted_columns(unsigned nj, unsigned ni, const double* a, double out[nj][ni]) {
+  float work[nj][ni];
+  for (unsigned j = 0; j < nj; j++)
+    for (unsigned i = 0; i < ni; i++) work[j][i] = (float)a[j * ni + i];
+  for (unsigned i = 1; i != ni; i++)
+    for (unsigned j = 0; j < nj; j++) out[j][i] = work[j][i];
+}
+
 int main(void) {
   const int n = 1000;
   volatile int limits[][3] = {{INT_MIN, INT_MAX, 65536}, {INT_MAX, INT_MIN, 3}, {10, 500, 0}};
@@ -42,6 +52,7 @@ int main(void) {
   }
   shuffle(n, 0x0123456789abcdefUL, 3, a, x, y);
   unsigned_grid(25, 40, a, z);
+  uncounted_columns(25, 40, a, (double (*)[40])y);
   narrow_counter(25, 40, (double (*)[40])z);
   SHOW(x, n);
   SHOW(y, n);
