@@ -123,7 +123,7 @@ std::optional<Expr> spans_fit(const Symbol& field, const std::vector<Box>& boxes
 }
 
 // A little stricter than need be, but short however many boxes there are: each lies within the one
-// row that starts at the least index.
+// row that starts at the least index, or at zero if it is not known which that is.
 Expr each_within_a_row(Model& model, const std::vector<Box>& boxes, std::size_t axis,
                        const Polynomial& length) {
   const auto first = [&](const Box& box) { return Polynomial(box.ranges[axis]->first); };
@@ -131,12 +131,19 @@ Expr each_within_a_row(Model& model, const std::vector<Box>& boxes, std::size_t 
       boxes, {}, [&](const Box& box) { return first(box).terms().size(); }));
   for (const Box& box : boxes)
     if ((first(box) - start).as_constant().value_or(0) < 0) start = first(box);
-  std::vector<Margin> margins;
-  for (const Box& box : boxes) {
-    add_margin(model, {box.when, first(box) - start}, margins);
-    add_margin(model, {box.when, start + length - 1 - Polynomial(box.ranges[axis]->last)}, margins);
-  }
-  return all_hold(margins);
+  const auto from = [&](const Polynomial& origin) {
+    std::vector<Margin> margins;
+    for (const Box& box : boxes) {
+      add_margin(model, {box.when, first(box) - origin}, margins);
+      add_margin(model, {box.when, origin + length - 1 - Polynomial(box.ranges[axis]->last)},
+                 margins);
+    }
+    return all_hold(margins);
+  };
+  const bool is_least = std::ranges::all_of(boxes, [&](const Box& box) {
+    return model.proves_nonnegative(model.facts() & model.may_hold(box.when), first(box) - start);
+  });
+  return is_least || start == 0 ? from(start) : either(from(0), from(start));
 }
 
 }  // namespace

@@ -157,7 +157,12 @@ class Recovery {
     return rest == 0 ? std::optional(quotient) : std::nullopt;
   }
 
-  std::vector<Polynomial> split(const Subscript& subscript, const Shape& shape) {
+  struct Split {
+    std::vector<Polynomial> index;
+    std::vector<bool> took_fixed_part;
+  };
+
+  static Split divided(const Subscript& subscript, const Shape& shape) {
     std::vector<Polynomial> index;
     std::vector<bool> took_fixed_part;
     Polynomial rest = subscript.offset;
@@ -180,12 +185,30 @@ class Recovery {
     }
     index.push_back(rest);
 
-    // a[j * ni + ni - 2] is (j, ni - 2), not (j + 1, -2).
+    return {index, took_fixed_part};
+  }
+
+  // Whether another access reaches this index, so that it is no padding.
+  bool is_reached(const Polynomial& position, const Shape& shape, std::size_t axis) {
+    return std::ranges::any_of(subscripts_, [&](const Subscript& other) {
+      if (other.shape != shape) return false;
+      const auto [index, took_fixed_part] = divided(other, shape);
+      const bool wraps = took_fixed_part[axis - 1] && index[axis].as_constant().value_or(0) < 0;
+      const auto range =
+          model_->range(other.scope, wraps ? index[axis] + *length(shape, axis) : index[axis]);
+      return range && constant_difference(range->last, position.expr(wide_type())) >= 0;
+    });
+  }
+
+  std::vector<Polynomial> split(const Subscript& subscript, const Shape& shape) {
+    auto [index, took_fixed_part] = divided(subscript, shape);
+    // a[j * ni + ni - 2] is (j, ni - 2), not (j + 1, -2). But a[j * ld - 1] may be a halo.
     for (std::size_t axis = shape.size(); axis > 0; --axis) {
       const auto row = length(shape, axis);
-      if (row && took_fixed_part[axis - 1] &&
+      if (row && (took_fixed_part[axis - 1] || index[axis].as_constant()) &&
           model_->proves_nonnegative(model_->domain(subscript.scope),
-                                     Polynomial(-1) - index[axis])) {
+                                     Polynomial(-1) - index[axis]) &&
+          (took_fixed_part[axis - 1] || is_reached(index[axis] + *row, shape, axis))) {
         index[axis] = index[axis] + *row;
         index[axis - 1] = index[axis - 1] - 1;
       }
