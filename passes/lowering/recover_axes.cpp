@@ -188,6 +188,14 @@ class Recovery {
     return {index, took_fixed_part};
   }
 
+  // Accesses that are written alike get one form, so this must hold wherever any of them stands.
+  bool is_negative(const Polynomial& position, const Subscript& subscript) {
+    return std::ranges::all_of(subscripts_, [&](const Subscript& other) {
+      return other.offset != subscript.offset ||
+             model_->proves_nonnegative(model_->domain(other.scope), Polynomial(-1) - position);
+    });
+  }
+
   // Whether another access reaches this index, so that it is no padding.
   bool is_reached(const Polynomial& position, const Shape& shape, std::size_t axis) {
     return std::ranges::any_of(subscripts_, [&](const Subscript& other) {
@@ -206,8 +214,7 @@ class Recovery {
     for (std::size_t axis = shape.size(); axis > 0; --axis) {
       const auto row = length(shape, axis);
       if (row && (took_fixed_part[axis - 1] || index[axis].as_constant()) &&
-          model_->proves_nonnegative(model_->domain(subscript.scope),
-                                     Polynomial(-1) - index[axis]) &&
+          is_negative(index[axis], subscript) &&
           (took_fixed_part[axis - 1] || is_reached(index[axis] + *row, shape, axis))) {
         index[axis] = index[axis] + *row;
         index[axis - 1] = index[axis - 1] - 1;

@@ -32,12 +32,23 @@ void from_the_end(int nk, int nj, int ni, int ld, double* u, double* out) {
       for (int i = ni - 1; i >= 4; i -= 2) out[(k * nj + j) * ld + i] = u[(k * nj + j) * ld + i - 4];
 }
 
+// The first read is never made, so its place says nothing about the second's.
+#pragma stencil kernel
+void never_taken(int nj, int ni, const double* u, double* out) {
+  for (int j = 0; j < nj - 1; j++)
+    for (int i = 0; i < ni - 1; i++) {
+      const double below = i == ni ? out[(j + 1) * ni + i] : u[j * ni + i];
+      out[j * ni + i] = below + out[(j + 1) * ni + i];
+    }
+}
+
 int main(void) {
   FOR_EACH_SHAPE {
     double* u = field(n + nk * nj, 1);
     edges(3, nk, nj, ni, ni + 1, u);
     double* out = field(n + nk * nj, 2);
     last_column(nk * nj, ni, u, out);
+    never_taken(nk * nj, ni, u, out);
     from_the_end(nk, nj, ni, ni + 1, u, out);
     SHOW(u, n + nk * nj);
     SHOW(out, n + nk * nj);
