@@ -1,4 +1,5 @@
 // With no loop over j, only the fixed rows tell that a padded plane has rows.
+// explain-not: may run into each other
 #include "case.h"
 
 #pragma stencil kernel
