@@ -68,10 +68,10 @@ Expr simplified_node(Model& model, const Expr& expr, const Scope& scope) {
   }
   const bool tests_integers =
       expr->type.kind == Kind::Bool && !operands.empty() && operands[0]->type.is_integer();
-  if (const Expr known = decided(expr); tests_integers && known->op == Op::Literal) return known;
-  if (tests_integers && model.is_positional(expr)) {
-    if (model.proves(scope, expr)) return boolean(true);
-    if (model.proves(scope, negation(expr))) return boolean(false);
+  if (tests_integers) {
+    if (const Expr known = decided(expr); known->op == Op::Literal) return known;
+    if (model.is_positional(expr) && model.proves(scope, expr)) return boolean(true);
+    if (model.is_positional(expr) && model.proves(scope, negation(expr))) return boolean(false);
   }
   return is_conversion(expr) ? without_middle_conversion(expr) : expr;
 }

@@ -164,9 +164,7 @@ class Builder {
   }
 
   [[nodiscard]] Expr at(const Expr& element, const Expr& position) const {
-    Block holder = {{Assert{element}}};
-    substitute_counters(holder, {{loop_->counter, position}});
-    return holder[0].as<Assert>()->condition;
+    return element_at(element, loop_->counter, position);
   }
 
   [[nodiscard]] Expr prefetch_beyond(const Expr& element) const {

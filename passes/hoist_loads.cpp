@@ -14,30 +14,15 @@
 #include <algorithm>
 #include <utility>
 
-#include "ir/kept_call.h"
+#include "ir/analysis/dependence.h"
 #include "ir/simplify.h"
 #include "ir/walk.h"
 #include "passes/pass.h"
-#include "passes/shared/loops.h"
+#include "passes/shared/invariants.h"
 
 namespace stencilcc::passes {
 using namespace ir;
 namespace {
-
-// `dz[k - 1]` is `dz_km1`.
-std::string name_for(const Region& region, const Expr& value) {
-  std::string name = region[value->symbol].name;
-  for (const Expr& index : value->operands) {
-    const Polynomial position(index);
-    const std::int64_t offset = position.constant_term();
-    if (const auto counter = (position - offset).as_symbol())
-      name += "_" + region[*counter].name +
-              (offset == 0 ? "" : fmt::format("{}{}", offset < 0 ? 'm' : 'p', std::abs(offset)));
-    else if (position == offset && offset >= 0)
-      name += fmt::format("_{}", offset);
-  }
-  return name == region[value->symbol].name ? name + "_value" : name;
-}
 
 class Hoister {
  public:
@@ -51,10 +36,7 @@ class Hoister {
     std::vector<std::string> names;
     bool needs_guard = false;
     for (const Expr& value : invariants(loop, scope)) {
-      const Expr held =
-          region_->read(region_->add({.name = name_for(*region_, value), .type = value->type}));
-      rewrite(loop.body, [&](const Expr& node) { return node == value ? held : node; });
-      result.push_back({Declare{held->symbol, value}, stmt.location});
+      result.push_back({hold(*region_, loop, value), stmt.location});
       needs_guard = needs_guard || !dependences_.model().is_stable(value);
       if (const std::string& name = (*region_)[value->symbol].name;
           std::ranges::count(names, name) == 0)
@@ -77,34 +59,30 @@ class Hoister {
     const std::vector<Access> all = accesses(*region_, loop.body, body);
     std::vector<Access> stores;
     std::ranges::copy_if(all, std::back_inserter(stores), &Access::write);
-    const auto is_fixed = [&](const Expr& index) {
-      return dependences_.model().is_positional(index) && !mentions(index, loop.counter);
-    };
     std::vector<Expr> found;
+    bool asked = false;
     for (const Access& read : all) {
       const Symbol& symbol = (*region_)[read.symbol];
       // A compiler does know that other types, and a function's own variables, stay as they are.
       const auto seems_to_reach = [&](const Access& store) {
         return (*region_)[store.symbol].is_field() && (*region_)[store.symbol].type == symbol.type;
       };
-      if (read.write || read.scope != body || read.index.size() != symbol.axes.size() ||
-          (!symbol.is_field() && symbol.sharing == Sharing::None) ||
-          !std::ranges::all_of(read.index, is_fixed) ||
+      if (!is_invariant_load(dependences_.model(), loop, body, read) ||
           std::ranges::none_of(stores, seems_to_reach))
         continue;
+      if (!std::exchange(asked, true))
+        if (const Verdict parallel = dependences_.is_parallel(loop, scope))
+          region_->assumptions.add(parallel.assumptions);
       const Expr value = region_->read(read.symbol, read.index);
-      if (std::ranges::count(found, value) == 0 && is_out_of_reach(loop, scope, stores, read))
+      if (std::ranges::count(found, value) == 0 && is_out_of_reach(scope, stores, read))
         found.push_back(value);
     }
     return found;
   }
 
   // The gain is worth no entry check but those that the loop needs in any case to be parallel.
-  bool is_out_of_reach(const Loop& loop, const Scope& scope, const std::vector<Access>& stores,
-                       const Access& read) {
+  bool is_out_of_reach(const Scope& scope, const std::vector<Access>& stores, const Access& read) {
     Region& region = *region_;
-    if (const Verdict parallel = dependences_.is_parallel(loop, scope))
-      region.assumptions.add(parallel.assumptions);
     const Verdict verdict = dependences_.no_conflict(stores, {read}, scope, {});
     const auto is_covered = [&](const Access& store) {
       return store.symbol == read.symbol || are_known_apart(region, store.symbol, read.symbol);
@@ -119,21 +97,11 @@ class Hoister {
   Dependences dependences_;
 };
 
-bool is_candidate(const Stmt& stmt) {
-  const auto* loop = stmt.as<Loop>();
-  if (!loop || has_loop(loop->body) || is_short(*loop) || loop->schedule != Schedule())
-    return false;
-  // An assertion may be what guards the read, and a call that is kept makes its own.
-  bool calls = false;
-  visit(loop->body, [&](const Stmt& part) { calls = calls || kept_call(part); });
-  return !calls && !has_assert(loop->body);
-}
-
 void run(Region& region, Context& context) {
   Hoister hoister(region, context);
   innermost_first(region.body, nullptr, [&](Block& block, const Scope& scope) {
     for (std::size_t n = block.size(); n-- > 0;)
-      if (is_candidate(block[n])) replace(block, n, hoister.run(block[n], scope));
+      if (may_hoist_from(block[n])) replace(block, n, hoister.run(block[n], scope));
   });
 }
 

@@ -16,8 +16,16 @@ namespace stencilcc::passes {
 using namespace ir;
 namespace {
 
+// A routine of one loop is often given a factor out of the array that it updates, as in
+// `scale(n, &a[0], a)`. With no other loop to fuse or reorder, nothing is lost by allowing for that.
+bool may_be_an_element(const Region& region, const Symbol& scalar) {
+  const Loop* loop = region.body.size() == 1 ? region.body[0].as<Loop>() : nullptr;
+  return loop && !has_loop(loop->body) && scalar.type.kind == Kind::Floating &&
+         scalar.spelling.starts_with('*');
+}
+
 // The analyses take a scalar in memory to be fixed if the region does not name it in a store.
-// Returns those for which no entry check can make sure.
+// Returns those for which no entry check can make sure, or should.
 std::set<SymbolId> protect_stable_scalars(Region& region) {
   Dependences dependences(region);
   const std::set<SymbolId> stored = assigned(region.body);
@@ -28,7 +36,7 @@ std::set<SymbolId> protect_stable_scalars(Region& region) {
       continue;
     for (const SymbolId target : stored) {
       const Verdict apart = dependences.separate(id, target);
-      if (apart)
+      if (apart && !(may_be_an_element(region, region[id]) && may_overlap(region, id, target)))
         region.assumptions.add(apart.assumptions);
       else
         exposed.insert(id);
@@ -68,7 +76,7 @@ void explain_sequential_loops(Region& region, Context& context) {
   Dependences dependences(region);
   outermost_first(region.body, nullptr, [&](Block& block, const Scope& scope) {
     for (const Stmt& stmt : block) {
-      if (stmt.as<While>())
+      if (stmt.as<While>() && stmt.location != Location())
         context.refused(stmt.location,
                         "this loop is sequential: its iterations cannot be counted beforehand");
       const auto* loop = stmt.as<Loop>();

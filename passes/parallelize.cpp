@@ -26,11 +26,29 @@ struct Work {
   std::int64_t each = 0;
 };
 
+// A loop over tiles or pieces, as one over the points within them. Its counter marks their start.
+std::optional<Header> parts_of(const Stmt& stmt) {
+  if (const auto* tiles = stmt.as<Loop>(); tiles && !constant_value(tiles->step))
+    return Header{tiles->counter, tiles->first, tiles->bound, integer(1)};
+  const auto* pieces = stmt.as<While>();
+  if (!pieces || pieces->condition->op != Op::Less) return std::nullopt;
+  const Expr& start = pieces->condition->operands[0];
+  const auto starts_there = [&](const Stmt& part) {
+    return part.as<Loop>() && part.as<Loop>()->first == start;
+  };
+  if (start->op != Op::Read || !start->type.is_integer() ||
+      std::ranges::none_of(pieces->body, starts_there))
+    return std::nullopt;
+  return Header{start->symbol, integer(0), pieces->condition->operands[1], integer(1)};
+}
+
 // The deepest nest's trip counts, with the cost of everything that is as deep.
 Work estimate(Model& model, const Stmt& stmt, const Scope& scope, std::set<SymbolId> tiles) {
-  const auto* loop = stmt.as<Loop>();
-  const bool is_tile_loop = loop && !constant_value(loop->step);
-  if (is_tile_loop) tiles.insert(loop->counter);
+  std::optional<Header> loop = parts_of(stmt);
+  if (loop)
+    tiles.insert(loop->counter);
+  else if (stmt.as<Loop>())
+    loop = header(*stmt.as<Loop>());
   Work work;
   const auto inner = blocks(stmt);
   for (std::size_t n = 0; n < inner.size(); ++n) {
@@ -44,11 +62,11 @@ Work estimate(Model& model, const Stmt& stmt, const Scope& scope, std::set<Symbo
     }
   }
   if (inner.empty()) work.each = cost(Block{stmt});
-  if (!loop || std::ranges::any_of(tiles, [&](SymbolId id) { return header_mentions(*loop, id); }))
-    return work;
-  // A loop over tiles counts for the loops within them.
-  const Expr trips =
-      trip_count({loop->counter, loop->first, loop->bound, is_tile_loop ? integer(1) : loop->step});
+  const auto is_within = [&](SymbolId id) {
+    return mentions(loop->first, id) || mentions(loop->bound, id);
+  };
+  if (!loop || std::ranges::any_of(tiles, is_within)) return work;
+  const Expr trips = trip_count(*loop);
   constexpr std::int64_t guess = 16;
   const bool is_outermost = scope == nullptr || model.is_stable(trips);
   work.trips.insert(

@@ -98,6 +98,20 @@ bool is_contiguous(const Access& access, SymbolId counter) {
   return std::ranges::count_if(access.index, moved) == 1 && moved(access.index.back());
 }
 
+bool is_along_row(const Region& region, const Access& access, SymbolId counter) {
+  const Symbol& field = region[access.symbol];
+  return !access.index.empty() && field.path.empty() && field.type.kind != Kind::Complex &&
+         (field.type.bits == 32 || field.type.bits == 64) &&
+         constant_value(*field.axes.back().stride) == 1 && is_contiguous(access, counter) &&
+         Polynomial(access.index.back()).coefficient(counter) == 1;
+}
+
+Expr element_at(const Expr& element, SymbolId counter, const Expr& value) {
+  Block holder = {{Assert{element}}};
+  substitute_counters(holder, {{counter, value}});
+  return holder[0].as<Assert>()->condition;
+}
+
 std::optional<Expr> upper_bound(Model& model, const Scope& scope, const Expr& value) {
   if (model.is_stable(value)) return value;
   const auto range = polynomial_range(model, scope, Polynomial(value));

@@ -41,6 +41,10 @@ bool suits_line_buffers(const ir::Model& model, const ir::Loop& rows);
 std::optional<std::size_t> last_axis_with(const ir::Access& access, ir::SymbolId counter);
 // Whether the counter moves the access along the last axis and no other.
 bool is_contiguous(const ir::Access& access, ir::SymbolId counter);
+// Whether the counter takes the access along a row of plain numbers, element by element.
+bool is_along_row(const ir::Region& region, const ir::Access& access, ir::SymbolId counter);
+// The element that is meant when the counter has that value.
+ir::Expr element_at(const ir::Expr& element, ir::SymbolId counter, const ir::Expr& value);
 
 // Calls `action` on each loop, outermost first, with the parallel loops around it. The loops
 // inside are left out if it returns true.

@@ -11,15 +11,6 @@ namespace stencilcc::passes {
 using namespace ir;
 namespace {
 
-// Whether the counter takes the access along a row of plain numbers, element by element.
-bool is_along_row(const Region& region, const Access& access, SymbolId counter) {
-  const Symbol& field = region[access.symbol];
-  return !access.index.empty() && field.path.empty() && field.type.kind != Kind::Complex &&
-         (field.type.bits == 32 || field.type.bits == 64) &&
-         constant_value(*field.axes.back().stride) == 1 && is_contiguous(access, counter) &&
-         Polynomial(access.index.back()).coefficient(counter) == 1;
-}
-
 // The axis along which the loop around the row moves the access, by one index at a time.
 std::optional<std::size_t> axis_of_rows(const Access& access, const std::vector<Header>& nest) {
   if (nest.size() < 2) return std::nullopt;

@@ -26,6 +26,7 @@ oir:
   - LineBuffers
   - MapTiling
   - StaggerRows
+  - SplitAtOverwrites
   - CacheLevels
   - HoldAccumulators
   - UnrollAndJam

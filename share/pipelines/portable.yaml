@@ -27,6 +27,7 @@ oir:
   - LineBuffers
   - MapTiling
   - StaggerRows
+  - SplitAtOverwrites
   - CacheLevels
   - HoldAccumulators
   - UnrollAndJam

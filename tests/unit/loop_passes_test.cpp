@@ -31,6 +31,21 @@ TEST_CASE("SplitIntervals splits at conditions on the counter") {
            "for j in 0 ..< m { for i in 0 ..< n { y[j, i] = j > 0 ? x[j, i] : 0.0 } }"}});
 }
 
+TEST_CASE("SplitAtOverwrites needs pieces that are parallel, and a store that it can follow") {
+  transforms("SplitAtOverwrites",
+             {{"a pivot", "for i in 0 ..< n { b[i] = b[i] / b[m] }", "b[i] = b[i] / b_m"},
+              {"another array", "for i in 0 ..< n { c[i] = a[i]; b[i] = b[m] }", "assume apart b, c"}});
+  leaves("SplitAtOverwrites",
+         {{"out of reach", "for i in 1 ..< n { b[i] = b[i] / b[0] }"},
+          {"a recurrence", "for i in 1 ..< n { b[i] = b[i - 1] / b[m] }"},
+          {"a read after the store", "for i in 0 ..< n { b[i] = b[m]; c[i] = b[m] }"},
+          {"a guarded read", "for i in 0 ..< n { b[i] = a[i] > 0.0 ? b[m] : 0.0 }"},
+          {"a guarded store", "for i in 0 ..< n { c[i] = b[m]; if a[i] > 0.0 { b[i] = 0.0 } }"},
+          {"a strided store", "for i in 0 ..< n { b[2 * i] = b[m] }"},
+          {"a column", "for i in 0 ..< n { x[i, 0] = x[i, 0] / x[m, 0] }"},
+          {"backward", "for i in n down_to 0 { b[i] = b[i] / b[m] }"}});
+}
+
 TEST_CASE("MapFusion keeps dependences, and keeps the loop parallel") {
   transforms(
       "MapFusion",

@@ -248,6 +248,14 @@ static inline void stencil_check_spans(stencil_entry* entry_, const stencil_span
   }
 }
 
+// How many of the `count` elements from `first` on can be stored before `operand` is read again.
+#define stencil_until_overwritten(operand, first, count) \
+  stencil_up_to(((unsigned long)&(operand) - (unsigned long)&(first)) / sizeof(first), count)
+
+static inline long stencil_up_to(unsigned long position_, long count_) {
+  return position_ < (unsigned long)count_ ? (long)position_ + 1 : count_;
+}
+
 // The size of a team
 
 #ifdef _OPENMP
