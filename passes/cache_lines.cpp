@@ -10,17 +10,17 @@
 //                                          for (i before and after the lines)  simd  ...
 //
 // Legal as the loop is parallel. Only its last store is streamed, as nothing in the iteration can
-// read that. If an iteration may run twice, the ends are whole vectors that overlap the lines. On
-// short rows, and where the data is in the cache anyway, the end is the whole row.
+// read that. If an iteration may run twice, the ends are whole lines too, which overlap the others.
+// Short rows, and those whose data is in the cache anyway, have no lines.
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
 
-#include "ir/analysis/cost.h"
 #include "ir/walk.h"
 #include "passes/pass.h"
+#include "passes/shared/line_choice.h"
 #include "passes/shared/loops.h"
 #include "passes/shared/row_traffic.h"
 #include "passes/shared/tiles.h"
@@ -32,101 +32,99 @@ namespace {
 
 constexpr std::int64_t most_statements = 80;
 
-struct Choice {
-  bool prefetches = false;
-  bool streams = false;
-  bool shifts = false;
-};
-
-Choice choose(const Region& region, const Loop& loop, const RowTraffic& traffic, bool in_tiles,
-              const Context& context) {
-  // With more, their addresses are worked out again for each line.
-  if (traffic.rows > context.option("most_rows")) return {};
-  const std::size_t rank = traffic.leads.empty() ? 0 : traffic.leads[0]->operands.size();
-  const auto& store = traffic.last_store;
-  Choice choice;
-  // A row of a 3-D field is too short to stream, and a field that is read again should stay near.
-  choice.streams = context.option("stream") != 0 && store && rank <= 2 && !traffic.level_step &&
-                   std::ranges::count(traffic.leads, *store) > 0 &&
-                   region[(*store)->symbol].role == Role::External &&
-                   !uses(region.body).read.contains((*store)->symbol);
-  // The processor's own prefetcher keeps up with a loop that does little else.
-  const std::int64_t fields = std::ssize(traffic.leads);
-  const auto start = Polynomial(loop.first).as_symbol();
-  const bool is_part_of_row = start && region[*start].role == Role::Counter;
-  choice.prefetches = rank > 1 && !in_tiles && (traffic.level_step || !is_part_of_row) &&
-                      fields > (choice.streams ? 1 : 0) &&
-                      cost(loop.body) >= context.option("least_operations") * fields;
-  // Ends that are not whole vectors cost more than shifts gain, unless the rows are long.
-  choice.shifts = store && !traffic.trailing.empty() &&
-                  std::ssize(traffic.trailing) <= context.option("most_shifts") &&
-                  (traffic.repeatable || (*store)->operands.size() <= 2) &&
-                  std::ranges::all_of(traffic.trailing, [&](const Trailing& read) {
-                    return read.element->type.bits == (*store)->type.bits;
-                  });
-  // Line buffers leave few loads to gain from, and our own arrays are placed so that none stalls.
-  const auto is_ours = [&](const Expr& element) {
-    return region[element->symbol].role == Role::Local && !region[element->symbol].alias_of;
-  };
-  if (choice.shifts &&
-      (is_ours(*store) || std::ranges::any_of(traffic.trailing, is_ours, &Trailing::element)))
-    choice.shifts = false;
-  return choice;
-}
-
 class Builder {
  public:
-  Builder(Region& region, Stmt row, const RowTraffic& traffic, const Choice& choice)
+  Builder(Region& region, Stmt row, const RowTraffic& traffic, const LineChoice& choice)
       : region_(&region),
         row_(std::move(row)),
         loop_(row_.as<Loop>()),
         traffic_(&traffic),
         choice_(choice),
         type_(region[loop_->counter].type) {
-    for (const Expr& lead : traffic.leads) lanes_ = std::max(lanes_, line_bits / lead->type.bits);
-    if (aligns()) lanes_ = line_bits / (*traffic.last_store)->type.bits;
+    for (const Expr& lead : traffic.leads) lanes_ = std::max(lanes_, lanes_of(lead->type));
+    if (choice.aligns) lanes_ = lanes_of((*traffic.last_store)->type);
   }
 
   Block build() {
-    const Expr first = named("_first", loop_->first);
-    const Expr bound = named("_end", loop_->bound);
-    const Expr by_lines = declare("by_lines", bool_type(), is_worth_it(first, bound));
-    Expr start = first;
-    if (aligns()) {
-      const Expr ahead = call("stencil_to_line", int_type(), {at(*traffic_->last_store, first)});
-      start = declare(
-          name("_aligned"), type_,
-          select(by_lines, constant_value(first) == 0 ? ahead : binary(Op::Add, first, ahead),
-                 first));
-    }
-    const Expr left =
-        binary(Op::Remainder, wide(Polynomial(bound) - Polynomial(start)), integer(lanes_));
-    const Expr rest =
-        declare(name("_rest"), type_, select(by_lines, binary(Op::Subtract, bound, left), first));
-    result_[0].comment = std::exchange(row_.comment, {});
-    add_lines(start, rest);
-
-    const Expr head_end =
-        traffic_->repeatable ? select(by_lines, offset_by(first, lanes_), first) : start;
-    loop_->first = traffic_->repeatable ? select(by_lines, offset_by(bound, -lanes_), first) : rest;
-    loop_->bound = bound;
-    if (aligns()) {
-      const SymbolId side = region_->add({.name = "side", .role = Role::Counter});
-      const Expr is_tail = convert(region_->read(side), bool_type());
-      const Expr tail = loop_->first == rest ? rest : declare(name("_tail"), type_, loop_->first);
-      const Expr head = head_end == start ? start : declare(name("_head"), type_, head_end);
-      loop_->first = select(is_tail, tail, first);
-      loop_->bound = select(is_tail, bound, head);
-      row_ = {Loop{side, integer(0), integer(2), integer(1), {row_}}};
-    }
-    row_.comment = aligns() ? "The row's head, before the whole lines, and then its tail."
-                            : "What the whole lines leave of the row.";
-    result_.push_back(std::move(row_));
+    const std::string comment = std::exchange(row_.comment, {});
+    loop_->first = named("_first", loop_->first);
+    loop_->bound = named("_end", loop_->bound);
+    if (choice_.aligns && traffic_->repeatable)
+      add_lines_with_whole_ends();
+    else
+      add_lines_and_rest();
+    result_[0].comment = comment;
     return std::move(result_);
   }
 
  private:
-  [[nodiscard]] bool aligns() const { return choice_.streams || choice_.shifts; }
+  void add_lines_with_whole_ends() {
+    region_->assumptions.add(*traffic_->repeatable);
+    const Expr wanted = is_worth_it();
+    Block before = std::exchange(result_, {});
+    add_lines(declare(name("_aligned"), type_, first_aligned()),
+              offset_by(loop_->bound, 1 - lanes_));
+    Block lines = std::exchange(result_, {});
+    const Side side = add_side();
+    const Expr edge = declare(name("_edge"), type_,
+                              select(side.is_tail, offset_by(loop_->bound, -lanes_), loop_->first));
+    result_.push_back(clone(*region_, {one_line(edge)})[0]);
+    lines.push_back({Loop{side.counter, integer(0), integer(2), integer(1), std::move(result_)},
+                     {},
+                     "The row's first and last elements, some of them for a second time."});
+    result_ = std::move(before);
+    result_.push_back({If{wanted, std::move(lines), {row_}}, row_.location});
+  }
+
+  void add_lines_and_rest() {
+    const Expr first = loop_->first;
+    const Expr bound = loop_->bound;
+    const Expr by_lines = declare("by_lines", bool_type(), is_worth_it());
+    const Expr start =
+        choice_.aligns ? declare(name("_aligned"), type_, select(by_lines, first_aligned(), first))
+                       : first;
+    const Expr left =
+        binary(Op::Remainder, wide(Polynomial(bound) - Polynomial(start)), integer(lanes_));
+    const Expr rest =
+        declare(name("_rest"), type_, select(by_lines, binary(Op::Subtract, bound, left), first));
+    add_lines(start, rest);
+    if (!choice_.aligns) {
+      loop_->first = rest;
+      row_.comment = "What the whole lines leave of the row.";
+      result_.push_back(row_);
+      return;
+    }
+    const Side side = add_side();
+    loop_->first = select(side.is_tail, rest, first);
+    loop_->bound = select(side.is_tail, bound, start);
+    result_.push_back({Loop{side.counter, integer(0), integer(2), integer(1), {row_}},
+                       {},
+                       "The row's head, before the whole lines, and then its tail."});
+  }
+
+  // One loop serves both ends of the row.
+  struct Side {
+    SymbolId counter;
+    Expr is_tail;
+  };
+  Side add_side() {
+    const SymbolId counter = region_->add({.name = "side", .role = Role::Counter});
+    return {counter, convert(region_->read(counter), bool_type())};
+  }
+
+  [[nodiscard]] Expr first_aligned() const {
+    const Expr& first = loop_->first;
+    const Expr ahead = call("stencil_to_line", int_type(), {at(*traffic_->last_store, first)});
+    return constant_value(first) == 0 ? ahead : binary(Op::Add, first, ahead);
+  }
+
+  [[nodiscard]] Stmt one_line(const Expr& start) const {
+    Stmt part = row_;
+    part.as<Loop>()->first = start;
+    part.as<Loop>()->bound = offset_by(start, lanes_);
+    return part;
+  }
+
   [[nodiscard]] std::string name(const std::string& role) const {
     return (*region_)[loop_->counter].name + role;
   }
@@ -149,7 +147,11 @@ class Builder {
         bool_type());
   }
 
-  Expr is_worth_it(const Expr& first, const Expr& bound) {
+  Expr is_worth_it() {
+    const std::vector<Expr> size = {wide(Polynomial(loop_->bound) - Polynomial(loop_->first)),
+                                    integer(lanes_)};
+    if (!choice_.prefetches && !choice_.streams && !choice_.shifts)
+      return call("stencil_worth_aligning", bool_type(), size);
     const Expr bytes = integer(traffic_->point_bytes);
     Expr wanted = boolean(choice_.shifts);
     if (choice_.prefetches && !choice_.shifts)
@@ -159,8 +161,7 @@ class Builder {
                       {traffic_->points, bytes, traffic_->row_length});
       wanted = either(wanted, streams_);
     }
-    return both(wanted, call("stencil_worth_lines", bool_type(),
-                             {wide(Polynomial(bound) - Polynomial(first)), integer(lanes_)}));
+    return both(wanted, call("stencil_worth_lines", bool_type(), size));
   }
 
   [[nodiscard]] Expr at(const Expr& element, const Expr& position) const {
@@ -179,10 +180,8 @@ class Builder {
         region_->add({.name = name("_line"), .type = type_, .role = Role::Counter});
     const Expr line = region_->read(counter);
     const Expr lane = (Polynomial(region_->read(loop_->counter)) - Polynomial(line)).expr();
-    Stmt part = row_;
+    Stmt part = one_line(line);
     Loop& inner = *part.as<Loop>();
-    inner.first = line;
-    inner.bound = offset_by(line, lanes_);
     const auto line_copy = [&](const Assign& copy, const std::string& function,
                                std::vector<Expr> arguments) {
       Loop loop{inner.counter, inner.first, inner.bound, inner.step, {{copy}}};
@@ -191,7 +190,7 @@ class Builder {
     };
     for (const Expr& lead : traffic_->leads)
       if (choice_.prefetches && !(choice_.streams && lead == traffic_->last_store))
-        for (std::int64_t offset = 0; offset < lanes_; offset += line_bits / lead->type.bits)
+        for (std::int64_t offset = 0; offset < lanes_; offset += lanes_of(lead->type))
           inner.schedule.prefetch.push_back(prefetch_beyond(at(lead, offset_by(line, offset))));
 
     Block body;
@@ -227,7 +226,7 @@ class Builder {
   Stmt row_;
   Loop* loop_;
   const RowTraffic* traffic_;
-  Choice choice_;
+  LineChoice choice_;
   Type type_;
   std::int64_t lanes_ = 1;
   Expr streams_;
@@ -260,14 +259,15 @@ bool suits_lines(const Region& region, const Loop& loop, const Scope& scope) {
 }
 
 void run_on_row(Region& region, Model& model, Context& context, Block& block, std::size_t n,
-                const Scope& scope, bool in_tiles) {
+                const Scope& scope, bool is_twin) {
   Loop& loop = *block[n].as<Loop>();
   const RowTraffic traffic = row_traffic(model, loop, inside(scope, block[n]));
-  const Choice choice = choose(region, loop, traffic, in_tiles, context);
+  const LineChoice choice = choose_lines(region, loop, traffic, is_twin, context);
   std::vector<std::string> notes;
   if (choice.prefetches) notes.emplace_back("prefetching");
   if (choice.streams) notes.emplace_back("streaming stores on large domains");
   if (choice.shifts) notes.emplace_back("neighbours shifted in registers");
+  if (notes.empty() && choice.aligns) notes.emplace_back("aligned stores");
   if (notes.empty()) return;
   for (const std::string& note : notes) add_note(loop, note);
   context.applied(block[n].location,
@@ -282,21 +282,20 @@ void run_on_row(Region& region, Model& model, Context& context, Block& block, st
   }
 }
 
-// Skewed tiles find most of their rows in the cache. The plain loops beside them, which a setting
-// chooses for small domains, find them all there, and stay as they are.
+// A setting chooses between skewed tiles and their *twin*, the plain loops.
 void run_on(Region& region, Model& model, Context& context, Block& block, const Scope& scope,
-            bool in_tiles) {
+            bool is_twin) {
   for (std::size_t n = block.size(); n-- > 0;) {
     Stmt& stmt = block[n];
-    if (auto* branch = stmt.as<If>(); branch && reads_setting(region, branch->condition)) {
-      run_on(region, model, context, branch->then_body, inside(scope, stmt), true);
-    } else if (stmt.as<Loop>() && suits_lines(region, *stmt.as<Loop>(), scope)) {
-      run_on_row(region, model, context, block, n, scope, in_tiles);
-    } else {
-      const auto inner = blocks(stmt);
-      for (std::size_t side = 0; side < inner.size(); ++side)
-        run_on(region, model, context, *inner[side], inside(scope, stmt, side), in_tiles);
+    if (stmt.as<Loop>() && suits_lines(region, *stmt.as<Loop>(), scope)) {
+      run_on_row(region, model, context, block, n, scope, is_twin);
+      continue;
     }
+    const bool is_choice = stmt.as<If>() && reads_setting(region, stmt.as<If>()->condition);
+    const auto inner = blocks(stmt);
+    for (std::size_t side = 0; side < inner.size(); ++side)
+      run_on(region, model, context, *inner[side], inside(scope, stmt, side),
+             is_twin || (is_choice && side == 1));
   }
 }
 
@@ -315,7 +314,7 @@ const bool registered = add_pass(
        1000000,
        "Operations for each field that make prefetching pay",
        {0, 1000}},
-      {"most_rows", 12, 1, 1000, "The most rows that a loop may use at once", {32}},
+      {"most_rows", 12, 1, 1000, "With more rows in use, a loop is only aligned", {32}},
       {"stream", 1, 0, 1, "Whether results may pass by the caches", {0}},
       {"most_shifts", 6, 0, 64, "The most neighbours that are shifted in registers", {0, 16}}},
      run,

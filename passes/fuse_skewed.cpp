@@ -23,6 +23,7 @@
 #include "ir/walk.h"
 #include "passes/pass.h"
 #include "passes/shared/loops.h"
+#include "passes/shared/row_traffic.h"
 #include "passes/shared/skewed_tiles.h"
 #include "passes/shared/tiles.h"
 
@@ -49,6 +50,20 @@ bool shares_a_field(const Region& region, const SweepPlan& plan) {
     if (!own.empty()) return true;
   }
   return false;
+}
+
+// Moves a row's origin down, so that the first loop along it starts at a cache line.
+void align_to_stores(BufferAxis& row, const std::vector<Access>& writes, std::int64_t lanes) {
+  for (const Access& write : writes) {
+    const std::vector<Header> nest = loops(write.scope);
+    if (nest.empty() || !is_contiguous(write, nest.back().counter)) continue;
+    const Expr start = substitute(write.index.back(), {{nest.back().counter, nest.back().first}});
+    const std::int64_t before = constant_difference(start, row.origin).value_or(0);
+    const std::int64_t padding = (lanes - before % lanes) % lanes;
+    row.origin = offset_by(row.origin, -padding);
+    row.length = offset_by(row.length, padding);
+    return;
+  }
 }
 
 // Names each ring's row once, at the top of the loop that chooses it.
@@ -167,6 +182,7 @@ class Fuser {
         if (const auto measured = stored_part(dependences_.model(), all, n))
           fold.axes.push_back(*measured);
       if (fold.axes.size() != symbol.axes.size()) continue;
+      align_to_stores(fold.axes.back(), writes, lanes_of(symbol.type));
       region_->assumptions.add(verdict.assumptions);
       folds.push_back(std::move(fold));
     }
@@ -205,8 +221,10 @@ class Fuser {
       std::ranges::transform(fold.axes, std::back_inserter(lengths), &BufferAxis::length);
       lengths[along] = call("stencil_ring_rows", wide_type(),
                             {rows.length(), wide(tiles.strip_size()), margin, ring});
-      // Rows of a round length would all fall into the same few sets of the cache.
-      lengths.back() = wide(add_setting(*region_, "row_length", offset_by(lengths.back(), 16)));
+      lengths.back() =
+          wide(add_setting(*region_, "row_length",
+                           call("stencil_ring_row_length", wide_type(),
+                                {lengths.back(), integer(lanes_of((*region_)[fold.field].type))})));
       Symbol& whole = (*region_)[fold.field];
       if (whole.role == Role::Local && !constant_value(*whole.size) && !is_filled(fold.field))
         whole.size = select(is_fused, integer(0), convert(*whole.size, wide_type()));

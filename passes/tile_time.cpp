@@ -39,17 +39,20 @@ class Builder {
     const SweptAxis& rows = plan_->axes[0];
     const SweptAxis* columns = plan_->axes.size() > 1 ? &plan_->axes[1] : nullptr;
     const Expr slope = integer(plan_->slope);
+    constexpr std::int64_t light = 3;  // Operations for each byte of a point.
+    const Expr is_busy = integer(cost(plan_->step) > light * plan_->point_bytes ? 1 : 0);
     block_size_ = add_setting(
         *region_, name + "_block_size",
         call("stencil_time_block", wide_type(),
-             {steps, integer(wished_steps), slope, plan_->bytes, rows.first, rows.bound,
+             {steps, integer(wished_steps), slope, plan_->bytes, is_busy, rows.first, rows.bound,
               columns ? columns->first : integer(0), columns ? columns->bound : integer(1)}));
     block_ = add_counter(*region_, name + "_block");
     std::optional<Expr> width;
     if (columns)
-      width = wished_width > 0 ? integer(wished_width, wide_type())
-                               : call("stencil_skewed_tile", wide_type(),
-                                      {columns->length(), slope, wide(block_size_), plan_->bytes});
+      width = wished_width > 0
+                  ? integer(wished_width, wide_type())
+                  : call("stencil_skewed_tile", wide_type(),
+                         {columns->length(), slope, wide(block_size_), plan_->bytes, is_busy});
     const SkewedTiles tiles(*region_, *plan_, block_size_ * plan_->slope, width);
 
     Block body = {tiles.around(steps_at_front(tiles))};

@@ -234,17 +234,29 @@ std::string emit(const Site& site, const Dialect& dialect,
       quoted(site.instances[0].region.kernel), tuned, site.original);
 }
 
-// The last three flags change no value. Without them g++ vectorises neither a floating ?: on AVX2
-// nor a square root, and a short loop's speed depends on where its code happens to lie.
-const bool registered = add_target(
-    {"openmp",
-     "C or C++ with OpenMP, in the place of the source's loops",
-     "stencil/runtime.h",
-     "stencil/verify.h",
-     "stencil/profile.h",
-     {"-fopenmp", "-ffp-contract=off", "-fno-trapping-math", "-fno-math-errno", "-falign-loops=32"},
-     {"-fopenmp"},
-     emit});
+// Only the first two bear on results. Without the rest g++ vectorises neither a floating ?: on AVX2
+// nor a square root, a short loop's speed depends on where its code happens to lie, and both
+// compilers use half of each vector on Intel's processors with AVX-512.
+std::vector<std::string> compiler_flags() {
+  return {"-fopenmp",
+          "-ffp-contract=off",
+          "-fno-trapping-math",
+          "-fno-math-errno",
+          "-falign-loops=32",
+#ifdef __x86_64__
+          "-mprefer-vector-width=512"
+#endif
+  };
+}
+
+const bool registered = add_target({"openmp",
+                                    "C or C++ with OpenMP, in the place of the source's loops",
+                                    "stencil/runtime.h",
+                                    "stencil/verify.h",
+                                    "stencil/profile.h",
+                                    compiler_flags(),
+                                    {"-fopenmp"},
+                                    emit});
 
 }  // namespace
 }  // namespace stencilcc::emitters::openmp

@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "ir/analysis/dependence.h"
+#include "ir/analysis/extents.h"
 #include "ir/walk.h"
 #include "passes/shared/loops.h"
 
@@ -28,11 +29,27 @@ bool is_row_by_row(const Access& access, const std::vector<Header>& nest) {
                                       !runs_backward(nest[nest.size() - 2].step));
 }
 
+bool is_tile(const Region& region, const Header& loop) {
+  const auto start = Polynomial(loop.first).as_symbol();
+  return start && region[*start].role == Role::Counter;
+}
+
 // Whether the row is one tile of the columns, and the loop around it goes from level to level.
 bool is_column_sweep(const Region& region, const std::vector<Header>& nest) {
-  const auto tile = Polynomial(nest.back().first).as_symbol();
-  return nest.size() > 2 && tile && region[*tile].role == Role::Counter &&
-         nest[nest.size() - 2].counter != *tile && constant_value(nest[nest.size() - 2].step);
+  return nest.size() > 2 && is_tile(region, nest.back()) &&
+         constant_value(nest[nest.size() - 2].step) &&
+         !mentions(nest.back().first, nest[nest.size() - 2].counter);
+}
+
+// Whether a loop within the innermost tile leaves all the subscripts as they are.
+bool is_revisited(const std::vector<Access>& all, const std::vector<Header>& nest) {
+  const auto tile = std::find_if(nest.rbegin(), nest.rend(),
+                                 [](const Header& loop) { return !constant_value(loop.step); });
+  return tile != nest.rend() && std::any_of(nest.rbegin(), tile, [&](const Header& loop) {
+           return std::ranges::none_of(all, [&](const Access& access) {
+             return access.index.size() > 1 && last_axis_with(access, loop.counter);
+           });
+         });
 }
 
 std::vector<std::int64_t> offsets(const Expr& element) {
@@ -106,12 +123,23 @@ std::vector<Trailing> trailing_of(const Model& model, const Loop& loop,
   return result;
 }
 
-bool is_repeatable(const Region& region, const std::vector<Access>& all) {
-  return std::ranges::all_of(all, [&](const Access& store) {
-    return !store.write || std::ranges::all_of(all, [&](const Access& read) {
-      return read.write || are_known_apart(region, store.symbol, read.symbol);
-    });
-  });
+// Swapped fields that are tested at all are tested for being apart, so it is free to assume that.
+std::optional<Assumptions> when_repeatable(const Region& region, const std::vector<Access>& all) {
+  const auto own = [&](SymbolId id) { return region[id].alias_of.value_or(id); };
+  const auto is_swapped = [&](SymbolId id) { return swap_group(region, id).size() > 1; };
+  Assumptions needed;
+  for (const Access& store : all) {
+    for (const Access& read : all) {
+      const SymbolId a = own(store.symbol);
+      const SymbolId b = own(read.symbol);
+      if (!store.write || read.write || are_known_apart(region, a, b)) continue;
+      if (!region.assumptions.separate.contains(std::minmax(a, b)) ||
+          !(is_swapped(a) || is_swapped(b)))
+        return std::nullopt;
+      needed.require(a, b, Separation::Apart);
+    }
+  }
+  return needed;
 }
 
 // Without their halos, neighbouring nests come to the same size.
@@ -144,7 +172,9 @@ bool measure(const Region& region, RowTraffic& traffic) {
 RowTraffic row_traffic(const Model& model, const Loop& loop, const Scope& body) {
   const Region& region = model.region();
   std::vector<Access> all = accesses(region, loop.body, body);
-  RowTraffic traffic{.repeatable = is_repeatable(region, all)};
+  RowTraffic traffic{.repeatable = when_repeatable(region, all),
+                     .is_revisited = is_revisited(all, loops(body)),
+                     .is_part_of_row = is_tile(region, header(loop))};
   // The subscripts are to be evaluated before the body, and whatever its conditions say.
   const Uses inner = uses(loop.body);
   const auto is_known_before = [&](const Expr& index) {

@@ -28,6 +28,13 @@ static inline long stencil_worth_streaming(long points_, long bytes_, long row_)
 // Whether a row is long enough to be taken a line of `lanes` elements at a time.
 #define stencil_worth_lines(length, lanes) ((length) >= (lanes) * STENCIL_AT_LEAST(8))
 
+// Whether it pays to do that for alignment alone, as when each unaligned vector spans two lines.
+#if defined(__AVX512F__) || defined(STENCIL_MIN_TILE)
+#define stencil_worth_aligning(length, lanes) stencil_worth_lines(length, lanes)
+#else
+#define stencil_worth_aligning(length, lanes) 0
+#endif
+
 // The elements from this one up to the start of a cache line.
 #define stencil_to_line(element) ((int)(-(unsigned long)&(element) % 64 / sizeof(element)))
 

@@ -97,17 +97,18 @@ static inline long stencil_least_columns(long slope_, long steps_, long cell_) {
   return stencil_max(STENCIL_AT_LEAST(8192 / stencil_max(cell_, 1)), slope_ * steps_);
 }
 
-// The cache for a tile: a core's own, or a share of the next level if that allows too few steps.
-static inline long stencil_time_cache(long columns_, long slope_, long cell_) {
+// The cache for a tile: a core's own, or a share of the next level if that allows too few steps. A
+// `busy` step has so much to work out that it would run no faster from there than from memory.
+static inline long stencil_time_cache(long columns_, long slope_, long cell_, int busy_) {
   const long own_ = STENCIL_CACHE_BYTES, few_ = 12;
   const long least_ = stencil_min(columns_, stencil_least_columns(slope_, few_, cell_));
-  if (stencil_columns_in(own_, slope_, few_, cell_) >= least_) return own_;
+  if (busy_ || stencil_columns_in(own_, slope_, few_, cell_) >= least_) return own_;
   const long share_ = stencil_min(STENCIL_SHARED_CACHE_BYTES / 2 / stencil_threads(), 8 * own_);
   return stencil_max(own_, share_);
 }
 
 // The steps to take at once, which is `wished` unless that is 0. If it is 1, tiles do not pay.
-static inline long stencil_time_block(long steps_, long wished_, long slope_, long cell_,
+static inline long stencil_time_block(long steps_, long wished_, long slope_, long cell_, int busy_,
                                       long first_row_, long row_bound_, long first_column_,
                                       long column_bound_) {
   if (steps_ < 2 || cell_ < 1 || !stencil_can_skew(first_row_, row_bound_) ||
@@ -120,12 +121,13 @@ static inline long stencil_time_block(long steps_, long wished_, long slope_, lo
   const long rows_ = (row_bound_ - first_row_) / stencil_threads();
   const long columns_ = column_bound_ - first_column_;
   if (stencil_stays_cached((row_bound_ - first_row_) * columns_, cell_)) return 1;
-  const long cache_ = stencil_time_cache(columns_, slope_, cell_);
+  const long cache_ = stencil_time_cache(columns_, slope_, cell_, busy_);
   long most_ = 1;
   for (long more_ = 2; more_ <= stencil_min(steps_, 64) && 2 * slope_ * more_ <= rows_; ++more_) {
     const long least_ = stencil_min(columns_, stencil_least_columns(slope_, more_, cell_));
     if (stencil_columns_in(cache_, slope_, more_, cell_) >= least_) most_ = more_;
   }
+  if (busy_ && most_ < 4) return 1;
   return (steps_ - 1) / ((steps_ - 1) / most_ + 1) + 1;  // Even blocks.
 }
 
@@ -135,10 +137,11 @@ static inline long stencil_strip_size(long rows_, long reach_) {
   return stencil_max(share_, stencil_max(2 * reach_, 1));
 }
 
-static inline long stencil_skewed_tile(long columns_, long slope_, long steps_, long cell_) {
+static inline long stencil_skewed_tile(long columns_, long slope_, long steps_, long cell_,
+                                       int busy_) {
   if (steps_ < 2) return 1;
   const long fit_ =
-      stencil_columns_in(stencil_time_cache(columns_, slope_, cell_), slope_, steps_, cell_);
+      stencil_columns_in(stencil_time_cache(columns_, slope_, cell_, busy_), slope_, steps_, cell_);
   const long least_ = stencil_max(stencil_least_columns(slope_, steps_, cell_), 1);
   const long length_ = columns_ + slope_ * steps_, most_ = stencil_max(fit_, least_);
   return most_ >= columns_ ? length_ : (length_ - 1) / ((length_ - 1) / most_ + 1) + 1;
@@ -166,6 +169,11 @@ static inline long stencil_ring_row(long row_, long first_, long strip_, long ma
   const long within_ = row_ - first_ + margin_ - number_ * strip_, edge_ = 2 * margin_;
   return number_ * (edge_ + ring_) +
          (within_ < edge_ ? within_ : edge_ + (within_ - edge_) % ring_);
+}
+
+// Whole cache lines, and an odd number of them, lest the rows share a few sets of the cache.
+static inline long stencil_ring_row_length(long elements_, long lanes_) {
+  return ((stencil_max(elements_, 1) + lanes_ - 1) / lanes_ | 1) * lanes_;
 }
 
 static inline long stencil_ring_rows(long rows_, long strip_, long margin_, long ring_) {
