@@ -53,7 +53,10 @@ std::vector<passes::Remark> lower(ir::Region& region, const passes::Pipeline& pi
   if (options.verify && last == ir::Stage::Oir) source = region;
   std::vector<passes::Remark> remarks;
   passes::run_pipeline(pipeline, last, region, remarks);
-  if (source) region.verification = passes::plan_verification(plain_gtir(*source), region);
+  if (source) {
+    region.verification = passes::plan_verification(plain_gtir(*source), region);
+    region.small.reset();
+  }
   return remarks;
 }
 

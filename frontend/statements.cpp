@@ -475,6 +475,7 @@ void Builder::directive(const clang::OMPExecutableDirective* source) {
       }
     }
   }
+  region_.has_own_threads = true;
   if (isa<OMPLoopDirective>(source) && !isa<OMPSimdDirective>(source)) threaded_.insert(location_);
   const llvm::SaveAndRestore team(team_depth_, team_depth_ + (starts_team ? 1 : 0));
   const std::size_t first = block_->size();

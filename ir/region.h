@@ -111,6 +111,8 @@ struct Region {
   std::map<SymbolId, Op> reductions;
   // Threads of the user's own team run it, so it may start none.
   bool in_team = false;
+  // Its original code shares work among threads, or among a vector's lanes, with OpenMP.
+  bool has_own_threads = false;
   // `exp` and kin may come from the C library's vector versions.
   bool vector_math = false;
 
@@ -122,6 +124,8 @@ struct Region {
   std::vector<Check> checks;
   std::map<SymbolId, std::vector<Span>> spans;
   std::vector<Overlap> overlaps;
+  // If the checks pass and this holds, the original code is the faster, and runs.
+  std::optional<Expr> small;
   std::optional<Verification> verification;
 
   Symbol& operator[](SymbolId id) { return symbols[static_cast<std::size_t>(id)]; }

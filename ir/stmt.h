@@ -61,7 +61,7 @@ struct Loop {
   Expr bound;
   Expr step;
   Block body;
-  bool promised = false;  // `#pragma stencil map`: the iterations are independent.
+  bool promised = false;  // By `map`, or by a pass's proof: the iterations are independent.
   Schedule schedule;
   std::vector<Location> merged;    // Other source loops whose work is done here.
   std::vector<std::string> notes;  // What was done, for the comment above the nest.

@@ -409,6 +409,7 @@ class Verifier {
 
   void entry_checks() {
     for (const Check& check : region_.checks) condition(check.condition, Scope::Entry);
+    if (region_.small) condition(*region_.small, Scope::Entry);
     for (const auto& [id, spans] : region_.spans) {
       known(id);
       for (const Span& span : spans) {

@@ -1,4 +1,4 @@
-// Runs a vector loop one cache line at a time, to prefetch, to stream and to shift in registers.
+// Runs a vector loop one cache line at a time, to align, prefetch, stream and shift in registers.
 //
 //   for (i ...)  simd                      for (i_line ...; i_line += 8) {
 //     out[j, i] = a[j, i - 1] + a[j, i];     prefetch what lies ahead of a[j, i_line]
@@ -11,7 +11,7 @@
 //
 // Legal as the loop is parallel. Only its last store is streamed, as nothing in the iteration can
 // read that. If an iteration may run twice, the ends are whole lines too, which overlap the others.
-// Short rows, and those whose data is in the cache anyway, have no lines.
+// A row has no lines if it is short, or if they are only for data that is in the cache anyway.
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -248,11 +248,12 @@ Stmt in_strips(Region& region, Model& model, Stmt row, const Scope& scope) {
 bool suits_lines(const Region& region, const Loop& loop, const Scope& scope) {
   const auto is_element = [](const Expr& e) { return e->op == Op::Read && !e->operands.empty(); };
 
-  // What is done once for a strip or a tile is not worth the longer code.
+  // What is done once for a strip or a tile is not worth the longer code, nor is a short block.
   const std::vector<Header> outer = loops(scope);
   const bool is_in_rows = !outer.empty() && (constant_value(outer.back().step) ||
                                              mentions(loop.first, outer.back().counter));
-  return loop.schedule.simd && constant_value(loop.step) == 1 && !loop.body.empty() &&
+  const bool is_block = !outer.empty() && is_block_of(loop, outer.back());
+  return !is_block && loop.schedule.simd && constant_value(loop.step) == 1 && !loop.body.empty() &&
          (loop.schedule.threads || is_in_rows) && has_signed_header(region, loop) &&
          !any(loop.first, is_element) && !any(loop.bound, is_element) &&
          statement_count(loop.body) <= most_statements;

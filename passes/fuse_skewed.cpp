@@ -23,7 +23,6 @@
 #include "ir/walk.h"
 #include "passes/pass.h"
 #include "passes/shared/loops.h"
-#include "passes/shared/row_traffic.h"
 #include "passes/shared/skewed_tiles.h"
 #include "passes/shared/tiles.h"
 

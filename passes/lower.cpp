@@ -11,13 +11,15 @@
 #include "passes/lowering/steps.h"
 #include "passes/shared/dead_code.h"
 #include "passes/shared/loops.h"
+#include "passes/shared/tiles.h"
 
 namespace stencilcc::passes {
 using namespace ir;
 namespace {
 
 // A routine of one loop is often given a factor out of the array that it updates, as in
-// `scale(n, &a[0], a)`. With no other loop to fuse or reorder, nothing is lost by allowing for that.
+// `scale(n, &a[0], a)`. With no other loop to fuse or reorder, nothing is lost by allowing for
+// that.
 bool may_be_an_element(const Region& region, const Symbol& scalar) {
   const Loop* loop = region.body.size() == 1 ? region.body[0].as<Loop>() : nullptr;
   return loop && !has_loop(loop->body) && scalar.type.kind == Kind::Floating &&
@@ -81,9 +83,14 @@ void explain_sequential_loops(Region& region, Context& context) {
                         "this loop is sequential: its iterations cannot be counted beforehand");
       const auto* loop = stmt.as<Loop>();
       if (!loop || loop->schedule.threads || loop->schedule.simd) continue;
-      // The order within a strip, of chunks or of tiles is of our own making.
-      if (!constant_value(loop->step) || stmt.location == Location() ||
-          (!loop->notes.empty() && has_threads(loop->body)) || reads_setting(region, loop->bound))
+      // The order within a strip, of chunks, tiles or blocks is of our own making.
+      const auto is_block = [&](const Stmt& part) {
+        return part.as<Loop>() && is_block_of(*part.as<Loop>(), header(*loop));
+      };
+      if (!constant_value(loop->step) ||
+          (!loop->notes.empty() && std::ranges::any_of(loop->body, is_block)) ||
+          stmt.location == Location() || (!loop->notes.empty() && has_threads(loop->body)) ||
+          reads_setting(region, loop->bound))
         continue;
       if (const Verdict parallel = dependences.is_parallel(*loop, scope); !parallel)
         context.refused(stmt.location, fmt::format("the {} loop is sequential: {}",

@@ -64,7 +64,10 @@ Plan plan_for(Dependences& dependences, const Loop& loop, const Scope& scope) {
   const std::vector<Access> all = accesses(region, loop.body, body);
   Plan plan;
   for (const Access& read : all) {
-    if (!is_invariant_load(dependences.model(), loop, body, read)) continue;
+    // An integer scalar may be an enumeration, which is read through a cast and so has no address.
+    if (!is_invariant_load(dependences.model(), loop, body, read) ||
+        (read.index.empty() && region[read.symbol].type.is_integer()))
+      continue;
     Operand operand{region.read(read.symbol, read.index), {}};
     if (std::ranges::count(plan.operands, operand.value, &Operand::value) > 0) continue;
     Verdict others;
@@ -86,12 +89,9 @@ Plan plan_for(Dependences& dependences, const Loop& loop, const Scope& scope) {
 }
 
 // Whether the loop would be parallel if the operands were fixed.
-Verdict has_parallel_pieces(Dependences& dependences, Loop loop, const Scope& scope,
+Verdict has_parallel_pieces(Region& region, Dependences& dependences, Loop loop, const Scope& scope,
                             const Plan& plan) {
-  for (const Operand& operand : plan.operands)
-    rewrite(loop.body, [&](const Expr& node) {
-      return node == operand.value ? integer(0, node->type) : node;
-    });
+  for (const Operand& operand : plan.operands) hold(region, loop, operand.value);
   return dependences.is_provably_parallel(loop, scope);
 }
 
@@ -132,13 +132,18 @@ void run(Region& region, Context& context) {
           !has_signed_header(region, loop) || constant_value(loop.step) != 1)
         continue;
       Plan plan = plan_for(dependences, loop, scope);
-      if (plan.operands.empty() ||
-          !(plan.verdict &= has_parallel_pieces(dependences, loop, scope, plan)))
-        continue;
+      if (plan.operands.empty()) continue;
       std::vector<std::string> names;
       names.reserve(plan.operands.size());
       for (const Operand& operand : plan.operands)
         names.push_back(describe(region, {operand.value->symbol, operand.value->operands}));
+      if (!(plan.verdict &= has_parallel_pieces(region, dependences, loop, scope, plan))) {
+        context.refused(
+            block[n].location,
+            fmt::format("the {} loop is not cut where it overwrites {}: {}",
+                        region[loop.counter].name, fmt::join(names, ", "), *plan.verdict.refusal));
+        continue;
+      }
       context.applied(block[n].location,
                       fmt::format("the {} loop runs in parallel pieces, as it may overwrite {}",
                                   region[loop.counter].name, fmt::join(names, ", ")));

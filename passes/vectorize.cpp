@@ -7,24 +7,12 @@
 
 #include <fmt/format.h>
 
-#include "ir/kept_call.h"
-#include "ir/walk.h"
 #include "passes/pass.h"
 #include "passes/shared/loops.h"
 
 namespace stencilcc::passes {
 using namespace ir;
 namespace {
-
-bool suits_vectors(const Region& region, const Loop& loop) {
-  bool suits = !has_loop(loop.body) && !is_short(loop);
-  visit(loop.body, [&](const Stmt& stmt) {
-    const auto* declare = stmt.as<Declare>();
-    if (stmt.as<Assert>() || kept_call(stmt) || (declare && region[declare->symbol].is_field()))
-      suits = false;
-  });
-  return suits;
-}
 
 void run(Region& region, Context& context) {
   Dependences dependences(region);

@@ -69,9 +69,10 @@ class Program:
 
     def check_output(self, output, expected, compiler, *flags):
         """Builds and runs a translation. Returns whether a team of threads started."""
-        strict = [] if "fallback" in self.expects else ["-DSTENCIL_STRICT"]
+        # Either keeps small calls on the tuned code.
+        strict = "-DSTENCIL_MIN_WORK=0" if "fallback" in self.expects else "-DSTENCIL_STRICT"
         binary = compiler.build_output(
-            output, *flags, *strict, *self.build_flags, into=output.with_suffix("")
+            output, *flags, strict, *self.build_flags, into=output.with_suffix("")
         )
         for threads in ("1", "2", "5"):
             result = run(binary, env={**TEST_ENVIRONMENT, **SHOW_TEAMS, "OMP_NUM_THREADS": threads})

@@ -211,3 +211,18 @@ def test_structs_and_tables_are_verified(tmp_path):
     said = start(build(tmp_path, "wrong.c", code)).stderr
     assert "push differs from its original at cells[].speed[], index (4, 2)" in said
     assert re.search(r"relax differs from its original at \w\[\]\[\], index \(3, 2\)", said)
+
+
+def test_small_calls_run_the_original_code(tmp_path):
+    def ran(program, steps, points):
+        result = start(program, steps, points, "0")
+        assert result.stderr == ""
+        return result.stdout.strip()
+
+    code, usual = translate("small.c"), "-USTENCIL_MIN_WORK"
+    program = build(tmp_path, "usual.c", code, usual)
+    assert ran(program, "1", "100") == "original"
+    assert ran(program, "1", "100000") == ran(program, "1000", "100") == "tuned"
+    assert "runs its original code" in start(program, "1", "100", "1").stderr
+    assert ran(build(tmp_path, "strict.c", code, usual, STRICT), "1", "100") == "tuned"
+    assert "stencil_skip_if" not in translate("small.c", "--verify")

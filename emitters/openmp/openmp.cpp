@@ -58,6 +58,9 @@ class RegionPrinter {
     if (verification && !verification->refusal.empty())
       return "// Not verified: " + verification->refusal + ".\n";
     std::string result = checks() + overlaps();
+    if (region_->small)
+      result +=
+          fmt::format("stencil_skip_if(&{}, {});\n", entry_, print_.condition(*region_->small));
     result += work_space();
     if (verification) result += print_watches(*region_, print_, trial_);
     // The tuned code may hide what only the checks and the original refer to.

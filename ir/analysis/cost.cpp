@@ -33,6 +33,10 @@ std::int64_t cost(const Expr& expr) {
   return total + (expr->op == Op::Divide || expr->op == Op::Remainder ? division : 1);
 }
 
+bool is_library_call(const Expr& node) {
+  return node->op == Op::Call && call_cost(node->text) == library_call;
+}
+
 std::int64_t cost(const Block& block) {
   std::int64_t total = 0;
   visit(block, [&](const Stmt& stmt) {

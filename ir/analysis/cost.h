@@ -11,5 +11,7 @@ namespace stencilcc::ir {
 std::int64_t cost(const Expr& expr);
 // Of one pass through the statements, counting each loop's body once.
 std::int64_t cost(const Block& block);
+// Whether the node is a call that no few instructions can do, such as one to `exp`.
+bool is_library_call(const Expr& node);
 
 }  // namespace stencilcc::ir

@@ -20,6 +20,10 @@ class KnowledgeParser {
       region_.facts.push_back(exprs_.expression());
     else if (tokens_.accept("in_team"))
       region_.in_team = true;
+    else if (tokens_.accept("has_own_threads"))
+      region_.has_own_threads = true;
+    else if (tokens_.accept("small"))
+      region_.small = exprs_.expression();
     else if (tokens_.accept("vector_math"))
       region_.vector_math = true;
     else if (tokens_.accept("premise"))

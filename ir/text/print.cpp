@@ -152,6 +152,7 @@ class Printer {
 
   void knowledge() {
     if (region_.in_team) line("in_team");
+    if (region_.has_own_threads) line("has_own_threads");
     if (region_.vector_math) line("vector_math");
     for (const Expr& fact : region_.facts) line("fact " + exprs_.print(fact));
     for (const auto& [condition, failure] : region_.premises)
@@ -187,6 +188,7 @@ class Printer {
           "overlap {} with ({}){}", names_.of(id),
           list(others, [&](SymbolId other) { return names_.of(other); }),
           same_layout == boolean(false) ? "" : " same_layout " + exprs_.print(same_layout)));
+    if (region_.small) line("small " + exprs_.print(*region_.small));
   }
 
   void verification(const Verification& plan) {

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "ir/analysis/extents.h"
+#include "ir/kept_call.h"
 #include "ir/simplify.h"
 #include "ir/walk.h"
 
@@ -66,6 +67,16 @@ bool is_short(const Loop& loop) {
   constexpr std::int64_t few = 8;
   return constant_value(loop.step) && constant_difference(loop.bound, loop.first) &&
          std::abs(*constant_difference(loop.bound, loop.first)) <= few;
+}
+
+bool suits_vectors(const Region& region, const Loop& loop) {
+  bool suits = !has_loop(loop.body) && !is_short(loop);
+  visit(loop.body, [&](const Stmt& stmt) {
+    const auto* declare = stmt.as<Declare>();
+    if (stmt.as<Assert>() || kept_call(stmt) || (declare && region[declare->symbol].is_field()))
+      suits = false;
+  });
+  return suits;
 }
 
 bool is_recurrence(Dependences& dependences, const Loop& loop, const Scope& scope) {

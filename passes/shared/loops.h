@@ -32,6 +32,8 @@ ir::Expr within(const ir::Expr& counter, const ir::Header& loop);
 
 // Whether the loop has a few iterations that are known now, as over a vector's components.
 bool is_short(const ir::Loop& loop);
+// Whether the loop is long and innermost, and its body neither declares an array nor makes a call.
+bool suits_vectors(const ir::Region& region, const ir::Loop& loop);
 // Whether an innermost loop is long, and each of its floating results may wait for the last.
 bool is_recurrence(ir::Dependences& dependences, const ir::Loop& loop, const ir::Scope& scope);
 // Whether the loop runs over rows, and its body along one, both forward.

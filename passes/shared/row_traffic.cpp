@@ -7,6 +7,7 @@
 #include "ir/analysis/extents.h"
 #include "ir/walk.h"
 #include "passes/shared/loops.h"
+#include "passes/shared/tiles.h"
 
 namespace stencilcc::passes {
 using namespace ir;

@@ -1,7 +1,6 @@
 // What a vector loop moves through the caches, and what could be done about it.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -10,12 +9,6 @@
 #include "ir/analysis/access.h"
 
 namespace stencilcc::passes {
-
-inline constexpr std::int64_t line_bits = 512;
-// The elements in a cache line.
-inline std::int64_t lanes_of(const ir::Type& type) {
-  return std::max<std::int64_t>(line_bits / type.bits, 1);
-}
 
 // A read that lies `distance` elements behind the counter, in a row that is also read ahead of it.
 struct Trailing {
@@ -35,8 +28,8 @@ struct RowTraffic {
   std::optional<ir::Expr> last_store;  // If the body ends by storing along a row.
   // What it takes for an iteration to do no harm if it runs twice.
   std::optional<ir::Assumptions> repeatable;
-  bool is_revisited = false;           // A tile goes over its rows again and again, as in time.
-  bool is_part_of_row = false;         // The loop is one tile of a longer one.
+  bool is_revisited = false;    // A tile goes over its rows again and again, as in time.
+  bool is_part_of_row = false;  // The loop is one tile of a longer one.
 
   // About the size of the first lead's field: its elements, and those of one row.
   ir::Expr points;

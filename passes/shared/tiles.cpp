@@ -10,6 +10,12 @@
 namespace stencilcc::passes {
 using namespace ir;
 
+std::int64_t lanes_of(const Type& type) { return std::max<std::int64_t>(line_bits / type.bits, 1); }
+
+bool is_block_of(const Loop& part, const Header& blocks) {
+  return constant_value(blocks.step) > 1 && Polynomial(part.first).as_symbol() == blocks.counter;
+}
+
 Stmt strip_mine(Region& region, Stmt loop, const std::string& role) {
   Loop& inner = *loop.as<Loop>();
   const std::string name = region[inner.counter].name + "_" + role;

@@ -7,6 +7,13 @@
 
 namespace stencilcc::passes {
 
+inline constexpr std::int64_t line_bits = 512;
+// The elements in a cache line.
+std::int64_t lanes_of(const ir::Type& type);
+
+// Whether `part` goes over one of the blocks of constant size that `blocks` steps through.
+bool is_block_of(const ir::Loop& part, const ir::Header& blocks);
+
 // Cuts a parallel loop with step 1 into tiles. Returns the loop over them, whose body is the old
 // loop, and whose step is a Setting that the caller must define.
 ir::Stmt strip_mine(ir::Region& region, ir::Stmt loop, const std::string& role);

@@ -9,6 +9,7 @@ gtir:
   - ShareValues
   - RecomputeTemporaries
   - ShrinkTemporaries
+  - SkipSmallCalls
 
 oir:
   # Bring sweeps into columns, and join the nests that share their outer axes.
@@ -35,6 +36,7 @@ oir:
   # Schedule.
   - SplitReductions
   - Parallelize
+  - VectorizeTerms
   - Vectorize
   - VectorMath
   - CacheLines

@@ -10,6 +10,7 @@ gtir:
   - ShareValues
   - RecomputeTemporaries
   - ShrinkTemporaries
+  - SkipSmallCalls
 
 oir:
   # Bring sweeps into columns, and join the nests that share their outer axes.
@@ -36,4 +37,5 @@ oir:
   # Schedule.
   - SplitReductions
   - Parallelize
+  - VectorizeTerms
   - Vectorize

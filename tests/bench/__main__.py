@@ -97,10 +97,10 @@ def jobs(arguments: argparse.Namespace, folder: Path) -> Iterator[tuple[Workload
     for name in arguments.workloads:
         for march in marches(name, arguments) if name != TRANSLATION else ():
             print(f"Timing {name} with -march={march}", file=sys.stderr)
-            yield (
-                WORKLOADS[name],
-                Build(COMPILERS[arguments.compiler], march, folder, arguments.pipeline),
-            )
+            compiler = COMPILERS[arguments.compiler]
+            # A strict build would keep the tuned code on grids where users get the original.
+            strict = not arguments.sizes
+            yield WORKLOADS[name], Build(compiler, march, folder, arguments.pipeline, strict)
 
 
 def translation_times(folder: Path) -> dict[str, tuple[float, float]]:

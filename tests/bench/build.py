@@ -22,10 +22,12 @@ class Build:
     march: str
     folder: Path
     pipeline: str | None = None
+    strict: bool = True
 
     @property
     def flags(self) -> list[str]:
-        return ["-O3", f"-march={self.march}", *cflags(), "-DSTENCIL_STRICT"]
+        strict = ["-DSTENCIL_STRICT"] if self.strict else []
+        return ["-O3", f"-march={self.march}", *cflags(), *strict]
 
     def library(self, name: str, *sources: Path, flags: Sequence[str] = ()) -> Path:
         # A process loads a path only once, so other contents need another name.

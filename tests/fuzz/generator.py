@@ -60,7 +60,8 @@ class Generator:
             self._two_outputs: 1.5,
             self._edges: 1,
             self._counts: 0.5,
-            self._running_scalar: 0.7,
+            self._running_scalar: 1.2,
+            self._pivots: 0.7,
         }
         return self.random.choices(list(patterns), list(patterns.values()))[0]()
 
@@ -211,9 +212,17 @@ class Generator:
                 "if ($0 > #) # = $0;",
                 "# = $0 < # ? $0 : #;",
                 "if ($0 > 0.9) # = $0;",
+                "if ($0 > #) # = 0.5 * (# + $0);",
             ]
         ).replace("#", SHARED_SCALAR)
-        first = self._nest(self._margins(), lambda at: (Stmt(update, (self.formulas.mean(at),)),))
+        stored = [self.symbols.output()] if self._chance(0.5) else []
+
+        def fold(scope: Scope) -> Block:
+            folded = (Stmt(update, (self.formulas.mean(scope, stored),)),)
+            store = self.formulas.store(stored[0], scope, []) if stored else ()
+            return store + folded if self._chance(0.7) else folded + store
+
+        first = self._nest(self._margins(), fold)
 
         def body(scope: Scope) -> Block:
             return (assign(self.style.access(target, scope), self.formulas.mean(scope, (), held)),)
@@ -363,6 +372,17 @@ class Generator:
             return (assign(self.style.access(target, top), term, "+="),)
 
         return self._nest(margins, body)
+
+    def _pivots(self) -> Block:
+        """Updates each row from its own first or last element, as an elimination does."""
+        axis, target = self.axes[-1], self.symbols.output()
+        end = self.random.choice([Index("", Margin()), Index(f"n{axis}", Margin(), -1)])
+
+        def body(scope: Scope) -> Block:
+            pivot = self.formulas.read_at(target, replace(scope.at(axis, end), has_centre=False))
+            return self.formulas.store(target, scope, [], pivot)
+
+        return self._nest(self._margins(), body)
 
     def _window(self) -> Block:
         """A stencil written as a loop over its offsets."""

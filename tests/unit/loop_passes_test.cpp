@@ -32,12 +32,16 @@ TEST_CASE("SplitIntervals splits at conditions on the counter") {
 }
 
 TEST_CASE("SplitAtOverwrites needs pieces that are parallel, and a store that it can follow") {
-  transforms("SplitAtOverwrites",
-             {{"a pivot", "for i in 0 ..< n { b[i] = b[i] / b[m] }", "b[i] = b[i] / b_m"},
-              {"another array", "for i in 0 ..< n { c[i] = a[i]; b[i] = b[m] }", "assume apart b, c"}});
+  transforms(
+      "SplitAtOverwrites",
+      {{"a pivot", "for i in 0 ..< n { b[i] = b[i] / b[m] }", "b[i] = b[i] / b_m"},
+       {"another array", "for i in 0 ..< n { c[i] = a[i]; b[i] = b[m] }", "assume apart b, c"}});
   leaves("SplitAtOverwrites",
          {{"out of reach", "for i in 1 ..< n { b[i] = b[i] / b[0] }"},
           {"a recurrence", "for i in 1 ..< n { b[i] = b[i - 1] / b[m] }"},
+          {"the operand guards a recurrence",
+           "for i in 1 ..< n { at[i] = at[m] > 0 ? at[i - 1] + 1 : at[i] }"},
+          {"the operand is a distance", "for i in 8 ..< n { at[i] = at[i] + at[i - at[m]] }"},
           {"a read after the store", "for i in 0 ..< n { b[i] = b[m]; c[i] = b[m] }"},
           {"a guarded read", "for i in 0 ..< n { b[i] = a[i] > 0.0 ? b[m] : 0.0 }"},
           {"a guarded store", "for i in 0 ..< n { c[i] = b[m]; if a[i] > 0.0 { b[i] = 0.0 } }"},
@@ -172,6 +176,39 @@ TEST_CASE("Vectorize marks only innermost parallel loops") {
        {"a loop inside", "for j in 0 ..< m { for i in 1 ..< n { x[j, i] = x[j, i - 1] } }"},
        {"a local array", "for i in 0 ..< n { var e: double[2] nested; e[0] = a[i]; b[i] = e[0] }"},
        {"an assertion", "for i in 0 ..< n { assert(a[i] > 0.0); b[i] = a[i] }"}});
+}
+
+TEST_CASE("VectorizeTerms keeps the folds in order, and skips only those that change nothing") {
+  transforms("VectorizeTerms",
+             {{"a maximum", "for i in 0 ..< n { if a[i] > s { s = a[i] } }", "changes + "},
+              {"beside a store", "for i in 0 ..< n { b[i] = b[i] + 1; s = fmax(s, b[i]) }",
+               "stencil_may_raise"},
+              {"a costly sum", "for i in 0 ..< n { s = s + sqrt(a[i]) / b[i] }", "!changes"},
+              {"a test that reads a field under a condition",
+               "for i in 0 ..< n { var q = sqrt(a[i]) / b[i]; if q > s && c[i] > 0 { s = q } }",
+               "!changes"}});
+  leaves("VectorizeTerms",
+         {{"a cheap sum", "for i in 0 ..< n { s = s + a[i] }"},
+          {"a masked sum", "for i in 0 ..< n { if a[i] > 0 { s = s + b[i] } }"},
+          {"a running maximum", "for i in 0 ..< n { s = fmax(s, a[i]); b[i] = s }"},
+          {"a recurrence in the terms", "for i in 1 ..< n { b[i] = b[i - 1]; s = fmax(s, b[i]) }"},
+          {"a fold reads what is overwritten",
+           "for i in 0 ..< n { if a[i] > s { s = b[i] }; b[i] = 0 }"},
+          {"a new entry check", "for i in 0 ..< n { b[i] = a[i]; s = fmax(s, b[i]) }"},
+          {"terms that are calls", "for i in 0 ..< n { s = fmax(s, exp(a[i])) }"}});
+}
+
+TEST_CASE("SkipSmallCalls counts the work of a whole call") {
+  transforms(
+      "SkipSmallCalls",
+      {{"a time loop", "for k in 0 ..< m { for i in 0 ..< n { a[i] = a[i] + s } }", "3.0 * m * n"},
+       {"a boundary is left out",
+        "for j in 0 ..< m { x[j, 0] = s; for i in 1 ..< n { x[j, i] = s } }", "!&&"},
+       {"two domains", "for j in 0 ..< m { a[j] = s }; for i in 0 ..< n { b[i] = s }", "&&"}});
+  leaves("SkipSmallCalls",
+         {{"a loop of unknown length", "while s > 1 { for i in 0 ..< n { s = s * a[i] } }"},
+          {"a length in an array", "for j in 0 ..< m { for i in 0 ..< at[j] { x[j, i] = s } }"},
+          {"a fixed size", "for i in 0 ..< 100 { a[i] = s }"}});
 }
 
 }  // namespace

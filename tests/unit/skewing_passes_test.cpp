@@ -126,10 +126,10 @@ TEST_CASE("CacheLines streams only a last store, and repeats only what is harmle
   transforms(
       "Parallelize, Vectorize, CacheLines",
       {{"a map", "for i in 0 ..< n { b[i] = a[i] }", "stencil_store_line"},
-       {"which may be in place", "for i in 0 ..< n { b[i] = a[i] }", "!i_tail"},
-       {"a stencil, whose ends overlap", "for i in 1 ..< n { b[i] = a[i - 1] + a[i] }", "i_tail"},
+       {"which may be in place", "for i in 0 ..< n { b[i] = a[i] }", "!i_edge"},
+       {"a stencil, whose ends overlap", "for i in 1 ..< n { b[i] = a[i - 1] + a[i] }", "i_edge"},
        {"an update, whose ends do not", "for i in 1 ..< n { b[i] = b[i] + a[i - 1] + a[i] }",
-        "!i_tail"},
+        "!i_edge"},
        {"a store that is read again", "for i in 0 ..< n { b[i] = a[i] }; s = b[0]",
         "!stencil_store_line"},
        {"a store under a condition", "for i in 0 ..< n { if a[i] > s { b[i] = s } }",

@@ -41,6 +41,11 @@ static inline int stencil_thread(void) { return 0; }
 #define stencil_max(a, b) ((a) > (b) ? (a) : (b))
 #define stencil_floor_div(a, b) ((a) / (b) - ((a) % (b) < 0))
 
+// False only if every way of taking the greater, or the lesser, keeps `held` as it is.
+#define stencil_may_raise(held, term) (!((term) < (held)) && stencil_differ(held, term))
+#define stencil_may_lower(held, term) (!((term) > (held)) && stencil_differ(held, term))
+#define stencil_differ(a, b) ((a) != (b) || __builtin_copysign(1, a) != __builtin_copysign(1, b))
+
 // The same number, but not one that a compiler can work out a call to the maths library for.
 #define stencil_unfolded(number)                          \
   (__extension__({                                        \
@@ -173,6 +178,13 @@ __attribute__((__cold__)) static inline void stencil_fail(stencil_entry* entry_,
 
 static inline void stencil_require(stencil_entry* entry_, int condition_, const char* failure_) {
   if (!condition_) stencil_fail(entry_, failure_, "", "");
+}
+
+// Chooses the original code for its speed. A strict build is there to test the tuned code.
+static inline void stencil_skip_if(stencil_entry* entry_, int condition_) {
+#ifndef STENCIL_STRICT
+  if (condition_) entry_->ready_ = 0;
+#endif
 }
 
 static inline void stencil_release(stencil_entry* entry_) {

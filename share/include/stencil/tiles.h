@@ -12,6 +12,9 @@ static inline int stencil_worth_threads(long points_, long operations_) {
   return points_ > STENCIL_MIN_WORK / operations_;
 }
 
+// A whole call with so few takes some microseconds, of which even a team of one would add a tenth.
+static inline int stencil_is_small(double operations_) { return operations_ < STENCIL_MIN_WORK; }
+
 // Caches
 
 extern void* stencil_fopen(const char*, const char*) STENCIL_SYMBOL("fopen");

@@ -34,6 +34,13 @@ void read_again(int n, double* y, double* z) {
   }
 }
 
+// What an operand holds decides whether these are recurrences.
+#pragma stencil kernel
+void steered(int n, int k, int* a, int* b) {
+  for (int i = 1; i < n; i++) a[i] = a[k] ? a[i - 1] + a[i] : 1;
+  for (int i = 4; i < n; i++) b[i] = b[i - b[k]] + 1;
+}
+
 int main(void) {
   const int n = 100000, places[] = {0, 1, 777, n - 1, n};
   double *x = field(n, 1), apart = 0.75;
@@ -58,4 +65,8 @@ int main(void) {
   read_again(1000, x, path);
   SHOW(x, n);
   SHOW(path, 1000);
+  int a[100], b[100];
+  for (int i = 0; i < 100; i++) a[i] = b[i] = 1;
+  steered(100, 0, a, b);
+  printf("%d %d\n", a[99], b[99]);
 }
