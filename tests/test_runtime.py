@@ -189,9 +189,10 @@ def test_users_macros_leave_the_headers_alone(compiler, suffix, tmp_path):
 @pytest.mark.parametrize("compiler", [GCC, CLANG], ids=["gcc", "clang"])
 def test_vector_math_is_used_only_where_it_is_allowed(compiler, tmp_path):
     code = translate("vector_math.c")
-    assert [code.count(name) for name in ("stencil_exp(", "stencil_pow(", "stencil_logf(")] == [
-        2
-    ] * 3
+    allowed, forbidden = code.split("void exact")
+    for name in ("stencil_exp(", "stencil_pow(", "stencil_logf("):
+        assert name in allowed
+        assert name not in forbidden
     program = build(tmp_path, "output.c", code, "-O2", STRICT, compiler=compiler)
     loose, exact = map(float, start(program).stdout.split())
     assert loose < 1e-6

@@ -203,8 +203,10 @@ TEST_CASE("SkipSmallCalls counts the work of a whole call") {
       "SkipSmallCalls",
       {{"a time loop", "for k in 0 ..< m { for i in 0 ..< n { a[i] = a[i] + s } }", "3.0 * m * n"},
        {"a boundary is left out",
-        "for j in 0 ..< m { x[j, 0] = s; for i in 1 ..< n { x[j, i] = s } }", "!&&"},
-       {"two domains", "for j in 0 ..< m { a[j] = s }; for i in 0 ..< n { b[i] = s }", "&&"}});
+        "for j in 0 ..< m { x[j, 0] = s; for i in 1 ..< n { x[j, i] = s } }",
+        "!&& stencil_is_small"},
+       {"two domains", "for j in 0 ..< m { a[j] = s }; for i in 0 ..< n { b[i] = s }",
+        "&& stencil_is_small"}});
   leaves("SkipSmallCalls",
          {{"a loop of unknown length", "while s > 1 { for i in 0 ..< n { s = s * a[i] } }"},
           {"a length in an array", "for j in 0 ..< m { for i in 0 ..< at[j] { x[j, i] = s } }"},
