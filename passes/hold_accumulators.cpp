@@ -4,7 +4,8 @@
 //     y[i] += a[i, j] * x[j];     =>    for (j ...) y_held += a[i, j] * x[j];
 //                                       y[i] = y_held;
 //
-// Legal when every iteration stores to the element, and no other access in the loop can reach it.
+// Legal when every iteration stores to the element, and no other store in the loop can reach it.
+// If a read may, each new value is stored as well, which still spares the wait to load it back.
 
 #include <fmt/format.h>
 
@@ -13,6 +14,7 @@
 #include "ir/simplify.h"
 #include "ir/walk.h"
 #include "passes/pass.h"
+#include "passes/shared/invariants.h"
 #include "passes/shared/loops.h"
 
 namespace stencilcc::passes {
@@ -27,34 +29,56 @@ bool is_accumulator(const Model& model, const Loop& loop, const Assign& store) {
          any(store.value, [&](const Expr& node) { return node == store.target; });
 }
 
-Verdict is_out_of_reach(Dependences& dependences, const Loop& loop, const Scope& scope,
-                        const Expr& element) {
+struct Reach {
+  Verdict no_access;  // No other access meets the element.
+  Verdict no_store;
+};
+
+Reach reach_of(Dependences& dependences, const Loop& loop, const Scope& scope,
+               const Expr& element) {
   const Region& region = dependences.region();
   std::vector<Access> own;
   std::vector<Access> others;
   for (const Access& access : accesses(region, loop.body, inside(scope, header(loop))))
     (access.symbol == element->symbol && access.index == element->operands ? own : others)
         .push_back(access);
-  Verdict verdict = dependences.no_conflict(own, others, scope, {});
-  if (const auto pair = forbids_working_in_place(region, verdict, own, others))
-    verdict &= Verdict::no(*pair + " may be one array");
-  return verdict;
+  const auto apart_from_others = [&](bool may_work_in_place) {
+    Verdict verdict = dependences.no_conflict(own, others, scope, {});
+    if (const auto pair = forbids_working_in_place(region, verdict, own, others);
+        pair && may_work_in_place)
+      verdict &= Verdict::no(*pair + " may be one array");
+    return verdict;
+  };
+  Reach reach{apart_from_others(true), {}};
+  std::erase_if(others, [](const Access& access) { return !access.write; });
+  reach.no_store =
+      apart_from_others(std::ranges::count(others, element->operands, &Access::index) > 0);
+  return reach;
+}
+
+void store_each_value(Block& body, const Expr& held, const Expr& element) {
+  innermost_first(body, nullptr, [&](Block& block, const Scope&) {
+    for (std::size_t n = block.size(); n-- > 0;)
+      if (const auto* store = block[n].as<Assign>(); store && store->target == held)
+        replace(block, n, {block[n], {Assign{element, held}, block[n].location}});
+  });
 }
 
 void run_on(Region& region, Context& context, Dependences& dependences, Stmt& stmt,
             const Scope& scope) {
   Loop& loop = *stmt.as<Loop>();
   Model& model = dependences.model();
-  if (has_loop(loop.body) || !has_plain_header(model, loop) || loop.promised || is_short(loop))
-    return;
+  if (!may_hoist_from(stmt) || !has_plain_header(model, loop) || loop.promised) return;
   Block before;
   Block after;
+  Block throughout;
   for (std::size_t n = 0; n < loop.body.size(); ++n) {
     const auto* store = loop.body[n].as<Assign>();
     if (!store || !is_accumulator(model, loop, *store)) continue;
     const Expr element = store->target;
     const std::string name = region[element->symbol].name;
-    const Verdict verdict = is_out_of_reach(dependences, loop, scope, element);
+    const Reach reach = reach_of(dependences, loop, scope, element);
+    const Verdict& verdict = reach.no_access ? reach.no_access : reach.no_store;
     if (!verdict) {
       context.refused(loop.body[n].location,
                       fmt::format("{} is not kept in a register: {}", name, *verdict.refusal));
@@ -66,9 +90,11 @@ void run_on(Region& region, Context& context, Dependences& dependences, Stmt& st
     const Expr held = region.read(region.add({.name = name + "_held", .type = element->type}));
     rewrite(loop.body, [&](const Expr& node) { return node == element ? held : node; });
     before.push_back({Declare{held->symbol, element}, stmt.location});
-    after.push_back({Assign{element, held}, stmt.location});
+    (reach.no_access ? after : throughout).push_back({Assign{element, held}, stmt.location});
   }
   if (before.empty()) return;
+  for (const Stmt& store : throughout)
+    store_each_value(loop.body, store.as<Assign>()->value, store.as<Assign>()->target);
   // An empty loop touches nothing.
   const Expr runs = is_entered(model, header(loop));
   const Location location = stmt.location;

@@ -140,16 +140,19 @@ TEST_CASE("A work array that outlives the region is private if each iteration st
           {"a value from before", "for j in 0 ..< m { y[j, 0] = b[0]; b[0] = x[j, 0] }"}});
 }
 
-TEST_CASE("HoldAccumulators needs an element that nothing else reaches") {
+TEST_CASE("HoldAccumulators needs an element that no other store reaches") {
   transforms(
       "HoldAccumulators",
       {{"an empty loop touches nothing", "for i in 0 ..< n { b[m] = b[m] + a[i] * a[i + 1] }",
         "if n > 0 { var b_held = b[m]"},
-       {"elements before it", "for i in 0 ..< m { b[m] = b[m] - b[i] }", "b[m] = b_held"}});
+       {"elements before it", "for i in 0 ..< m { b[m] = b[m] - b[i] }", "b[m] = b_held"},
+       {"an element that may be it", "for i in 0 ..< n { b[m] = b[m] - b[i] }",
+        "b_held = b_held - b[i]; b[m] = b_held }"},
+       {"a call in place", "for i in 0 ..< n { b[m] = b[m] + a[m] }", "!assume apart a, b"}});
   leaves("HoldAccumulators",
-         {{"an element that may be it", "for i in 0 ..< n { b[m] = b[m] - b[i] }"},
+         {{"a store that may reach it", "for i in 0 ..< n { b[m] = b[m] + s; b[i] = s }"},
+          {"a store in place", "for i in 0 ..< n { b[m] = b[m] + s; a[m] = s }"},
           {"a conditional update", "for i in 0 ..< n { if r[i] > s { b[m] = b[m] + s } }"},
-          {"a call in place", "for i in 0 ..< n { b[m] = b[m] + a[m] }"},
           {"a place from data", "for i in 0 ..< n { r[at[i]] = r[at[i]] + s }"}});
 }
 
