@@ -137,7 +137,8 @@ void run(Region& region, Context& context) {
       names.reserve(plan.operands.size());
       for (const Operand& operand : plan.operands)
         names.push_back(describe(region, {operand.value->symbol, operand.value->operands}));
-      if (!(plan.verdict &= has_parallel_pieces(region, dependences, loop, scope, plan))) {
+      plan.verdict &= has_parallel_pieces(region, dependences, loop, scope, plan);
+      if (!plan.verdict) {
         context.refused(
             block[n].location,
             fmt::format("the {} loop is not cut where it overwrites {}: {}",
