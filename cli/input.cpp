@@ -49,10 +49,20 @@ frontend::Options frontend_options(const Options& options) {
     lists.push_back({file, text.str()});
   }
   for (const std::string& kernel : options.kernels) lists.push_back({"<--kernel>", kernel});
-  return {options.file, flags, options.warnings_are_errors, lists};
+  return {options.file, flags, options.warnings_are_errors, lists, options.target->on_device};
 }
 
 }  // namespace
+
+std::string caller_file(const Options& options) {
+  if (options.output.empty())
+    throw UsageError(fmt::format("for --target {}, a C source gives two files, so -o is needed",
+                                 options.target->name));
+  const std::string ending = ".host" + fs::path(options.file).extension().string();
+  const std::string file = fs::path(options.output).replace_extension(ending).string();
+  check_output(file, options.file);
+  return file;
+}
 
 std::optional<Input> read_input(const Options& options) {
   const fs::path pipeline_path = pipeline_file(options.pipeline);

@@ -18,4 +18,8 @@ struct Input {
 // would overwrite an input.
 std::optional<Input> read_input(const Options& options);
 
+// The file beside the output for a source that calls into it: `model.host.c` for `model.cu`.
+// Throws UsageError if there can be none.
+std::string caller_file(const Options& options);
+
 }  // namespace stencilcc::cli

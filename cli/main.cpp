@@ -38,12 +38,14 @@ int compile(const Options& options) {
     tuning::tune(*input, options);
     return success;
   }
-  const std::string text =
-      translate(std::move(input->source), input->pipeline, options, std::cerr).text;
-  if (options.output.empty())
-    write_standard_output(text);
+  const Translation result =
+      translate(std::move(input->source), input->pipeline, options, std::cerr);
+  if (result.caller)
+    write_files({{caller_file(options), *result.caller}, {options.output, result.text}});
+  else if (options.output.empty())
+    write_standard_output(result.text);
   else
-    write_file(options.output, text);
+    write_file(options.output, result.text);
   return success;
 }
 

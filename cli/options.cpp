@@ -148,6 +148,12 @@ class Parser {
     }
     if (options_.profile && options_.verify)
       throw UsageError("--profile and --verify exclude each other: verifying distorts the times");
+    if ((options_.verify && options_.target->verify_header.empty()) ||
+        ((options_.profile || tune_) && options_.target->profile_header.empty()))
+      throw UsageError(fmt::format("--target {} has no {}", target_,
+                                   options_.verify ? "--verify"
+                                   : tune_         ? "--tune"
+                                                   : "--profile"));
     if (tune_) interpret_tuning();
     if (!standard_.empty()) options_.source_flags.push_back("-std=" + standard_);
     // Of -D and -U for one macro, the later counts.

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <filesystem>
+#include <functional>
 #include <system_error>
 
 #include "ir/diagnostic.h"
@@ -46,7 +47,9 @@ fs::path follow_links(fs::path path) {
   return path;
 }
 
-void replace(const fs::path& file, const fs::file_status& old, std::string_view text) {
+// The new text is ready beside the file when `meanwhile` is called.
+void replace(const fs::path& file, const fs::file_status& old, std::string_view text,
+             const std::function<void()>& meanwhile) {
   // Renaming needs no permission on the file itself, but a read-only file is meant to stay.
   if (fs::exists(old))
     check(llvm::sys::fs::access(file.string(), llvm::sys::fs::AccessMode::Write));
@@ -65,8 +68,28 @@ void replace(const fs::path& file, const fs::file_status& old, std::string_view 
   auto discard = llvm::make_scope_exit([&] { fs::remove(temporary, error); });
   write_and_close(descriptor, text);
   if (fs::exists(old)) fs::permissions(temporary, old.permissions());
+  meanwhile();
   fs::rename(temporary, file);
   discard.release();
+}
+
+void write(const std::string& path, std::string_view text, const std::function<void()>& meanwhile) {
+  try {
+    // This throws for a cycle of links, so they can be followed without a count.
+    const fs::file_status old = fs::status(path);
+    const fs::path file = follow_links(path);
+    if (!names_a_descriptor(file) && (fs::is_regular_file(old) || !fs::exists(old))) {
+      replace(file, old, text, meanwhile);
+    } else {
+      int descriptor = -1;
+      check(llvm::sys::fs::openFileForWrite(path, descriptor, llvm::sys::fs::CD_OpenExisting,
+                                            llvm::sys::fs::OF_Append));
+      meanwhile();
+      write_and_close(descriptor, text);
+    }
+  } catch (const std::system_error& error) {
+    throw ir::InputError({}, "cannot write the output: " + error.code().message(), path);
+  }
 }
 
 }  // namespace
@@ -79,22 +102,11 @@ void write_standard_output(std::string_view text) {
   }
 }
 
-void write_file(const std::string& path, std::string_view text) {
-  try {
-    // This throws for a cycle of links, so they can be followed without a count.
-    const fs::file_status old = fs::status(path);
-    const fs::path file = follow_links(path);
-    if (!names_a_descriptor(file) && (fs::is_regular_file(old) || !fs::exists(old))) {
-      replace(file, old, text);
-    } else {
-      int descriptor = -1;
-      check(llvm::sys::fs::openFileForWrite(path, descriptor, llvm::sys::fs::CD_OpenExisting,
-                                            llvm::sys::fs::OF_Append));
-      write_and_close(descriptor, text);
-    }
-  } catch (const std::system_error& error) {
-    throw ir::InputError({}, "cannot write the output: " + error.code().message(), path);
-  }
+void write_file(const std::string& path, std::string_view text) { write_files({{path, text}}); }
+
+void write_files(const std::vector<std::pair<std::string, std::string_view>>& files) {
+  if (files.empty()) return;
+  write(files[0].first, files[0].second, [&] { write_files({files.begin() + 1, files.end()}); });
 }
 
 }  // namespace stencilcc::cli

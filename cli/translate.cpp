@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <filesystem>
 #include <optional>
+#include <utility>
 
 #include "cli/lost_threads.h"
 #include "cli/messages.h"
@@ -49,6 +51,7 @@ std::optional<emitters::Profiling> profiling_of(const ir::Site& site, const Opti
 std::vector<passes::Remark> lower(ir::Region& region, const passes::Pipeline& pipeline,
                                   const Options& options) {
   const ir::Stage last = options.emit.value_or(ir::Stage::Oir);
+  region.on_device = options.target->on_device;
   std::optional<ir::Region> source;
   if (options.verify && last == ir::Stage::Oir) source = region;
   std::vector<passes::Remark> remarks;
@@ -107,9 +110,15 @@ Translation translate(frontend::Source source, const passes::Pipeline& pipeline,
     result.text = stage_text(source);
     return result;
   }
-  for (std::size_t n = 0; n < source.sites.size(); ++n)
-    result.sites.push_back(options.target->emit(source.sites[n], source.dialect, profilings[n]));
-  result.text = frontend::splice(source, result.sites, header_of(options));
+  const std::string name = std::filesystem::path(options.file).filename().string();
+  const emitters::Code code =
+      options.target->emit({name, source.dialect, source.sites, profilings});
+  result.sites = code.sites;
+  const std::string include = fmt::format("#include <{}>\n", header_of(options));
+  result.text =
+      frontend::splice(source, code.sites, include + frontend::format_file(code.preamble));
+  if (code.callee)
+    result.caller = std::exchange(result.text, include + frontend::format_file(*code.callee));
   return result;
 }
 

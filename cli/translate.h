@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <ostream>
 #include <set>
 #include <string>
@@ -14,10 +15,11 @@
 namespace stencilcc::cli {
 
 struct Translation {
-  std::string text;                  // The whole file, or the stage that `--emit` asks for.
-  std::vector<std::string> sites;    // The code of each site.
-  std::set<std::size_t> unverified;  // The sites that `--verify` cannot compare.
-  std::set<std::string> applied;     // The passes that changed something.
+  std::string text;                   // The whole file, or the stage that `--emit` asks for.
+  std::optional<std::string> caller;  // The source's own file, if it calls into `text`.
+  std::vector<std::string> sites;     // The code of each site.
+  std::set<std::size_t> unverified;   // The sites that `--verify` cannot compare.
+  std::set<std::string> applied;      // The passes that changed something.
 };
 
 // Warnings and remarks go to `messages`. Faults are thrown.

@@ -17,17 +17,31 @@ struct Profiling {
   std::vector<ir::Region> sources;  // For each instance, its GTIR before any pass.
 };
 
+struct Input {
+  std::string file;  // The source's name, without its folder.
+  ir::Dialect dialect;
+  std::vector<ir::Site> sites;                       // Their regions are lowered for the target.
+  std::vector<std::optional<Profiling>> profilings;  // For each site.
+};
+
+// None of it is formatted.
+struct Code {
+  std::vector<std::string> sites;  // The statement that replaces each.
+  std::string preamble;            // What goes before the source, after the run-time header.
+  // If the source's language cannot hold all the code: the file that the source then calls into.
+  std::optional<std::string> callee;
+};
+
 struct Target {
   std::string name;  // Also that of its default pipeline.
   std::string summary;
+  bool on_device = false;
   std::string header;               // The run-time header, under share/include.
-  std::string verify_header;        // What takes its place under `--verify`.
+  std::string verify_header;        // What takes its place under `--verify`, if it has that.
   std::string profile_header;       // And under `--profile`.
   std::vector<std::string> cflags;  // Beside the include path.
   std::vector<std::string> libs;
-  // The statement that replaces a site, whose regions are lowered for the target. Not formatted.
-  std::function<std::string(const ir::Site&, const ir::Dialect&, const std::optional<Profiling>&)>
-      emit;
+  std::function<Code(const Input&)> emit;
 };
 
 // Returns true, so that a target's own file can say `const bool registered = add_target(...)`.

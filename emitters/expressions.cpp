@@ -138,7 +138,10 @@ std::string ExpressionPrinter::function_call(const Expr& expr) const {
   if (is_slice(expr)) {
     const Expr& element = expr->operands[0];
     std::vector<Expr> index = element->operands;
-    if (!(*region_)[element->symbol].nested) return "&" + value(element);
+    if (!(*region_)[element->symbol].nested) {
+      const std::string text = value(element);
+      return text.starts_with('*') ? text.substr(1) : "&" + text;
+    }
     index.resize(index.size() - *constant_value(expr->operands[1]));
     const bool is_whole = constant_value(index.back()) == 0;
     if (is_whole) index.pop_back();

@@ -57,12 +57,15 @@ void Names::reserve(const Region& region) {
     if (region[id].definition) in_symbol(id);  // It may stand in for a stride.
 }
 
+bool Names::is_taken(const std::string& name) const {
+  return macros_->contains(name) ||
+         std::ranges::any_of(scopes_, [&](const auto& scope) { return scope.contains(name); });
+}
+
 std::string Names::fresh(const std::string& wish) {
   for (std::size_t attempt = 0;; ++attempt) {
     const std::string name = attempt == 0 ? wish : wish + "_" + letters(attempt);
-    if (macros_->contains(name) ||
-        std::ranges::any_of(scopes_, [&](const auto& scope) { return scope.contains(name); }))
-      continue;
+    if (is_taken(name)) continue;
     scopes_.back().insert(name);
     made_.insert(name);
     return name;
@@ -75,7 +78,8 @@ const std::string& Names::declare(const Region& region, SymbolId id) {
 
 const std::string& Names::of(const Region& region, SymbolId id) const {
   const SymbolId owner = region.owner(id);
-  return region[owner].role == Role::External ? region[owner].spelling : symbols_.at(owner);
+  return region[owner].role == Role::External && !symbols_.contains(owner) ? region[owner].spelling
+                                                                           : symbols_.at(owner);
 }
 
 void Names::inherit(const Names& outer) {

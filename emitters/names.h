@@ -5,6 +5,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "ir/site.h"
@@ -24,8 +25,11 @@ class Names {
 
   void open_scope() { scopes_.emplace_back(); }
   void close_scope() { scopes_.pop_back(); }
+  [[nodiscard]] bool is_taken(const std::string& name) const;
   std::string fresh(const std::string& wish);
   const std::string& declare(const ir::Region& region, ir::SymbolId id);
+  // Has the symbol written in another way from now on.
+  void bind(ir::SymbolId id, std::string text) { symbols_[id] = std::move(text); }
   // How a symbol is written.
   [[nodiscard]] const std::string& of(const ir::Region& region, ir::SymbolId id) const;
   // Takes over the declared symbols and the names that `outer` made, but not its reservations.

@@ -25,19 +25,19 @@ std::string lines_text(const SourceLines& lines) {
 bool is_driver(const Loop& loop) {
   bool found = false;
   visit(loop.body, [&](const Stmt& stmt) {
-    found = found || (stmt.as<Loop>() && stmt.as<Loop>()->schedule.threads);
+    found = found || stmt.as<Launch>() || (stmt.as<Loop>() && stmt.as<Loop>()->schedule.threads);
   });
   return found && loop.notes.empty();
 }
 
 std::string nest_summary(const Region& region, const Stmt& nest) {
-  const Loop& outermost = *nest.as<Loop>();
-  if (is_driver(outermost))
+  if (const Loop* outermost = nest.as<Loop>(); outermost && is_driver(*outermost))
     return fmt::format("{}: {} runs in order.", lines_text(SourceLines(nest.location)),
-                       region[outermost.counter].name);
+                       region[outermost->counter].name);
 
   std::vector<std::string> notes;
   std::vector<std::string> schedules;
+  std::vector<std::string> spread;
   const auto add = [](std::vector<std::string>& list, const std::string& text) {
     if (std::ranges::count(list, text) == 0) list.push_back(text);
   };
@@ -55,7 +55,11 @@ std::string nest_summary(const Region& region, const Stmt& nest) {
       add(schedules, fmt::format("threads over {}", fmt::join(counters, " and ")));
     }
     if (loop->schedule.simd) add(schedules, "vectors along " + region[loop->counter].name);
+    if (const Spread over = loop->schedule.spread;
+        over == Spread::Grid || over == Spread::Threads || over == Spread::Lanes)
+      add(spread, region[loop->counter].name);
   });
+  if (!spread.empty()) schedules.push_back(fmt::format("threads over {}", fmt::join(spread, ", ")));
   if (schedules.empty()) schedules.emplace_back("sequential");
   std::ranges::copy(schedules, std::back_inserter(notes));
   return fmt::format("{}: {}.", lines_text(SourceLines(nest)), fmt::join(notes, "; "));

@@ -10,6 +10,7 @@ namespace stencilcc::emitters {
 // Whether the loop only steps through nests that have threads, and comments, of their own.
 bool is_driver(const ir::Loop& loop);
 
+// Of a loop or a launch.
 std::string nest_summary(const ir::Region& region, const ir::Stmt& nest);
 
 }  // namespace stencilcc::emitters

@@ -21,6 +21,8 @@ struct Options {
   std::vector<std::string> clang_flags;  // -I, -D, -std and whatever follows `--`.
   bool warnings_are_errors = false;      // Ours, not Clang's.
   std::vector<KernelList> kernels;
+  bool for_device =
+      false;  // The arrays may be where the statements outside the sites cannot reach.
 };
 
 // Bytes of the file, from `begin` up to `end`.
@@ -40,8 +42,11 @@ struct Source {
 std::optional<Source> parse(const Options& options);
 
 // The file with each site replaced by its formatted code, without our pragmas, and with
-// `#include <header>` as its first line.
+// `preamble` as its first lines.
 std::string splice(const Source& source, const std::vector<std::string>& replacements,
-                   const std::string& header);
+                   const std::string& preamble);
+
+// Lays out declarations.
+std::string format_file(const std::string& code);
 
 }  // namespace stencilcc::frontend

@@ -48,6 +48,7 @@ enum class Message : std::uint8_t {
   Unverifiable,
   OpenMp,
   Orphaned,
+  DeviceTeam,
   PrivateReadLater,
   UncountedMap,
 };

@@ -28,7 +28,8 @@ class Consumer : public clang::ASTConsumer {
   void HandleTranslationUnit(clang::ASTContext& context) override {
     if (context.getDiagnostics().hasErrorOccurred()) return;
     try {
-      const Unit unit{context, context.getSourceManager(), preprocessor_, job_.directives};
+      const Unit unit{context, context.getSourceManager(), preprocessor_, job_.directives,
+                      job_.options.for_device};
       job_.source = translate_kernels(unit, job_.options);
     } catch (...) {
       job_.failure = std::current_exception();

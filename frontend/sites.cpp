@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "frontend/builder.h"
+#include "frontend/host_uses.h"
 #include "frontend/teams.h"
 #include "ir/walk.h"
 
@@ -80,6 +81,19 @@ void note(const Stmt* stmt, Surroundings& around) {
       around.guards.push_back({branch->getCond(), false});
 }
 
+// Whether a statement stores an element, or reads one that is no integer, and so no size.
+bool uses_data(const ir::Region& region, std::span<const ir::Stmt> statements) {
+  return std::ranges::any_of(statements, [&](const ir::Stmt& stmt) {
+    const ir::Uses used = ir::uses(stmt);
+    const auto is_data = [&](ir::SymbolId id) {
+      return region[id].is_field() && region[id].role == ir::Role::External &&
+             (used.written.contains(id) || !region[id].type.is_integer());
+    };
+    return ir::swapped({&stmt, 1}).empty() &&
+           (std::ranges::any_of(used.written, is_data) || std::ranges::any_of(used.read, is_data));
+  });
+}
+
 // The integers that the statements use to count or to subscript.
 std::set<ir::SymbolId> shaping(llvm::ArrayRef<ir::Stmt> statements) {
   std::set<ir::SymbolId> result;
@@ -133,7 +147,10 @@ class Finder {
     Surroundings around{.in_team = has_orphaned_loop(kernel_.function->getBody())};
     for (const ParmVarDecl* parameter : kernel_.function->parameters())
       around.locals[parameter->getNameAsString()] = parameter;
+    if (around.in_team && unit_.for_device)
+      return {.refusals = {{Message::DeviceTeam, kernel_.pragma->location}}};
     descend(kernel_.function->getBody(), around);
+    if (unit_.for_device) note_host_uses(unit_, kernel_, findings_.sites);
     return std::move(findings_);
   }
 
@@ -142,7 +159,7 @@ class Finder {
   struct Step {
     std::size_t end = 0;
     std::size_t body_end = 0;
-    bool has_loop = false;
+    bool has_work = false;  // A loop, or for a device any use of an element.
   };
 
   void search(Statements statements, Surroundings around) {
@@ -195,6 +212,11 @@ class Finder {
 
   // The user's directive stays, and so do the headers of the loops that it shares out.
   void descend_in_team(const OMPExecutableDirective* directive, Surroundings around) {
+    if (unit_.for_device) {
+      if (contains(directive, is_loop))
+        findings_.refusals.push_back({Message::DeviceTeam, directive->getBeginLoc()});
+      return;
+    }
     const Stmt* body = enter_directive(unit_, directive, around);
     const std::size_t before = count();
     if (body) {
@@ -213,7 +235,9 @@ class Finder {
       return is_loop(part) || (method && method->getParent()->isLambda());
     });
     const bool calls = !isa<ReturnStmt>(stmt) && contains(stmt, llvm::IsaPred<CallExpr>);
-    if (!has_loop && !calls && !declares_array(stmt)) return 1;
+    if (!has_loop && !calls && !declares_array(stmt) &&
+        !(unit_.for_device && contains(stmt, llvm::IsaPred<ArraySubscriptExpr>)))
+      return 1;
     try {
       return std::max<std::size_t>(take(statements, around), 1);
     } catch (const Refusal& refusal) {
@@ -257,7 +281,7 @@ class Finder {
     const Position begin = begin_of(statements.front());
     std::vector<Step> steps = probe(statements, around, begin);
     for (int failures = 0;;) {
-      while (!steps.empty() && !steps.back().has_loop) steps.pop_back();
+      while (!steps.empty() && !steps.back().has_work) steps.pop_back();
       if (steps.empty()) return 0;
       const Statements run = statements.take_front(steps.back().end);
       std::size_t limit = first_used_later(run);
@@ -288,13 +312,14 @@ class Finder {
         if (steps.empty()) throw;
         break;
       }
-      step.has_loop =
-          ir::has_loop({body.begin() + static_cast<std::ptrdiff_t>(step.body_end), body.end()});
+      const auto added = std::span(body).subspan(step.body_end);
+      step.has_work =
+          ir::has_loop(added) || (unit_.for_device && uses_data(builder.region(), added));
       step.body_end = body.size();
-      if (steps.empty() && !step.has_loop && !declares_array(statements.front())) return {};
+      if (steps.empty() && !step.has_work && !declares_array(statements.front())) return {};
     }
     for (std::size_t n = 1; n < steps.size(); ++n)
-      for (std::size_t at = steps[n - 1].body_end; !steps[n].has_loop && at < steps[n].body_end;
+      for (std::size_t at = steps[n - 1].body_end; !steps[n].has_work && at < steps[n].body_end;
            ++at)
         if (reshapes(builder.region(), at))
           return {steps.begin(), steps.begin() + std::ptrdiff_t(n)};

@@ -53,11 +53,10 @@ std::string inner_indentation(llvm::StringRef code) {
   return std::string(std::max(width, indent_width) - indent_width, ' ');
 }
 
-std::string formatted(const std::string& code, const std::string& indent) {
+std::optional<std::string> laid_out(const std::string& text, std::size_t columns) {
   namespace format = clang::format;
   format::FormatStyle style = format::getGoogleStyle(format::FormatStyle::LK_Cpp);
-  const std::size_t tabs = std::ranges::count(indent, '\t');
-  style.ColumnLimit = 100 + indent_width - std::min<std::size_t>(indent.size() + 3 * tabs, 40);
+  style.ColumnLimit = columns;
   style.DerivePointerAlignment = false;
   style.BreakStringLiterals = false;
   style.SortIncludes = format::FormatStyle::SI_Never;
@@ -65,7 +64,13 @@ std::string formatted(const std::string& code, const std::string& indent) {
   style.RawStringFormats.clear();
   style.LineEnding = format::FormatStyle::LE_LF;
   style.AllowShortFunctionsOnASingleLine = format::FormatStyle::SFS_None;
+  style.StatementMacros = {"STENCIL_LANES"};
+  style.AttributeMacros = {"__global__", "__shared__", "__launch_bounds__"};
+  return llvm::expectedToStdOptional(clang::tooling::applyAllReplacements(
+      text, format::reformat(style, text, {clang::tooling::Range(0, text.size())})));
+}
 
+std::string formatted(const std::string& code, const std::string& indent) {
   // Statements are laid out as such only inside a function.
   const std::string head = "void site() {\n";
   const std::string stand_in = "#pragma stencil omp";
@@ -81,13 +86,10 @@ std::string formatted(const std::string& code, const std::string& indent) {
     text += (held ? stand_in : line.str()) + '\n';
   }
   text += "}\n";
-  auto result = clang::tooling::applyAllReplacements(
-      text, format::reformat(style, text, {clang::tooling::Range(0, text.size())}));
-  if (!result) {
-    llvm::consumeError(result.takeError());
-    return code;
-  }
-  if (!result->starts_with(head) || !result->ends_with("\n}\n")) return code;
+  const std::size_t tabs = std::ranges::count(indent, '\t');
+  const auto result =
+      laid_out(text, 100 + indent_width - std::min<std::size_t>(indent.size() + 3 * tabs, 40));
+  if (!result || !result->starts_with(head) || !result->ends_with("\n}\n")) return code;
   text = result->substr(head.size(), result->size() - head.size() - 3);
 
   // White space at the start of a continued line, or inside a raw string, may be part of a token.
@@ -115,8 +117,10 @@ std::string formatted(const std::string& code, const std::string& indent) {
 
 }  // namespace
 
+std::string format_file(const std::string& code) { return laid_out(code, 100).value_or(code); }
+
 std::string splice(const Source& source, const std::vector<std::string>& replacements,
-                   const std::string& header) {
+                   const std::string& preamble) {
   const std::string& text = source.text;
   const std::size_t first_newline = text.find('\n');
   const bool crlf =
@@ -136,7 +140,7 @@ std::string splice(const Source& source, const std::vector<std::string>& replace
   };
   constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
   const std::size_t start = text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0;
-  std::vector<Edit> edits = {{{start, start}, "#include <" + header + ">\n"}};
+  std::vector<Edit> edits = {{{start, start}, preamble}};
   for (const Stretch& pragma : source.pragmas) edits.push_back({pragma, ""});
   for (std::size_t n = 0; n < source.sites.size(); ++n) {
     const ir::Site& site = source.sites[n];

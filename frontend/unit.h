@@ -93,6 +93,7 @@ struct Unit {
   const clang::SourceManager& sources;
   clang::Preprocessor& preprocessor;
   const Directives& directives;
+  bool for_device = false;
 
   [[nodiscard]] bool cplusplus() const { return context.getLangOpts().CPlusPlus; }
   [[nodiscard]] Position position(clang::SourceLocation location) const {

@@ -96,6 +96,24 @@ struct Verification {
   std::string refusal;         // If not empty, why only the original code runs.
 };
 
+// Elements that are all stored if `when` holds on entry.
+struct StoredBox {
+  std::vector<WatchedAxis> axes;
+  Expr when;
+};
+
+// What comes back from a device: nothing, the stored boxes, or each byte that has changed.
+enum class Download : std::uint8_t { None, Boxes, Changes };
+
+// What is copied of an External that is in the host's memory. `upload` is for its whole span.
+struct Transfer {
+  bool upload = false;
+  Download download = Download::None;
+  std::vector<StoredBox> boxes;
+  // If its extent is not known: asserts `stencil_reach(offset)` of all that the region touches.
+  Block scan;
+};
+
 struct Region {
   Stage stage = Stage::Definition;
   std::string kernel;  // The name of the function.
@@ -115,6 +133,8 @@ struct Region {
   bool has_own_threads = false;
   // `exp` and kin may come from the C library's vector versions.
   bool vector_math = false;
+  // Its fields are worked on by a device, such as a GPU.
+  bool on_device = false;
 
   // From GTIR on: what the source touches of each field. Passes only ever touch less.
   std::map<SymbolId, std::vector<Box>> extents;
@@ -127,6 +147,7 @@ struct Region {
   // If the checks pass and this holds, the original code is the faster, and runs.
   std::optional<Expr> small;
   std::optional<Verification> verification;
+  std::map<SymbolId, Transfer> transfers;  // On a device. One of unknown extent has no span.
 
   Symbol& operator[](SymbolId id) { return symbols[static_cast<std::size_t>(id)]; }
   const Symbol& operator[](SymbolId id) const { return symbols[static_cast<std::size_t>(id)]; }

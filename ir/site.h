@@ -17,6 +17,12 @@ struct Dialect {
   std::set<std::string> macros;  // Every macro's name, which no new variable may take.
 };
 
+// A statement of a kernel that is in no site, and may use the elements of arrays.
+struct HostUse {
+  int line = 0;
+  std::string array;  // Its variable's or member's name. Empty if it could be any array.
+};
+
 struct Instance {
   // Empty outside templates. Otherwise the constant expression that singles out this
   // instantiation: `stencil_same<Real, double> && N == 3`.
@@ -34,6 +40,7 @@ struct Site {
   // `defined(__clang__)`, `!(ORDER > 2)`.
   std::vector<std::string> conditions;
   std::vector<Instance> instances;
+  std::vector<HostUse> host_uses;  // Only for a device.
 };
 
 }  // namespace stencilcc::ir

@@ -2,6 +2,7 @@
 // a helper's early `return` have become conditions. It is always right when one thread runs it.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -35,6 +36,16 @@ struct If {
   Block else_body;
 };
 
+// Among what a loop in a Launch shares out its iterations. Any number of those covers them all.
+enum class Spread : std::uint8_t {
+  None,
+  Grid,     // All the launch's threads along an axis.
+  Blocks,   // Its blocks along an axis. All of a block's threads run the body,
+  Threads,  // and share out a loop like this one in it.
+  Warps,    // The warps along x. All of a warp's threads run the body,
+  Lanes,    // and share out a loop like this one in it.
+};
+
 // How a loop runs. Only OIR has other than the default.
 struct Schedule {
   bool threads = false;            // Iterations are shared out among a team,
@@ -46,6 +57,8 @@ struct Schedule {
   // The loop copies one cache line to or from a local array, and this call to the run-time header
   // does so in its place. The first elements of target and source go before its own arguments.
   std::optional<Expr> line_copy;
+  Spread spread = Spread::None;
+  int axis = 0;  // Of the spread: x, y or z.
 
   bool operator==(const Schedule&) const = default;
 };
@@ -96,10 +109,22 @@ struct Leader {
   Block body;
 };
 
+// In a Launch, a block's threads wait for each other.
 struct Barrier {};
 
+// A kernel on a device. Each of its threads runs the body, and has its own copy of what that
+// declares, but for Shared arrays. Launches run one after another, while the host goes on.
+struct Launch {
+  std::array<int, 3> block = {1, 1, 1};  // Threads along each axis.
+  // For each axis in use, about how many iterations its outermost spread loop has. None if one
+  // thread runs the body. Nothing is launched if one is not positive.
+  std::vector<Expr> counts;
+  Block body;
+  Block after;  // Kept calls to the run-time header, which launches kernels of its own for them.
+};
+
 struct Stmt {
-  std::variant<Declare, Assign, If, Loop, While, Swap, Assert, Team, Leader, Barrier> node;
+  std::variant<Declare, Assign, If, Loop, While, Swap, Assert, Team, Leader, Barrier, Launch> node;
   Location location;
   std::string comment;  // The user's, without its markers; lines are separated by '\n'.
 

@@ -25,12 +25,14 @@ enum class Sharing : std::uint8_t {
   Any,       // What is reached through a pointer or a reference.
 };
 
-// Where a Local field lives. Chosen last, when OIR is lowered for its target.
+// Where a Local field, or a scalar, lives. Chosen last, when OIR is lowered for its target.
 enum class Storage : std::uint8_t {
   Unplaced,
   Stack,      // A small array of constant size.
   Heap,       // One block, obtained on entry.
-  PerThread,  // One block for each thread, obtained on entry.
+  PerThread,  // One block for each thread.
+  Shared,     // A small array of constant size for each block of a Launch.
+  Device,     // In a device's memory, where the host must fetch it. For any field or scalar.
 };
 
 // The expressions in a symbol read only what the region leaves unchanged.

@@ -8,6 +8,7 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -124,6 +125,7 @@ class Verifier {
   explicit Verifier(const Region& region) : region_(region), states_(region.symbols.size()) {}
 
   void run() {
+    for (const auto& [id, transfer] : region_.transfers) block(transfer.scan);
     block(region_.body);
     location_ = region_.location;
     knowledge();
@@ -269,13 +271,33 @@ class Verifier {
   }
 
   void statement(const Barrier& /*barrier*/) {
-    require(in_team_ && !in_threads_ && !in_simd_, "a barrier stands where the whole team runs");
+    if (in_launch_)
+      require(!diverged_, "a barrier stands where the whole block runs");
+    else
+      require(in_team_ && !in_threads_ && !in_simd_, "a barrier stands where the whole team runs");
+  }
+
+  void statement(const Launch& launch) {
+    require(region_.stage == Stage::Oir && region_.on_device && !in_launch_,
+            "a launch is made in OIR for a device, by the host");
+    constexpr int most_threads = 1024;
+    const auto& [x, y, z] = launch.block;
+    require(std::min({x, y, z}) >= 1 && std::int64_t{x} * y * z <= most_threads &&
+                launch.counts.size() <= launch.block.size(),
+            "a block has up to 1024 threads along three axes");
+    for (const Expr& expr : launch.counts) count(expr, Scope::Body);
+    in_launch_ = true;
+    block(launch.body);
+    in_launch_ = false;
+    block(launch.after);
   }
 
   void statement(const Loop& loop) {
     header(loop);
     schedule(loop);
-    const auto outer = std::pair(in_threads_, in_simd_);
+    const auto outer = std::tuple(in_threads_, in_simd_, diverged_);
+    diverged_ = diverged_ ||
+                (loop.schedule.spread != Spread::None && loop.schedule.spread != Spread::Blocks);
     in_threads_ = in_threads_ || loop.schedule.threads;
     in_simd_ = in_simd_ || loop.schedule.simd;
     state(loop.counter).declared = state(loop.counter).in_scope = true;
@@ -283,7 +305,7 @@ class Verifier {
     block(loop.body);
     count_bounds(loop, -1);
     state(loop.counter).in_scope = false;
-    std::tie(in_threads_, in_simd_) = outer;
+    std::tie(in_threads_, in_simd_, diverged_) = outer;
   }
 
   void count_bounds(const Loop& loop, int change) {
@@ -313,12 +335,16 @@ class Verifier {
   }
 
   void schedule(const Loop& loop) {
-    const auto& [threads, collapse, worthwhile, simd, prefetch, line_copy] = loop.schedule;
+    const auto& [threads, collapse, worthwhile, simd, prefetch, line_copy, spread, axis] =
+        loop.schedule;
     const std::string& name = region_[loop.counter].name;
     require(region_.stage == Stage::Oir || loop.schedule == Schedule(), "only OIR has schedules",
             name);
     require(!threads || !in_threads_, "there are no threads inside threads", name);
     require(!threads || !in_simd_, "there are no threads inside a simd loop", name);
+    require(spread == Spread::None || (in_launch_ && constant_value(loop.step)),
+            "a spread loop is in a launch, and has a constant step", name);
+    require(!region_.on_device || (!threads && !simd), "a device has no OpenMP", name);
     if (worthwhile) condition(*worthwhile, Scope::Body);
     for (const Expr& fetch : prefetch) {
       expression(fetch, Scope::Body);
@@ -431,6 +457,8 @@ class Verifier {
   bool in_team_ = false;
   bool in_threads_ = false;
   bool in_simd_ = false;
+  bool in_launch_ = false;
+  bool diverged_ = false;  // The threads of a block may be in different iterations.
 };
 
 }  // namespace

@@ -15,6 +15,7 @@ std::vector<Result*> blocks_of(Statement& stmt) {
   if (auto* loop = stmt.template as<While>()) return {&loop->body};
   if (auto* team = stmt.template as<Team>()) return {&team->body};
   if (auto* leader = stmt.template as<Leader>()) return {&leader->body};
+  if (auto* launch = stmt.template as<Launch>()) return {&launch->body, &launch->after};
   return {};
 }
 
@@ -34,6 +35,8 @@ template <class Result, class Statement>
 std::vector<Result*> schedule_expressions_of(Statement& stmt) {
   if (auto* team = stmt.template as<Team>(); team && team->worthwhile) return {&*team->worthwhile};
   std::vector<Result*> result;
+  if (auto* launch = stmt.template as<Launch>())
+    for (auto& count : launch->counts) result.push_back(&count);
   auto* loop = stmt.template as<Loop>();
   if (!loop) return result;
   for (auto* expr : {&loop->schedule.worthwhile, &loop->schedule.line_copy})
@@ -150,6 +153,7 @@ bool has_loop(std::span<const Stmt> block) {
   return std::ranges::any_of(block, [](const Stmt& stmt) {
     if (const auto* branch = stmt.as<If>())
       return has_loop(branch->then_body) || has_loop(branch->else_body);
+    if (const auto* launch = stmt.as<Launch>()) return has_loop(launch->body);
     return stmt.as<Loop>() != nullptr || stmt.as<While>() != nullptr;
   });
 }
@@ -263,6 +267,15 @@ bool has_assert(std::span<const Stmt> block) {
   bool found = false;
   visit(block, [&](const Stmt& stmt) { found = found || stmt.as<Assert>(); });
   return found;
+}
+
+std::set<SymbolId> declared(std::span<const Stmt> block) {
+  std::set<SymbolId> result;
+  visit(block, [&](const Stmt& stmt) {
+    if (const auto* declare = stmt.as<Declare>()) result.insert(declare->symbol);
+    if (const auto* loop = stmt.as<Loop>()) result.insert(loop->counter);
+  });
+  return result;
 }
 
 std::set<SymbolId> swapped(std::span<const Stmt> block) {

@@ -17,7 +17,7 @@ std::vector<const Block*> blocks(const Stmt& stmt);
 // The statement's own expressions, an Assign's target included, but not those of its blocks.
 std::vector<Expr*> expressions(Stmt& stmt);
 std::vector<const Expr*> expressions(const Stmt& stmt);
-// Those of a loop's schedule or of a team, which stand outside it and change no result.
+// Those of a schedule, a team or a launch, which stand outside it and change no result.
 std::vector<Expr*> schedule_expressions(Stmt& stmt);
 std::vector<const Expr*> schedule_expressions(const Stmt& stmt);
 
@@ -71,6 +71,8 @@ Uses uses(const Block& block);
 // The symbols that are the target of an Assign or a Swap.
 std::set<SymbolId> assigned(std::span<const Stmt> block);
 std::set<SymbolId> swapped(std::span<const Stmt> block);
+// The Locals and Counters that come into being, at any depth.
+std::set<SymbolId> declared(std::span<const Stmt> block);
 bool has_assert(std::span<const Stmt> block);
 
 }  // namespace stencilcc::ir

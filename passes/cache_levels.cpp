@@ -123,8 +123,13 @@ void run(Region& region, Context& context) {
   });
 }
 
-const bool registered = add_pass(
-    {"CacheLevels", "Keeps a sweep's last level in a register (a k-cache)", Stage::Oir, {}, run});
+const bool registered = add_pass({"CacheLevels",
+                                  "Keeps a sweep's last level in a register (a k-cache)",
+                                  Stage::Oir,
+                                  {},
+                                  run,
+                                  false,
+                                  Suits::Both});
 
 }  // namespace
 }  // namespace stencilcc::passes

@@ -39,7 +39,9 @@ const bool registered = add_pass({"FoldConstants",
                                   "Folds integer arithmetic and conditions with a known outcome",
                                   Stage::Gtir,
                                   {},
-                                  run});
+                                  run,
+                                  false,
+                                  Suits::Both});
 
 }  // namespace
 }  // namespace stencilcc::passes

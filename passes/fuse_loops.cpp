@@ -192,7 +192,9 @@ Pass fusion(std::string name, std::string summary, bool parallel) {
             Fuser fuser(region, context, parallel);
             outermost_first(region.body, nullptr,
                             [&](Block& block, const Scope& scope) { fuser.run(block, scope); });
-          }};
+          },
+          false,
+          Suits::Both};
 }
 
 const bool registered =

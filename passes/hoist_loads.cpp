@@ -105,8 +105,13 @@ void run(Region& region, Context& context) {
   });
 }
 
-const bool registered = add_pass(
-    {"HoistLoads", "Loads what is the same all along a row once, before it", Stage::Oir, {}, run});
+const bool registered = add_pass({"HoistLoads",
+                                  "Loads what is the same all along a row once, before it",
+                                  Stage::Oir,
+                                  {},
+                                  run,
+                                  false,
+                                  Suits::Both});
 
 }  // namespace
 }  // namespace stencilcc::passes

@@ -116,7 +116,9 @@ const bool registered =
               "Keeps an element that a loop updates again and again in a register",
               Stage::Oir,
               {},
-              run});
+              run,
+              false,
+              Suits::Both});
 
 }  // namespace
 }  // namespace stencilcc::passes

@@ -129,7 +129,9 @@ const bool registered = add_pass({"MapInterchange",
                                   "Moves parallel loops outward, and orders loops by the layout",
                                   Stage::Oir,
                                   {},
-                                  run});
+                                  run,
+                                  false,
+                                  Suits::Both});
 
 }  // namespace
 }  // namespace stencilcc::passes

@@ -32,32 +32,6 @@ namespace stencilcc::passes {
 using namespace ir;
 namespace {
 
-// The definitions that `stores` need, followed by them.
-Block with_definitions(const Region& region, const Block& body, const Block& stores) {
-  Block slice;
-  std::ranges::copy_if(body, std::back_inserter(slice),
-                       [](const Stmt& stmt) { return stmt.as<Declare>() != nullptr; });
-  for (Stmt& stmt : slice) stmt.comment.clear();
-  std::ranges::copy(stores, std::back_inserter(slice));
-  remove_unused(region, slice);
-  // A value that is only stored needs no name.
-  for (std::size_t n = slice.size(); n-- > 0;) {
-    auto* store = slice[n].as<Assign>();
-    const auto reads = [&](const Stmt& stmt) {
-      return uses(stmt).read.contains(store->value->symbol);
-    };
-    if (!store || std::ranges::count_if(slice, reads) > 1) continue;
-    store->value =
-        *std::ranges::find_if(
-             slice,
-             [&](const Stmt& stmt) { return stmt.as<Declare>()->symbol == store->value->symbol; })
-             ->as<Declare>()
-             ->value;
-  }
-  remove_unused(region, slice);
-  return slice;
-}
-
 class Builder {
  public:
   Builder(Region& region, Stmt inner)
@@ -158,18 +132,6 @@ class Builder {
   Substitution loads_;
 };
 
-Verdict inputs_are_unchanged(Dependences& dependences, const Loop& inner, const ReusePlan& plan) {
-  const Region& region = dependences.region();
-  Block keep;
-  for (const Reuse& reuse : plan.reuses)
-    keep.push_back({Assert{convert(region.read(reuse.lead.name), bool_type())}});
-  Verdict verdict;
-  const std::set<SymbolId> stored = assigned(inner.body);
-  for (const SymbolId input : uses(with_definitions(region, inner.body, keep)).read)
-    for (const SymbolId target : stored) verdict &= dependences.separate(input, target);
-  return verdict;
-}
-
 void buffer(Region& region, Model& model, Stmt& stmt, const ReusePlan& plan, const Scope& scope,
             const std::vector<Header>& team) {
   const Header rows = header(*stmt.as<Loop>());
@@ -199,19 +161,15 @@ void run(Region& region, Context& context) {
         plan_row_reuse(region, rows.counter, inner, context.option("least_saving"));
     if (plan.reuses.empty()) return false;
     std::vector<std::string> names;
+    std::vector<SymbolId> leads;
     for (const Reuse& reuse : plan.reuses) {
       std::vector<Sample> column = reuse.behind;
       column.push_back(reuse.lead);
-      // The plainest name is the one without an offset.
-      names.push_back(region[std::ranges::min(column, {},
-                                              [&](const Sample& sample) {
-                                                return region[sample.name].name.size();
-                                              })
-                                 .name]
-                          .name);
+      names.push_back(region[plainest(region, column).name].name);
+      leads.push_back(reuse.lead.name);
     }
     Verdict verdict = dependences.is_parallel(rows, scope);
-    verdict &= inputs_are_unchanged(dependences, inner, plan);
+    verdict &= inputs_are_unchanged(dependences, inner.body, leads);
     if (!verdict) {
       context.refused(stmt.location, fmt::format("no line buffers for {}: {}",
                                                  fmt::join(names, ", "), *verdict.refusal));

@@ -8,6 +8,7 @@
 #include "ir/analysis/reductions.h"
 #include "ir/simplify.h"
 #include "ir/walk.h"
+#include "passes/lowering/device/steps.h"
 #include "passes/lowering/steps.h"
 #include "passes/shared/dead_code.h"
 #include "passes/shared/loops.h"
@@ -22,7 +23,7 @@ namespace {
 // that.
 bool may_be_an_element(const Region& region, const Symbol& scalar) {
   const Loop* loop = region.body.size() == 1 ? region.body[0].as<Loop>() : nullptr;
-  return loop && !has_loop(loop->body) && scalar.type.kind == Kind::Floating &&
+  return !region.on_device && loop && !has_loop(loop->body) && scalar.type.kind == Kind::Floating &&
          scalar.spelling.starts_with('*');
 }
 
@@ -82,7 +83,9 @@ void explain_sequential_loops(Region& region, Context& context) {
         context.refused(stmt.location,
                         "this loop is sequential: its iterations cannot be counted beforehand");
       const auto* loop = stmt.as<Loop>();
-      if (!loop || loop->schedule.threads || loop->schedule.simd) continue;
+      if (!loop || loop->schedule.threads || loop->schedule.simd ||
+          loop->schedule.spread != Spread::None)
+        continue;
       // The order within a strip, of chunks, tiles or blocks is of our own making.
       const auto is_block = [&](const Stmt& part) {
         return part.as<Loop>() && is_block_of(*part.as<Loop>(), header(*loop));
@@ -99,10 +102,30 @@ void explain_sequential_loops(Region& region, Context& context) {
   });
 }
 
+void lower_for_host(Region& region, Context& context) {
+  build_checks(region);  // While each local array still has the shape that the analysis saw.
+  place_storage(region);
+  name_offsets(region);
+  form_teams(region, context);
+}
+
+void lower_for_device(Region& region, Context& context) {
+  form_launches(region, context);
+  build_checks(region);
+  place_storage(region);
+  count_threads(region);
+  flatten_fields(region);
+  name_offsets(region);
+}
+
 }  // namespace
 
 void lower_to_gtir(Region& region, Context& context) {
   open_calls_on_temporaries(region);
+  if (region.on_device) {
+    open_all_calls(region);
+    check_device_support(region);
+  }
   name_fixed_elements(region);
   Region source = region;
   unwrap_remainders(region);
@@ -124,16 +147,19 @@ void lower_to_gtir(Region& region, Context& context) {
   region.stage = Stage::Gtir;
 }
 
-void lower_to_oir(Region& region, Context& /*context*/) { region.stage = Stage::Oir; }
+void lower_to_oir(Region& region, Context& /*context*/) {
+  if (region.on_device) {
+    plan_transfers(region);
+    plan_scans(region);
+  }
+  region.stage = Stage::Oir;
+}
 
 void lower_for_target(Region& region, Context& context) {
   open_calls_with_threads(region);
   remove_unused(region, region.body);
   explain_sequential_loops(region, context);
-  build_checks(region);  // While each local array still has the shape that the analysis saw.
-  place_storage(region);
-  name_offsets(region);
-  form_teams(region, context);
+  (region.on_device ? lower_for_device : lower_for_host)(region, context);
 }
 
 }  // namespace stencilcc::passes

@@ -53,6 +53,9 @@ class Context {
   bool changed_ = false;
 };
 
+// Whether a pass suits a host's processors, a device, or both.
+enum class Suits : std::uint8_t { Host, Device, Both };
+
 struct Pass {
   std::string name;
   std::string summary;
@@ -63,6 +66,7 @@ struct Pass {
   // A schedule is a claim about the loops as they are, which any later rewrite could break. So a
   // pass that gives loops their schedules runs once, after all others, wherever it is listed.
   bool schedules = false;
+  Suits suits = Suits::Host;
 };
 
 // Returns true, so that a pass's own file can say `const bool registered = add_pass(...)`.

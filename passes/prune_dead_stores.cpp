@@ -32,8 +32,13 @@ void run(Region& region, Context& context) {
   remove_unused(region, region.body);
 }
 
-const bool registered =
-    add_pass({"PruneDeadStores", "Removes work whose result is never read", Stage::Gtir, {}, run});
+const bool registered = add_pass({"PruneDeadStores",
+                                  "Removes work whose result is never read",
+                                  Stage::Gtir,
+                                  {},
+                                  run,
+                                  false,
+                                  Suits::Both});
 
 }  // namespace
 }  // namespace stencilcc::passes

@@ -221,7 +221,9 @@ const bool registered = add_pass(
        "The same for a 2-D field, which a ring of rows could hold",
        {0, 16}},
       {"max_growth", 400, 0, 100000, "The most operations that one temporary may add to the code"}},
-     run});
+     run,
+     false,
+     Suits::Both});
 
 }  // namespace
 }  // namespace stencilcc::passes

@@ -49,6 +49,11 @@ class Runner {
   }
 
   bool run(const RunPass& step) {
+    if (step.pass->suits == (region_->on_device ? Suits::Host : Suits::Device))
+      throw ir::InputError(
+          {},
+          fmt::format("the pipeline's pass {} is only for {}; choose a pipeline for this target",
+                      step.pass->name, region_->on_device ? "a CPU" : "a GPU"));
     if (!step.pass->schedules) return run_now(step);
     const auto earlier = std::ranges::find(schedules_, step.pass, &RunPass::pass);
     if (earlier == schedules_.end())

@@ -99,7 +99,9 @@ const bool registered =
               "Computes each named value, such as a lambda's, once at each point",
               Stage::Gtir,
               {},
-              run});
+              run,
+              false,
+              Suits::Both});
 
 }  // namespace
 

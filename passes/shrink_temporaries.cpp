@@ -236,7 +236,9 @@ const bool registered =
               "Makes work arrays private, and cuts temporaries down to slabs, columns or scalars",
               Stage::Gtir,
               {},
-              run});
+              run,
+              false,
+              Suits::Both});
 
 }  // namespace
 }  // namespace stencilcc::passes

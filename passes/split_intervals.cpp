@@ -87,8 +87,9 @@ class Splitter {
         });
       }
     });
-    if (points.empty() || (has_loop(loop.body) && dependences_.is_parallel(loop, scope)))
-      return std::nullopt;
+    // On a device, each part of a parallel loop would be a launch of its own.
+    const bool may_stay = has_loop(loop.body) || region_->on_device;
+    if (points.empty() || (may_stay && dependences_.is_parallel(loop, scope))) return std::nullopt;
     const Scope body = inside(scope, header(loop));
     for (const Polynomial& point : points) {
       const Expr below = binary(Op::Less, region_->read(loop.counter), safe_expr(point));
@@ -134,7 +135,9 @@ const bool registered = add_pass(
      Stage::Gtir,
      {{"nests_only", 0, 0, 1, "Split only at conditions that hold whole loops"},
       {"max_statements", 120, 0, 10000, "The most statements that one loop's splits may add"}},
-     run});
+     run,
+     false,
+     Suits::Both});
 
 }  // namespace
 }  // namespace stencilcc::passes

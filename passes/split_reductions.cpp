@@ -16,11 +16,11 @@
 
 #include <algorithm>
 
-#include "ir/analysis/reductions.h"
 #include "ir/simplify.h"
 #include "ir/walk.h"
 #include "passes/pass.h"
 #include "passes/shared/loops.h"
+#include "passes/shared/partial_results.h"
 #include "passes/shared/tiles.h"
 
 namespace stencilcc::passes {
@@ -29,9 +29,6 @@ namespace {
 
 constexpr std::int64_t max_chunks = 256;
 constexpr std::int64_t least_row_chunk = 2048;
-
-// What a chunk has met, for the updates that forget everything at a NaN.
-enum Seen : std::uint8_t { Nothing = 0, Numbers = 1, Nan = 3 };
 
 class Chunker {
  public:
@@ -58,27 +55,10 @@ class Chunker {
   }
 
   void add(SymbolId scalar, const Reduction& reduction) {
-    const Symbol& symbol = (*region_)[scalar];
-    const Expr sum = region_->read(scalar);
-    // A part of a signed sum may overflow where the whole never did, so it wraps around instead.
-    const bool wraps = symbol.type.kind == Kind::Signed &&
-                       (reduction.op == Op::Add || reduction.op == Op::Multiply);
-    const Type type = wraps ? Type{Kind::Unsigned, 64, "unsigned long"} : symbol.type;
-    const auto [part, stored] = add_part(symbol.name + "_part", identity(reduction, type));
-    Stmt fold = {Assign{sum, combined(reduction, sum, stored)}, location_};
-    std::optional<Expr> seen;
-    if (symbol.type.kind == Kind::Floating && reduction.on_nan == OnNan::Takes) {
-      const auto [flag, stored_flag] = add_part(symbol.name + "_seen", integer(Nothing));
-      seen = flag;
-      const Stmt if_any = {If{binary(Op::Equal, stored_flag, integer(Numbers)), {fold}, {}},
-                           location_};
-      fold = {If{binary(Op::Equal, stored_flag, integer(Nan)),
-                 {{Assign{sum, stored}, location_}},
-                 {if_any}},
-              location_};
-    }
-    combine_.body.push_back(std::move(fold));
-    redirect(inner().body, scalar, part, seen);
+    const PartialResult part(*region_, scalar, reduction, inner().body);
+    std::vector<Expr> stored;
+    for (const Declare& variable : part.variables()) stored.push_back(keep(variable));
+    combine_.body.push_back(part.fold(stored, location_));
   }
 
   Block finish() {
@@ -94,44 +74,16 @@ class Chunker {
             })->as<Loop>();
   }
 
-  // A chunk's own variable, and the place where the combining loop finds its last value.
-  std::pair<Expr, Expr> add_part(const std::string& name, const Expr& start) {
-    const SymbolId part = region_->add({.name = name, .type = start->type});
-    const SymbolId all = add_buffer(*region_, name + "s", start->type, {integer(max_chunks)});
+  // Declares a chunk's own variable. Returns where the combining loop finds its last value.
+  Expr keep(const Declare& variable) {
+    const Symbol& part = (*region_)[variable.symbol];
+    const SymbolId all = add_buffer(*region_, part.name + "s", part.type, {integer(max_chunks)});
     declarations_.push_back({Declare{all, std::nullopt}, location_});
     Block& body = chunks_.as<Loop>()->body;
-    body.insert(body.begin(), {Declare{part, start}, location_});
-    body.push_back({Assign{region_->read(all, {number_}), region_->read(part)}, location_});
-    return {region_->read(part), region_->read(all, {region_->read(combine_.counter)})};
-  }
-
-  // The update with `part` for the scalar, and the operations on the way to it in part's type.
-  static Expr retargeted(const Expr& expr, SymbolId scalar, const Expr& part) {
-    if (!mentions(expr, scalar)) return convert(expr, part->type);
-    if (expr->op == Op::Read) return part;
-    const Expr first = retargeted(expr->operands[0], scalar, part);
-    return expr->operands.size() == 1
-               ? first
-               : binary(expr->op, first, retargeted(expr->operands[1], scalar, part));
-  }
-
-  void redirect(Block& block, SymbolId scalar, const Expr& part, const std::optional<Expr>& seen) {
-    for (std::size_t n = block.size(); n-- > 0;) {
-      if (!as_update(block[n], scalar)) {
-        for (Block* inner : blocks(block[n])) redirect(*inner, scalar, part, seen);
-        continue;
-      }
-      Block update = {block[n]};
-      if (part->type == (*region_)[scalar].type)
-        rename(update, {{scalar, part->symbol}});
-      else
-        update[0].node = Assign{part, retargeted(block[n].as<Assign>()->value, scalar, part)};
-      if (seen) {
-        const Expr now = select(binary(Op::Equal, part, part), integer(Numbers), integer(Nan));
-        update.push_back({Assign{*seen, binary(Op::BitOr, *seen, now)}, block[n].location});
-      }
-      replace(block, n, std::move(update));
-    }
+    body.insert(body.begin(), {variable, location_});
+    body.push_back(
+        {Assign{region_->read(all, {number_}), region_->read(variable.symbol)}, location_});
+    return region_->read(all, {region_->read(combine_.counter)});
   }
 
   Region* region_;
@@ -169,27 +121,10 @@ class Splitter {
     if (is_row || is_short(loop) || !has_plain_header(model, loop) ||
         constant_value(loop.step) != 1 || !upper_bound(model, scope, trip_count(header(loop))))
       return false;
-    std::vector<Access> rest = accesses(*region_, loop.body, inside(scope, block[n]));
-    std::map<SymbolId, Reduction> found;
-    for (const Access& access : rest)
-      if (access.write && !found.contains(access.symbol))
-        if (const auto reduction = reduction_of(*region_, loop.body, access.symbol))
-          found[access.symbol] = *reduction;
+    const auto [found, verdict] = find_reductions(dependences_, loop, scope);
     if (found.empty()) return false;
-
-    Verdict verdict;
     std::vector<std::string> names;
-    for (const auto& [scalar, reduction] : found) {
-      names.push_back((*region_)[scalar].name);
-      for (const Access& access : rest)
-        if (access.symbol != scalar) verdict &= dependences_.separate(scalar, access.symbol);
-    }
-    // A promise covers the fields.
-    std::erase_if(rest, [&](const Access& access) {
-      return found.contains(access.symbol) || (loop.promised && !access.index.empty());
-    });
-    verdict &= dependences_.no_conflict(rest, rest, scope,
-                                        {{header(loop), header(loop), Order::Is::Later}});
+    for (const auto& [scalar, reduction] : found) names.push_back((*region_)[scalar].name);
     const std::string subject = fmt::format("the {} loop reduces {}", (*region_)[loop.counter].name,
                                             fmt::join(names, ", "));
     if (!verdict) {

@@ -53,7 +53,9 @@ const bool registered =
               Stage::Gtir,
               {{"most_trips", 17, 1, 1000, "The most iterations to write out"},
                {"most_statements", 100, 1, 100000, "The most statements that one loop may become"}},
-              run});
+              run,
+              false,
+              Suits::Both});
 
 }  // namespace
 }  // namespace stencilcc::passes

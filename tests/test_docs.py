@@ -45,7 +45,7 @@ def shows(shown, printed):
 
 
 def dev_commands():
-    return re.findall(r"^  (\w+) ", run(ROOT / "dev", "--help").stdout, re.M)
+    return re.findall(r"^  ([\w-]+) ", run(ROOT / "dev", "--help").stdout, re.M)
 
 
 KERNELS = [

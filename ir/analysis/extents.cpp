@@ -197,6 +197,14 @@ std::vector<Box> boxes_of(Model& model, const std::vector<Access>& accesses) {
   return merged;
 }
 
+bool is_filled(Model& model, const Box& box, const std::vector<Access>& stores) {
+  Set stored = Set::nothing();
+  for (const Access& store : stores)
+    if (has_known_index(model, store) && model.is_exact(store.scope))
+      stored = stored | touched(model, store).exists(Model::is_counter);
+  return points_of(model, box).implies(stored);
+}
+
 std::optional<Expr> rows_fit(Model& model, const Symbol& field, const std::vector<Box>& boxes) {
   if (!field.path.empty()) {
     std::vector<Box> in_row;

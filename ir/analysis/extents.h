@@ -11,6 +11,9 @@ namespace stencilcc::ir {
 // Boxes that hold all that the accesses, which are to one field, may touch.
 std::vector<Box> boxes_of(Model& model, const std::vector<Access>& accesses);
 
+// Whether the stores, which are to one field, certainly reach every element of the box.
+bool is_filled(Model& model, const Box& box, const std::vector<Access>& stores);
+
 // The extremes of a polynomial in counters and stable values, which need not be affine.
 std::optional<Range> polynomial_range(Model& model, const Scope& scope,
                                       const Polynomial& polynomial);

@@ -31,7 +31,7 @@ std::string numbered(const std::string& base, int number) {
 }  // namespace
 
 Names::Names(const Region& region) : region_(&region) {
-  use_body();
+  use_statements(region.body);
   use_conditions();
   for (const SymbolId id : used_) symbol_names_[id] = {region[id].name, ++counts_[region[id].name]};
   // A function's name is quoted if it is taken, so the constants must all be known beforehand.
@@ -62,8 +62,8 @@ void Names::use(const Expr& expr) {
   });
 }
 
-void Names::use_body() {
-  visit(region_->body, [&](const Stmt& stmt) {
+void Names::use_statements(const Block& block) {
+  visit(block, [&](const Stmt& stmt) {
     for (const Expr* expr : expressions(stmt)) use(*expr);
     if (const auto* declare = stmt.as<Declare>()) use(declare->symbol);
     if (const auto* loop = stmt.as<Loop>()) use(loop->counter);
@@ -107,13 +107,21 @@ void Names::use_conditions() {
   }
   const Verification verification = region.verification.value_or(Verification());
   for (const SymbolId id : verification.swapped) use(id);
-  for (const Watch& watch : verification.watches) {
-    use(watch.symbol);
-    use(watch.when);
-    for (const WatchedAxis& axis : watch.axes) {
+  const auto use_box = [&](const std::vector<WatchedAxis>& axes, const Expr& when) {
+    use(when);
+    for (const WatchedAxis& axis : axes) {
       use_range(axis.range);
       use(axis.stride);
     }
+  };
+  for (const Watch& watch : verification.watches) {
+    use(watch.symbol);
+    use_box(watch.axes, watch.when);
+  }
+  for (const auto& [id, transfer] : region.transfers) {
+    use(id);
+    use_statements(transfer.scan);
+    for (const StoredBox& box : transfer.boxes) use_box(box.axes, box.when);
   }
   for (const Overlap& overlap : region.overlaps) {
     use(overlap.symbol);

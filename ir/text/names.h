@@ -45,7 +45,7 @@ class Names {
 
   void use(SymbolId id);
   void use(const Expr& expr);
-  void use_body();
+  void use_statements(const Block& block);
   void use_conditions();
   [[nodiscard]] std::string in_scope(const Name& name) const;
 

@@ -26,6 +26,12 @@ class Parser {
   Region run() {
     heading();
     declarations();
+    while (tokens_.accept("scan")) {
+      Transfer& transfer = region_.transfers[exprs_.symbol()];
+      tokens_.expect("{");
+      transfer.scan = statements();
+      skip_separators();
+    }
     tokens_.expect("body");
     tokens_.expect("{");
     region_.body = statements();
@@ -83,7 +89,7 @@ class Parser {
       std::optional<SymbolId> symbol;
     };
     std::vector<Postponed> postponed;
-    while (!tokens_.peek().is("body")) {
+    while (!tokens_.peek().is("body") && !tokens_.peek().is("scan")) {
       if (tokens_.accept("type")) {
         type_declaration();
       } else if (tokens_.accept("constant")) {
@@ -231,6 +237,8 @@ class Parser {
       stmt.node = std::move(team);
     } else if (tokens_.peek(1).is("{") && tokens_.accept("leader")) {
       stmt.node = Leader{body(stmt.location)};
+    } else if (tokens_.peek(1).is("block") && tokens_.accept("launch")) {
+      stmt.node = launch(stmt.location);
     } else {
       simple_statement(stmt);
       stmt.location = location();
@@ -277,6 +285,23 @@ class Parser {
     if (tokens_.accept("else")) {
       tokens_.expect("{");
       result.else_body = statements();
+    }
+    return result;
+  }
+
+  Launch launch(Location& where) {
+    Launch result;
+    tokens_.expect("block");
+    for (std::size_t axis = 0; axis < result.block.size(); ++axis) {
+      tokens_.expect(axis == 0 ? "(" : ",");
+      result.block.at(axis) = tokens_.count();
+    }
+    for (const char* token : {")", "counts", "("}) tokens_.expect(token);
+    tokens_.list(")", [&] { result.counts.push_back(exprs_.expression()); });
+    result.body = body(where);
+    if (tokens_.accept("after")) {
+      tokens_.expect("{");
+      result.after = statements();
     }
     return result;
   }
@@ -342,6 +367,11 @@ class Parser {
         tokens_.list(")", [&] { loop.schedule.prefetch.push_back(exprs_.expression()); });
       } else if (tokens_.accept("line_copy")) {
         loop.schedule.line_copy = exprs_.parenthesised();
+      } else if (tokens_.accept("spread")) {
+        tokens_.expect("(");
+        loop.schedule.spread = tokens_.expect_word<Spread>(spread_words);
+        loop.schedule.axis = tokens_.expect_word<int>(axis_words);
+        tokens_.expect(")");
       } else {
         tokens_.expected("a schedule or '{'");
       }

@@ -26,6 +26,12 @@ class KnowledgeParser {
       region_.small = exprs_.expression();
     else if (tokens_.accept("vector_math"))
       region_.vector_math = true;
+    else if (tokens_.accept("on_device"))
+      region_.on_device = true;
+    else if (tokens_.accept("transfer"))
+      transfer(region_.transfers[exprs_.symbol()]);
+    else if (tokens_.accept("stored"))
+      stored_box(region_.transfers[exprs_.symbol()]);
     else if (tokens_.accept("premise"))
       region_.premises.push_back({tokens_.string(), failure()});
     else if (tokens_.accept("reduction"))
@@ -117,6 +123,14 @@ class KnowledgeParser {
     else if (const auto comparison = tokens_.accept_word<Comparison>(comparison_words))
       plan.watches.push_back({exprs_.symbol(), watched_axes(), *comparison, when()});
   }
+
+  void transfer(Transfer& copies) {
+    copies.upload = tokens_.accept("upload");
+    tokens_.expect("download");
+    copies.download = tokens_.expect_word<Download>(download_words);
+  }
+
+  void stored_box(Transfer& copies) { copies.boxes.push_back({watched_axes(), when()}); }
 
   std::vector<WatchedAxis> watched_axes() {
     std::vector<WatchedAxis> axes;

@@ -49,6 +49,13 @@ class Printer {
     knowledge();
     entry_checks();
     if (region_.verification) verification(*region_.verification);
+    transfers();
+    for (const auto& [id, transfer] : region_.transfers) {
+      if (transfer.scan.empty()) continue;
+      out_ += "scan " + names_.of(id) + " {\n";
+      statements(transfer.scan);
+      out_ += "}\n";
+    }
     out_ += "body {\n";
     statements(region_.body);
     const std::string rest = std::exchange(out_, "");
@@ -154,6 +161,7 @@ class Printer {
     if (region_.in_team) line("in_team");
     if (region_.has_own_threads) line("has_own_threads");
     if (region_.vector_math) line("vector_math");
+    if (region_.on_device) line("on_device");
     for (const Expr& fact : region_.facts) line("fact " + exprs_.print(fact));
     for (const auto& [condition, failure] : region_.premises)
       line(fmt::format("premise {} else {}", in_quotes(condition), in_quotes(failure)));
@@ -195,13 +203,25 @@ class Printer {
     line(plan.refusal.empty() ? "verify" : "verify refused " + in_quotes(plan.refusal));
     for (const SymbolId id : plan.swapped) line("verify swapped " + names_.of(id));
     for (const Watch& watch : plan.watches) {
-      const std::string axes = list(watch.axes, [&](const WatchedAxis& axis) {
-        const std::string indices = range(axis.range);
-        return indices + " stride " + exprs_.print(axis.stride);
-      });
       line(fmt::format("verify {} {}{}{}", word(comparison_words, watch.comparison),
-                       names_.of(watch.symbol), axes.empty() ? "" : "[" + axes + "]",
-                       when(watch.when)));
+                       names_.of(watch.symbol), strided(watch.axes), when(watch.when)));
+    }
+  }
+
+  std::string strided(const std::vector<WatchedAxis>& axes) {
+    const std::string text = list(axes, [&](const WatchedAxis& axis) {
+      const std::string indices = range(axis.range);
+      return indices + " stride " + exprs_.print(axis.stride);
+    });
+    return text.empty() ? "" : "[" + text + "]";
+  }
+
+  void transfers() {
+    for (const auto& [id, transfer] : region_.transfers) {
+      line(fmt::format("transfer {}{} download {}", names_.of(id), transfer.upload ? " upload" : "",
+                       word(download_words, transfer.download)));
+      for (const StoredBox& box : transfer.boxes)
+        line(fmt::format("stored {}{}{}", names_.of(id), strided(box.axes), when(box.when)));
     }
   }
 
@@ -258,7 +278,8 @@ class Printer {
     result += (backward ? " down_to " : " ..< ") + exprs_.print(loop.bound);
     if (loop.step != integer(backward ? -1 : 1)) result += " step " + exprs_.print(loop.step);
     if (loop.promised) result += " promised";
-    const auto& [threads, collapse, worthwhile, simd, prefetch, line_copy] = loop.schedule;
+    const auto& [threads, collapse, worthwhile, simd, prefetch, line_copy, spread, axis] =
+        loop.schedule;
     if (threads) result += " threads";
     if (collapse != 1) result += fmt::format(" collapse({})", collapse);
     if (worthwhile) result += " worthwhile(" + exprs_.print(*worthwhile) + ")";
@@ -266,6 +287,8 @@ class Printer {
     if (!prefetch.empty())
       result += " prefetch(" + list(prefetch, [&](const Expr& e) { return exprs_.print(e); }) + ")";
     if (line_copy) result += " line_copy(" + exprs_.print(*line_copy) + ")";
+    if (spread != Spread::None)
+      result += fmt::format(" spread({} {})", word(spread_words, spread), word(axis_words, axis));
     return result;
   }
 
@@ -311,6 +334,18 @@ class Printer {
 
   void statement(const Barrier& /*barrier*/, const std::string& where) {
     line("barrier()" + where);
+  }
+
+  void statement(const Launch& launch, const std::string& where) {
+    const auto& [x, y, z] = launch.block;
+    line(fmt::format("launch block({}, {}, {}) counts({}) {{{}", x, y, z,
+                     list(launch.counts, [&](const Expr& e) { return exprs_.print(e); }), where));
+    indented(launch.body);
+    if (!launch.after.empty()) {
+      line("} after {");
+      indented(launch.after);
+    }
+    line("}");
   }
 
   const Region& region_;

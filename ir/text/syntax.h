@@ -25,8 +25,13 @@ inline constexpr auto sharing_words =
     std::to_array<std::string_view>({"none", "object", "restrict", "any"});
 inline constexpr auto holder_words =
     std::to_array<std::string_view>({"array", "pointer", "container"});
-inline constexpr auto storage_words =
-    std::to_array<std::string_view>({"unplaced", "stack", "heap", "per_thread"});
+inline constexpr auto storage_words = std::to_array<std::string_view>(
+    {"unplaced", "stack", "heap", "per_thread", "shared", "device"});
+inline constexpr auto spread_words =
+    std::to_array<std::string_view>({"none", "grid", "blocks", "threads", "warps", "lanes"});
+inline constexpr auto axis_words = std::to_array<std::string_view>({"x", "y", "z"});
+inline constexpr auto download_words =
+    std::to_array<std::string_view>({"none", "boxes", "changes"});
 inline constexpr auto comparison_words =
     std::to_array<std::string_view>({"exact", "close", "uncompared"});
 inline constexpr auto separation_words =

@@ -65,8 +65,15 @@ class CheckBuilder {
     }
     for (const auto& [key, others] : tests)
       region_->overlaps.push_back({key.first, others, key.second});
-    add_check(*region_, all_hold(strides_), "a stride is negative");
   }
+
+  void span_transfers() {
+    for (const auto& [id, transfer] : region_->transfers)
+      if (is_bounded(*region_, id)) add_spans(id);
+  }
+
+  // Of all the spans.
+  void check_strides() { add_check(*region_, all_hold(strides_), "a stride is negative"); }
 
  private:
   // A name may stand for the memory of any field that it is swapped with.
@@ -221,6 +228,8 @@ void build_checks(Region& region) {
   for (const SymbolId field : region.assumptions.rows_fit) builder.check_rows(field);
   builder.check_inner_subscripts();
   builder.check_overlaps();
+  builder.span_transfers();
+  builder.check_strides();
   check_sizes(region);
 }
 

@@ -34,6 +34,10 @@ void open_calls_on_temporaries(Region& region) {
   });
 }
 
+void open_all_calls(Region& region) {
+  open_if(region, [](const Stmt&) { return true; });
+}
+
 void open_calls_with_threads(Region& region) {
   open_if(region, [](const Stmt& stmt) { return has_threads({&stmt, 1}); });
 }

@@ -19,36 +19,54 @@ Stmt fill_loop(Region& region, SymbolId field, const Expr& value, Location locat
   return {Loop{counter, integer(0), convert(size, wide_type()), integer(1), {store}}, location};
 }
 
-void place(Region& region, Block& block, bool in_team, const std::set<SymbolId>& swapped) {
+// Who declares a field: one thread of many, or the host for a device.
+enum class Owner : std::uint8_t { Region, Thread, Host };
+
+Storage storage_for(const Symbol& field, Owner owner, bool is_swapped) {
+  if (owner == Owner::Host) return Storage::Device;
+  const std::int64_t size = constant_value(*field.size).value_or(0);
+  if (size > 0 && size <= max_stack_elements && !is_swapped) return Storage::Stack;
+  return owner == Owner::Thread ? Storage::PerThread : Storage::Heap;
+}
+
+Stmt launched(Stmt fill) {
+  constexpr int threads = 256;
+  fill.as<Loop>()->schedule.spread = Spread::Grid;
+  const Location location = fill.location;
+  return {Launch{.block = {threads, 1, 1}, .body = {std::move(fill)}}, location};
+}
+
+void place(Region& region, Block& block, Owner owner, const std::set<SymbolId>& swapped) {
   for (std::size_t n = 0; n < block.size(); ++n) {
     const auto* loop = block[n].as<Loop>();
+    const bool has_threads = block[n].as<Launch>() || (loop && loop->schedule.threads);
     for (Block* inner : blocks(block[n]))
-      place(region, *inner, in_team || (loop && loop->schedule.threads), swapped);
+      place(region, *inner, has_threads ? Owner::Thread : owner, swapped);
     auto* declare = block[n].as<Declare>();
-    if (!declare || region[declare->symbol].alias_of) continue;
-    if (const Symbol& scalar = region[declare->symbol]; !scalar.is_field()) {
+    if (!declare) continue;
+    Symbol& symbol = region[declare->symbol];
+    if (symbol.alias_of || symbol.storage != Storage::Unplaced) continue;
+    if (!symbol.is_field()) {
       // A compiler cannot always see that it is set before it is read, and would warn.
-      if (!declare->value && scalar.type.kind != Kind::Complex)
-        declare->value = integer(0, scalar.type);
+      if (!declare->value && symbol.type.kind != Kind::Complex)
+        declare->value = integer(0, symbol.type);
       continue;
     }
 
-    Symbol& field = region[declare->symbol];
-    const std::int64_t size = constant_value(*field.size).value_or(0);
-    if (size > 0 && size <= max_stack_elements && !swapped.contains(declare->symbol))
-      field.storage = Storage::Stack;
-    else
-      field.storage = in_team ? Storage::PerThread : Storage::Heap;
-    field.nested = false;
+    symbol.storage = storage_for(symbol, owner, swapped.contains(declare->symbol));
+    symbol.nested = false;
     if (!declare->value) continue;
     Stmt fill = fill_loop(region, declare->symbol, *declare->value, block[n].location);
     declare->value.reset();
-    block.insert(block.begin() + static_cast<std::ptrdiff_t>(++n), std::move(fill));
+    block.insert(block.begin() + static_cast<std::ptrdiff_t>(++n),
+                 owner == Owner::Host ? launched(std::move(fill)) : std::move(fill));
   }
 }
 
 }  // namespace
 
-void place_storage(Region& region) { place(region, region.body, false, swapped(region.body)); }
+void place_storage(Region& region) {
+  place(region, region.body, region.on_device ? Owner::Host : Owner::Region, swapped(region.body));
+}
 
 }  // namespace stencilcc::passes

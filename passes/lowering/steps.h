@@ -7,6 +7,7 @@ namespace stencilcc::passes {
 
 // Definition IR to GTIR, in this order.
 void open_calls_on_temporaries(ir::Region& region);
+void open_all_calls(ir::Region& region);  // For a device, which cannot call the host's functions.
 void name_fixed_elements(ir::Region& region);
 bool unwrap_remainders(ir::Region& region);  // Returns whether it found any.
 void substitute_indices(ir::Region& region);

@@ -4,16 +4,9 @@
 #include <cstdint>
 #include <vector>
 
-#include "ir/region.h"
+#include "passes/shared/samples.h"
 
 namespace stencilcc::passes {
-
-// A definition in the loop's body, as some formula at an offset from the current point.
-struct Sample {
-  ir::SymbolId name{};
-  std::int64_t row = 0;
-  std::int64_t column = 0;
-};
 
 // One formula whose leading row is computed, and whose earlier rows are read back.
 struct Reuse {

@@ -16,14 +16,15 @@ bool is_block_of(const Loop& part, const Header& blocks) {
   return constant_value(blocks.step) > 1 && Polynomial(part.first).as_symbol() == blocks.counter;
 }
 
-Stmt strip_mine(Region& region, Stmt loop, const std::string& role) {
+Stmt strip_mine(Region& region, Stmt loop, const std::string& role,
+                std::optional<std::int64_t> size) {
   Loop& inner = *loop.as<Loop>();
   const std::string name = region[inner.counter].name + "_" + role;
   // Wide, so that the step past the last tile cannot overflow.
   const SymbolId counter = region.add({.name = name, .type = wide_type(), .role = Role::Counter});
-  const SymbolId size =
-      region.add({.name = name + "_size", .type = wide_type(), .role = Role::Setting});
-  Loop tiles{counter, inner.first, inner.bound, region.read(size)};
+  const Symbol setting{.name = name + "_size", .type = wide_type(), .role = Role::Setting};
+  Loop tiles{counter, inner.first, inner.bound,
+             size ? integer(*size) : region.read(region.add(setting))};
   tiles.promised = true;  // Proved by the caller, and harder to prove of the tiles.
   tiles.merged = std::exchange(inner.merged, {});
   tiles.notes = std::exchange(inner.notes, {});

@@ -15,8 +15,9 @@ std::int64_t lanes_of(const ir::Type& type);
 bool is_block_of(const ir::Loop& part, const ir::Header& blocks);
 
 // Cuts a parallel loop with step 1 into tiles. Returns the loop over them, whose body is the old
-// loop, and whose step is a Setting that the caller must define.
-ir::Stmt strip_mine(ir::Region& region, ir::Stmt loop, const std::string& role);
+// loop, and whose step is `size`, or else a Setting that the caller must define.
+ir::Stmt strip_mine(ir::Region& region, ir::Stmt loop, const std::string& role,
+                    std::optional<std::int64_t> size = std::nullopt);
 // A size for those tiles, worked out on entry: at most `most`, and down to `least` if the threads
 // would otherwise lack work, given the parallel loops of `team`.
 ir::Expr tile_size(ir::Model& model, const ir::Header& loop, const ir::Scope& scope,

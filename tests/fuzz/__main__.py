@@ -22,6 +22,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--count", type=int, default=600, help="kernels to generate (default: %(default)s)")
     add("--jobs", type=int, default=os.cpu_count(), help="default: one for each core")
     add("--pipeline", help="a pipeline's name or file, for stencilcc")
+    add("--target", choices=("openmp", "cuda"), default="openmp", help="cuda runs on a stand-in")
     add("--verify", action="store_true", help="translate with --verify")
     add("--build", choices=BUILDS, default="checked", help="how to compile (default: %(default)s)")
     add("--shrink", type=float, default=120, metavar="SECONDS", help="for each kind of failure")
@@ -47,7 +48,8 @@ def save(finding: Finding, folder: Path, seed: int) -> Path:
 def main() -> int:
     arguments = parse_arguments()
     flags = ["--pipeline", arguments.pipeline] if arguments.pipeline else []
-    setup = Setup([*flags, "--verify"] if arguments.verify else flags, arguments.build)
+    flags += ["--verify"] if arguments.verify else []
+    setup = Setup(flags, arguments.build, cuda=arguments.target == "cuda")
     batches = generate_batches(arguments.seed, arguments.count)
     print(f"Fuzzing {arguments.count} kernels with --seed {arguments.seed}", flush=True)
 

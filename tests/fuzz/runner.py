@@ -10,6 +10,7 @@ from itertools import zip_longest
 from pathlib import Path
 
 from fuzz.kernel import Kernel, program_text
+from support.cuda import ORDERS, TARGET, build_for_stand_in
 from support.diagnostics import parse_diagnostics
 from support.toolchain import (
     CLANG,
@@ -38,6 +39,7 @@ KNOBS = (
     "-DSTENCIL_CACHE_BYTES=512",
     "-DSTENCIL_TIME_STEPS=3",
 )
+TEAMS = ({"OMP_NUM_THREADS": "1"}, {"OMP_NUM_THREADS": "3"})
 TIME_LIMIT = 120
 
 
@@ -45,6 +47,7 @@ TIME_LIMIT = 120
 class Setup:
     flags: Sequence[str] = ()  # for stencilcc
     build: str = "checked"
+    cuda: bool = False  # runs on the stand-in, which always has the sanitizers
 
 
 DEFAULT = Setup()
@@ -87,13 +90,18 @@ def _warnings(stderr: str) -> set[str]:
     return set(re.findall(r"warning: .*\[(-W[^]]+)\]", stderr))
 
 
+def _build_failure(stderr: str) -> Failure:
+    errors = "\n".join(line for line in stderr.splitlines() if "error" in line)
+    return Failure(f"the output does not build: {_gist(errors)}", stderr)
+
+
 class Trial:
     """One program in a folder of its own."""
 
     def __init__(self, kernels: Sequence[Kernel], folder: Path, setup: Setup = DEFAULT) -> None:
         self.folder, self.setup = folder, setup
         self.source = folder / f"source{kernels[0].suffix}"
-        self.output = folder / f"output{kernels[0].suffix}"
+        self.output = folder / f"output{'.cu' if setup.cuda else kernels[0].suffix}"
         self.source.write_text(program_text(kernels))
         self.strict = [] if any(kernel.alias for kernel in kernels) else ["-DSTENCIL_STRICT"]
 
@@ -113,12 +121,13 @@ class Trial:
 
     def failure(self) -> Failure | None:
         try:
-            return self._translate() or self._build() or self._compare()
+            build = self._build_for_stand_in if self.setup.cuda else self._build
+            return self._translate() or build() or self._compare()
         except subprocess.TimeoutExpired as error:
             return Failure(f"{Path(error.cmd[0]).name} hangs", str(error))
 
     def _translate(self) -> Failure | None:
-        flags = ["-Werror", INCLUDE, *self.setup.flags]
+        flags = ["-Werror", INCLUDE, *self.setup.flags, *(TARGET if self.setup.cuda else ())]
         result = run(
             STENCILCC, self.source, "-o", self.output, *flags, check=False, timeout=TIME_LIMIT
         )
@@ -141,8 +150,7 @@ class Trial:
         binary = self.folder / "output"
         result = run(*command, self.output, "-o", binary, *libs(), "-lm", check=False)
         if result.returncode != 0:
-            errors = "\n".join(line for line in result.stderr.splitlines() if "error" in line)
-            return Failure(f"the output does not build: {_gist(errors)}", result.stderr)
+            return _build_failure(result.stderr)
         new = _warnings(result.stderr)
         if new:
             own = run(
@@ -151,11 +159,20 @@ class Trial:
             new -= _warnings(own.stderr)
         return Failure(f"new warning {min(new)}", result.stderr) if new else None
 
+    def _build_for_stand_in(self) -> Failure | None:
+        # With so few blocks, the threads go round their loops.
+        flags = [BUILDS[self.setup.build][0], "-DSTENCIL_MAX_BLOCKS=3", *self.strict, INCLUDE]
+        try:
+            build_for_stand_in(self.output, *flags, into=self.folder / "output")
+        except CommandError as error:
+            return _build_failure(error.result.stderr)
+        return None
+
     def _compare(self) -> Failure | None:
         expected = self.expected().splitlines()
         tools = _race_environment() if self.setup.build == "races" else {}
-        for threads in ("1", "3"):
-            env = {**TEST_ENVIRONMENT, **tools, "OMP_NUM_THREADS": threads}
+        for way in ORDERS if self.setup.cuda else TEAMS:
+            env = {**TEST_ENVIRONMENT, **tools, **way}
             result = run(self.folder / "output", env=env, check=False, timeout=TIME_LIMIT)
             pairs = zip_longest(expected, result.stdout.splitlines(), fillvalue="")
             wrong = next((line for line, actual in pairs if line != actual), None)
@@ -164,7 +181,7 @@ class Trial:
             kind = (
                 f"the output stops: {_gist(result.stderr)}" if result.returncode else "wrong bits"
             )
-            detail = f"with OMP_NUM_THREADS={threads}, at: {wrong}\n{result.stderr}"
+            detail = f"with {way}, at: {wrong}\n{result.stderr}"
             return Failure(kind, detail, suspect=wrong.split()[0] if wrong else None)
         return None
 

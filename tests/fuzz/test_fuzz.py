@@ -4,7 +4,7 @@ import pytest
 
 from fuzz.generator import generate_batches
 from fuzz.kernel import kernel_text, program_text
-from fuzz.runner import check, findings
+from fuzz.runner import Setup, check, findings
 from fuzz.shrinker import shrink
 
 SEED = 1
@@ -15,6 +15,12 @@ BATCHES = generate_batches(SEED, count=48)
 def test_translations_give_the_same_bits(batch):
     failure = check(batch)
     assert failure is None, f"{failure.detail}\nTo shrink it: ./dev fuzz --seed {SEED} --count 48"
+
+
+@pytest.mark.parametrize("batch", BATCHES[:2], ids=lambda batch: batch[0].name)
+def test_cuda_translations_give_the_same_bits(batch):
+    failure = check(batch, Setup(build="quick", cuda=True))
+    assert failure is None, f"{failure.detail}\nTo shrink it: ./dev fuzz --target cuda --seed {SEED}"
 
 
 def test_a_seed_always_gives_the_same_programs():

@@ -35,6 +35,14 @@ static inline long stencil_worth_streaming(long points_, long bytes_, long row_)
 #define stencil_worth_aligning(length, lanes) 0
 #endif
 
+// Stands before a loop over one line, which Clang would write out before it came to vectorise it.
+#ifdef __clang__
+#define STENCIL_LANES(count) \
+  _Pragma(STENCIL_TEXT(clang loop vectorize_width(count) unroll(disable)))
+#else
+#define STENCIL_LANES(count)
+#endif
+
 // The elements from this one up to the start of a cache line.
 #define stencil_to_line(element) ((int)(-(unsigned long)&(element) % 64 / sizeof(element)))
 

@@ -1,5 +1,6 @@
 // Fills and copies of rows and of whole arrays are maps, inside the loops around them.
 // explain: the j loop is shared among threads
+// cuda: refused pointers that a GPU cannot follow
 #include <algorithm>
 #include <cstring>
 #include <vector>

@@ -1,6 +1,7 @@
 // Nests inside directives that must stay: they are translated, and start no threads.
 // explain: no threads are started
 // output-not: num_threads
+// cuda: refused a team of the host's threads
 #include "case.h"
 
 // Another thread reads `flux` after the barrier, so `scratch` must not drop its stores.

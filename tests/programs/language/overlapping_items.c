@@ -1,5 +1,6 @@
 // expect: fallback
 // Rows and items that overlap must be found on entry.
+// cuda: refused pointers that a GPU cannot follow
 #include "case.h"
 
 typedef struct {

@@ -1,6 +1,7 @@
 // Minima and maxima over NaNs and signed zeros, integer reductions of mixed types, a clause that
 // covers only one loop, and subscripts and bounds that depend on data.
 // expect: parallel
+// cuda: fallback
 #include <math.h>
 
 #include "case.h"

@@ -2,6 +2,7 @@
 // output: stencil_rows_distinct
 // explain: which are used is not known
 // Rows that are allocated one by one, between those of other tables and in any order.
+// cuda: refused pointers that a GPU cannot follow
 #include "case.h"
 
 #pragma stencil kernel

@@ -1,5 +1,6 @@
 // expect: parallel
 // Containers of structs, of arrays and of vectors.
+// cuda: refused pointers that a GPU cannot follow
 #include <array>
 #include <span>
 #include <vector>

@@ -3,6 +3,7 @@
 // explain: a[i - 1] may be overwritten before it is folded
 // output: stencil_may_raise(
 // output: #pragma omp simd
+// cuda: fallback
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>

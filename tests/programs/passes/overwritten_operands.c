@@ -4,6 +4,7 @@
 // explain: the j loop runs in parallel pieces, as it may overwrite a[i, k]
 // explain: the j loop runs in parallel pieces, as it may overwrite path[i, k]
 // explain-not: as it may overwrite y[0]
+// cuda: fallback
 #include "case.h"
 
 #pragma stencil kernel

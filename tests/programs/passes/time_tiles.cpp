@@ -5,6 +5,7 @@
 // explain: the tables loop is tiled in time
 // explain: the locals loop is tiled in time
 // explain: the forced loop is tiled in time
+// cuda: refused pointers that a GPU cannot follow
 #include <cstddef>
 #include <utility>
 #include <vector>

@@ -1,4 +1,4 @@
-#include "emitters/openmp/rows.h"
+#include "emitters/rows.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -8,7 +8,7 @@
 #include "ir/analysis/tables.h"
 #include "ir/path.h"
 
-namespace stencilcc::emitters::openmp {
+namespace stencilcc::emitters {
 using namespace ir;
 namespace {
 
@@ -80,4 +80,4 @@ std::string print_row_checks(const Region& region, const ExpressionPrinter& prin
   return walks + tests;
 }
 
-}  // namespace stencilcc::emitters::openmp
+}  // namespace stencilcc::emitters

@@ -1,0 +1,43 @@
+// The CUDA target: the kernels first, and then the source, whose regions launch them.
+
+#include "emitters/cuda/host.h"
+#include "emitters/emitter.h"
+#include "emitters/site.h"
+
+namespace stencilcc::emitters::cuda {
+using namespace ir;
+namespace {
+
+Code emit(const Input& input) {
+  Kernels kernels(input.file, input.dialect);
+  Code code;
+  for (const Site& site : input.sites) {
+    Names names = names_at(site, input.dialect);
+    SiteParts parts{.entry = names.fresh("entry")};
+    for (const Instance& instance : site.instances)
+      parts.tuned.push_back(print_host_code(instance.region, site.host_uses, input.dialect, names,
+                                            parts.entry, kernels));
+    parts.before_original = print_return_to_host(site.instances[0].region, parts.entry);
+    code.sites.push_back(print_site(site, input.dialect, parts));
+  }
+  if (input.dialect.cplusplus) {
+    code.preamble = kernels.definitions();
+  } else {
+    code.preamble = "\n" + kernels.declarations() + "\n";
+    code.callee = kernels.definitions();
+  }
+  return code;
+}
+
+// The host's flags are for the rest of the file, and for the original code.
+const bool registered =
+    add_target({.name = "cuda",
+                .summary = "CUDA C++ for nvcc, which the source's loops launch",
+                .on_device = true,
+                .header = "stencil/cuda.h",
+                .cflags = {"-fmad=false", "-Xcompiler=-ffp-contract=off,-fopenmp"},
+                .libs = {"-lgomp"},
+                .emit = emit});
+
+}  // namespace
+}  // namespace stencilcc::emitters::cuda

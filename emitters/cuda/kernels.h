@@ -1,0 +1,41 @@
+// Prints each launch as a kernel, and a function that launches it.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "emitters/cuda/outline.h"
+
+namespace stencilcc::emitters::cuda {
+
+// How the host makes a launch. The first argument, the region's entry, is not listed.
+struct Launcher {
+  std::string function;
+  std::vector<Parameter> parameters;
+};
+
+// All the kernels of one file.
+class Kernels {
+ public:
+  Kernels(const std::string& file, const ir::Dialect& source);
+
+  // A kernel that is there already, as for another instantiation of a template, is used again.
+  Launcher add(const ir::Region& region, const ir::Stmt& launch);
+
+  [[nodiscard]] std::string definitions() const;
+  // Of the launching functions, for a C source.
+  [[nodiscard]] std::string declarations() const { return declarations_; }
+
+ private:
+  const ir::Dialect* source_;
+  ir::Dialect device_;
+  std::string unit_;  // Keeps this file's names apart from those of others.
+  bool is_header_;
+  Names functions_;
+  std::map<std::string, std::string> names_;  // By the text, before it had its name.
+  std::string definitions_;
+  std::string declarations_;
+};
+
+}  // namespace stencilcc::emitters::cuda

@@ -1,0 +1,23 @@
+// Prints what is tested when a region is entered.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "emitters/expressions.h"
+
+namespace stencilcc::emitters {
+
+struct EntryChecks {
+  std::string text;
+  std::map<ir::SymbolId, std::string> spans;  // The variable that holds each.
+};
+
+EntryChecks print_entry_checks(const ir::Region& region, const ExpressionPrinter& print,
+                               Names& names, const std::string& entry);
+
+// The entry checks read through these, though the source might not.
+std::vector<std::string> pointers_read_on_entry(const ir::Region& region);
+
+}  // namespace stencilcc::emitters

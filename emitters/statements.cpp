@@ -1,0 +1,94 @@
+#include "emitters/statements.h"
+
+#include <fmt/format.h>
+
+#include <cstdlib>
+#include <stdexcept>
+
+#include "ir/kept_call.h"
+#include "ir/polynomial.h"
+#include "ir/walk.h"
+
+namespace stencilcc::emitters {
+using namespace ir;
+
+StatementPrinter::StatementPrinter(const Region& region, const Dialect& dialect, Names& names)
+    : region_(&region),
+      names_(&names),
+      print_(region, dialect, names),
+      variables_(assigned(region.body)) {
+  for (const auto& [id, transfer] : region.transfers) variables_.merge(assigned(transfer.scan));
+}
+
+std::string StatementPrinter::block(const Block& stmts) {
+  std::string text;
+  names_->open_scope();
+  for (const Stmt& stmt : stmts) text += comment(stmt.comment) + statement(stmt);
+  names_->close_scope();
+  return text;
+}
+
+std::string StatementPrinter::statement(const Stmt& stmt) {
+  if (const auto* declare = stmt.as<Declare>()) return declaration(*declare);
+  if (const auto* assign = stmt.as<Assign>()) return print_.assignment(*assign) + ";\n";
+  if (stmt.as<If>()) return branch(stmt);
+  if (const auto* loop = stmt.as<Loop>()) {
+    names_->open_scope();
+    std::string text = header(*loop);
+    text += " " + braced(loop->body) + "\n";
+    names_->close_scope();
+    return text;
+  }
+  if (const auto* loop = stmt.as<While>())
+    return fmt::format("while ({}) {}\n", print_.condition(loop->condition), braced(loop->body));
+  if (const auto* swap = stmt.as<Swap>())
+    return fmt::format("stencil_swap({}, {});\n", names_->of(*region_, swap->a),
+                       names_->of(*region_, swap->b));
+  if (const auto* check = stmt.as<Assert>())
+    return fmt::format("assert({});\n", print_.condition(check->condition));
+  throw std::logic_error("a statement is not for this target");
+}
+
+std::string StatementPrinter::declaration(const Declare& declare) {
+  const Symbol& symbol = (*region_)[declare.symbol];
+  const std::string type = print_.type(symbol.type);
+  const std::string name = names_->declare(*region_, declare.symbol);
+  if (symbol.is_field())
+    return fmt::format("{} {}[{}];\n", type, name, constant_value(*symbol.size).value());
+  if (!declare.value) return fmt::format("{} {};\n", type, name);
+  return fmt::format("{}{} {} = {};\n", variables_.contains(declare.symbol) ? "" : "const ", type,
+                     name, print_.assigned(*declare.value));
+}
+
+std::string StatementPrinter::branch(const Stmt& stmt) {
+  if (const auto call = kept_call(stmt)) return print_.value(*call) + ";\n";
+  const auto& [condition, then_body, rest] = *stmt.as<If>();
+  if (then_body.empty() && !rest.empty()) return branch({If{negation(condition), rest, {}}});
+  const std::string text =
+      fmt::format("if ({}) {}", print_.condition(condition), braced(then_body));
+  if (rest.size() == 1 && rest[0].as<If>() && !kept_call(rest[0]) && rest[0].comment.empty())
+    return text + " else " + block(rest);
+  return text + (rest.empty() ? "" : " else " + braced(rest)) + "\n";
+}
+
+std::string StatementPrinter::header(const Loop& loop) {
+  const Expr counter = region_->read(loop.counter);
+  const std::string name = names_->declare(*region_, loop.counter);
+  const std::optional<std::int64_t> step = constant_value(loop.step);
+  Expr test = binary(Op::Less, counter, loop.bound);
+  if (step.value_or(1) < 0) {
+    test = binary(Op::GreaterEqual, counter, loop.bound);
+  } else if (const Polynomial bound(loop.bound); bound.constant_term() == 1 && bound != 1) {
+    test = binary(Op::LessEqual, counter, offset_by(loop.bound, -1));
+  }
+  std::string advance = fmt::format("{} += {}", name, print_.value(loop.step));
+  if (step < 0 && step) advance = fmt::format("{} -= {}", name, -*step);
+  if (step && std::abs(*step) == 1) advance = (*step > 0 ? "++" : "--") + name;
+  const Expr first = loop.first->op == Op::Convert && constant_value(loop.first)
+                         ? loop.first->operands[0]
+                         : loop.first;
+  return fmt::format("for ({} {} = {}; {}; {})", print_.type(counter->type), name,
+                     print_.value(first), print_.condition(test), advance);
+}
+
+}  // namespace stencilcc::emitters

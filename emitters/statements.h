@@ -1,0 +1,36 @@
+// Prints the statements that read the same for every target.
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "emitters/expressions.h"
+
+namespace stencilcc::emitters {
+
+class StatementPrinter {
+ public:
+  StatementPrinter(const ir::Region& region, const ir::Dialect& dialect, Names& names);
+  virtual ~StatementPrinter() = default;
+
+  std::string block(const ir::Block& stmts);
+
+ protected:
+  // A target prints what is its own, and leaves the rest to this.
+  virtual std::string statement(const ir::Stmt& stmt);
+  // A loop's `for (...)`, which declares its counter.
+  virtual std::string header(const ir::Loop& loop);
+  std::string braced(const ir::Block& stmts) { return "{\n" + block(stmts) + "}"; }
+
+  const ir::Region* region_;
+  Names* names_;
+  ExpressionPrinter print_;
+
+ private:
+  std::string declaration(const ir::Declare& declare);
+  std::string branch(const ir::Stmt& stmt);
+
+  std::set<ir::SymbolId> variables_;
+};
+
+}  // namespace stencilcc::emitters

@@ -1,0 +1,14 @@
+// Finds the statements of a kernel that stay on the host, and may use the elements of arrays.
+#pragma once
+
+#include <vector>
+
+#include "frontend/scope.h"
+#include "ir/site.h"
+
+namespace stencilcc::frontend {
+
+// Tells each of the kernel's sites. A kernel that moves its arrays itself is taken to know best.
+void note_host_uses(const Unit& unit, const Kernel& kernel, std::vector<ir::Site>& sites);
+
+}  // namespace stencilcc::frontend

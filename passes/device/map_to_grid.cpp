@@ -1,0 +1,195 @@
+// Makes a launch of each nest's outermost parallel loops, with a thread for each of their points.
+//
+//   for (j ...)  parallel             launch {
+//     for (i ...)  parallel     =>      for (j ...)  over the grid's y
+//       for (k ...)  sequential           for (i ...)  over the grid's x
+//                                           for (k ...)
+//
+// Legal when each of the loops is parallel, or is so but for the same reductions. Every thread
+// repeats what stands between them, so that may only define scalars from what the nest leaves
+// alone.
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <ranges>
+#include <utility>
+
+#include "ir/simplify.h"
+#include "ir/walk.h"
+#include "passes/device/warp_reductions.h"
+#include "passes/pass.h"
+#include "passes/shared/loops.h"
+
+namespace stencilcc::passes {
+using namespace ir;
+namespace {
+
+// Parallel loops that lie within one another, outermost first.
+struct Nest {
+  std::vector<PlacedLoop> loops;
+  std::vector<Assumptions> assumptions;  // For each of them.
+  std::map<SymbolId, Reduction> reductions;
+};
+
+class Mapper {
+ public:
+  Mapper(Region& region, Context& context)
+      : region_(&region), context_(&context), dependences_(region) {}
+
+  void run(Block& block, const Scope& scope) {
+    for (std::size_t n = block.size(); n-- > 0;) {
+      if (block[n].as<Launch>() || (block[n].as<Loop>() && launch(block, n, scope))) continue;
+      const auto inner = blocks(block[n]);
+      for (std::size_t side = 0; side < inner.size(); ++side)
+        run(*inner[side], inside(scope, block[n], side));
+    }
+  }
+
+ private:
+  bool launch(Block& block, std::size_t n, const Scope& scope) {
+    Launch launch{.body = {block[n]}};
+    const Nest nest = find_nest({launch.body.data(), scope});
+    if (nest.loops.empty()) return false;
+    for (const Assumptions& assumptions : nest.assumptions) region_->assumptions.add(assumptions);
+
+    const std::vector<PlacedLoop> axes = choose_axes(nest);
+    std::vector<std::string> names;
+    for (const PlacedLoop& level : axes) {
+      if (nest.reductions.empty() || !names.empty()) {
+        level.loop().schedule.spread = Spread::Grid;
+        level.loop().schedule.axis = static_cast<int>(names.size());
+      }
+      names.push_back(
+          fmt::format("{} ({})", (*region_)[level.loop().counter].name, "xyz"[names.size()]));
+    }
+    const Location location = block[n].location;
+    context_->applied(location,
+                      fmt::format("a launch has threads along {}", fmt::join(names, ", ")));
+    const auto threads = static_cast<int>(context_->option("warps")) * warp_threads;
+    const int along_x = !nest.reductions.empty() || threads % (2 * warp_threads) != 0
+                            ? warp_threads
+                            : 2 * warp_threads;
+    launch.block =
+        axes.size() == 1 ? std::array{threads, 1, 1} : std::array{along_x, threads / along_x, 1};
+
+    Block result;
+    if (!nest.reductions.empty()) {
+      names.clear();
+      for (const auto& [scalar, reduction] : nest.reductions)
+        names.push_back((*region_)[scalar].name);
+      const std::string note = fmt::format("{} reduced by warps, in order", fmt::join(names, ", "));
+      context_->applied(location, note);
+      add_note(nest.loops[0].loop(), note);
+      result = reduce_by_warps(*region_, dependences_.model(), launch, nest.loops, nest.reductions);
+    }
+    std::string comment = std::exchange(launch.body[0].comment, {});
+    result.push_back({std::move(launch), location, std::move(comment)});
+    replace(block, n, std::move(result));
+    return true;
+  }
+
+  Nest find_nest(const PlacedLoop& outermost) {
+    Nest nest;
+    Verdict between;
+    for (std::optional<PlacedLoop> level = outermost; level && between;
+         level = inner_loop(*level, nest.reductions.empty(), between)) {
+      if (!constant_value(level->loop().step)) break;
+      Verdict verdict = dependences_.is_parallel(level->loop(), level->scope);
+      if (!verdict) verdict = only_reduces(*level, nest);
+      if (!verdict) break;
+      verdict &= between;
+      nest.loops.push_back(*level);
+      nest.assumptions.push_back(verdict.assumptions);
+    }
+    // Short loops stay inside the threads. A warp's tile needs neighbouring iterations.
+    while (!nest.loops.empty() &&
+           (is_short(nest.loops.back().loop()) ||
+            (!nest.reductions.empty() && constant_value(nest.loops.back().loop().step) != 1))) {
+      nest.loops.pop_back();
+      nest.assumptions.pop_back();
+    }
+    return nest;
+  }
+
+  Verdict only_reduces(const PlacedLoop& level, Nest& nest) {
+    const Loop& loop = level.loop();
+    Model& model = dependences_.model();
+    const auto is_outer = [&](const PlacedLoop& outer) {
+      return header_mentions(loop, outer.loop().counter);
+    };
+    if (!has_plain_header(model, loop) || std::ranges::any_of(nest.loops, is_outer) ||
+        !upper_bound(model, level.scope, trip_count(header(loop))))
+      return Verdict::no("its tiles cannot be counted");
+    const auto [found, verdict] = find_reductions(dependences_, loop, level.scope);
+    if (found.empty() || (!nest.loops.empty() && found != nest.reductions))
+      return Verdict::no("it is sequential");
+    if (verdict) nest.reductions = found;
+    return verdict;
+  }
+
+  // The loop that is all that this one's body does, but for definitions and conditions.
+  std::optional<PlacedLoop> inner_loop(const PlacedLoop& outer, bool may_branch, Verdict& verdict) {
+    const Scope body = inside(outer.scope, *outer.stmt);
+    std::vector<Access> repeated;
+    const auto repeat = [&](const Stmt& stmt, const Scope& scope) {
+      for (const Expr* expr : expressions(stmt))
+        std::ranges::move(reads(*region_, *expr, scope), std::back_inserter(repeated));
+    };
+    const std::set<SymbolId> variables = assigned(outer.loop().body);
+    Scope scope = body;
+    for (Block* block = &outer.loop().body; !block->empty();) {
+      for (const Stmt& stmt : std::span(*block).first(block->size() - 1)) {
+        const auto* declare = stmt.as<Declare>();
+        if (!declare || (*region_)[declare->symbol].is_field() ||
+            variables.contains(declare->symbol))
+          return std::nullopt;
+        repeat(stmt, scope);
+      }
+      Stmt& last = block->back();
+      repeat(last, scope);
+      if (last.as<Loop>()) {
+        verdict =
+            dependences_.no_conflict(repeated, accesses(*region_, {&last, 1}, scope), body, {});
+        return PlacedLoop{&last, scope};
+      }
+      auto* branch = last.as<If>();
+      if (!branch || !may_branch || !branch->else_body.empty()) break;
+      scope = inside(scope, last);
+      block = &branch->then_body;
+    }
+    return std::nullopt;
+  }
+
+  // For x, y and z. Any other loop is left for each thread to go through.
+  std::vector<PlacedLoop> choose_axes(const Nest& nest) const {
+    std::vector<PlacedLoop> axes;
+    for (const PlacedLoop& level : std::views::reverse(nest.loops))
+      if (!is_short(level.loop())) axes.push_back(level);
+    const auto coalesced = std::ranges::find_if(axes, [&](const PlacedLoop& level) {
+      return is_along_memory(*region_, level.loop(), level.scope);
+    });
+    if (coalesced != axes.end() && nest.reductions.empty())
+      std::rotate(axes.begin(), coalesced, coalesced + 1);
+    axes.resize(std::min<std::size_t>(axes.size(), 3));
+    return axes;
+  }
+
+  Region* region_;
+  Context* context_;
+  Dependences dependences_;
+};
+
+void run(Region& region, Context& context) { Mapper(region, context).run(region.body, nullptr); }
+
+const bool registered = add_pass({"MapToGrid",
+                                  "Makes a launch of each nest's parallel loops and reductions",
+                                  Stage::Oir,
+                                  {{"warps", 8, 1, 32, "The warps in a block"}},
+                                  run,
+                                  true,
+                                  Suits::Device});
+
+}  // namespace
+}  // namespace stencilcc::passes

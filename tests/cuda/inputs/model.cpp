@@ -1,0 +1,108 @@
+// Runs a small model with its arrays where the first argument says, and prints their hashes.
+#include <stencil/device.h>
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "case.h"
+
+#pragma stencil kernel
+void smooth(int steps, int nj, int ni, double* now, double* next) {
+  for (int step = 0; step < steps; ++step) {
+    for (int j = 1; j < nj - 1; ++j)
+      for (int i = 1; i < ni - 1; ++i)
+        next[j * ni + i] = 0.25 * (now[(j - 1) * ni + i] + now[(j + 1) * ni + i] +
+                                   now[j * ni + i - 1] + now[j * ni + i + 1]);
+    std::swap(now, next);
+  }
+  now[0] = next[ni + 1];
+}
+
+// The next launch needs the maximum, but the host does not.
+#pragma stencil kernel
+void normalise(int steps, int n, double* a) {
+  for (int step = 0; step < steps; ++step) {
+    double most = 0;
+    for (int i = 0; i < n; ++i) most = a[i] > most ? a[i] : most;
+    const double scale = 1.5 / most;
+    for (int i = 0; i < n; ++i) a[i] = a[i] * a[i] * scale;
+  }
+}
+
+#pragma stencil kernel
+void shift(int n, const double* in, double* out) {
+  for (int i = 1; i < n; ++i) out[i] = in[i - 1];
+}
+
+#pragma stencil kernel
+void scale(int n, const double* factor, double* a, double* b) {
+  for (int i = 0; i < n; ++i) a[i] *= *factor;
+  for (int i = 0; i < n; ++i) b[i] *= *factor;
+}
+
+#pragma stencil kernel
+void report(int n, double* a) {
+  for (int i = 0; i < n; ++i) a[i] += 1;
+  printf("%a\n", a[0]);
+}
+
+constexpr int nj = 40, ni = 50, n = nj * ni;
+constexpr size_t bytes = n * sizeof(double);
+
+void run(int steps, double* a, double* b) {
+  smooth(steps, nj, ni, a, b);
+  normalise(steps, n, a);
+}
+
+int main(int, char** argv) {
+  const std::string place = argv[1], task = argv[2];
+  double *a = field(n, 1), *b = field(n, 2);
+  double *given_a = a, *given_b = b;
+#ifdef __global__
+  if (place == "device" || place == "managed") {
+    for (double** given : {&given_a, &given_b}) {
+      const double* values = *given;
+      void* block = nullptr;
+      place == "device" ? cudaMalloc(&block, bytes) : cudaMallocManaged(&block, bytes);
+      cudaMemcpy(block, values, bytes, cudaMemcpyHostToDevice);
+      *given = static_cast<double*>(block);
+    }
+    if (place == "managed") a = given_a, b = given_b;
+  }
+  cudaStream_t stream = nullptr;
+  if (cudaStreamCreate(&stream) == cudaSuccess) stencil_use_stream(stream);
+#endif
+  {
+    const stencil::resident kept_a(a, place == "resident" ? n : place == "half" ? n / 3 : 0);
+    const stencil::resident kept_b(b, place == "resident" ? n : 0);
+    if (task == "shift") shift(n, given_a, given_b);
+    if (task == "report") report(n, given_a);
+    if (task == "factor") {
+      run(1, given_a, given_b);
+      scale(n - 1, given_a + n - 1, given_a, given_b);
+    }
+    if (task == "overlap") {
+      run(2, given_a, given_b);
+      shift(n, given_a, given_a);
+      run(1, given_a, given_b);
+    }
+    if (task == "halo") {
+      run(2, given_a, given_b);
+      stencil_update_host(a + ni, ni * sizeof *a);
+      for (int i = 0; i < ni; ++i) a[n - ni + i] = a[ni + i];
+      stencil_update_device(a + n - ni, ni * sizeof *a);
+      run(1, given_a, given_b);
+    }
+    if (atoi(task.c_str()) > 0) run(atoi(task.c_str()), given_a, given_b);
+  }
+#ifdef __global__
+  if (place == "device") {
+    stencil_wait();
+    cudaMemcpy(a, given_a, bytes, cudaMemcpyDeviceToHost);
+    cudaMemcpy(b, given_b, bytes, cudaMemcpyDeviceToHost);
+  }
+#endif
+  SHOW(a, n);
+  SHOW(b, n);
+}

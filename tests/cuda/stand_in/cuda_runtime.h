@@ -1,0 +1,153 @@
+// Stands in for CUDA, so that a host compiler can build and run the emitted code.
+//
+// Work is queued, and done only when the host waits for it. The device's memory is apart from the
+// host's, and AddressSanitizer reports any use of it between launches. From the environment:
+//   STAND_IN_ORDER=backward   runs blocks and threads last first
+//   STAND_IN_BYTES=N          limits the device's memory; with 0 there is no device
+//   STAND_IN_COUNTS=1         prints the launches, waits and copied bytes at exit
+#pragma once
+
+// These two put the overloads into the global namespace, where nvcc has them.
+#include <math.h>    // NOLINT(modernize-deprecated-headers)
+#include <stdlib.h>  // NOLINT(modernize-deprecated-headers)
+
+#include <cassert>
+#include <cstring>
+#include <type_traits>
+
+#define __global__
+#define __device__
+#define __host__
+#define __shared__ static
+#define __launch_bounds__(threads)
+#define __syncthreads() stand_in::meet_block(__LINE__)
+
+struct dim3 {
+  constexpr dim3(unsigned x = 1, unsigned y = 1, unsigned z = 1) : x(x), y(y), z(z) {}
+  unsigned x, y, z;
+};
+extern dim3 threadIdx, blockIdx, blockDim, gridDim;
+
+enum cudaError_t {
+  cudaSuccess,
+  cudaErrorInvalidValue,
+  cudaErrorMemoryAllocation,
+  cudaErrorInvalidConfiguration,
+  cudaErrorNoDevice
+};
+enum cudaMemcpyKind {
+  cudaMemcpyHostToDevice,
+  cudaMemcpyDeviceToHost,
+  cudaMemcpyDeviceToDevice,
+  cudaMemcpyDefault
+};
+enum cudaMemoryType { cudaMemoryTypeUnregistered, cudaMemoryTypeDevice, cudaMemoryTypeManaged };
+enum { cudaMemAllocationTypePinned, cudaMemLocationTypeDevice, cudaMemPoolAttrReleaseThreshold };
+using cudaStream_t = struct CUstream_st*;
+using cudaMemPool_t = struct CUmemPoolHandle_st*;
+
+struct cudaPointerAttributes {
+  cudaMemoryType type;
+};
+struct cudaMemPoolProps {
+  int allocType;
+  struct {
+    int type, id;
+  } location;
+};
+struct cudaLaunchConfig_t {
+  dim3 gridDim, blockDim;
+  cudaStream_t stream;
+};
+
+const char* cudaGetErrorString(cudaError_t status);
+cudaError_t cudaGetDeviceCount(int* count);
+cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* pointer);
+cudaError_t cudaMalloc(void** block, size_t bytes);
+cudaError_t cudaMallocManaged(void** block, size_t bytes);
+cudaError_t cudaFreeAsync(void* block, cudaStream_t stream);
+cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpyKind kind,
+                            cudaStream_t stream);
+cudaError_t cudaMemcpy2DAsync(void* to, size_t to_pitch, const void* from, size_t from_pitch,
+                              size_t width, size_t height, cudaMemcpyKind kind,
+                              cudaStream_t stream);
+cudaError_t cudaStreamSynchronize(cudaStream_t stream);
+
+inline cudaError_t cudaGetLastError() { return cudaSuccess; }
+inline cudaError_t cudaDeviceSynchronize() { return cudaStreamSynchronize(nullptr); }
+
+inline cudaError_t cudaGetDevice(int* device) {
+  *device = 0;
+  return cudaSuccess;
+}
+
+inline cudaError_t cudaStreamCreate(cudaStream_t* stream) {
+  *stream = reinterpret_cast<cudaStream_t>(stream);
+  return cudaSuccess;
+}
+
+inline cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps* /*properties*/) {
+  *pool = reinterpret_cast<cudaMemPool_t>(pool);
+  return cudaSuccess;
+}
+
+inline cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t /*pool*/, int /*which*/, void* /*value*/) {
+  return cudaSuccess;
+}
+
+inline cudaError_t cudaMallocFromPoolAsync(void** block, size_t bytes, cudaMemPool_t /*pool*/,
+                                           cudaStream_t /*stream*/) {
+  return cudaMalloc(block, bytes);
+}
+
+inline cudaError_t cudaFree(void* block) {
+  const cudaError_t status = cudaFreeAsync(block, nullptr);
+  return status == cudaSuccess ? cudaDeviceSynchronize() : status;
+}
+
+inline cudaError_t cudaMemcpy(void* to, const void* from, size_t bytes, cudaMemcpyKind kind) {
+  const cudaError_t status = cudaMemcpyAsync(to, from, bytes, kind, nullptr);
+  return status == cudaSuccess ? cudaDeviceSynchronize() : status;
+}
+
+namespace stand_in {
+
+struct Kernel {
+  virtual ~Kernel() = default;
+  virtual void run_thread() const = 0;
+};
+
+// Takes the kernel over.
+cudaError_t launch(const cudaLaunchConfig_t& config, const Kernel* kernel);
+// Stops the program if a kernel is given the host's memory.
+void check_argument(const void* pointer);
+void meet_block(int line);
+unsigned long shuffle_down(unsigned long bits, unsigned distance);
+
+template <class Body>
+struct KernelOf : Kernel {
+  explicit KernelOf(const Body& body) : body(body) {}
+  void run_thread() const override { body(); }
+  Body body;
+};
+
+}  // namespace stand_in
+
+template <class T>
+T __shfl_down_sync(unsigned /*mask*/, T value, unsigned distance) {
+  unsigned long bits = 0;
+  std::memcpy(&bits, &value, sizeof value);
+  bits = stand_in::shuffle_down(bits, distance);
+  std::memcpy(&value, &bits, sizeof value);
+  return value;
+}
+
+template <class... Parameters>
+cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* config, void (*kernel)(Parameters...),
+                               Parameters... arguments) {
+  [[maybe_unused]] const auto check = [](auto argument) {
+    if constexpr (std::is_pointer_v<decltype(argument)>) stand_in::check_argument(argument);
+  };
+  (check(arguments), ...);
+  return stand_in::launch(*config, new stand_in::KernelOf([=] { kernel(arguments...); }));
+}

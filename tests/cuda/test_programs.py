@@ -1,0 +1,71 @@
+"""Each program in programs/ must build with nvcc, and print the same on the stand-in for CUDA.
+
+These two take minutes, so they are for a few programs unless CUDA_TESTS=all. With that, each also
+runs without optimisation, and with a grid too small for its loops.
+"""
+
+import os
+
+import pytest
+
+from support.cuda import NVCC, ORDERS, TARGET, build_for_stand_in, build_with_nvcc
+from support.programs import FOLDER, FOR_CUDA, VALID
+from support.toolchain import GCC, STENCILCC, TEST_ENVIRONMENT, run
+
+IR_ROUND_TRIP = os.environ.get("IR_ROUND_TRIP", STENCILCC.with_name("ir_round_trip"))
+THOROUGH = os.environ.get("CUDA_TESTS") == "all"
+QUICK = ("device/", "thomas_", "heat_swap", "indirect", "fortran_style", "arrays_of_structs")
+CHOSEN = [each for each in FOR_CUDA if THOROUGH or any(part in each.name for part in QUICK)]
+REFUSED = [program for program in VALID if program.cuda_refusal]
+
+
+def each(programs):
+    return pytest.mark.parametrize("program", programs, ids=lambda program: program.name)
+
+
+def flags_of(program):
+    return [f"-I{FOLDER}", f"-I{program.path.parent}", *program.cuda_flags]
+
+
+@each(CHOSEN)
+def test_same_results_on_the_stand_in(program, tmp_path):
+    expected = program.expected(GCC, tmp_path)
+    ways = [((), ())]
+    if THOROUGH:
+        ways += [(("--pipeline", "none"), ()), ((), ("-DSTENCIL_MAX_BLOCKS=2",))]
+    for translation, build in ways:
+        output = program.translate_into(tmp_path, *TARGET, *translation)
+        binary = tmp_path / "program"
+        flags = ["-O1", "-Wall", "-Wextra", "-Wno-stringop-overflow", *build, *flags_of(program)]
+        assert build_for_stand_in(output, *flags, into=binary) == ""
+        for order in ORDERS:
+            assert run(binary, env={**TEST_ENVIRONMENT, **order}).stdout == expected, order
+
+
+@pytest.mark.skipif(NVCC is None, reason="nvcc is not installed, so no output is built with it")
+@each(CHOSEN)
+def test_nvcc_builds_it_without_warnings(program, tmp_path):
+    output = program.translate_into(tmp_path, *TARGET)
+    assert build_with_nvcc(output, *flags_of(program), into=tmp_path / "program") == ""
+
+
+@each(FOR_CUDA)
+def test_oir_parses_back_and_has_threads(program):
+    text = program.translate(*TARGET, "--emit", "oir").stdout
+    assert run(IR_ROUND_TRIP, stdin=text).stdout == text
+    assert "parallel" not in program.expects or " spread(" in text
+
+
+@each([program for program in FOR_CUDA if program.cuda_remarks])
+def test_remarks(program, tmp_path):
+    remarks = program.translate(*TARGET, "--explain", "-o", tmp_path / "output.cu").stderr
+    assert [text for text in program.cuda_remarks if text not in remarks] == []
+
+
+@each(REFUSED)
+def test_refused_with_the_cause(program, tmp_path):
+    result = program.translate(*TARGET, "-Werror", "-o", tmp_path / "output.cu", check=False)
+    assert result.returncode == 1
+    assert "cannot move to a device" in result.stderr
+    assert program.cuda_refusal in result.stderr
+    assert not list(tmp_path.iterdir())

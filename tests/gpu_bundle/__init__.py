@@ -1,0 +1,1 @@
+"""Writes a folder that checks and times the CUDA output, given only nvcc and make."""

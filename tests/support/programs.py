@@ -1,0 +1,71 @@
+"""The whole programs in programs/, each of which is its own oracle."""
+
+import re
+import shlex
+from pathlib import Path
+
+from support.toolchain import ROOT, STENCILCC, Argument, Compiler, Result, run, sources_in
+
+FOLDER = ROOT / "tests/programs"
+DIRECTIVE = re.compile(
+    r"^\s*// (expect|cuda|(?:build-)?flags|(?:explain|output)(?:-not)?): (.*)$", re.M
+)
+
+
+class Program:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.name = f"{path.parent.name}/{path.name}"
+        self.text = path.read_text()
+        self.expects = set(self.words("expect"))
+        self.build_flags = [f"-I{FOLDER}", f"-I{path.parent}", *self.words("build-flags")]
+
+    def lines(self, directive: str) -> list[str]:
+        return [value.strip() for name, value in DIRECTIVE.findall(self.text) if name == directive]
+
+    def words(self, directive: str) -> list[str]:
+        return shlex.split(" ".join(self.lines(directive)))
+
+    def translate(self, *flags: Argument, check: bool = True) -> Result:
+        own = self.words("flags")
+        if ("--pipeline" in flags or "--target" in flags) and "--pipeline" in own:
+            position = own.index("--pipeline")
+            del own[position : position + 2]
+        command = [STENCILCC, self.path, f"-I{FOLDER}", *flags, *own]
+        return run(*command, check=check, cwd=self.path.parent, timeout=60)
+
+    def translate_into(self, folder: Path, *flags: Argument) -> Path:
+        output = folder / f"output{'.cu' if 'cuda' in flags else self.path.suffix}"
+        self.translate("-Werror", "-o", output, *flags)
+        return output
+
+    def expected(self, compiler: Compiler, folder: Path, *more: Argument) -> str:
+        flags = ["-O1", "-w", *more, f"-I{ROOT}/share/include", *self.build_flags]
+        source = compiler.build_source(self.path, *flags, into=folder / "source")
+        printed = run(source).stdout
+        assert printed, "the program prints nothing"
+        return printed
+
+    @property
+    def cuda_refusal(self) -> str | None:
+        """A part of the cause, if the program cannot move to a device."""
+        return next(iter(self._after_cuda("refused ")), None)
+
+    @property
+    def cuda_remarks(self) -> list[str]:
+        return self._after_cuda("explain ")
+
+    def _after_cuda(self, word: str) -> list[str]:
+        return [line.removeprefix(word) for line in self.lines("cuda") if line.startswith(word)]
+
+    @property
+    def cuda_flags(self) -> list[str]:
+        """For building its CUDA output."""
+        falls_back = "fallback" in self.expects or "fallback" in self.lines("cuda")
+        return [*([] if falls_back else ["-DSTENCIL_STRICT"]), *self.words("build-flags")]
+
+
+PROGRAMS = [Program(path) for path in sources_in(FOLDER)]
+VALID = [program for program in PROGRAMS if "error" not in program.expects]
+INVALID = [program for program in PROGRAMS if "error" in program.expects]
+FOR_CUDA = [program for program in VALID if program.cuda_refusal is None]
