@@ -44,35 +44,58 @@ class Finder {
   Finder(const Unit& unit, const Kernel& kernel, const std::vector<ir::Site>& sites)
       : unit_(unit), kernel_(kernel), sites_(sites) {}
 
+  std::vector<ir::HostUse> run() {
+    search(kernel_.function->getBody());
+    std::erase_if(uses_, [&](const ir::HostUse& use) {
+      return updated_.contains(use.array) || updated_.contains("") ||
+             (use.array.empty() && !updated_.empty());
+    });
+    return uses_;
+  }
+
+ private:
   void search(const Stmt* stmt) {
     const SourceLocation place = unit_.sources.getExpansionLoc(stmt->getBeginLoc());
     const unsigned offset = unit_.sources.getFileOffset(place);
     const auto holds_it = [&](const ir::Site& site) {
       return site.begin <= offset && offset < site.end;
     };
-    if (isa<Expr>(stmt) && (std::ranges::any_of(sites_, holds_it) ||
-                            (kernel_.scop && !kernel_.scop->holds(unit_.position(place)))))
-      return;
-    const auto note = [&](const Expr* array) {
-      uses.push_back(
-          {static_cast<int>(unit_.sources.getSpellingLineNumber(place)), array_of(array)});
-    };
-    if (const auto* element = dyn_cast<ArraySubscriptExpr>(stmt)) note(element->getBase());
-    if (const auto* target = dyn_cast<UnaryOperator>(stmt);
-        target && target->getOpcode() == UO_Deref && target->getType()->isArithmeticType())
-      note(target->getSubExpr());
-    if (const auto* call = dyn_cast<CallExpr>(stmt)) std::ranges::for_each(given_to(call), note);
-    std::ranges::for_each(parts_of(stmt), [&](const Stmt* part) { search(part); });
+    if (!isa<Expr>(stmt))
+      std::ranges::for_each(parts_of(stmt), [&](const Stmt* part) { search(part); });
+    else if (std::ranges::none_of(sites_, holds_it) &&
+             (!kernel_.scop || kernel_.scop->holds(unit_.position(place))))
+      look_into(stmt, static_cast<int>(unit_.sources.getSpellingLineNumber(place)), false);
   }
 
-  std::vector<ir::HostUse> uses;
-  bool moves_arrays = false;
+  // In a callee, only the globals are new: what it is given has been noted.
+  void look_into(const Stmt* stmt, int line, bool in_callee) {
+    const auto note = [&](const Expr* array, bool is_direct) {
+      const VarDecl* variable = variable_of(array->IgnoreParenCasts());
+      if (in_callee && !(variable && variable->hasGlobalStorage())) return;
+      const bool is_parameter =
+          isa_and_nonnull<ParmVarDecl>(variable) && variable->getType()->isPointerType();
+      uses_.push_back({line, array_of(array), is_parameter, is_direct});
+    };
+    if (const auto* element = dyn_cast<ArraySubscriptExpr>(stmt)) note(element->getBase(), true);
+    if (const auto* target = dyn_cast<UnaryOperator>(stmt);
+        target && target->getOpcode() == UO_Deref && target->getType()->isArithmeticType())
+      note(target->getSubExpr(), true);
+    if (const auto* call = dyn_cast<CallExpr>(stmt)) {
+      const FunctionDecl* callee = call->getDirectCallee();
+      callee = callee ? callee->getDefinition() : nullptr;
+      if (!kernel_.others.contains(callee)) {
+        for (const Expr* argument : given_to(call)) note(argument, false);
+        if (callee && callee->getBody() && !unit_.is_system(callee) && seen_.insert(callee).second)
+          look_into(callee->getBody(), line, true);
+      }
+    }
+    for (const Stmt* part : parts_of(stmt)) look_into(part, line, in_callee);
+  }
 
- private:
   std::vector<const Expr*> given_to(const CallExpr* call) {
     const FunctionDecl* callee = call->getDirectCallee();
     const std::string name = callee ? callee->getNameAsString() : "";
-    moves_arrays = moves_arrays || name == "stencil_update_host";
+    if (name == "stencil_update_host") updated_.insert(array_of(call->getArg(0)));
     std::vector<const Expr*> given(call->arg_begin(), call->arg_end());
     if (const auto* method = dyn_cast<CXXMemberCallExpr>(call)) {
       // A method without arguments that changes nothing and gives an integer is asked for a size.
@@ -95,15 +118,16 @@ class Finder {
   const Unit& unit_;
   const Kernel& kernel_;
   const std::vector<ir::Site>& sites_;
+  std::vector<ir::HostUse> uses_;
+  std::set<std::string> updated_;
+  std::set<const FunctionDecl*> seen_;
 };
 
 }  // namespace
 
 void note_host_uses(const Unit& unit, const Kernel& kernel, std::vector<ir::Site>& sites) {
-  Finder finder(unit, kernel, sites);
-  finder.search(kernel.function->getBody());
-  if (finder.moves_arrays) return;
-  for (ir::Site& site : sites) site.host_uses = finder.uses;
+  const std::vector<ir::HostUse> uses = Finder(unit, kernel, sites).run();
+  for (ir::Site& site : sites) site.host_uses = uses;
 }
 
 }  // namespace stencilcc::frontend

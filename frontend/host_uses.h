@@ -8,7 +8,7 @@
 
 namespace stencilcc::frontend {
 
-// Tells each of the kernel's sites. A kernel that moves its arrays itself is taken to know best.
+// Tells each of the kernel's sites. An array that the kernel itself brings to the host is left out.
 void note_host_uses(const Unit& unit, const Kernel& kernel, std::vector<ir::Site>& sites);
 
 }  // namespace stencilcc::frontend

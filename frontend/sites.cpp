@@ -81,12 +81,15 @@ void note(const Stmt* stmt, Surroundings& around) {
       around.guards.push_back({branch->getCond(), false});
 }
 
-// Whether a statement stores an element, or reads one that is no integer, and so no size.
+// Whether a statement stores through a pointer, or reads an element that is no integer, and so no
+// size.
 bool uses_data(const ir::Region& region, std::span<const ir::Stmt> statements) {
   return std::ranges::any_of(statements, [&](const ir::Stmt& stmt) {
     const ir::Uses used = ir::uses(stmt);
     const auto is_data = [&](ir::SymbolId id) {
-      return region[id].is_field() && region[id].role == ir::Role::External &&
+      if (!region[id].is_field())
+        return used.written.contains(id) && region[id].spelling.starts_with('*');
+      return region[id].role == ir::Role::External &&
              (used.written.contains(id) || !region[id].type.is_integer());
     };
     return ir::swapped({&stmt, 1}).empty() &&

@@ -18,9 +18,9 @@ Expr horner_offset(const Region& region, const Symbol& field, const std::vector<
   const auto times = [&](const Expr& value, const Polynomial& factor) {
     if (factor == 1) return value;
     Expr scale = factor.expr(type);
-    for (const SymbolId id : region.ids()) {
+    for (const SymbolId id : factor.terms().size() > 1 ? region.ids() : std::vector<SymbolId>()) {
       const Symbol& symbol = region[id];
-      if (symbol.role == Role::External && symbol.definition && factor.terms().size() > 1 &&
+      if (symbol.role == Role::External && symbol.definition &&
           Polynomial(*symbol.definition) == factor)
         scale = convert(region.read(id), common_type(type, symbol.type));
     }

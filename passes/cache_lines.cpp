@@ -34,13 +34,14 @@ constexpr std::int64_t most_statements = 80;
 
 class Builder {
  public:
-  Builder(Region& region, Stmt row, const RowTraffic& traffic, const LineChoice& choice)
+  // `type` is for the positions at which lines start.
+  Builder(Region& region, Stmt row, const RowTraffic& traffic, const LineChoice& choice, Type type)
       : region_(&region),
         row_(std::move(row)),
         loop_(row_.as<Loop>()),
         traffic_(&traffic),
         choice_(choice),
-        type_(region[loop_->counter].type) {
+        type_(std::move(type)) {
     for (const Expr& lead : traffic.leads) lanes_ = std::max(lanes_, lanes_of(lead->type));
     if (choice.aligns) lanes_ = lanes_of((*traffic.last_store)->type);
   }
@@ -169,7 +170,10 @@ class Builder {
   }
 
   [[nodiscard]] Expr prefetch_beyond(const Expr& element) const {
-    if (!traffic_->level_step) return call("stencil_prefetch", int_type(), {element});
+    if (!traffic_->level_step) {
+      const bool is_read = uses(loop_->body).read.contains(element->symbol);
+      return call(is_read ? "stencil_prefetch" : "stencil_prefetch_result", int_type(), {element});
+    }
     const Polynomial stride(traffic_->level_strides.at(element->symbol));
     return call("stencil_prefetch_level", int_type(),
                 {element, wide(stride * *traffic_->level_step)});
@@ -259,10 +263,24 @@ bool suits_lines(const Region& region, const Loop& loop, const Scope& scope) {
          statement_count(loop.body) <= most_statements;
 }
 
+// Clang works out an int subscript anew for each line, and a long one by steps. A counter that is
+// also used as a number would have to be narrowed again.
+void widen_counter(Region& region, Loop& loop) {
+  const auto without_subscripts = [](const Expr& node) {
+    return node->op == Op::Read && !node->operands.empty() ? integer(0, node->type) : node;
+  };
+  Block values = loop.body;
+  rewrite(values, without_subscripts);
+  if (region[loop.counter].type == wide_type() || uses(values).read.contains(loop.counter)) return;
+  const SymbolId wider =
+      region.add({.name = region[loop.counter].name, .type = wide_type(), .role = Role::Counter});
+  substitute_counters(loop.body, {{std::exchange(loop.counter, wider), region.read(wider)}});
+}
+
 void run_on_row(Region& region, Model& model, Context& context, Block& block, std::size_t n,
                 const Scope& scope, bool is_twin) {
   Loop& loop = *block[n].as<Loop>();
-  const RowTraffic traffic = row_traffic(model, loop, inside(scope, block[n]));
+  RowTraffic traffic = row_traffic(model, loop, inside(scope, block[n]));
   const LineChoice choice = choose_lines(region, loop, traffic, is_twin, context);
   std::vector<std::string> notes;
   if (choice.prefetches) notes.emplace_back("prefetching");
@@ -274,12 +292,15 @@ void run_on_row(Region& region, Model& model, Context& context, Block& block, st
   context.applied(block[n].location,
                   fmt::format("the {} loop runs by cache lines: {}", region[loop.counter].name,
                               fmt::join(notes, ", ")));
+  const Type type = region[loop.counter].type;
+  widen_counter(region, loop);
+  traffic = row_traffic(model, loop, inside(scope, block[n]));
   if (loop.schedule.threads) {
     block[n] = in_strips(region, model, std::move(block[n]), scope);
     Block& strip = block[n].as<Loop>()->body;
-    strip = Builder(region, strip[0], traffic, choice).build();
+    strip = Builder(region, strip[0], traffic, choice, type).build();
   } else {
-    replace(block, n, Builder(region, block[n], traffic, choice).build());
+    replace(block, n, Builder(region, block[n], traffic, choice, type).build());
   }
 }
 

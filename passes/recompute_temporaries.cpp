@@ -23,18 +23,23 @@
 #include "passes/shared/loops.h"
 #include "passes/shared/point_formula.h"
 #include "passes/shared/row_reuse.h"
+#include "passes/shared/tile_reuse.h"
 
 namespace stencilcc::passes {
 using namespace ir;
 namespace {
 
-// The cost of a point of each innermost loop, with the line buffers that it would get.
+// The cost of a point of each innermost loop, with the line buffers or shared tiles that it would
+// get.
 std::int64_t tuned_cost(const Region& region, const Model& model, const Block& block) {
   std::int64_t total = 0;
   for (const Stmt& stmt : block) {
     if (const auto* rows = stmt.as<Loop>(); rows && suits_line_buffers(model, *rows)) {
       total +=
-          plan_row_reuse(region, rows->counter, *only_inner_loop(*rows), default_least_saving).cost;
+          region.on_device
+              ? plan_tile_reuse(region, *rows, default_tile_rows, default_tile_saving).cost
+              : plan_row_reuse(region, rows->counter, *only_inner_loop(*rows), default_least_saving)
+                    .cost;
       continue;
     }
     for (const Expr* expr : expressions(stmt)) total += cost(*expr);

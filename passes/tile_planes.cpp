@@ -47,7 +47,8 @@ void run(Region& region, Context& context) {
         header_mentions(*middle, outer.counter) || !model.is_stable(trip_count(header(*row))))
       return false;
     const Scope between = inside(scope, stmt);
-    const std::int64_t planes = planes_in_use(accesses(region, outer.body, between), outer.counter);
+    const std::vector<Access> all = accesses(region, outer.body, between);
+    const std::int64_t planes = planes_in_use(all, outer.counter);
     if (planes == 0) return false;
     Verdict verdict = dependences.is_parallel(outer, scope);
     verdict &= dependences.is_parallel(*middle, between);
@@ -61,10 +62,15 @@ void run(Region& region, Context& context) {
     region.assumptions.add(verdict.assumptions);
     team.push_back(header(outer));
     const std::int64_t fixed = context.option("rows");
+    // The cache is measured in doubles.
+    const bool is_narrow = std::ranges::all_of(all, [&](const Access& access) {
+      return access.index.empty() || region[access.symbol].type.bits <= 32;
+    });
+    const std::int64_t rows = is_narrow ? (planes + 1) / 2 : planes;
     const Expr size = fixed > 0
                           ? integer(fixed, wide_type())
                           : tile_size(model, header(*middle), scope, team, 8,
-                                      cache_holds(Polynomial(trip_count(header(*row))) * planes));
+                                      cache_holds(Polynomial(trip_count(header(*row))) * rows));
     Stmt tiles = strip_mine(region, std::move(outer.body[0]), "tile");
     Loop& tile_loop = *tiles.as<Loop>();
     region[tile_loop.step->symbol].definition = size;

@@ -115,14 +115,28 @@ std::string print_transfer(const ExpressionPrinter& print, const Transfer& trans
   return text.empty() ? fmt::format("stencil_works_in({});\n", arguments) : text;
 }
 
-const HostUse* host_use_of(const Symbol& field, const std::vector<HostUse>& host_uses,
-                           const Dialect& dialect) {
-  Names words(dialect);
-  words.reserve(field.spelling);
-  const auto use = std::ranges::find_if(host_uses, [&](const HostUse& candidate) {
-    return candidate.array.empty() || words.is_taken(candidate.array);
-  });
-  return field.is_field() && use != host_uses.end() ? &*use : nullptr;
+std::string print_host_uses(const Region& region, const std::vector<HostUse>& uses,
+                            const Dialect& dialect, const std::string& entry) {
+  std::map<std::string, const HostUse*> by_address;
+  const auto add = [&](const std::string& address, const HostUse& use) {
+    const HostUse*& known = by_address[address];
+    if (!known || (use.is_direct && !known->is_direct)) known = &use;
+  };
+  for (const HostUse& use : uses) {
+    if (use.is_parameter && !use.array.empty()) add(use.array, use);
+    for (const auto& [id, transfer] : region.transfers) {
+      Names words(dialect);
+      words.reserve(region[id].spelling);
+      if (region[id].is_field() && (use.array.empty() || words.is_taken(use.array)))
+        add(region[id].address, use);
+    }
+  }
+  std::string text;
+  for (const auto& [address, use] : by_address)
+    text += fmt::format("STENCIL_HOST_MAY_{}(&{}, {}, {});\n",
+                        use->is_direct && !use->array.empty() ? "TOUCH" : "USE", entry, address,
+                        use->line);
+  return text;
 }
 
 }  // namespace
@@ -142,10 +156,9 @@ std::string print_host_code(const Region& region, const std::vector<HostUse>& ho
   for (const auto& [id, transfer] : region.transfers) {
     const std::string arguments = fmt::format("&{}, {}", entry, spans[id]);
     text += print_transfer(print, transfer, arguments);
-    if (const HostUse* use = host_use_of(region[id], host_uses, dialect))
-      text += fmt::format("stencil_host_may_use({}, {});\n", arguments, use->line);
     memory[id] = fmt::format("stencil_on_device({})", arguments);
   }
+  text += print_host_uses(region, host_uses, dialect, entry);
   for (const SymbolId id : declared(region.body)) {
     const Symbol& symbol = region[id];
     if (symbol.storage != Storage::Device) continue;

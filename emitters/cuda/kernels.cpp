@@ -23,6 +23,12 @@ std::string in_ascii(const std::string& name) {
   return std::regex_replace(name, others, "_");
 }
 
+// A C file calls its launchers by name. Those of two files share one only if they are the same.
+std::string linked_name(const std::string& wish, const std::string& text) {
+  return fmt::format("stencil_{}_{:08x}", wish,
+                     static_cast<std::uint32_t>(std::hash<std::string>()(text)));
+}
+
 class KernelPrinter : public StatementPrinter {
  public:
   KernelPrinter(const Outline& kernel, const Dialect& dialect, Names& names)
@@ -197,7 +203,7 @@ class Printer {
       body += print_.value(Expr(call)) + ";\n";
     }
     return fmt::format("{}{} void {}({}) {{\n{}{}}}\n", template_head(),
-                       source_->cplusplus ? "static inline" : "extern \"C\"", name,
+                       source_->cplusplus ? "static inline" : "STENCIL_CUDA_CALL", name,
                        fmt::join(list, ", "), constants(outline_.of_launcher), body);
   }
 
@@ -223,7 +229,7 @@ Launcher Kernels::add(const Region& region, const Stmt& launch) {
   const std::string wish = in_ascii(region.kernel + "_" + printer.result());
   const auto [entry, is_new] = names_.try_emplace(printer.definitions(wish));
   if (is_new) {
-    entry->second = functions_.fresh(source_->cplusplus ? wish : unit_ + "_" + wish);
+    entry->second = functions_.fresh(source_->cplusplus ? wish : linked_name(wish, entry->first));
     functions_.reserve(entry->second + "_kernel");
     definitions_ += printer.definitions(entry->second);
     if (!source_->cplusplus) declarations_ += printer.declaration(entry->second);

@@ -97,32 +97,33 @@ class Mapper {
          level = inner_loop(*level, nest.reductions.empty(), between)) {
       if (!constant_value(level->loop().step)) break;
       Verdict verdict = dependences_.is_parallel(level->loop(), level->scope);
+      if ((!verdict || !nest.reductions.empty()) && !has_countable_tiles(*level, nest)) break;
       if (!verdict) verdict = only_reduces(*level, nest);
       if (!verdict) break;
       verdict &= between;
       nest.loops.push_back(*level);
       nest.assumptions.push_back(verdict.assumptions);
     }
-    // Short loops stay inside the threads. A warp's tile needs neighbouring iterations.
-    while (!nest.loops.empty() &&
-           (is_short(nest.loops.back().loop()) ||
-            (!nest.reductions.empty() && constant_value(nest.loops.back().loop().step) != 1))) {
+    // Short loops stay inside the threads.
+    while (!nest.loops.empty() && is_short(nest.loops.back().loop())) {
       nest.loops.pop_back();
       nest.assumptions.pop_back();
     }
     return nest;
   }
 
-  Verdict only_reduces(const PlacedLoop& level, Nest& nest) {
+  bool has_countable_tiles(const PlacedLoop& level, const Nest& nest) {
     const Loop& loop = level.loop();
     Model& model = dependences_.model();
     const auto is_outer = [&](const PlacedLoop& outer) {
       return header_mentions(loop, outer.loop().counter);
     };
-    if (!has_plain_header(model, loop) || std::ranges::any_of(nest.loops, is_outer) ||
-        !upper_bound(model, level.scope, trip_count(header(loop))))
-      return Verdict::no("its tiles cannot be counted");
-    const auto [found, verdict] = find_reductions(dependences_, loop, level.scope);
+    return has_plain_header(model, loop) && std::ranges::none_of(nest.loops, is_outer) &&
+           upper_bound(model, level.scope, trip_count(header(loop)));
+  }
+
+  Verdict only_reduces(const PlacedLoop& level, Nest& nest) {
+    const auto [found, verdict] = find_reductions(dependences_, level.loop(), level.scope);
     if (found.empty() || (!nest.loops.empty() && found != nest.reductions))
       return Verdict::no("it is sequential");
     if (verdict) nest.reductions = found;

@@ -57,6 +57,23 @@ Expr ordinal(const Region& region, const Loop& loop) {
   return std::abs(step) == 1 ? wide : binary(Op::Divide, wide, integer(std::abs(step)));
 }
 
+// Makes the loop count its iterations from zero.
+void count_from_zero(Region& region, Loop& loop, Location location) {
+  const Symbol& old = region[loop.counter];
+  const SymbolId number =
+      region.add({.name = old.name + "_number", .type = wide_type(), .role = Role::Counter});
+  const SymbolId value = region.add({.name = old.name, .type = old.type});
+  const Polynomial position =
+      Polynomial(loop.first) + Polynomial(region.read(number)) * *constant_value(loop.step);
+  rename(loop.body, {{loop.counter, value}});
+  loop.body.insert(loop.body.begin(),
+                   {Declare{value, convert(position.expr(wide_type()), old.type)}, location});
+  loop.bound = trip_count(header(loop));
+  loop.counter = number;
+  loop.first = integer(0);
+  loop.step = integer(1);
+}
+
 // The tiles of all the loops, in the source's order.
 struct Tiles {
   Expr position;
@@ -93,6 +110,7 @@ Block reduce_by_warps(Region& region, Model& model, Launch& launch,
   const std::int64_t width = warp_threads * (is_ordered ? 1 : points_for_each_lane);
   const Expr longest = *upper_bound(model, row.scope, trip_count(header(row.loop())));
   const Location location = row.stmt->location;
+  if (constant_value(row.loop().step) != 1) count_from_zero(region, row.loop(), location);
   row.loop().schedule.spread = Spread::Lanes;
   row.loop().promised = false;
   *row.stmt = strip_mine(region, std::move(*row.stmt), "tile", width);

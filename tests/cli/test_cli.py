@@ -493,3 +493,37 @@ def test_the_portable_pipeline_follows_the_default():
 
     extensions = ("- VectorMath", "- CacheLines")
     assert steps("portable") == [step for step in steps("openmp") if step not in extensions]
+
+
+def test_a_c_source_for_cuda_gives_two_files_and_so_needs_an_output(tmp_path):
+    (tmp_path / "model.c").write_text(KERNEL)
+    command = [STENCILCC, "model.c", "--target", "cuda"]
+    refused = run(*command, cwd=tmp_path, check=False)
+    assert (refused.returncode, refused.stdout) == (2, "")
+    assert "gives two files, so -o is needed" in refused.stderr
+    run(*command, "-o", "model.cu", cwd=tmp_path)
+    assert "__global__" in (tmp_path / "model.cu").read_text()
+    assert "void twice(" in (tmp_path / "model.host.c").read_text()
+
+
+def test_neither_of_two_files_is_written_if_one_cannot_be(tmp_path):
+    (tmp_path / "model.c").write_text(KERNEL)
+    (tmp_path / "model.cu").mkdir()
+    result = run(STENCILCC, "model.c", "--target=cuda", "-o", "model.cu", cwd=tmp_path, check=False)
+    assert result.returncode == 1
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["model.c", "model.cu"]
+
+
+@pytest.mark.parametrize(
+    ("flags", "status", "cause"),
+    [
+        (["--target=cuda", "--verify"], 2, "--target cuda has no --verify"),
+        (["--target=cuda", "--pipeline=openmp"], 1, "is only for a CPU"),
+        (["--pipeline=cuda"], 1, "is only for a GPU"),
+    ],
+)
+def test_what_is_for_another_target_is_refused(flags, status, cause, tmp_path):
+    (tmp_path / "model.cpp").write_text(KERNEL)
+    result = run(STENCILCC, "model.cpp", *flags, cwd=tmp_path, check=False)
+    assert result.returncode == status
+    assert cause in result.stderr

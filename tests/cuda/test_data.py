@@ -88,13 +88,24 @@ def test_a_scalar_in_a_resident_array_is_current(model):
     model.check("resident", "factor")
 
 
-def test_an_array_that_is_kept_in_part_is_noticed(model):
-    assert "only a part of" in model.check("half", "2")
+@pytest.mark.parametrize("part", ["start", "end"])
+def test_an_array_that_is_kept_in_part_is_noticed(model, part):
+    assert "than is kept on the device" in model.check(part, "2")
 
 
-def test_a_statement_on_the_host_is_warned_of_only_for_a_resident_array(model):
+@pytest.mark.parametrize("place", ["host", "device", "resident"])
+def test_a_result_is_stored_through_a_pointer_after_the_loop(model, place):
+    assert model.check(place, "peak") == ""
+
+
+def test_indices_pass_two_to_the_31(model):
+    assert model.check("host", "far") == ""
+
+
+def test_a_statement_on_the_host_is_warned_of_only_for_an_array_on_the_device(model):
     assert model.check("host", "report") == ""
-    assert "a is kept on the device, but line 47" in model.start("resident", "report").stderr
+    for place in ("resident", "device"):
+        assert "a is on the device, but line 47" in model.start(place, "report").stderr
 
 
 def test_without_a_device_it_says_so_and_runs_the_original(model):

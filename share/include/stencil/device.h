@@ -51,11 +51,13 @@ static inline void stencil_update_host(void* part_, __SIZE_TYPE__ bytes_) {
 }
 
 // Where an element of such an array is on the device, for your own kernels. Null for any other.
+// Ask again after each call of a translated kernel, which may have run its original code.
 static inline void* stencil_device_address(const void* element_) {
   return stencil_ask(STENCIL_ADDRESS_, element_, 0);
 }
 
 // The cudaStream_t for this thread's launches and copies from now on. At first it is the null one.
+// A change waits for the device.
 static inline void stencil_use_stream(void* stream_) {
   stencil_ask(STENCIL_USE_STREAM_, stream_, 0);
 }

@@ -15,6 +15,14 @@ static inline long stencil_worth_prefetching(long points_, long bytes_) {
 #define stencil_prefetch(element) \
   __builtin_prefetch((const void*)((unsigned long)&(element) + STENCIL_PREFETCH_BYTES), 0, 2)
 
+// The same for a field that is only stored. It gains on processors with AVX-512, and loses on
+// Zen 3.
+#ifdef __AVX512F__
+#define stencil_prefetch_result(element) stencil_prefetch(element)
+#else
+#define stencil_prefetch_result(element) ((void)0)
+#endif
+
 // The same place two levels on, in a column whose levels are `stride` elements apart.
 #define stencil_prefetch_level(element, stride)                                                    \
   __builtin_prefetch((const void*)((unsigned long)&(element) + 2 * sizeof(element) * (stride)), 0, \

@@ -47,6 +47,19 @@ void report(int n, double* a) {
   printf("%a\n", a[0]);
 }
 
+#pragma stencil kernel
+void peak(int n, const double* a, double* result) {
+  double most = 0;
+  for (int i = n - 1; i >= 0; i -= 2) most = a[i] > most ? a[i] : most;
+  *result = most;
+}
+
+#pragma stencil kernel
+void mark(long rows, long stride, char* letters) {
+  for (long j = 0; j < rows; ++j)
+    for (int i = 0; i < 9; ++i) letters[j * stride + i] = char('a' + j + i);
+}
+
 constexpr int nj = 40, ni = 50, n = nj * ni;
 constexpr size_t bytes = n * sizeof(double);
 
@@ -74,9 +87,16 @@ int main(int, char** argv) {
   if (cudaStreamCreate(&stream) == cudaSuccess) stencil_use_stream(stream);
 #endif
   {
-    const stencil::resident kept_a(a, place == "resident" ? n : place == "half" ? n / 3 : 0);
+    const stencil::resident kept_a(place == "end" ? a + 2 * n / 3 : a,
+                                   place == "resident" ? n : place == "start" ? 2 * n / 3 : place == "end" ? n / 3 : 0);
     const stencil::resident kept_b(b, place == "resident" ? n : 0);
     if (task == "shift") shift(n, given_a, given_b);
+    if (task == "peak") peak(n, given_a, given_b);
+    if (task == "far") {
+      char* letters = static_cast<char*>(calloc((1L << 31) + 16, 1));
+      mark(9, 1L << 28, letters);
+      printf("%s %s\n", letters, letters + (1L << 31));
+    }
     if (task == "report") report(n, given_a);
     if (task == "factor") {
       run(1, given_a, given_b);

@@ -33,7 +33,8 @@ enum cudaError_t {
   cudaErrorInvalidValue,
   cudaErrorMemoryAllocation,
   cudaErrorInvalidConfiguration,
-  cudaErrorNoDevice
+  cudaErrorNoDevice,
+  cudaErrorCudartUnloading
 };
 enum cudaMemcpyKind {
   cudaMemcpyHostToDevice,

@@ -39,7 +39,22 @@ void integers(int nj, int ni, const double* a, long* total, short* least, unsign
   *total += product;
 }
 
+// The inner loop is parallel on its own, and its length varies.
+#pragma stencil kernel
+int diagonal(int n, const double* a, double* b) {
+  int count = 0;
+  for (int j = 0; j < n; j++)
+    for (int i = 0; i <= j; i++) {
+      b[j * n + i] = 2 * a[j * n + i];
+      if (i == j) count += a[j * n + i] > 1;
+    }
+  return count;
+}
+
 int main(void) {
+  double* lower = field(50 * 50, 2);
+  printf("%d\n", diagonal(50, field(50 * 50, 1), lower));
+  SHOW(lower, 50 * 50);
   static const int shapes[][2] = {{0, 5}, {1, 1}, {3, 33}, {2, 600}, {2100, 3}};
   for (int s = 0; s < 5; s++) {
     const int nj = shapes[s][0], ni = shapes[s][1], n = nj * ni;

@@ -5,7 +5,8 @@
 
 #include "../entry.h"
 
-typedef struct {
+// nvcc 13.0 stops at a vector of a struct without a tag.
+typedef struct stencil_axis {
   long first_, last_, stride_;
 } stencil_axis;
 
@@ -22,8 +23,6 @@ STENCIL_CUDA_CALL void stencil_reads(stencil_entry*, stencil_span);
 STENCIL_CUDA_CALL void stencil_updates(stencil_entry*, stencil_span);
 STENCIL_CUDA_CALL void stencil_fills(stencil_entry*, stencil_span, const stencil_axis*, int);
 STENCIL_CUDA_CALL void stencil_works_in(stencil_entry*, stencil_span);
-// That line of the kernel, which stays on the host, may use the same array.
-STENCIL_CUDA_CALL void stencil_host_may_use(stencil_entry*, stencil_span, int);
 STENCIL_CUDA_CALL void* stencil_reserve_on_device(stencil_entry*, long, unsigned long);
 
 // Whether the tuned code may run. If so, the device has what it reads, and it ends by leaving.
@@ -33,7 +32,7 @@ STENCIL_CUDA_CALL void stencil_fetch(stencil_entry*, void*, const void*, unsigne
 STENCIL_CUDA_CALL void stencil_leave_device(stencil_entry*);
 
 // Both stop the program if one of the pointers is to a device's memory. The second is for the
-// original code, and brings home the arrays that are kept on the device.
+// original code, and brings home its arrays that are kept on the device.
 STENCIL_CUDA_CALL void stencil_expect_on_host(stencil_entry*, const char*, const void* const*, int);
 STENCIL_CUDA_CALL void stencil_return_to_host(stencil_entry*, const char*, const void* const*, int);
 
@@ -44,6 +43,12 @@ STENCIL_CUDA_CALL void stencil_return_to_host(stencil_entry*, const char*, const
   } while (0)
 #define STENCIL_EXPECT_ON_HOST(...) STENCIL_WITH_POINTERS_(stencil_expect_on_host, __VA_ARGS__)
 #define STENCIL_RETURN_TO_HOST(...) STENCIL_WITH_POINTERS_(stencil_return_to_host, __VA_ARGS__)
+
+// That line of the kernel, which stays on the host, may hand the array on, or touch it itself.
+#define STENCIL_HOST_MAY_USE(entry, array, line) stencil_host_may_use(entry, #array, array, line, 0)
+#define STENCIL_HOST_MAY_TOUCH(entry, array, line) \
+  stencil_host_may_use(entry, #array, array, line, 1)
+STENCIL_CUDA_CALL void stencil_host_may_use(stencil_entry*, const char*, const void*, int, int);
 
 static inline stencil_axis stencil_along(long first_, long last_, long stride_) {
   const stencil_axis axis_ = {first_, last_, stride_};

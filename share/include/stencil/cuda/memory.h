@@ -38,9 +38,12 @@ inline const char* why_no_device() {
 
 inline thread_local cudaStream_t stream = nullptr;
 
-inline void wait(subject who) {
-  check(cudaStreamSynchronize(stream), who, "the GPU's work failed");
-}
+inline constexpr const char* late_failure =
+    "a kernel failed, here or earlier (STENCIL_CUDA_WAIT=1 in the environment finds which)";
+
+inline void wait(subject who) { check(cudaStreamSynchronize(stream), who, late_failure); }
+// Any thread's stream may have stored to an array that is kept on the device.
+inline void wait_for_all(subject who) { check(cudaDeviceSynchronize(), who, late_failure); }
 
 inline void copy_up(subject who, void* device, const void* host, size_t bytes) {
   check(cudaMemcpyAsync(device, host, bytes, cudaMemcpyHostToDevice, stream), who,
@@ -107,6 +110,7 @@ class residents {
     address end;
     char* block;
     char* device;  // Where `begin` is.
+    int owner;     // The GPU.
     // The host's copy is behind once a kernel stores, and the device's once the original code runs.
     enum { same, host_is_behind, device_is_behind } state;
     bool is_lent = false;  // The user's own kernels may store to it at any time.
@@ -124,28 +128,32 @@ class residents {
 
   std::mutex lock;
 
-  array* holding(address place) {
-    const auto next = by_end_.upper_bound(place);
-    return next != by_end_.end() && next->second.begin <= place ? &next->second : nullptr;
+  array* first_in(address begin, address end) {
+    const auto next = by_end_.upper_bound(begin);
+    return next != by_end_.end() && next->second.begin < end && begin < end ? &next->second
+                                                                            : nullptr;
   }
+
+  array* holding(address place) { return first_in(place, place + 1); }
 
   void keep(address begin, size_t bytes) {
     const subject who = "stencil_keep_on_device";
-    const auto next = by_end_.upper_bound(begin);
-    if (next != by_end_.end() && next->second.begin < begin + bytes)
+    if (first_in(begin, begin + bytes))
       stop(who, "this memory is kept already", "release an array before it is freed");
     // Elements keep their alignment.
     const size_t offset = begin % 16;
     void* block = nullptr;
     check(cudaMalloc(&block, bytes + offset), who, "cannot allocate on the GPU");
     char* const start = static_cast<char*>(block);
-    array& kept = by_end_[begin + bytes] = {begin, begin + bytes, start, start + offset,
-                                            array::device_is_behind};
+    array& kept = by_end_[begin + bytes] = {
+        begin, begin + bytes, start, start + offset, current_device(who), array::device_is_behind};
     refresh_device(who, kept);
   }
 
   void release(array& kept) {
     const subject who = "stencil_release_from_device";
+    // A static object may outlive CUDA itself.
+    if (int device = 0; cudaGetDevice(&device) == cudaErrorCudartUnloading) return;
     refresh_host(who, kept);
     check(cudaFree(kept.block), who, "cannot free memory on the GPU");
     by_end_.erase(kept.end);
@@ -160,17 +168,16 @@ class residents {
 
   static void refresh_host(subject who, array& kept) {
     if (kept.state != array::host_is_behind) return;
-    // Any thread's stream may have stored to it.
-    check(cudaDeviceSynchronize(), who, "the GPU's work failed");
+    wait_for_all(who);
     copy_down(who, kept.host(), kept.device, kept.end - kept.begin);
     wait(who);
     kept.agree();
   }
 
-  void hand_to_host(subject who) {
-    for (auto& [end, kept] : by_end_) {
-      refresh_host(who, kept);
-      kept.state = array::device_is_behind;
+  void hand_to_host(subject who, address begin, address end) {
+    for (array* kept; (kept = first_in(begin, end)); begin = kept->end) {
+      refresh_host(who, *kept);
+      kept->state = array::device_is_behind;
     }
   }
 
@@ -182,6 +189,7 @@ class residents {
       stop(who, "too many bytes", "they run past the kept array's end");
     if (kept->state == array::device_is_behind || (to_host && kept->state == array::same)) return;
     void* const host = reinterpret_cast<void*>(begin);
+    if (to_host) wait_for_all(who);
     if (to_host)
       copy_down(who, host, kept->at(begin), bytes);
     else
@@ -209,9 +217,11 @@ extern "C" __attribute__((__weak__)) void* stencil_serve(stencil_request request
                                                          const void* pointer, size_t bytes) {
   using namespace stencilcc::cuda;
   if (why_no_device()) return nullptr;
-  if (request == STENCIL_USE_STREAM_)
-    stream = static_cast<cudaStream_t>(const_cast<void*>(pointer));
   if (request == STENCIL_WAIT_) wait("stencil_wait");
+  if (request == STENCIL_USE_STREAM_ && pointer != stream) {
+    wait_for_all("stencil_use_stream");  // The old stream may be gone.
+    stream = static_cast<cudaStream_t>(const_cast<void*>(pointer));
+  }
   residents& kept = residents::all();
   const std::lock_guard<std::mutex> held(kept.lock);
   const auto place = reinterpret_cast<address>(pointer);

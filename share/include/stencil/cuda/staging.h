@@ -48,7 +48,6 @@ class call {
     bool stores = false;
     bool compare = false;  // What has changed comes back.
     std::vector<std::vector<stencil_axis>> boxes;
-    int host_line = 0;
     bool is_staged = false;
     char* device = nullptr;  // Where the span's base is.
     std::vector<char> before;
@@ -100,6 +99,15 @@ class call {
     return true;
   }
 
+  // For the original code.
+  void hand_to_host() const {
+    const std::lock_guard<std::mutex> held(residents::all().lock);
+    for (const use& array : uses_) {
+      const auto [begin, end] = reach_of(array.span);
+      residents::all().hand_to_host(who_, begin, end);
+    }
+  }
+
   void leave() {
     for (const use& array : uses_) {
       if (!array.is_staged) continue;
@@ -127,7 +135,7 @@ class call {
     if (span.begin_ == span.end_) return;
     const bool is_open = span.end_ < span.begin_;
     const address middle = is_open ? span.base_ : span.begin_ + (span.end_ - span.begin_) / 2;
-    if (find_resident(array, middle)) return;
+    if (find_resident(array)) return;
     cudaMemoryType type = memory_at(who_, middle);
     if (type == cudaMemoryTypeUnregistered) type = memory_at(who_, span.base_);
     host_looks_ = host_looks_ || type != cudaMemoryTypeDevice;
@@ -140,35 +148,27 @@ class call {
       array.is_staged = true;
   }
 
-  bool find_resident(use& array, address middle) {
+  bool find_resident(use& array) {
     const stencil_span& span = array.span;
     residents& all = residents::all();
     const std::lock_guard<std::mutex> held(all.lock);
-    residents::array* const kept = all.holding(middle);
-    if (!kept) {
-      const residents::array* const first = all.holding(span.base_);
-      if (first && span.begin_ < first->end && first->begin < span.end_)
-        stencil_fail(entry_, "only a part of ", span.name_, " is kept on the device");
-      return false;
-    }
-    if (array.host_line > 0) warn_of_host_use(array);
+    const auto [begin, end] = reach_of(span);
+    residents::array* const kept = all.first_in(begin, end);
+    if (!kept) return false;
+    if (begin < kept->begin || kept->end < end)
+      stencil_fail(entry_, "it may use more of ", span.name_, " than is kept on the device");
+    if (kept->owner != current_device(who_)) stop(who_, span.name_, "it is kept on another GPU");
+    if (!entry_->ready_) return true;
     residents::refresh_device(who_, *kept);
     if (array.stores) kept->state = residents::array::host_is_behind;
     array.device = kept->at(span.base_);
     return true;
   }
 
-  void warn_of_host_use(const use& array) const {
-    static stencil_kernel_set warned;
-    if (!stencil_add_kernel(&warned, who_)) return;
-    stencil_dprintf(
-        2,
-        "stencilcc: warning: %s is kept on the device, but line %d of %s may use it on "
-        "the host; put stencil_update_host and stencil_update_device around that line\n",
-        array.span.name_, array.host_line, who_);
-#ifdef STENCIL_STRICT
-    __builtin_abort();
-#endif
+  // Of an open span, only the base is known.
+  static std::pair<address, address> reach_of(const stencil_span& span) {
+    if (span.end_ < span.begin_) return {span.base_, span.base_ + 1};
+    return {span.begin_, span.end_};
   }
 
   // Spans that overlap on the host share one block, and so overlap on the device too.
@@ -270,8 +270,24 @@ inline void stencil_works_in(stencil_entry* entry, stencil_span span) {
   stencilcc::cuda::call::of(entry).use_of(span);
 }
 
-inline void stencil_host_may_use(stencil_entry* entry, stencil_span span, int line) {
-  stencilcc::cuda::call::of(entry).use_of(span).host_line = line;
+inline void stencil_host_may_use(stencil_entry* entry, const char* name, const void* array,
+                                 int line, int touches) {
+  using namespace stencilcc::cuda;
+  if (!array || why_no_device()) return;
+  const auto place = reinterpret_cast<address>(array);
+  const std::lock_guard<std::mutex> held(residents::all().lock);
+  const bool is_kept = residents::all().holding(place);
+  static stencil_kernel_set warned;
+  if ((!is_kept && !(touches && memory_at(entry->kernel_, place) == cudaMemoryTypeDevice)) ||
+      !stencil_add_kernel(&warned, entry->kernel_))
+    return;
+  stencil_dprintf(
+      2, "stencilcc: warning: %s is on the device, but line %d of %s may use it on the host%s\n",
+      name, line, entry->kernel_,
+      is_kept ? "; put stencil_update_host and stencil_update_device around that line" : "");
+#ifdef STENCIL_STRICT
+  __builtin_abort();
+#endif
 }
 
 inline int stencil_starts_scan(stencil_entry* entry, stencil_span* span, const void* const* inputs,
@@ -302,7 +318,9 @@ inline void* stencil_reserve_on_device(stencil_entry* entry, long count, unsigne
 
 inline int stencil_enter_device(stencil_entry* entry) {
   if (stencilcc::cuda::call::of(entry).enter()) return 1;
+  stencilcc::cuda::call::of(entry).hand_to_host();
   stencilcc::cuda::call::end(entry);
+  entry->device_ = entry;  // Its arrays are known, and are home.
   return 0;
 }
 
@@ -347,7 +365,11 @@ inline void stencil_return_to_host(stencil_entry* entry, const char* names,
                  pointers, count);
   wait(entry->kernel_);
   const std::lock_guard<std::mutex> held(residents::all().lock);
-  residents::all().hand_to_host(entry->kernel_);
+  if (!entry->device_) residents::all().hand_to_host(entry->kernel_, 0, ~0UL);
+  for (int n = 0; n < count; ++n) {
+    const auto place = reinterpret_cast<address>(pointers[n]);
+    residents::all().hand_to_host(entry->kernel_, place, place + 1);
+  }
 }
 
 #endif

@@ -1,0 +1,56 @@
+"""The folder for a machine with a GPU, as far as it can be tried without one."""
+
+import re
+
+import pytest
+
+from gpu_bundle.write import WORKLOADS, write_bundle
+from support.cuda import ARCHITECTURES, NVCC, TARGET, build_for_stand_in, nvcc_flags
+from support.programs import FOLDER, Program
+from support.toolchain import EXAMPLES, STENCILCC, TEST_ENVIRONMENT, run
+
+needs_nvcc = pytest.mark.skipif(NVCC is None, reason="nvcc is not installed")
+EXACT = Program(FOLDER / "core/thomas_columns.c")
+CLOSE = Program(FOLDER / "existing/globals_and_small_arrays.cpp")
+
+
+def test_only_a_case_that_calls_pow_has_a_tolerance(tmp_path):
+    write_bundle(tmp_path, [EXACT, CLOSE])
+    assert re.findall(r"_TOLERANCE = (.*)", (tmp_path / "cases.mk").read_text()) == ["0", "1e-6"]
+
+
+def test_the_benchmark_gets_the_same_bits_from_both_versions(tmp_path):
+    write_bundle(tmp_path, [])
+    whole = tmp_path / "whole.cu"
+    parts = [*sorted((tmp_path / "kernels").glob("*.cu")), tmp_path / "bench.cu"]
+    whole.write_text("".join(f'#include "{part}"\n' for part in parts))
+    whole.with_suffix(".host.c").write_text('#include "kernels/naive_hdiff.host.c"\n')
+    build_for_stand_in(whole, "-DSTENCIL_STRICT", into=tmp_path / "bench")
+    table = run(tmp_path / "bench", "9", "7", "5", "1", env=TEST_ENVIRONMENT).stdout
+    assert table.count("identical") == len(WORKLOADS)
+
+
+@needs_nvcc
+def test_make_builds_a_case_and_checks_it_only_on_a_device(tmp_path):
+    write_bundle(tmp_path, [EXACT])
+    hidden = {"CUDA_VISIBLE_DEVICES": ""}
+    result = run("make", "ARCH=sm_80", "check", cwd=tmp_path, env=hidden, check=False)
+    assert result.returncode != 0
+    assert "There is no GPU" in result.stderr
+    for name, text in {"a": "x 1.0", "near": "x 1.0000001", "short": "x"}.items():
+        (tmp_path / name).write_text(text)
+    agree = [
+        run("bin/compare", "a", other, tolerance, cwd=tmp_path, check=False).returncode == 0
+        for other, tolerance in (("a", "0"), ("near", "1e-6"), ("near", "0"), ("short", "1e-6"))
+    ]
+    assert agree == [True, True, False, False]
+
+
+@needs_nvcc
+@pytest.mark.parametrize("workload", WORKLOADS)
+def test_no_register_is_spilled(workload, tmp_path):
+    output = tmp_path / "kernel.cu"
+    run(STENCILCC, EXAMPLES / WORKLOADS[workload][0], *TARGET, "-o", output)
+    command = ["nvcc", *ARCHITECTURES, *nvcc_flags(), "-Xptxas", "-v", "-fatbin", output]
+    spills = re.findall(r"(\d+) bytes spill", run(*command, cwd=tmp_path).stderr)
+    assert set(spills) == {"0"}
