@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import pytest
 
+from support.cuda import NVCC
 from support.toolchain import GCC, ROOT, STENCILCC, cflags, run
 
 PAGES = sorted([*ROOT.glob("README.md"), *ROOT.glob("docs/*.md")])
@@ -81,6 +82,8 @@ def test_commands(page, tmp_path):
         for command, shown in COMMAND.findall(block.text):
             if dev := re.match(r"(?:\w+=\S+ )*\./dev (\S+)", command):
                 assert dev[1] in dev_commands(), f"{block.place}: {command}"
+                continue
+            if command.startswith("nvcc") and NVCC is None:
                 continue
             script = f"exec 2>&1\n{command}"
             result = run("bash", "-c", script, check=False, cwd=tmp_path, env=env)

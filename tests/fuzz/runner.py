@@ -161,7 +161,7 @@ class Trial:
 
     def _build_for_stand_in(self) -> Failure | None:
         # With so few blocks, the threads go round their loops.
-        flags = [BUILDS[self.setup.build][0], "-DSTENCIL_MAX_BLOCKS=3", *self.strict, INCLUDE]
+        flags = [BUILDS[self.setup.build][0], "-DSTENCIL_MAX_BLOCKS=3", INCLUDE]
         try:
             build_for_stand_in(self.output, *flags, into=self.folder / "output")
         except CommandError as error:
@@ -176,6 +176,10 @@ class Trial:
             result = run(self.folder / "output", env=env, check=False, timeout=TIME_LIMIT)
             pairs = zip_longest(expected, result.stdout.splitlines(), fillvalue="")
             wrong = next((line for line, actual in pairs if line != actual), None)
+            # Memory that cannot be bounded is the one cause for which a device may stand back.
+            causes = re.findall(r"original code: (?!it is not known how much).*", result.stderr)
+            if self.strict and causes:
+                return Failure(f"it runs its {_gist(causes[0])}", result.stderr)
             if wrong is None and result.returncode == 0:
                 continue
             kind = (

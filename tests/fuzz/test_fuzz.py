@@ -20,7 +20,9 @@ def test_translations_give_the_same_bits(batch):
 @pytest.mark.parametrize("batch", BATCHES[:2], ids=lambda batch: batch[0].name)
 def test_cuda_translations_give_the_same_bits(batch):
     failure = check(batch, Setup(build="quick", cuda=True))
-    assert failure is None, f"{failure.detail}\nTo shrink it: ./dev fuzz --target cuda --seed {SEED}"
+    assert failure is None, (
+        f"{failure.detail}\nTo shrink it: ./dev fuzz --target cuda --seed {SEED}"
+    )
 
 
 def test_a_seed_always_gives_the_same_programs():

@@ -12,7 +12,9 @@ from support.toolchain import ROOT, CommandError
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev gpu-bundle", description=__doc__)
     default = ROOT / "build/gpu-bundle"
-    parser.add_argument("folder", nargs="?", type=Path, default=default, help="default: %(default)s")
+    parser.add_argument(
+        "folder", nargs="?", type=Path, default=default, help="default: %(default)s"
+    )
     folder = parser.parse_args().folder.absolute()
     if folder.exists() and any(folder.iterdir()) and not (folder / "cases.mk").exists():
         parser.error(f"{folder} holds other files; name a new folder")

@@ -56,7 +56,9 @@ def build_for_stand_in(output: Path, *flags: Argument, into: Path) -> str:
         # nvcc includes that header before anything else.
         cuda = ["-x", "c++", f"-I{STAND_IN}", "-include", "cuda_runtime.h"]
         language = cuda if file.suffix == ".cu" else []
-        warnings += run(*GCC.command(file), *common, *language, "-c", file, "-o", objects[-1]).stderr
+        warnings += run(
+            *GCC.command(file), *common, *language, "-c", file, "-o", objects[-1]
+        ).stderr
     run(GCC.cxx, *common, *objects, *_stand_in_objects(), "-lboost_context", "-o", into)
     return warnings
 

@@ -8,6 +8,7 @@
 #include <algorithm>
 
 #include "ir/analysis/extents.h"
+#include "ir/analysis/liveness.h"
 #include "ir/layout.h"
 #include "ir/path.h"
 #include "ir/simplify.h"
@@ -19,6 +20,28 @@ namespace stencilcc::passes {
 using namespace ir;
 namespace {
 
+bool may_trap(const Expr& node) {
+  return node->op == Op::Divide || node->op == Op::Remainder ||
+         (node->op == Op::Read && !node->operands.empty());
+}
+
+bool is_floating(const Expr& node) { return node->type.kind == Kind::Floating; }
+
+// The region's statements, with a local copy of each of the function's variables that they set.
+Block with_own_variables(Region& region) {
+  Block body = region.body;
+  const std::set<SymbolId> exposed = scalar_flow(body).exposed;
+  for (const SymbolId id : assigned(region.body)) {
+    const Symbol& old = region[id];
+    if (old.is_field() || old.role != Role::External || old.sharing != Sharing::None) continue;
+    const SymbolId copy = region.add({.name = old.name, .type = old.type});
+    rename(body, {{id, copy}});
+    body.insert(body.begin(),
+                {Declare{copy, exposed.contains(id) ? region.read(id) : integer(0, old.type)}});
+  }
+  return body;
+}
+
 void add_reaches(const Region& region, SymbolId field, const Stmt& stmt, Block& result) {
   std::set<std::pair<Expr, Expr>> done;
   for (const Expr* expr : expressions(stmt)) {
@@ -28,7 +51,10 @@ void add_reaches(const Region& region, SymbolId field, const Stmt& stmt, Block& 
       const Expr offset =
           flat_offset(row_of(shape), row_part(shape, access.index)).expr(wide_type());
       Expr guard = boolean(true);
-      for (const Level* level : levels(access.scope)) guard = both(guard, *level->condition);
+      // A span may hold too much, so a test of data is left out where the offset does not need it.
+      for (const Level* level : levels(access.scope))
+        if (any(offset, may_trap) || !any(*level->condition, is_floating))
+          guard = both(guard, *level->condition);
       if (!done.emplace(guard, offset).second) continue;
       const Stmt reach = {Assert{call("stencil_reach", bool_type(), {offset})}, stmt.location};
       result.push_back(guard == boolean(true) ? reach
@@ -74,12 +100,13 @@ void plan_scans(Region& region) {
   for (const SymbolId id : assigned(region.body)) stored.insert(region.owner(id));
   for (auto& [field, transfer] : region.transfers) {
     if (is_bounded(region, field) || swap_group(region, field).size() > 1) continue;
-    Block scan = marked(region, field, region.body);
+    Block scan = marked(region, field, with_own_variables(region));
     remove_unused(region, scan);
     const bool is_known = std::ranges::all_of(uses(scan).read, [&](SymbolId id) {
       const Symbol& symbol = region[id];
       if (symbol.role != Role::External) return !symbol.is_field();
-      return !stored.contains(region.owner(id)) && !symbol.may_change;
+      const bool is_copied = !symbol.is_field() && symbol.sharing == Sharing::None;
+      return is_copied || (!stored.contains(region.owner(id)) && !symbol.may_change);
     });
     if (!is_known) continue;
     drop_repetitions(scan);

@@ -1,5 +1,4 @@
 // Every usual spelling of a loop, with jumps, and counters that are read afterwards.
-// cuda: fallback
 #include <algorithm>
 #include <cstddef>
 #include <vector>
