@@ -39,6 +39,20 @@ std::string array_of(const Expr* expr) {
   return is_other_name ? "" : variable->getNameAsString();
 }
 
+// For a parameter, or a member of the kernel's own object.
+std::string address_of(const Expr* expr) {
+  expr = expr->IgnoreParenCasts();
+  const auto* member = dyn_cast<MemberExpr>(expr);
+  const std::string name = array_of(expr);
+  if (name.empty() || (!isa_and_nonnull<ParmVarDecl>(variable_of(expr)) &&
+                       !(member && isa<CXXThisExpr>(member->getBase()->IgnoreParenImpCasts()))))
+    return "";
+  const std::string text = member ? "this->" + name : name;
+  if (expr->getType()->isPointerType()) return text;
+  const QualType element = container_element(expr->getType());
+  return element.isNull() || element->isBooleanType() ? "" : text + ".data()";
+}
+
 class Finder {
  public:
   Finder(const Unit& unit, const Kernel& kernel, const std::vector<ir::Site>& sites)
@@ -72,9 +86,7 @@ class Finder {
     const auto note = [&](const Expr* array, bool is_direct) {
       const VarDecl* variable = variable_of(array->IgnoreParenCasts());
       if (in_callee && !(variable && variable->hasGlobalStorage())) return;
-      const bool is_parameter =
-          isa_and_nonnull<ParmVarDecl>(variable) && variable->getType()->isPointerType();
-      uses_.push_back({line, array_of(array), is_parameter, is_direct});
+      uses_.push_back({line, array_of(array), in_callee ? "" : address_of(array), is_direct});
     };
     if (const auto* element = dyn_cast<ArraySubscriptExpr>(stmt)) note(element->getBase(), true);
     if (const auto* target = dyn_cast<UnaryOperator>(stmt);

@@ -34,6 +34,7 @@ std::optional<std::string> device_function(const Expr& call) {
                                                      "isnormal"};
   static const std::set<std::string_view> missing = {"lerp", "midpoint", "real",
                                                      "imag", "arg",      "norm"};
+  if (name == "hypot" && call->operands.size() == 3) return "stencilcc::hypot3";
   if (missing.contains(name)) return std::nullopt;
   return (our_own.contains(name) ? "stencilcc::" : "") + std::string(name);
 }

@@ -20,9 +20,9 @@ struct Dialect {
 // A statement of a kernel that is in no site, and may use the elements of arrays.
 struct HostUse {
   int line = 0;
-  std::string array;          // Its variable's or member's name. Empty if it could be any array.
-  bool is_parameter = false;  // Of the kernel, and a pointer.
-  bool is_direct = false;     // It uses an element itself, and does not just hand the array on.
+  std::string array;       // Its variable's or member's name. Empty if it could be any array.
+  std::string address;     // A pointer to it, if one can be written anywhere in the kernel.
+  bool is_direct = false;  // It uses an element itself, and does not just hand the array on.
 };
 
 struct Instance {

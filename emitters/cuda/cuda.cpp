@@ -1,5 +1,10 @@
 // The CUDA target: the kernels first, and then the source, whose regions launch them.
 
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+
 #include "emitters/cuda/host.h"
 #include "emitters/emitter.h"
 #include "emitters/site.h"
@@ -8,8 +13,9 @@ namespace stencilcc::emitters::cuda {
 using namespace ir;
 namespace {
 
-Code emit(const Input& input) {
-  Kernels kernels(input.file, input.dialect);
+Code emit_in(const std::string& unit, const Input& input) {
+  const auto is_conditional = [](const Site& site) { return !site.conditions.empty(); };
+  Kernels kernels(input.dialect, unit, std::ranges::any_of(input.sites, is_conditional));
   Code code;
   for (const Site& site : input.sites) {
     Names names = names_at(site, input.dialect);
@@ -26,6 +32,19 @@ Code emit(const Input& input) {
     code.preamble = "\n" + kernels.declarations() + "\n";
     code.callee = kernels.definitions();
   }
+  return code;
+}
+
+Code emit(const Input& input) {
+  const std::filesystem::path file = input.file;
+  const std::string unit = in_ascii("stencil_" + file.stem().string() + "_gpu");
+  Code code = emit_in(unit, input);
+  if (code.callee || !file.extension().string().starts_with(".h")) return code;
+  // A header may be included twice, and beside another of its name.
+  const std::string own = marked_name(unit, code.preamble);
+  code = emit_in(own, input);
+  code.preamble =
+      fmt::format("\n#ifndef {0}_defined\n#define {0}_defined\n{1}#endif\n\n", own, code.preamble);
   return code;
 }
 

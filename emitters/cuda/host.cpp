@@ -29,7 +29,7 @@ std::string expect_on_host(const Region& region, const std::string& entry) {
       if (!is_on_device || symbol.spelling != "*" + pointer) add_once(pointers, pointer);
     // A reference may be to an element of an array.
     if (!is_on_device && !symbol.is_field() && symbol.through.empty() &&
-        symbol.sharing == Sharing::Any && symbol.type.kind == Kind::Floating &&
+        symbol.sharing == Sharing::Any && symbol.type.kind != Kind::Pointer &&
         !symbol.address.empty())
       add_once(pointers, symbol.address);
   }
@@ -123,7 +123,7 @@ std::string print_host_uses(const Region& region, const std::vector<HostUse>& us
     if (!known || (use.is_direct && !known->is_direct)) known = &use;
   };
   for (const HostUse& use : uses) {
-    if (use.is_parameter && !use.array.empty()) add(use.array, use);
+    if (!use.address.empty()) add(use.address, use);
     for (const auto& [id, transfer] : region.transfers) {
       Names words(dialect);
       words.reserve(region[id].spelling);

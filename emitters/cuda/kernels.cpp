@@ -4,8 +4,8 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <regex>
+#include <utility>
 
 #include "emitters/cuda/types.h"
 #include "emitters/nest_summary.h"
@@ -17,17 +17,6 @@
 namespace stencilcc::emitters::cuda {
 using namespace ir;
 namespace {
-
-std::string in_ascii(const std::string& name) {
-  static const std::regex others("[^A-Za-z0-9]+");
-  return std::regex_replace(name, others, "_");
-}
-
-// A C file calls its launchers by name. Those of two files share one only if they are the same.
-std::string linked_name(const std::string& wish, const std::string& text) {
-  return fmt::format("stencil_{}_{:08x}", wish,
-                     static_cast<std::uint32_t>(std::hash<std::string>()(text)));
-}
 
 class KernelPrinter : public StatementPrinter {
  public:
@@ -85,9 +74,9 @@ class Printer {
         print_(outline_.region, device, names_),
         body_(KernelPrinter(outline_, device, names_).block(this->launch().body)) {}
 
-  [[nodiscard]] std::string definitions(const std::string& name) const {
+  [[nodiscard]] std::string definitions(const std::string& name, const std::string& linkage) const {
     return "\n" + comment(nest_summary(outline_.region, outline_.region.body[0])) + kernel(name) +
-           "\n" + launcher(name);
+           "\n" + launcher(name, linkage);
   }
 
   [[nodiscard]] std::string declaration(const std::string& name) const {
@@ -184,7 +173,7 @@ class Printer {
                        fmt::join(counts, ", "));
   }
 
-  [[nodiscard]] std::string launcher(const std::string& name) const {
+  [[nodiscard]] std::string launcher(const std::string& name, const std::string& linkage) const {
     std::vector<std::string> list = {"stencil_entry* " + entry_};
     for (const Parameter& parameter : parameters(outline_.of_launcher))
       list.push_back(launcher_type(parameter, print_.type(parameter.type)) + " " + parameter.name);
@@ -202,8 +191,7 @@ class Printer {
       call.operands.insert(call.operands.begin(), Expr({.op = Op::Constant, .text = entry_}));
       body += print_.value(Expr(call)) + ";\n";
     }
-    return fmt::format("{}{} void {}({}) {{\n{}{}}}\n", template_head(),
-                       source_->cplusplus ? "static inline" : "STENCIL_CUDA_CALL", name,
+    return fmt::format("{}{} void {}({}) {{\n{}{}}}\n", template_head(), linkage, name,
                        fmt::join(list, ", "), constants(outline_.of_launcher), body);
   }
 
@@ -217,21 +205,34 @@ class Printer {
 
 }  // namespace
 
-Kernels::Kernels(const std::string& file, const Dialect& source)
+std::string in_ascii(const std::string& name) {
+  static const std::regex others("[^A-Za-z0-9]+");
+  return std::regex_replace(name, others, "_");
+}
+
+std::string marked_name(const std::string& name, const std::string& text) {
+  return fmt::format("{}_{:08x}", name, static_cast<std::uint32_t>(std::hash<std::string>()(text)));
+}
+
+Kernels::Kernels(const Dialect& source, std::string unit, bool may_be_unused)
     : source_(&source),
       device_{.macros = source.macros},
-      unit_(in_ascii("stencil_" + std::filesystem::path(file).stem().string() + "_gpu")),
-      is_header_(std::filesystem::path(file).extension().string().starts_with(".h")),
+      unit_(std::move(unit)),
+      may_be_unused_(may_be_unused),
       functions_(device_) {}
 
 Launcher Kernels::add(const Region& region, const Stmt& launch) {
   const Printer printer(region, launch, *source_, device_);
+  const std::string linkage = !source_->cplusplus ? "STENCIL_CUDA_CALL"
+                              : may_be_unused_    ? "[[maybe_unused]] static"
+                                                  : "static";
   const std::string wish = in_ascii(region.kernel + "_" + printer.result());
-  const auto [entry, is_new] = names_.try_emplace(printer.definitions(wish));
+  const auto [entry, is_new] = names_.try_emplace(printer.definitions(wish, linkage));
   if (is_new) {
-    entry->second = functions_.fresh(source_->cplusplus ? wish : linked_name(wish, entry->first));
+    entry->second =
+        functions_.fresh(source_->cplusplus ? wish : marked_name("stencil_" + wish, entry->first));
     functions_.reserve(entry->second + "_kernel");
-    definitions_ += printer.definitions(entry->second);
+    definitions_ += printer.definitions(entry->second, linkage);
     if (!source_->cplusplus) declarations_ += printer.declaration(entry->second);
   }
   return printer.call((source_->cplusplus ? unit_ + "::" : "") + entry->second);
@@ -239,11 +240,7 @@ Launcher Kernels::add(const Region& region, const Stmt& launch) {
 
 std::string Kernels::definitions() const {
   if (!source_->cplusplus) return definitions_;
-  const std::string text =
-      fmt::format("\nnamespace {0} {{\n{1}\n}}  // namespace {0}\n\n", unit_, definitions_);
-  return is_header_
-             ? fmt::format("\n#ifndef {0}_defined\n#define {0}_defined\n{1}#endif\n\n", unit_, text)
-             : text;
+  return fmt::format("\nnamespace {0} {{\n{1}\n}}  // namespace {0}\n\n", unit_, definitions_);
 }
 
 }  // namespace stencilcc::emitters::cuda

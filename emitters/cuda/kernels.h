@@ -9,6 +9,10 @@
 
 namespace stencilcc::emitters::cuda {
 
+// The name with a mark of the text, so that two files share it only for the same code.
+std::string marked_name(const std::string& name, const std::string& text);
+std::string in_ascii(const std::string& name);
+
 // How the host makes a launch. The first argument, the region's entry, is not listed.
 struct Launcher {
   std::string function;
@@ -18,7 +22,8 @@ struct Launcher {
 // All the kernels of one file.
 class Kernels {
  public:
-  Kernels(const std::string& file, const ir::Dialect& source);
+  // In C++ they stand in the namespace `unit`. The preprocessor may leave some `unused`.
+  Kernels(const ir::Dialect& source, std::string unit, bool may_be_unused);
 
   // A kernel that is there already, as for another instantiation of a template, is used again.
   Launcher add(const ir::Region& region, const ir::Stmt& launch);
@@ -30,8 +35,8 @@ class Kernels {
  private:
   const ir::Dialect* source_;
   ir::Dialect device_;
-  std::string unit_;  // Keeps this file's names apart from those of others.
-  bool is_header_;
+  std::string unit_;
+  bool may_be_unused_;
   Names functions_;
   std::map<std::string, std::string> names_;  // By the text, before it had its name.
   std::string definitions_;

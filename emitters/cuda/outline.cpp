@@ -24,6 +24,13 @@ constexpr const char* reserved_words =
     "nullptr operator or or_eq private protected public reinterpret_cast requires static_assert "
     "static_cast template this throw true try typeid typename using virtual wchar_t xor xor_eq";
 
+// In the headers that stand before the kernels, which the source need not have included.
+bool may_be_a_macro(const std::string& name) {
+  static const std::regex macros(
+      R"(E[A-Z0-9]{2,}|M_\w+|\w+_(MAX|MIN)|NAN|INFINITY|errno|std(in|out|err))");
+  return std::regex_match(name, macros);
+}
+
 bool is_the_users(const Expr& node) {
   return node->op == Op::Constant && !node->text.starts_with("__builtin_") &&
          !node->text.starts_with("(-");
@@ -32,9 +39,11 @@ bool is_the_users(const Expr& node) {
 // `model::halo` is `halo`. The user's macro is defined later, or else must not be used.
 std::string constant_name(const std::string& text, const Dialect& source) {
   static const std::regex last_word(R"(([A-Za-z_]\w*)\W*$)");
+  static const std::regex arguments("<.*>");
+  const std::string plain = std::regex_replace(text, arguments, "");
   std::smatch match;
-  std::string name = std::regex_search(text, match, last_word) ? match.str(1) : "constant";
-  if (!source.macros.contains(name)) return name;
+  std::string name = std::regex_search(plain, match, last_word) ? match.str(1) : "constant";
+  if (!source.macros.contains(name) && !may_be_a_macro(name)) return name;
   std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::tolower(c); });
   return name + "_value";
 }
@@ -92,6 +101,7 @@ class Outliner {
   SymbolId copy(SymbolId id) {
     if (const auto known = symbols_.find(id); known != symbols_.end()) return known->second;
     const Symbol& old = (*from_)[id];
+    if (may_be_a_macro(old.name)) names_->reserve(old.name);
     const bool is_own = own_.contains(from_->owner(id));
     Symbol symbol{.name = (old.type.kind == Kind::Pointer ? "has_" : "") + old.name,
                   .type = copy(old.type),

@@ -52,9 +52,9 @@ class Printer {
     transfers();
     for (const auto& [id, transfer] : region_.transfers) {
       if (transfer.scan.empty()) continue;
-      out_ += "scan " + names_.of(id) + " {\n";
-      statements(transfer.scan);
-      out_ += "}\n";
+      line("scan " + names_.of(id) + " {");
+      indented(transfer.scan);
+      line("}");
     }
     out_ += "body {\n";
     statements(region_.body);

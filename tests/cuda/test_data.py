@@ -86,6 +86,11 @@ def test_the_host_does_not_read_a_scalar_through_a_device_pointer(model):
 
 def test_a_scalar_in_a_resident_array_is_current(model):
     model.check("resident", "factor")
+    model.check("resident", "count")
+
+
+def test_a_host_read_of_a_vector_that_no_nest_uses_is_warned_of(model):
+    assert "from.data() is on the device" in model.check("host", "last")
 
 
 @pytest.mark.parametrize("part", ["start", "end"])

@@ -69,3 +69,20 @@ def test_refused_with_the_cause(program, tmp_path):
     assert "cannot move to a device" in result.stderr
     assert program.cuda_refusal in result.stderr
     assert not list(tmp_path.iterdir())
+
+
+def test_two_headers_of_one_name_keep_their_own_kernels(tmp_path):
+    for part, formula in (("ocean", "a[i] + 1"), ("air", "a[i] * 3")):
+        (tmp_path / part).mkdir()
+        (tmp_path / part / "step.h").write_text(
+            f"#ifndef {part}_H\n#define {part}_H\nnamespace {part} {{\n#pragma stencil kernel\n"
+            f"inline void step(int n, int* a) {{ for (int i = 0; i < n; ++i) a[i] = {formula}; }}\n"
+            "}\n#endif\n"
+        )
+        run(STENCILCC, tmp_path / part / "step.h", *TARGET, "-o", tmp_path / f"{part}.h")
+    (tmp_path / "main.cu").write_text(
+        '#include "ocean.h"\n#include "air.h"\n#include "ocean.h"\n'
+        "int main() { int a[] = {4}; ocean::step(1, a); air::step(1, a); return a[0]; }\n"
+    )
+    build_for_stand_in(tmp_path / "main.cu", "-DSTENCIL_STRICT", into=tmp_path / "main")
+    assert run(tmp_path / "main", check=False, env=TEST_ENVIRONMENT).returncode == 15

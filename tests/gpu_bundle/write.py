@@ -7,14 +7,14 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from support.cuda import TARGET, nvcc_flags
+from support.cuda import TARGET, for_nvcc, nvcc_flags
 from support.programs import FOLDER, Program
 from support.toolchain import EXAMPLES, GCC, ROOT, STENCILCC, run
 
 FILES = Path(__file__).with_name("files")
 # The GPU has its own versions of these, whose last bits differ from the C library's.
 INEXACT = re.compile(
-    r"\b(a?(sin|cos|tan)h?|atan2|exp(2|10|m1)?|log(2|10|1p)?|pow|cbrt|hypot|erfc?|tgamma"
+    r"\b(a?(sin|cos|tan)h?|atan2|exp(2|10|m1)?|log(2|10|1p)?|pow|cbrt|hypot3?|erfc?|tgamma"
     r"|stencilcc::(abs|arg|polar))f?\("
 )
 # For each workload: its example, and that from which one kernel for each nest is made.
@@ -42,7 +42,8 @@ def write_case(program: Program, folder: Path, scratch: Path) -> str:
     output.with_suffix(".expected").write_text(program.expected(GCC, scratch, *close))
     for header in program.path.parent.glob("*.h"):
         shutil.copy(header, folder)
-    lines = [f"CASES += {name}", f"{name}_FLAGS = {shlex.join([*program.cuda_flags, *close])}"]
+    flags = [*program.cuda_flags, *close]
+    lines = [f"CASES += {name}", f"{name}_FLAGS = {shlex.join(for_nvcc(flags))}"]
     return "\n".join([*lines, f"{name}_TOLERANCE = {'1e-6' if close else '0'}", ""])
 
 

@@ -5,7 +5,7 @@ import hashlib
 import os
 import shlex
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from support.toolchain import GCC, ROOT, SANITIZE, STENCILCC, Argument, run
@@ -20,6 +20,11 @@ ARCHITECTURES = tuple(f"-gencode=arch=compute_{n},code=sm_{n}" for n in (80, 90)
 @functools.cache
 def nvcc_flags(question: str = "--cflags") -> list[str]:
     return shlex.split(run(STENCILCC, *TARGET, question).stdout)
+
+
+def for_nvcc(flags: Iterable[Argument]) -> list[str]:
+    """A host compiler's flags, of which nvcc does not know the warnings."""
+    return [f"-Xcompiler={flag}" if str(flag).startswith("-W") else str(flag) for flag in flags]
 
 
 def files_of(output: Path) -> list[Path]:
@@ -67,6 +72,6 @@ def build_with_nvcc(
     output: Path, *flags: Argument, into: Path, architectures: Sequence[str] = ARCHITECTURES
 ) -> str:
     """Builds a program. Returns what nvcc printed."""
-    command = ["nvcc", "-std=c++20", *architectures, *nvcc_flags(), *flags, *files_of(output)]
-    result = run(*command, "-o", into, *nvcc_flags("--libs"))
+    command = ["nvcc", "-std=c++20", *architectures, *nvcc_flags(), *for_nvcc(flags)]
+    result = run(*command, *files_of(output), "-o", into, *nvcc_flags("--libs"))
     return result.stdout + result.stderr

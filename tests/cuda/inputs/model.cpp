@@ -60,6 +60,22 @@ void mark(long rows, long stride, char* letters) {
     for (int i = 0; i < 9; ++i) letters[j * stride + i] = char('a' + j + i);
 }
 
+#pragma stencil kernel
+void count_large(int n, const double* a, int* counts) {
+  for (int i = 0; i < n; ++i) counts[0] += a[i] > 1;
+}
+
+#pragma stencil kernel
+void add_count(int n, const int& count, double* a) {
+  for (int i = 0; i < n; ++i) a[i] += count;
+}
+
+#pragma stencil kernel
+void spread_last(int n, const std::vector<double>& from, double* a) {
+  const double last = from.back();
+  for (int i = 0; i < n; ++i) a[i] = last;
+}
+
 constexpr int nj = 40, ni = 50, n = nj * ni;
 constexpr size_t bytes = n * sizeof(double);
 
@@ -96,6 +112,17 @@ int main(int, char** argv) {
       char* letters = static_cast<char*>(calloc((1L << 31) + 16, 1));
       mark(9, 1L << 28, letters);
       printf("%s %s\n", letters, letters + (1L << 31));
+    }
+    if (task == "count") {
+      std::vector<int> counts(2);
+      const stencil::resident kept(counts);
+      count_large(n, a, counts.data());
+      add_count(n, counts[0], b);
+    }
+    if (task == "last") {
+      const std::vector<double> from(3, 0.5);
+      const stencil::resident kept(from);
+      spread_last(n, from, a);
     }
     if (task == "report") report(n, given_a);
     if (task == "factor") {

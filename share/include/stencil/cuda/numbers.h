@@ -33,6 +33,14 @@ __device__ bool isnormal(T value) {
   return isfinite(value) && fabs(value) >= (sizeof(T) == 4 ? __FLT_MIN__ : T(__DBL_MIN__));
 }
 
+template <class T>
+__device__ T hypot3(T x, T y, T z) {
+  const T scale = (max)((max)(fabs(x), fabs(y)), fabs(z));
+  if (scale == 0) return 0;
+  return scale *
+         sqrt((x / scale) * (x / scale) + (y / scale) * (y / scale) + (z / scale) * (z / scale));
+}
+
 // Laid out as std::complex and C's _Complex are.
 template <class T>
 class complex {

@@ -351,9 +351,12 @@ inline void stencil_expect_on_host(stencil_entry* entry, const char* names,
                                   names, pointers, count);
   auto& all = stencilcc::cuda::residents::all();
   const std::lock_guard<std::mutex> held(all.lock);
-  for (int n = 0; n < count; ++n)
-    if (all.holding(reinterpret_cast<unsigned long>(pointers[n])))
-      stencil_fail(entry, "the host must read through ", names, ", but one is kept on the device");
+  for (int n = 0; n < count; ++n) {
+    const auto place = reinterpret_cast<unsigned long>(pointers[n]);
+    if (!all.holding(place)) continue;
+    stencil_fail(entry, "the host must read through ", names, ", but one is kept on the device");
+    all.hand_to_host(entry->kernel_, place, place + 1);
+  }
 }
 
 inline void stencil_return_to_host(stencil_entry* entry, const char* names,
