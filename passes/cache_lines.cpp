@@ -180,8 +180,10 @@ class Builder {
   }
 
   void add_lines(const Expr& start, const Expr& rest) {
+    Type type = type_;
+    if (type == int_type()) type.spelling = "stencil_line_int";
     const SymbolId counter =
-        region_->add({.name = name("_line"), .type = type_, .role = Role::Counter});
+        region_->add({.name = name("_line"), .type = type, .role = Role::Counter});
     const Expr line = region_->read(counter);
     const Expr lane = (Polynomial(region_->read(loop_->counter)) - Polynomial(line)).expr();
     Stmt part = one_line(line);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "emitters/cuda/guards.h"
 #include "emitters/cuda/host.h"
 #include "emitters/emitter.h"
 #include "emitters/site.h"

@@ -12,7 +12,4 @@ std::string print_host_code(const ir::Region& region, const std::vector<ir::Host
                             const ir::Dialect& dialect, Names names, const std::string& entry,
                             Kernels& kernels);
 
-// The statement that makes the region's memory fit for its original code.
-std::string print_return_to_host(const ir::Region& region, const std::string& entry);
-
 }  // namespace stencilcc::emitters::cuda

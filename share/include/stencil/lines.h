@@ -51,6 +51,14 @@ static inline long stencil_worth_streaming(long points_, long bytes_, long row_)
 #define STENCIL_LANES(count)
 #endif
 
+// Counts lines. Any int fits it. Clang steps its addresses only with a long, and g++ best with an
+// int.
+#ifdef __clang__
+typedef long stencil_line_int;
+#else
+typedef int stencil_line_int;
+#endif
+
 // The elements from this one up to the start of a cache line.
 #define stencil_to_line(element) ((int)(-(unsigned long)&(element) % 64 / sizeof(element)))
 
