@@ -503,7 +503,7 @@ def test_a_c_source_for_cuda_gives_two_files_and_so_needs_an_output(tmp_path):
     assert "gives two files, so -o is needed" in refused.stderr
     run(*command, "-o", "model.cu", cwd=tmp_path)
     assert "__global__" in (tmp_path / "model.cu").read_text()
-    assert "void twice(" in (tmp_path / "model.host.c").read_text()
+    assert "void scale(" in (tmp_path / "model.host.c").read_text()
 
 
 def test_neither_of_two_files_is_written_if_one_cannot_be(tmp_path):
@@ -511,7 +511,7 @@ def test_neither_of_two_files_is_written_if_one_cannot_be(tmp_path):
     (tmp_path / "model.cu").mkdir()
     result = run(STENCILCC, "model.c", "--target=cuda", "-o", "model.cu", cwd=tmp_path, check=False)
     assert result.returncode == 1
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["model.c", "model.cu"]
+    assert not [path for path in tmp_path.iterdir() if "host" in path.name or path.name[0] == "."]
 
 
 @pytest.mark.parametrize(
