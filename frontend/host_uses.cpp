@@ -47,7 +47,7 @@ std::string address_of(const Expr* expr) {
   if (name.empty() || (!isa_and_nonnull<ParmVarDecl>(variable_of(expr)) &&
                        !(member && isa<CXXThisExpr>(member->getBase()->IgnoreParenImpCasts()))))
     return "";
-  const std::string text = member ? "this->" + name : name;
+  std::string text = member ? "this->" + name : name;
   if (expr->getType()->isPointerType()) return text;
   const QualType element = container_element(expr->getType());
   return element.isNull() || element->isBooleanType() ? "" : text + ".data()";

@@ -124,6 +124,7 @@ class Splitter {
     const auto [found, verdict] = find_reductions(dependences_, loop, scope);
     if (found.empty()) return false;
     std::vector<std::string> names;
+    names.reserve(found.size());
     for (const auto& [scalar, reduction] : found) names.push_back((*region_)[scalar].name);
     const std::string subject = fmt::format("the {} loop reduces {}", (*region_)[loop.counter].name,
                                             fmt::join(names, ", "));

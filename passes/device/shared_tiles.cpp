@@ -133,7 +133,7 @@ void run(Region& region, Context& context) {
         rows.loop().schedule.axis != 1 || !suits_line_buffers(model, rows.loop()) ||
         !has_signed_header(region, rows.loop()) || !has_signed_header(region, columns))
       return;
-    const std::int64_t tile_rows = launch.block[0] * launch.block[1] / tile_columns;
+    const std::int64_t tile_rows = std::int64_t{launch.block[0]} * launch.block[1] / tile_columns;
     const auto chosen =
         plan_tile_reuse(region, rows.loop(), tile_rows, context.option("least_saving")).chosen;
     if (chosen.empty()) return;

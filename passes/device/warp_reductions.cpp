@@ -39,7 +39,7 @@ std::string operation(const Reduction& reduction, const Type& type) {
       {Op::Add, "sum"},      {Op::Multiply, "product"}, {Op::BitAnd, "bit_and"},
       {Op::BitOr, "bit_or"}, {Op::BitXor, "bit_xor"},   {Op::Min, "least"},
       {Op::Max, "greatest"}};
-  const std::string name = "stencilcc::" + names.at(reduction.op);
+  std::string name = "stencilcc::" + names.at(reduction.op);
   if (!keeps_order(reduction, type)) return name;
   const char* on_nan = reduction.on_nan == OnNan::Keeps   ? "keeps"
                        : reduction.on_nan == OnNan::Takes ? "takes"
