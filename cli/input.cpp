@@ -49,7 +49,8 @@ frontend::Options frontend_options(const Options& options) {
     lists.push_back({file, text.str()});
   }
   for (const std::string& kernel : options.kernels) lists.push_back({"<--kernel>", kernel});
-  return {options.file, flags, options.warnings_are_errors, lists, options.target->on_device};
+  return {options.file, flags, options.warnings_are_errors, lists,
+          options.target->platform == ir::Platform::Device};
 }
 
 }  // namespace

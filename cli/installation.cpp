@@ -16,9 +16,7 @@ namespace {
 namespace fs = std::filesystem;
 
 fs::path data_directory(const std::string& name) {
-  static int anchor = 0;
-  const fs::path program = llvm::sys::fs::getMainExecutable("stencilcc", &anchor);
-  const fs::path directory = program.parent_path().parent_path() / "share" / "stencilcc" / name;
+  const fs::path directory = installation_prefix() / "share" / "stencilcc" / name;
   if (!fs::is_directory(directory))
     throw ir::InputError({}, "this directory is missing; install stencilcc with 'cmake --install'",
                          directory.string());
@@ -26,6 +24,12 @@ fs::path data_directory(const std::string& name) {
 }
 
 }  // namespace
+
+fs::path installation_prefix() {
+  static int anchor = 0;
+  const fs::path program = llvm::sys::fs::getMainExecutable("stencilcc", &anchor);
+  return program.parent_path().parent_path();
+}
 
 fs::path include_directory() { return data_directory("include"); }
 

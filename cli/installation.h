@@ -6,6 +6,8 @@
 
 namespace stencilcc::cli {
 
+// The folder above the program's own.
+std::filesystem::path installation_prefix();
 // Where the run-time headers are.
 std::filesystem::path include_directory();
 

@@ -18,8 +18,11 @@ bool has_threads(const ir::Block& body, const ir::Location& nest) {
   bool found = false;
   ir::visit(body, [&](const ir::Stmt& stmt) {
     const auto* loop = stmt.as<ir::Loop>();
-    if (!loop || (!loop->schedule.threads && loop->schedule.spread == ir::Spread::None)) return;
-    ir::visit(loop->body, [&](const ir::Stmt& inner) { found |= holds(nest, inner.location); });
+    const bool is_shared =
+        loop && (loop->schedule.threads || loop->schedule.spread != ir::Spread::None);
+    if (!is_shared && !stmt.as<ir::Computation>()) return;
+    ir::visit(*ir::blocks(stmt)[0],
+              [&](const ir::Stmt& inner) { found |= holds(nest, inner.location); });
   });
   return found;
 }

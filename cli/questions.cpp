@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <iterator>
 #include <vector>
 
+#include "cli/gridtools.h"
 #include "cli/installation.h"
 #include "cli/quoting.h"
 #include "ir/text/syntax.h"
@@ -15,12 +17,14 @@ namespace {
 
 std::string build_flags(const Options& options) {
   std::vector<std::string> flags;
+  const bool is_gridtools = options.target->platform == ir::Platform::Stages;
   if (options.cflags) {
-    flags = options.target->cflags;
+    flags = is_gridtools ? gridtools_cflags(options) : options.target->cflags;
     flags.insert(flags.begin(), "-I" + include_directory().string());
   }
   if (options.libs)
-    flags.insert(flags.end(), options.target->libs.begin(), options.target->libs.end());
+    std::ranges::copy(is_gridtools ? gridtools_libs(options) : options.target->libs,
+                      std::back_inserter(flags));
   std::ranges::transform(flags, flags.begin(), for_shell);
   return fmt::format("{}\n", fmt::join(flags, " "));
 }

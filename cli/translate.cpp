@@ -33,6 +33,15 @@ const std::string& header_of(const Options& options) {
   return options.profile ? options.target->profile_header : options.target->header;
 }
 
+std::string include_line(const Options& options, const ir::Dialect& dialect) {
+  std::string text = fmt::format("#include <{}>\n", header_of(options));
+  for (const std::string& word : options.target->header_words)
+    if (dialect.macros.contains(word))
+      text = fmt::format("#pragma push_macro(\"{0}\")\n#undef {0}\n{1}#pragma pop_macro(\"{0}\")\n",
+                         word, text);
+  return text;
+}
+
 // GTIR as the source has it, before any pass.
 ir::Region plain_gtir(ir::Region region) {
   std::vector<passes::Remark> repeated;
@@ -51,7 +60,7 @@ std::optional<emitters::Profiling> profiling_of(const ir::Site& site, const Opti
 std::vector<passes::Remark> lower(ir::Region& region, const passes::Pipeline& pipeline,
                                   const Options& options) {
   const ir::Stage last = options.emit.value_or(ir::Stage::Oir);
-  region.on_device = options.target->on_device;
+  region.platform = options.target->platform;
   std::optional<ir::Region> source;
   if (options.verify && last == ir::Stage::Oir) source = region;
   std::vector<passes::Remark> remarks;
@@ -95,8 +104,13 @@ Translation translate(frontend::Source source, const passes::Pipeline& pipeline,
     for (ir::Instance& instance : site.instances) {
       const std::vector<passes::Remark> remarks = lower(instance.region, pipeline, options);
       explanation.add(instance.region, remarks);
-      for (const passes::Remark& remark : remarks)
+      for (const passes::Remark& remark : remarks) {
         if (remark.applied) result.applied.insert(remark.pass);
+        if (!remark.is_warning) continue;
+        if (options.warnings_are_errors) throw ir::InputError(remark.location, remark.text);
+        const std::string line = message(options.file, remark.location, "warning", remark.text);
+        if (warned.insert(line).second) messages << line;
+      }
       for (const auto& [location, text] : lost_threads(instance, remarks)) {
         const std::string line = message(options.file, location, "warning", text);
         if (scheduled && warned.insert(line).second) messages << line;
@@ -114,7 +128,7 @@ Translation translate(frontend::Source source, const passes::Pipeline& pipeline,
   const emitters::Code code =
       options.target->emit({name, source.dialect, source.sites, profilings});
   result.sites = code.sites;
-  const std::string include = fmt::format("#include <{}>\n", header_of(options));
+  const std::string include = include_line(options, source.dialect);
   result.text =
       frontend::splice(source, code.sites, include + frontend::format_file(code.preamble));
   if (code.callee)

@@ -35,13 +35,15 @@ struct Code {
 struct Target {
   std::string name;  // Also that of its default pipeline.
   std::string summary;
-  bool on_device = false;
+  ir::Platform platform = ir::Platform::Host;
   std::string header;               // The run-time header, under share/include.
   std::string verify_header;        // What takes its place under `--verify`, if it has that.
   std::string profile_header;       // And under `--profile`.
   std::vector<std::string> cflags;  // Beside the include path.
   std::vector<std::string> libs;
   std::function<Code(const Input&)> emit;
+  // The names in its headers that are set aside for them if the source has them as macros.
+  std::vector<std::string> header_words;
 };
 
 // Returns true, so that a target's own file can say `const bool registered = add_target(...)`.

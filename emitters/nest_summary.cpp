@@ -13,26 +13,19 @@
 
 namespace stencilcc::emitters {
 using namespace ir;
-namespace {
-
-std::string lines_text(const SourceLines& lines) {
-  const std::string text = lines.text();
-  return (text.find_first_of(",-") == std::string::npos ? "Line " : "Lines ") + text;
-}
-
-}  // namespace
 
 bool is_driver(const Loop& loop) {
   bool found = false;
   visit(loop.body, [&](const Stmt& stmt) {
-    found = found || stmt.as<Launch>() || (stmt.as<Loop>() && stmt.as<Loop>()->schedule.threads);
+    found = found || stmt.as<Launch>() || stmt.as<Computation>() ||
+            (stmt.as<Loop>() && stmt.as<Loop>()->schedule.threads);
   });
   return found && loop.notes.empty();
 }
 
 std::string nest_summary(const Region& region, const Stmt& nest) {
   if (const Loop* outermost = nest.as<Loop>(); outermost && is_driver(*outermost))
-    return fmt::format("{}: {} runs in order.", lines_text(SourceLines(nest.location)),
+    return fmt::format("{}: {} runs in order.", SourceLines(nest.location).title(),
                        region[outermost->counter].name);
 
   std::vector<std::string> notes;
@@ -62,7 +55,7 @@ std::string nest_summary(const Region& region, const Stmt& nest) {
   if (!spread.empty()) schedules.push_back(fmt::format("threads over {}", fmt::join(spread, ", ")));
   if (schedules.empty()) schedules.emplace_back("sequential");
   std::ranges::copy(schedules, std::back_inserter(notes));
-  return fmt::format("{}: {}.", lines_text(SourceLines(nest)), fmt::join(notes, "; "));
+  return fmt::format("{}: {}.", SourceLines(nest).title(), fmt::join(notes, "; "));
 }
 
 }  // namespace stencilcc::emitters

@@ -21,6 +21,10 @@ class SourceLines {
   [[nodiscard]] bool overlaps(const SourceLines& other) const;
   // `4-6,9`
   [[nodiscard]] std::string text() const;
+  // `Lines 4-6,9`
+  [[nodiscard]] std::string title() const {
+    return (lines_.size() > 1 ? "Lines " : "Line ") + text();
+  }
 
  private:
   std::set<int> lines_;

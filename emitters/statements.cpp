@@ -16,6 +16,7 @@ StatementPrinter::StatementPrinter(const Region& region, const Dialect& dialect,
     : region_(&region),
       names_(&names),
       print_(region, dialect, names),
+      cplusplus_(dialect.cplusplus),
       variables_(assigned(region.body)) {
   for (const auto& [id, transfer] : region.transfers) variables_.merge(assigned(transfer.scan));
 }
@@ -53,6 +54,11 @@ std::string StatementPrinter::declaration(const Declare& declare) {
   const Symbol& symbol = (*region_)[declare.symbol];
   const std::string type = print_.type(symbol.type);
   const std::string name = names_->declare(*region_, declare.symbol);
+  if (symbol.alias_of) {
+    const std::string& field = names_->of(*region_, *symbol.alias_of);
+    return cplusplus_ ? fmt::format("auto {} = stencil_elements({});\n", name, field)
+                      : fmt::format("__typeof__(&*{1}) {0} = {1};\n", name, field);
+  }
   if (symbol.is_field())
     return fmt::format("{} {}[{}];\n", type, name, constant_value(*symbol.size).value());
   if (!declare.value) return fmt::format("{} {};\n", type, name);

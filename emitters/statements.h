@@ -30,6 +30,7 @@ class StatementPrinter {
   std::string declaration(const ir::Declare& declare);
   std::string branch(const ir::Stmt& stmt);
 
+  bool cplusplus_;
   std::set<ir::SymbolId> variables_;
 };
 

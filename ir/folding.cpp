@@ -7,7 +7,6 @@
 #include "ir/walk.h"
 
 namespace stencilcc::ir {
-namespace {
 
 bool is_inexact_call(const Expr& node) {
   constexpr std::array exact = {"abs",  "min",  "max",  "clamp", "copysign", "floor",
@@ -17,8 +16,6 @@ bool is_inexact_call(const Expr& node) {
            return node->text.find(name) != std::string::npos;
          });
 }
-
-}  // namespace
 
 bool has_inexact_call(const Block& block) {
   bool found = false;

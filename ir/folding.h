@@ -6,7 +6,8 @@
 
 namespace stencilcc::ir {
 
-// Whether the block calls a function of the library whose last bit is not fixed by IEEE 754.
+// Whether the node calls a function of the library whose last bit is not fixed by IEEE 754.
+bool is_inexact_call(const Expr& node);
 bool has_inexact_call(const Block& block);
 
 // If it does, makes each floating value of the counter one that no compiler can work out.

@@ -17,12 +17,11 @@ namespace stencilcc::ir {
 
 enum class Stage : std::uint8_t { Definition, Gtir, Oir };
 
-// From `first` to `last`, both included.
-struct Range {
-  Expr first;
-  Expr last;
-
-  bool operator==(const Range&) const = default;
+// What works on a region's fields.
+enum class Platform : std::uint8_t {
+  Host,    // The host's own threads.
+  Device,  // A device with memory of its own, such as a GPU.
+  Stages,  // GridTools, with any of its backends.
 };
 
 // Indices that the source may touch if `when` holds on entry. An axis may have no known range.
@@ -133,8 +132,7 @@ struct Region {
   bool has_own_threads = false;
   // `exp` and kin may come from the C library's vector versions.
   bool vector_math = false;
-  // Its fields are worked on by a device, such as a GPU.
-  bool on_device = false;
+  Platform platform = Platform::Host;
 
   // From GTIR on: what the source touches of each field. Passes only ever touch less.
   std::map<SymbolId, std::vector<Box>> extents;
@@ -146,11 +144,14 @@ struct Region {
   std::vector<Overlap> overlaps;
   // If the checks pass and this holds, the original code is the faster, and runs.
   std::optional<Expr> small;
+  // If this holds, the original code runs, as a column is shorter than the body takes it to be.
+  std::optional<Expr> shallow;
   std::optional<Verification> verification;
   std::map<SymbolId, Transfer> transfers;  // On a device. One of unknown extent has no span.
 
   Symbol& operator[](SymbolId id) { return symbols[static_cast<std::size_t>(id)]; }
   const Symbol& operator[](SymbolId id) const { return symbols[static_cast<std::size_t>(id)]; }
+  [[nodiscard]] bool on_device() const { return platform == Platform::Device; }
   SymbolId add(Symbol symbol);
   [[nodiscard]] std::vector<SymbolId> ids() const;
   // The symbol that owns the memory of `id`: itself, unless it is a view.

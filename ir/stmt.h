@@ -123,8 +123,45 @@ struct Launch {
   Block after;  // Kept calls to the run-time header, which launches kernels of its own for them.
 };
 
+// From `first` to `last`, both included.
+struct Range {
+  Expr first;
+  Expr last;
+
+  bool operator==(const Range&) const = default;
+};
+
+// One `run` of GridTools, which does nothing if the domain is empty. Its body declares temporaries,
+// and then has sweeps. ir/stages.h tells the rest.
+struct Computation {
+  std::array<Range, 3> domain;  // Along i, j and k.
+  Block body;
+};
+
+// The order of a sweep's levels.
+enum class Execution : std::uint8_t { Parallel, Forward, Backward };
+
+// Where a GPU keeps a field during a sweep: a tile of one level, or a window of one column.
+enum class CacheKind : std::uint8_t { Plane, Levels };
+
+struct Cache {
+  SymbolId field{};
+  CacheKind kind = CacheKind::Plane;
+  bool fill = false;   // Levels are read from the field as the window reaches them,
+  bool flush = false;  // and stored there as it leaves them.
+};
+
+// One pass of a Computation. Each statement of its body is a stage.
+struct Sweep {
+  Execution execution = Execution::Parallel;
+  std::vector<Cache> caches;
+  Block body;
+};
+
 struct Stmt {
-  std::variant<Declare, Assign, If, Loop, While, Swap, Assert, Team, Leader, Barrier, Launch> node;
+  std::variant<Declare, Assign, If, Loop, While, Swap, Assert, Team, Leader, Barrier, Launch,
+               Computation, Sweep>
+      node;
   Location location;
   std::string comment;  // The user's, without its markers; lines are separated by '\n'.
 

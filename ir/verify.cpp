@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "ir/path.h"
+#include "ir/stage_rules.h"
 #include "ir/text/print.h"
 #include "ir/text/syntax.h"
 #include "ir/walk.h"
@@ -278,7 +279,7 @@ class Verifier {
   }
 
   void statement(const Launch& launch) {
-    require(region_.stage == Stage::Oir && region_.on_device && !in_launch_,
+    require(region_.stage == Stage::Oir && region_.on_device() && !in_launch_,
             "a launch is made in OIR for a device, by the host");
     constexpr int most_threads = 1024;
     const auto& [x, y, z] = launch.block;
@@ -290,6 +291,23 @@ class Verifier {
     block(launch.body);
     in_launch_ = false;
     block(launch.after);
+  }
+
+  void statement(const Computation& computation) {
+    require(region_.stage == Stage::Oir && region_.platform == Platform::Stages && !in_computation_,
+            "a computation is run in OIR for GridTools, by the host");
+    for (const Range& axis : computation.domain) range(axis, Scope::Body);
+    in_computation_ = true;
+    block(computation.body);
+    in_computation_ = false;
+    const std::string fault = broken_rule(region_, computation);
+    require(fault.empty(), fault);
+  }
+
+  void statement(const Sweep& sweep) {
+    require(in_computation_, "a sweep is part of a computation");
+    for (const Cache& cache : sweep.caches) use(cache.field, Scope::Body);
+    block(sweep.body);
   }
 
   void statement(const Loop& loop) {
@@ -344,7 +362,8 @@ class Verifier {
     require(!threads || !in_simd_, "there are no threads inside a simd loop", name);
     require(spread == Spread::None || (in_launch_ && constant_value(loop.step)),
             "a spread loop is in a launch, and has a constant step", name);
-    require(!region_.on_device || (!threads && !simd), "a device has no OpenMP", name);
+    require(region_.platform == Platform::Host || (!threads && !simd), "only a host has OpenMP",
+            name);
     if (worthwhile) condition(*worthwhile, Scope::Body);
     for (const Expr& fetch : prefetch) {
       expression(fetch, Scope::Body);
@@ -436,6 +455,7 @@ class Verifier {
   void entry_checks() {
     for (const Check& check : region_.checks) condition(check.condition, Scope::Entry);
     if (region_.small) condition(*region_.small, Scope::Entry);
+    if (region_.shallow) condition(*region_.shallow, Scope::Entry);
     for (const auto& [id, spans] : region_.spans) {
       known(id);
       for (const Span& span : spans) {
@@ -458,6 +478,7 @@ class Verifier {
   bool in_threads_ = false;
   bool in_simd_ = false;
   bool in_launch_ = false;
+  bool in_computation_ = false;
   bool diverged_ = false;  // The threads of a block may be in different iterations.
 };
 

@@ -16,6 +16,8 @@ std::vector<Result*> blocks_of(Statement& stmt) {
   if (auto* team = stmt.template as<Team>()) return {&team->body};
   if (auto* leader = stmt.template as<Leader>()) return {&leader->body};
   if (auto* launch = stmt.template as<Launch>()) return {&launch->body, &launch->after};
+  if (auto* computation = stmt.template as<Computation>()) return {&computation->body};
+  if (auto* sweep = stmt.template as<Sweep>()) return {&sweep->body};
   return {};
 }
 
@@ -37,6 +39,9 @@ std::vector<Result*> schedule_expressions_of(Statement& stmt) {
   std::vector<Result*> result;
   if (auto* launch = stmt.template as<Launch>())
     for (auto& count : launch->counts) result.push_back(&count);
+  if (auto* computation = stmt.template as<Computation>())
+    for (auto& range : computation->domain)
+      result.insert(result.end(), {&range.first, &range.last});
   auto* loop = stmt.template as<Loop>();
   if (!loop) return result;
   for (auto* expr : {&loop->schedule.worthwhile, &loop->schedule.line_copy})
@@ -154,7 +159,7 @@ bool has_loop(std::span<const Stmt> block) {
     if (const auto* branch = stmt.as<If>())
       return has_loop(branch->then_body) || has_loop(branch->else_body);
     if (const auto* launch = stmt.as<Launch>()) return has_loop(launch->body);
-    return stmt.as<Loop>() != nullptr || stmt.as<While>() != nullptr;
+    return stmt.as<Loop>() || stmt.as<While>() || stmt.as<Computation>() || stmt.as<Sweep>();
   });
 }
 

@@ -17,7 +17,8 @@ std::vector<const Block*> blocks(const Stmt& stmt);
 // The statement's own expressions, an Assign's target included, but not those of its blocks.
 std::vector<Expr*> expressions(Stmt& stmt);
 std::vector<const Expr*> expressions(const Stmt& stmt);
-// Those of a schedule, a team or a launch, which stand outside it and change no result.
+// Those of a schedule, a team, a launch or a computation, which stand outside it and change no
+// result.
 std::vector<Expr*> schedule_expressions(Stmt& stmt);
 std::vector<const Expr*> schedule_expressions(const Stmt& stmt);
 

@@ -129,7 +129,7 @@ const bool registered = add_pass({"CacheLevels",
                                   {},
                                   run,
                                   false,
-                                  Suits::Both});
+                                  any_platform()});
 
 }  // namespace
 }  // namespace stencilcc::passes

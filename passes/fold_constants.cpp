@@ -41,7 +41,7 @@ const bool registered = add_pass({"FoldConstants",
                                   {},
                                   run,
                                   false,
-                                  Suits::Both});
+                                  any_platform()});
 
 }  // namespace
 }  // namespace stencilcc::passes

@@ -21,8 +21,6 @@ namespace stencilcc::passes {
 using namespace ir;
 namespace {
 
-constexpr std::int64_t max_overhang = 8;
-
 // The statement as a loop. A condition on the position around a loop may as well be inside it.
 std::optional<Stmt> as_loop(const Model& model, const Stmt& stmt) {
   if (stmt.as<Loop>())
@@ -48,7 +46,8 @@ std::set<std::pair<SymbolId, std::size_t>> axes_swept(const std::vector<Access>&
   return axes;
 }
 
-bool have_like_bounds(const Region& region, const Loop& a, const Loop& b) {
+bool have_like_bounds(const Region& region, const Loop& a, const Loop& b,
+                      std::int64_t max_overhang) {
   const auto start = constant_difference(a.first, b.first);
   const auto end = constant_difference(a.bound, b.bound);
   const std::int64_t step = *constant_value(a.step);
@@ -143,7 +142,9 @@ class Fuser {
   std::optional<Verdict> judge(const Stmt& first, const Stmt& second, const Scope& scope) {
     const Loop& a = *first.as<Loop>();
     const Loop& b = *second.as<Loop>();
-    if (!have_like_bounds(*region_, a, b) || (is_short(a) && has_loop(a.body))) return std::nullopt;
+    if (!have_like_bounds(*region_, a, b, context_->option("max_overhang")) ||
+        (is_short(a) && has_loop(a.body)))
+      return std::nullopt;
     const std::vector<Access> early = accesses(*region_, a.body, inside(scope, first));
     const std::vector<Access> late = accesses(*region_, b.body, inside(scope, second));
     auto axes = axes_swept(early, a.counter);
@@ -187,14 +188,15 @@ Pass fusion(std::string name, std::string summary, bool parallel) {
             1000,
             "The most fields that an innermost loop may stream through",
             {8, 32}},
-           {"max_statements", 200, 1, 1000000, "The most statements in a fused loop"}},
+           {"max_statements", 200, 1, 1000000, "The most statements in a fused loop"},
+           {"max_overhang", 8, 0, 1000, "The most iterations by which their ends may differ"}},
           [parallel](Region& region, Context& context) {
             Fuser fuser(region, context, parallel);
             outermost_first(region.body, nullptr,
                             [&](Block& block, const Scope& scope) { fuser.run(block, scope); });
           },
           false,
-          Suits::Both};
+          any_platform()};
 }
 
 const bool registered =

@@ -111,7 +111,7 @@ const bool registered = add_pass({"HoistLoads",
                                   {},
                                   run,
                                   false,
-                                  Suits::Both});
+                                  any_platform()});
 
 }  // namespace
 }  // namespace stencilcc::passes

@@ -118,7 +118,7 @@ const bool registered =
               {},
               run,
               false,
-              Suits::Both});
+              any_platform()});
 
 }  // namespace
 }  // namespace stencilcc::passes

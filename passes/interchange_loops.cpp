@@ -131,7 +131,7 @@ const bool registered = add_pass({"MapInterchange",
                                   {},
                                   run,
                                   false,
-                                  Suits::Both});
+                                  any_platform()});
 
 }  // namespace
 }  // namespace stencilcc::passes

@@ -9,10 +9,12 @@
 #include "ir/simplify.h"
 #include "ir/walk.h"
 #include "passes/lowering/device/steps.h"
+#include "passes/lowering/stages/steps.h"
 #include "passes/lowering/steps.h"
 #include "passes/shared/dead_code.h"
 #include "passes/shared/loops.h"
 #include "passes/shared/tiles.h"
+#include "passes/stages/computations.h"
 
 namespace stencilcc::passes {
 using namespace ir;
@@ -23,8 +25,8 @@ namespace {
 // that.
 bool may_be_an_element(const Region& region, const Symbol& scalar) {
   const Loop* loop = region.body.size() == 1 ? region.body[0].as<Loop>() : nullptr;
-  return !region.on_device && loop && !has_loop(loop->body) && scalar.type.kind == Kind::Floating &&
-         scalar.spelling.starts_with('*');
+  return region.platform == Platform::Host && loop && !has_loop(loop->body) &&
+         scalar.type.kind == Kind::Floating && scalar.spelling.starts_with('*');
 }
 
 // The analyses take a scalar in memory to be fixed if the region does not name it in a store.
@@ -114,18 +116,26 @@ void lower_for_device(Region& region, Context& context) {
   build_checks(region);
   place_storage(region);
   count_threads(region);
-  flatten_fields(region);
+  flatten_fields(region, region.body);
   name_offsets(region);
+}
+
+void lower_for_stages(Region& region, Context& /*context*/) {
+  hoist_fixed_calls(region);
+  check_domains(region);
+  build_checks(region);
+  place_storage(region);
+  for_each_computation(region.body, [&](Stmt& stmt, const Scope&) {
+    flatten_fields(region, stmt.as<Computation>()->body);
+  });
 }
 
 }  // namespace
 
 void lower_to_gtir(Region& region, Context& context) {
   open_calls_on_temporaries(region);
-  if (region.on_device) {
-    open_all_calls(region);
-    check_device_support(region);
-  }
+  if (region.platform != Platform::Host) open_all_calls(region);
+  if (region.on_device()) check_device_support(region);
   name_fixed_elements(region);
   Region source = region;
   unwrap_remainders(region);
@@ -148,7 +158,7 @@ void lower_to_gtir(Region& region, Context& context) {
 }
 
 void lower_to_oir(Region& region, Context& /*context*/) {
-  if (region.on_device) {
+  if (region.on_device()) {
     plan_transfers(region);
     plan_scans(region);
   }
@@ -159,7 +169,14 @@ void lower_for_target(Region& region, Context& context) {
   open_calls_with_threads(region);
   remove_unused(region, region.body);
   explain_sequential_loops(region, context);
-  (region.on_device ? lower_for_device : lower_for_host)(region, context);
+  switch (region.platform) {
+    case Platform::Host:
+      return lower_for_host(region, context);
+    case Platform::Device:
+      return lower_for_device(region, context);
+    case Platform::Stages:
+      return lower_for_stages(region, context);
+  }
 }
 
 }  // namespace stencilcc::passes

@@ -25,8 +25,12 @@ void Context::refused(ir::Location location, std::string text) {
   add(location, false, std::move(text));
 }
 
-void Context::add(ir::Location location, bool applied, std::string text) {
-  Remark remark{stage_, pass_, location, applied, std::move(text)};
+void Context::warn(ir::Location location, std::string text) {
+  add(location, false, std::move(text), true);
+}
+
+void Context::add(ir::Location location, bool applied, std::string text, bool is_warning) {
+  Remark remark{stage_, pass_, location, applied, std::move(text), is_warning};
   // The later of two equal remarks is kept, so that the order tells what a pass said last.
   std::erase(*remarks_, remark);
   remarks_->push_back(std::move(remark));

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -18,6 +19,7 @@ struct Remark {
   ir::Location location;
   bool applied = false;  // What was done, or else what was not and why.
   std::string text;
+  bool is_warning = false;  // It is shown without being asked for.
   bool operator==(const Remark&) const = default;
 };
 
@@ -41,10 +43,11 @@ class Context {
   // A pass reports each change that it makes, which is also what keeps a `repeat` going.
   void applied(ir::Location location, std::string text);
   void refused(ir::Location location, std::string text);
+  void warn(ir::Location location, std::string text);
   [[nodiscard]] bool changed() const { return changed_; }
 
  private:
-  void add(ir::Location location, bool applied, std::string text);
+  void add(ir::Location location, bool applied, std::string text, bool is_warning = false);
 
   std::string pass_;
   ir::Stage stage_;
@@ -53,8 +56,11 @@ class Context {
   bool changed_ = false;
 };
 
-// Whether a pass suits a host's processors, a device, or both.
-enum class Suits : std::uint8_t { Host, Device, Both };
+// The platforms that a pass suits.
+using Suits = std::set<ir::Platform>;
+inline Suits any_platform() {
+  return {ir::Platform::Host, ir::Platform::Device, ir::Platform::Stages};
+}
 
 struct Pass {
   std::string name;
@@ -66,7 +72,7 @@ struct Pass {
   // A schedule is a claim about the loops as they are, which any later rewrite could break. So a
   // pass that gives loops their schedules runs once, after all others, wherever it is listed.
   bool schedules = false;
-  Suits suits = Suits::Host;
+  Suits suits = {ir::Platform::Host};
 };
 
 // Returns true, so that a pass's own file can say `const bool registered = add_pass(...)`.

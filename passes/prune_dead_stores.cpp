@@ -38,7 +38,7 @@ const bool registered = add_pass({"PruneDeadStores",
                                   {},
                                   run,
                                   false,
-                                  Suits::Both});
+                                  any_platform()});
 
 }  // namespace
 }  // namespace stencilcc::passes

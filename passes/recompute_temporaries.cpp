@@ -34,9 +34,10 @@ namespace {
 std::int64_t tuned_cost(const Region& region, const Model& model, const Block& block) {
   std::int64_t total = 0;
   for (const Stmt& stmt : block) {
-    if (const auto* rows = stmt.as<Loop>(); rows && suits_line_buffers(model, *rows)) {
+    if (const auto* rows = stmt.as<Loop>();
+        rows && region.platform != Platform::Stages && suits_line_buffers(model, *rows)) {
       total +=
-          region.on_device
+          region.on_device()
               ? plan_tile_reuse(region, *rows, default_tile_rows, default_tile_saving).cost
               : plan_row_reuse(region, rows->counter, *only_inner_loop(*rows), default_least_saving)
                     .cost;
@@ -228,7 +229,7 @@ const bool registered = add_pass(
       {"max_growth", 400, 0, 100000, "The most operations that one temporary may add to the code"}},
      run,
      false,
-     Suits::Both});
+     any_platform()});
 
 }  // namespace
 }  // namespace stencilcc::passes

@@ -24,6 +24,15 @@ void run_verified(const std::string& name, ir::Region& region, const std::functi
   }
 }
 
+std::string platform_names(const Suits& platforms) {
+  constexpr std::array names = {"a CPU", "a GPU", "GridTools"};
+  std::string text;
+  for (const ir::Platform platform : platforms)
+    text += fmt::format("{}{}", text.empty() ? "" : " or ",
+                        names.at(static_cast<std::size_t>(platform)));
+  return text;
+}
+
 class Runner {
  public:
   Runner(ir::Region& region, std::vector<Remark>& remarks) : region_(&region), remarks_(&remarks) {}
@@ -49,11 +58,11 @@ class Runner {
   }
 
   bool run(const RunPass& step) {
-    if (step.pass->suits == (region_->on_device ? Suits::Host : Suits::Device))
+    if (!step.pass->suits.contains(region_->platform))
       throw ir::InputError(
           {},
           fmt::format("the pipeline's pass {} is only for {}; choose a pipeline for this target",
-                      step.pass->name, region_->on_device ? "a CPU" : "a GPU"));
+                      step.pass->name, platform_names(step.pass->suits)));
     if (!step.pass->schedules) return run_now(step);
     const auto earlier = std::ranges::find(schedules_, step.pass, &RunPass::pass);
     if (earlier == schedules_.end())

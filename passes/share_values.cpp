@@ -101,7 +101,7 @@ const bool registered =
               {},
               run,
               false,
-              Suits::Both});
+              any_platform()});
 
 }  // namespace
 

@@ -238,7 +238,7 @@ const bool registered =
               {},
               run,
               false,
-              Suits::Both});
+              any_platform()});
 
 }  // namespace
 }  // namespace stencilcc::passes

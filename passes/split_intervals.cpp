@@ -88,7 +88,7 @@ class Splitter {
       }
     });
     // On a device, each part of a parallel loop would be a launch of its own.
-    const bool may_stay = has_loop(loop.body) || region_->on_device;
+    const bool may_stay = has_loop(loop.body) || region_->platform != Platform::Host;
     if (points.empty() || (may_stay && dependences_.is_parallel(loop, scope))) return std::nullopt;
     const Scope body = inside(scope, header(loop));
     for (const Polynomial& point : points) {
@@ -137,7 +137,7 @@ const bool registered = add_pass(
       {"max_statements", 120, 0, 10000, "The most statements that one loop's splits may add"}},
      run,
      false,
-     Suits::Both});
+     any_platform()});
 
 }  // namespace
 }  // namespace stencilcc::passes

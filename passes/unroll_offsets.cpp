@@ -55,7 +55,7 @@ const bool registered =
                {"most_statements", 100, 1, 100000, "The most statements that one loop may become"}},
               run,
               false,
-              Suits::Both});
+              any_platform()});
 
 }  // namespace
 }  // namespace stencilcc::passes

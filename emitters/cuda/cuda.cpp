@@ -1,9 +1,6 @@
 // The CUDA target: the kernels first, and then the source, whose regions launch them.
 
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <filesystem>
 
 #include "emitters/cuda/guards.h"
 #include "emitters/cuda/host.h"
@@ -36,24 +33,13 @@ Code emit_in(const std::string& unit, const Input& input) {
   return code;
 }
 
-Code emit(const Input& input) {
-  const std::filesystem::path file = input.file;
-  const std::string unit = in_ascii("stencil_" + file.stem().string() + "_gpu");
-  Code code = emit_in(unit, input);
-  if (code.callee || !file.extension().string().starts_with(".h")) return code;
-  // A header may be included twice, and beside another of its name.
-  const std::string own = marked_name(unit, code.preamble);
-  code = emit_in(own, input);
-  code.preamble =
-      fmt::format("\n#ifndef {0}_defined\n#define {0}_defined\n{1}#endif\n\n", own, code.preamble);
-  return code;
-}
+Code emit(const Input& input) { return emit_unit(input, "_gpu", emit_in); }
 
 // The host's flags are for the rest of the file, and for the original code.
 const bool registered =
     add_target({.name = "cuda",
                 .summary = "CUDA C++ for nvcc, which the source's loops launch",
-                .on_device = true,
+                .platform = Platform::Device,
                 .header = "stencil/cuda.h",
                 .cflags = {"-fmad=false", "-Xcompiler=-ffp-contract=off,-fopenmp"},
                 .libs = {"-lgomp"},

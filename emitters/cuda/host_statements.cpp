@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "emitters/cuda/types.h"
 #include "emitters/nest_summary.h"
+#include "emitters/outlined/types.h"
 #include "emitters/statements.h"
 #include "ir/walk.h"
 

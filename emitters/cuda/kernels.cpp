@@ -4,11 +4,10 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <regex>
 #include <utility>
 
-#include "emitters/cuda/types.h"
 #include "emitters/nest_summary.h"
+#include "emitters/outlined/types.h"
 #include "emitters/statements.h"
 #include "ir/kept_call.h"
 #include "ir/polynomial.h"
@@ -72,7 +71,16 @@ class Printer {
         outline_(outline(region, launch, source, names_)),
         entry_(names_.fresh("entry")),
         print_(outline_.region, device, names_),
-        body_(KernelPrinter(outline_, device, names_).block(this->launch().body)) {}
+        body_(KernelPrinter(outline_, device, names_).block(this->launch().body)) {
+    outline_.add_needs(this->launch().body, of_kernel_);
+    of_launcher_.parameters = of_kernel_.parameters;
+    outline_.add_needs(this->launch().after, of_launcher_);
+    for (const Expr& count : this->launch().counts) outline_.add_needs(count, of_launcher_);
+    for (const auto& [id, name] : outline_.slabs)
+      outline_.add_needs(*outline_.region[id].size, of_launcher_);
+  }
+
+  [[nodiscard]] std::string result() const { return outline_.result(outline_.region.body[0]); }
 
   [[nodiscard]] std::string definitions(const std::string& name, const std::string& linkage) const {
     return "\n" + comment(nest_summary(outline_.region, outline_.region.body[0])) + kernel(name) +
@@ -82,39 +90,17 @@ class Printer {
   [[nodiscard]] std::string declaration(const std::string& name) const {
     const ExpressionPrinter print(outline_.region, *source_, names_);
     std::vector<std::string> types = {"stencil_entry*"};
-    for (const Parameter& parameter : parameters(outline_.of_launcher))
+    for (const Parameter& parameter : outline_.in_order(of_launcher_))
       types.push_back(launcher_type(parameter, print.type(on_host(parameter.type, *source_))));
     return fmt::format("void {}({});\n", name, fmt::join(types, ", "));
   }
 
   [[nodiscard]] Launcher call(const std::string& name) const {
-    return {name + template_arguments(), parameters(outline_.of_launcher)};
-  }
-
-  // What the kernel stores last, which is usually what it is for.
-  [[nodiscard]] std::string result() const {
-    std::string name = "check";
-    visit(outline_.region.body, [&](const Stmt& stmt) {
-      const auto* store = stmt.as<Assign>();
-      if (store && outline_.parameters.contains(outline_.region.owner(store->target->symbol)))
-        name = outline_.region[store->target->symbol].name;
-    });
-    return name;
+    return {name + outline_.template_arguments(), outline_.in_order(of_launcher_)};
   }
 
  private:
   [[nodiscard]] const Launch& launch() const { return *outline_.region.body[0].as<Launch>(); }
-
-  // Values before memory, each in the source's order.
-  [[nodiscard]] std::vector<Parameter> parameters(const Needs& needs) const {
-    std::vector<Parameter> list;
-    list.reserve(needs.parameters.size());
-    for (const SymbolId id : needs.parameters) list.push_back(outline_.parameters.at(id));
-    std::ranges::stable_sort(list, {}, [](const Parameter& parameter) {
-      return std::pair(parameter.is_memory, parameter.argument->symbol);
-    });
-    return list;
-  }
 
   // The host's complex numbers are of another type.
   static std::string launcher_type(const Parameter& parameter, const std::string& type) {
@@ -123,27 +109,9 @@ class Printer {
            (parameter.type.kind == Kind::Complex ? "void" : type) + "*";
   }
 
-  [[nodiscard]] std::string template_head() const {
-    const auto& types = outline_.template_parameters;
-    return types.empty() ? "" : fmt::format("template <class {}>\n", fmt::join(types, ", class "));
-  }
-
-  [[nodiscard]] std::string template_arguments() const {
-    const auto& types = outline_.template_parameters;
-    return types.empty() ? "" : fmt::format("<{}>", fmt::join(types, ", "));
-  }
-
-  [[nodiscard]] std::string constants(const Needs& needs) const {
-    std::string text;
-    for (const Expr& constant : needs.constants)
-      text += fmt::format("constexpr {} {} = {};\n", print_.type(constant->type), constant->text,
-                          print_.assigned(integer(*constant->value, constant->type)));
-    return text;
-  }
-
   [[nodiscard]] std::string kernel(const std::string& name) const {
     std::vector<std::string> list;
-    for (const Parameter& parameter : parameters(outline_.of_kernel))
+    for (const Parameter& parameter : outline_.in_order(of_kernel_))
       list.push_back(fmt::format("{}{}{}{} {}",
                                  parameter.is_memory && !parameter.is_stored ? "const " : "",
                                  print_.type(parameter.type), parameter.is_memory ? "*" : "",
@@ -153,8 +121,8 @@ class Printer {
           fmt::format("stencilcc::slab<{}> {}", print_.type(outline_.region[id].type), slab));
     const auto& [x, y, z] = launch().block;
     return fmt::format("{}static __global__ void __launch_bounds__({}) {}_kernel({}) {{\n{}{}}}\n",
-                       template_head(), x * y * z, name, fmt::join(list, ", "),
-                       constants(outline_.of_kernel), body_);
+                       outline_.template_head(), x * y * z, name, fmt::join(list, ", "),
+                       print_constants(print_, of_kernel_), body_);
   }
 
   [[nodiscard]] std::string grid() const {
@@ -175,11 +143,11 @@ class Printer {
 
   [[nodiscard]] std::string launcher(const std::string& name, const std::string& linkage) const {
     std::vector<std::string> list = {"stencil_entry* " + entry_};
-    for (const Parameter& parameter : parameters(outline_.of_launcher))
+    for (const Parameter& parameter : outline_.in_order(of_launcher_))
       list.push_back(launcher_type(parameter, print_.type(parameter.type)) + " " + parameter.name);
     std::vector<std::string> arguments = {entry_, emitters::quoted(name + "_kernel"),
-                                          name + "_kernel" + template_arguments(), grid()};
-    for (const Parameter& parameter : parameters(outline_.of_kernel))
+                                          name + "_kernel" + outline_.template_arguments(), grid()};
+    for (const Parameter& parameter : outline_.in_order(of_kernel_))
       arguments.push_back(parameter.name);
     for (const auto& [id, slab] : outline_.slabs)
       arguments.push_back(fmt::format("stencilcc::per_thread<{}>({})",
@@ -191,8 +159,8 @@ class Printer {
       call.operands.insert(call.operands.begin(), Expr({.op = Op::Constant, .text = entry_}));
       body += print_.value(Expr(call)) + ";\n";
     }
-    return fmt::format("{}{} void {}({}) {{\n{}{}}}\n", template_head(), linkage, name,
-                       fmt::join(list, ", "), constants(outline_.of_launcher), body);
+    return fmt::format("{}{} void {}({}) {{\n{}{}}}\n", outline_.template_head(), linkage, name,
+                       fmt::join(list, ", "), print_constants(print_, of_launcher_), body);
   }
 
   const Dialect* source_;
@@ -201,18 +169,11 @@ class Printer {
   std::string entry_;
   ExpressionPrinter print_;
   std::string body_;
+  Needs of_kernel_;
+  Needs of_launcher_;
 };
 
 }  // namespace
-
-std::string in_ascii(const std::string& name) {
-  static const std::regex others("[^A-Za-z0-9]+");
-  return std::regex_replace(name, others, "_");
-}
-
-std::string marked_name(const std::string& name, const std::string& text) {
-  return fmt::format("{}_{:08x}", name, static_cast<std::uint32_t>(std::hash<std::string>()(text)));
-}
 
 Kernels::Kernels(const Dialect& source, std::string unit, bool may_be_unused)
     : source_(&source),

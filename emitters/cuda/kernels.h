@@ -5,19 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "emitters/cuda/outline.h"
+#include "emitters/outlined/unit.h"
 
 namespace stencilcc::emitters::cuda {
-
-// The name with a mark of the text, so that two files share it only for the same code.
-std::string marked_name(const std::string& name, const std::string& text);
-std::string in_ascii(const std::string& name);
-
-// How the host makes a launch. The first argument, the region's entry, is not listed.
-struct Launcher {
-  std::string function;
-  std::vector<Parameter> parameters;
-};
 
 // All the kernels of one file.
 class Kernels {
@@ -26,6 +16,7 @@ class Kernels {
   Kernels(const ir::Dialect& source, std::string unit, bool may_be_unused);
 
   // A kernel that is there already, as for another instantiation of a template, is used again.
+  // The first argument, the region's entry, is not listed.
   Launcher add(const ir::Region& region, const ir::Stmt& launch);
 
   [[nodiscard]] std::string definitions() const;

@@ -145,7 +145,7 @@ std::vector<std::string> compiler_flags() {
 
 const bool registered = add_target({"openmp",
                                     "C or C++ with OpenMP, in the place of the source's loops",
-                                    false,
+                                    Platform::Host,
                                     "stencil/runtime.h",
                                     "stencil/verify.h",
                                     "stencil/profile.h",

@@ -19,16 +19,14 @@ class OpenMpPrinter : public StatementPrinter {
  public:
   OpenMpPrinter(const Region& region, const Dialect& dialect, Names& names,
                 const std::map<SymbolId, std::string>& spaces, const NestWrapper& wrap)
-      : StatementPrinter(region, dialect, names),
-        spaces_(&spaces),
-        wrap_(&wrap),
-        cplusplus_(dialect.cplusplus) {}
+      : StatementPrinter(region, dialect, names), spaces_(&spaces), wrap_(&wrap) {}
 
  private:
   std::string statement(const Stmt& stmt) override {
     if (const auto* declare = stmt.as<Declare>()) {
       const Symbol& symbol = (*region_)[declare->symbol];
-      if (symbol.is_field() && symbol.storage != Storage::Stack) return pointer(declare->symbol);
+      if (symbol.is_field() && symbol.storage != Storage::Stack && !symbol.alias_of)
+        return pointer(declare->symbol);
     }
     if (const auto* loop = stmt.as<Loop>()) return print(*loop, stmt);
     if (const auto* team = stmt.as<Team>()) return print(*team);
@@ -39,12 +37,8 @@ class OpenMpPrinter : public StatementPrinter {
   std::string pointer(SymbolId id) {
     const Symbol& symbol = (*region_)[id];
     const std::string name = names_->declare(*region_, id);
-    if (!symbol.alias_of)
-      return fmt::format("{}* {} = {};\n", print_.type(symbol.type), name,
-                         print_.pointer_to(symbol.type, "stencil_part(" + spaces_->at(id) + ")"));
-    const std::string& field = names_->of(*region_, *symbol.alias_of);
-    return cplusplus_ ? fmt::format("auto {} = stencil_elements({});\n", name, field)
-                      : fmt::format("__typeof__(&*{1}) {0} = {1};\n", name, field);
+    return fmt::format("{}* {} = {};\n", print_.type(symbol.type), name,
+                       print_.pointer_to(symbol.type, "stencil_part(" + spaces_->at(id) + ")"));
   }
 
   std::string team_clauses(const std::optional<Expr>& worthwhile, bool simd) const {
@@ -123,7 +117,6 @@ class OpenMpPrinter : public StatementPrinter {
 
   const std::map<SymbolId, std::string>* spaces_;
   const NestWrapper* wrap_;
-  bool cplusplus_;
   bool whole_team_ = false;  // Each thread of a Team comes here.
   bool summarized_ = false;  // An enclosing loop's comment covers the current one.
 };

@@ -98,6 +98,7 @@ void Names::use_conditions() {
   for (const SymbolId id : region.assumptions.rows_fit) use(id);
   for (const Check& check : region.checks) use(check.condition);
   if (region.small) use(*region.small);
+  if (region.shallow) use(*region.shallow);
   for (const auto& [id, spans] : region.spans) {
     use(id);
     for (const Span& span : spans) {

@@ -239,6 +239,10 @@ class Parser {
       stmt.node = Leader{body(stmt.location)};
     } else if (tokens_.peek(1).is("block") && tokens_.accept("launch")) {
       stmt.node = launch(stmt.location);
+    } else if (tokens_.peek(1).is("over") && tokens_.accept("computation")) {
+      stmt.node = computation(stmt.location);
+    } else if (tokens_.peek(1).kind == TokenKind::Name && tokens_.accept("sweep")) {
+      stmt.node = sweep(stmt.location);
     } else {
       simple_statement(stmt);
       stmt.location = location();
@@ -303,6 +307,32 @@ class Parser {
       tokens_.expect("{");
       result.after = statements();
     }
+    return result;
+  }
+
+  Computation computation(Location& where) {
+    Computation result;
+    tokens_.expect("over");
+    for (Range& range : result.domain) {
+      tokens_.expect(&range == result.domain.data() ? "(" : ",");
+      range.first = exprs_.expression();
+      tokens_.expect("..");
+      range.last = exprs_.expression();
+    }
+    tokens_.expect(")");
+    result.body = body(where);
+    return result;
+  }
+
+  Sweep sweep(Location& where) {
+    Sweep result{tokens_.expect_word<Execution>(execution_words)};
+    while (const auto kind = tokens_.accept_word<CacheKind>(cache_words)) {
+      tokens_.expect("(");
+      result.caches.push_back(
+          {exprs_.symbol(), *kind, tokens_.accept("fill"), tokens_.accept("flush")});
+      tokens_.expect(")");
+    }
+    result.body = body(where);
     return result;
   }
 

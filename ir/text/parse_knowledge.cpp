@@ -27,7 +27,11 @@ class KnowledgeParser {
     else if (tokens_.accept("vector_math"))
       region_.vector_math = true;
     else if (tokens_.accept("on_device"))
-      region_.on_device = true;
+      region_.platform = Platform::Device;
+    else if (tokens_.accept("in_stages"))
+      region_.platform = Platform::Stages;
+    else if (tokens_.accept("shallow"))
+      region_.shallow = exprs_.expression();
     else if (tokens_.accept("transfer"))
       transfer(region_.transfers[exprs_.symbol()]);
     else if (tokens_.accept("stored"))

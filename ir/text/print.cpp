@@ -161,7 +161,8 @@ class Printer {
     if (region_.in_team) line("in_team");
     if (region_.has_own_threads) line("has_own_threads");
     if (region_.vector_math) line("vector_math");
-    if (region_.on_device) line("on_device");
+    if (region_.on_device()) line("on_device");
+    if (region_.platform == Platform::Stages) line("in_stages");
     for (const Expr& fact : region_.facts) line("fact " + exprs_.print(fact));
     for (const auto& [condition, failure] : region_.premises)
       line(fmt::format("premise {} else {}", in_quotes(condition), in_quotes(failure)));
@@ -197,6 +198,7 @@ class Printer {
           list(others, [&](SymbolId other) { return names_.of(other); }),
           same_layout == boolean(false) ? "" : " same_layout " + exprs_.print(same_layout)));
     if (region_.small) line("small " + exprs_.print(*region_.small));
+    if (region_.shallow) line("shallow " + exprs_.print(*region_.shallow));
   }
 
   void verification(const Verification& plan) {
@@ -345,6 +347,24 @@ class Printer {
       line("} after {");
       indented(launch.after);
     }
+    line("}");
+  }
+
+  void statement(const Computation& computation, const std::string& where) {
+    line(fmt::format("computation over({}) {{{}",
+                     list(computation.domain, [&](const Range& axis) { return range(axis); }),
+                     where));
+    indented(computation.body);
+    line("}");
+  }
+
+  void statement(const Sweep& sweep, const std::string& where) {
+    std::string text = fmt::format("sweep {}", word(execution_words, sweep.execution));
+    for (const auto& [field, kind, fill, flush] : sweep.caches)
+      text += fmt::format(" {}({}{}{})", word(cache_words, kind), names_.of(field),
+                          fill ? " fill" : "", flush ? " flush" : "");
+    line(text + " {" + where);
+    indented(sweep.body);
     line("}");
   }
 

@@ -30,6 +30,9 @@ inline constexpr auto storage_words = std::to_array<std::string_view>(
 inline constexpr auto spread_words =
     std::to_array<std::string_view>({"none", "grid", "blocks", "threads", "warps", "lanes"});
 inline constexpr auto axis_words = std::to_array<std::string_view>({"x", "y", "z"});
+inline constexpr auto execution_words =
+    std::to_array<std::string_view>({"parallel", "forward", "backward"});
+inline constexpr auto cache_words = std::to_array<std::string_view>({"ij_cached", "k_cached"});
 inline constexpr auto download_words =
     std::to_array<std::string_view>({"none", "boxes", "changes"});
 inline constexpr auto comparison_words =

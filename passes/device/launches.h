@@ -5,18 +5,11 @@
 #include <vector>
 
 #include "ir/analysis/dependence.h"
+#include "passes/shared/inner_loop.h"
 
 namespace stencilcc::passes {
 
 inline constexpr int warp_threads = 32;
-
-// A loop, and where it stands.
-struct PlacedLoop {
-  ir::Stmt* stmt = nullptr;
-  ir::Scope scope;
-
-  [[nodiscard]] ir::Loop& loop() const { return *stmt->as<ir::Loop>(); }
-};
 
 // Calls `action` on each Launch.
 void for_each_launch(ir::Block& block, const ir::Scope& scope,

@@ -94,7 +94,7 @@ class Mapper {
     Nest nest;
     Verdict between;
     for (std::optional<PlacedLoop> level = outermost; level && between;
-         level = inner_loop(*level, nest.reductions.empty(), between)) {
+         level = inner_loop(dependences_, *level, nest.reductions.empty(), between)) {
       if (!constant_value(level->loop().step)) break;
       Verdict verdict = dependences_.is_parallel(level->loop(), level->scope);
       if ((!verdict || !nest.reductions.empty()) && !has_countable_tiles(*level, nest)) break;
@@ -130,39 +130,6 @@ class Mapper {
     return verdict;
   }
 
-  // The loop that is all that this one's body does, but for definitions and conditions.
-  std::optional<PlacedLoop> inner_loop(const PlacedLoop& outer, bool may_branch, Verdict& verdict) {
-    const Scope body = inside(outer.scope, *outer.stmt);
-    std::vector<Access> repeated;
-    const auto repeat = [&](const Stmt& stmt, const Scope& scope) {
-      for (const Expr* expr : expressions(stmt))
-        std::ranges::move(reads(*region_, *expr, scope), std::back_inserter(repeated));
-    };
-    const std::set<SymbolId> variables = assigned(outer.loop().body);
-    Scope scope = body;
-    for (Block* block = &outer.loop().body; !block->empty();) {
-      for (const Stmt& stmt : std::span(*block).first(block->size() - 1)) {
-        const auto* declare = stmt.as<Declare>();
-        if (!declare || (*region_)[declare->symbol].is_field() ||
-            variables.contains(declare->symbol))
-          return std::nullopt;
-        repeat(stmt, scope);
-      }
-      Stmt& last = block->back();
-      repeat(last, scope);
-      if (last.as<Loop>()) {
-        verdict =
-            dependences_.no_conflict(repeated, accesses(*region_, {&last, 1}, scope), body, {});
-        return PlacedLoop{&last, scope};
-      }
-      auto* branch = last.as<If>();
-      if (!branch || !may_branch || !branch->else_body.empty()) break;
-      scope = inside(scope, last);
-      block = &branch->then_body;
-    }
-    return std::nullopt;
-  }
-
   // For x, y and z. Any other loop is left for each thread to go through.
   std::vector<PlacedLoop> choose_axes(const Nest& nest) const {
     std::vector<PlacedLoop> axes;
@@ -190,7 +157,7 @@ const bool registered = add_pass({"MapToGrid",
                                   {{"warps", 8, 1, 32, "The warps in a block"}},
                                   run,
                                   true,
-                                  Suits::Device});
+                                  {Platform::Device}});
 
 }  // namespace
 }  // namespace stencilcc::passes

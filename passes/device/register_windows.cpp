@@ -174,7 +174,7 @@ const bool registered =
                {"most_values", 24, 0, 200, "The most values that one loop keeps"}},
               run,
               true,
-              Suits::Device});
+              {Platform::Device}});
 
 }  // namespace
 }  // namespace stencilcc::passes

@@ -22,6 +22,7 @@
 #include "passes/pass.h"
 #include "passes/shared/dead_code.h"
 #include "passes/shared/loops.h"
+#include "passes/shared/widen.h"
 
 namespace stencilcc::passes {
 using namespace ir;
@@ -69,9 +70,8 @@ class Separator {
     if (!parallel) return;
     Block result = separated(block[n], scope);
     if (statement_count(result) == statement_count({&block[n], 1})) return;
-    context_->applied(block[n].location,
-                      fmt::format("each nest in the {} loop gets a copy of it, and a launch",
-                                  (*region_)[loop.counter].name));
+    context_->applied(block[n].location, fmt::format("each nest in the {} loop gets a copy of it",
+                                                     (*region_)[loop.counter].name));
     region_->assumptions.add(parallel.assumptions);
     replace(block, n, std::move(result));
   }
@@ -84,14 +84,19 @@ class Separator {
     std::vector<Block> parts = parts_of(loop.body, body, repeated);
     if (parts.size() == 1 && repeated.empty() && parts[0].size() == 1)
       return sunk(std::move(stmt), scope);
-    const std::vector<SymbolId> handed = handed_on(parts);
+    const std::vector<SymbolId> handed = handed_on(*region_, parts);
+    Verdict widens;
+    for (const SymbolId id : handed) widens &= may_widen(dependences_, id, loop.body);
     const auto length = upper_bound(dependences_.model(), scope, trip_count(header(loop)));
     if (parts.size() < 2 || (!handed.empty() && (!length || constant_value(loop.step) != 1)) ||
-        !std::ranges::all_of(handed, [&](SymbolId id) { return may_widen(id, loop.body); }))
+        !widens)
       return {std::move(stmt)};
 
     Block result;
-    for (const SymbolId id : handed) result.push_back(widen(id, loop, *length, parts));
+    region_->assumptions.add(widens.assumptions);
+    const Expr position = (Polynomial(region_->read(loop.counter)) - Polynomial(loop.first)).expr();
+    for (const SymbolId id : handed)
+      result.push_back(widen(*region_, id, position, *length, parts));
     for (const Block& part : parts) {
       if (part.empty()) continue;
       loop.body = repeated;
@@ -166,69 +171,6 @@ class Separator {
     return pieces;
   }
 
-  // What one part declares and another uses.
-  std::vector<SymbolId> handed_on(const std::vector<Block>& parts) const {
-    std::vector<SymbolId> handed;
-    std::set<SymbolId> later;
-    for (std::size_t n = parts.size(); n-- > 0;) {
-      for (const Stmt& stmt : parts[n])
-        if (stmt.as<Declare>() && later.contains(stmt.as<Declare>()->symbol))
-          handed.push_back(stmt.as<Declare>()->symbol);
-      const Uses used = uses(parts[n]);
-      for (const auto* ids : {&used.read, &used.written})
-        for (const SymbolId id : *ids) later.insert(region_->owner(id));
-    }
-    return handed;
-  }
-
-  bool may_widen(SymbolId id, const Block& body) {
-    if (!(*region_)[id].is_field()) return true;
-    const auto has_varying_value = [&](const Stmt& stmt) {
-      const auto* declare = stmt.as<Declare>();
-      return declare && declare->symbol == id && declare->value &&
-             !dependences_.model().is_stable(*declare->value);
-    };
-    const Verdict fits = dependences_.distinct_elements(id);
-    region_->assumptions.add(fits.assumptions);
-    return fits && !swapped(body).contains(id) && std::ranges::none_of(body, has_varying_value) &&
-           std::ranges::none_of(region_->symbols,
-                                [&](const Symbol& other) { return other.view_of == id; });
-  }
-
-  // Gives the symbol an outermost axis along the loop. Returns its new declaration.
-  Stmt widen(SymbolId id, const Loop& loop, const Expr& length, std::vector<Block>& parts) {
-    Symbol wider = (*region_)[id];
-    const Polynomial size = wider.size ? Polynomial(*wider.size) : 1;
-    wider.axes.insert(wider.axes.begin(), {length, size.expr(wide_type())});
-    wider.size = (size * Polynomial(length)).expr(wide_type());
-    wider.nested = false;
-    wider.index_type = wide_type();
-    const bool is_scalar = wider.axes.size() == 1;
-    Stmt declaration = {Declare{region_->add(std::move(wider)), std::nullopt}};
-    Declare& wide = *declaration.as<Declare>();
-    const Expr position = (Polynomial(region_->read(loop.counter)) - Polynomial(loop.first)).expr();
-    for (Block& part : parts) {
-      for (std::size_t n = part.size(); n-- > 0;) {
-        const auto* declare = part[n].as<Declare>();
-        if (!declare || declare->symbol != id) continue;
-        declaration.location = part[n].location;
-        if (is_scalar && declare->value) {
-          part[n].node = Assign{region_->read(id), *declare->value};
-        } else {
-          wide.value = declare->value;
-          replace(part, n, {});
-        }
-      }
-      rewrite(part, [&](const Expr& node) {
-        if (node->op != Op::Read || node->symbol != id) return node;
-        std::vector<Expr> index = node->operands;
-        index.insert(index.begin(), position);
-        return region_->read(wide.symbol, std::move(index));
-      });
-    }
-    return declaration;
-  }
-
   Region* region_;
   Context* context_;
   Dependences dependences_;
@@ -242,7 +184,7 @@ const bool registered = add_pass({"SeparateNests",
                                   {},
                                   run,
                                   false,
-                                  Suits::Device});
+                                  {Platform::Device, Platform::Stages}});
 
 }  // namespace
 }  // namespace stencilcc::passes

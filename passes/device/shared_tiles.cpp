@@ -165,7 +165,7 @@ const bool registered = add_pass({"SharedTiles",
                                     "Operations a point that a tile must save"}},
                                   run,
                                   true,
-                                  Suits::Device});
+                                  {Platform::Device}});
 
 }  // namespace
 }  // namespace stencilcc::passes

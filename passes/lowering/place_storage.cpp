@@ -2,6 +2,7 @@
 // a value.
 
 #include "ir/layout.h"
+#include "ir/stages.h"
 #include "ir/walk.h"
 #include "passes/lowering/steps.h"
 
@@ -22,10 +23,9 @@ Stmt fill_loop(Region& region, SymbolId field, const Expr& value, Location locat
 // Who declares a field: one thread of many, or the host for a device.
 enum class Owner : std::uint8_t { Region, Thread, Host };
 
-Storage storage_for(const Symbol& field, Owner owner, bool is_swapped) {
+Storage storage_for(const Symbol& field, Owner owner, bool is_pinned) {
   if (owner == Owner::Host) return Storage::Device;
-  const std::int64_t size = constant_value(*field.size).value_or(0);
-  if (size > 0 && size <= max_stack_elements && !is_swapped) return Storage::Stack;
+  if (fits_on_stack(field) && !is_pinned) return Storage::Stack;
   return owner == Owner::Thread ? Storage::PerThread : Storage::Heap;
 }
 
@@ -36,12 +36,19 @@ Stmt launched(Stmt fill) {
   return {Launch{.block = {threads, 1, 1}, .body = {std::move(fill)}}, location};
 }
 
-void place(Region& region, Block& block, Owner owner, const std::set<SymbolId>& swapped) {
+// `pinned` are those that cannot be on the stack.
+void place(Region& region, Block& block, Owner owner, const std::set<SymbolId>& pinned) {
   for (std::size_t n = 0; n < block.size(); ++n) {
     const auto* loop = block[n].as<Loop>();
     const bool has_threads = block[n].as<Launch>() || (loop && loop->schedule.threads);
+    if (auto* computation = block[n].as<Computation>()) {
+      // GridTools places its own temporaries.
+      for (Stmt& part : computation->body)
+        if (auto* sweep = part.as<Sweep>()) place(region, sweep->body, owner, pinned);
+      continue;
+    }
     for (Block* inner : blocks(block[n]))
-      place(region, *inner, has_threads ? Owner::Thread : owner, swapped);
+      place(region, *inner, has_threads ? Owner::Thread : owner, pinned);
     auto* declare = block[n].as<Declare>();
     if (!declare) continue;
     Symbol& symbol = region[declare->symbol];
@@ -53,7 +60,7 @@ void place(Region& region, Block& block, Owner owner, const std::set<SymbolId>& 
       continue;
     }
 
-    symbol.storage = storage_for(symbol, owner, swapped.contains(declare->symbol));
+    symbol.storage = storage_for(symbol, owner, pinned.contains(declare->symbol));
     symbol.nested = false;
     if (!declare->value) continue;
     Stmt fill = fill_loop(region, declare->symbol, *declare->value, block[n].location);
@@ -65,8 +72,15 @@ void place(Region& region, Block& block, Owner owner, const std::set<SymbolId>& 
 
 }  // namespace
 
+bool fits_on_stack(const Symbol& field) {
+  const std::int64_t size = field.size ? constant_value(*field.size).value_or(0) : 0;
+  return size > 0 && size <= max_stack_elements;
+}
+
 void place_storage(Region& region) {
-  place(region, region.body, region.on_device ? Owner::Host : Owner::Region, swapped(region.body));
+  std::set<SymbolId> pinned = swapped(region.body);
+  pinned.merge(fields_of_stages(region));
+  place(region, region.body, region.on_device() ? Owner::Host : Owner::Region, pinned);
 }
 
 }  // namespace stencilcc::passes

@@ -7,7 +7,7 @@ namespace stencilcc::passes {
 
 // Definition IR to GTIR, in this order.
 void open_calls_on_temporaries(ir::Region& region);
-void open_all_calls(ir::Region& region);  // For a device, which cannot call the host's functions.
+void open_all_calls(ir::Region& region);  // For code that moves away from the user's functions.
 void name_fixed_elements(ir::Region& region);
 bool unwrap_remainders(ir::Region& region);  // Returns whether it found any.
 void substitute_indices(ir::Region& region);
@@ -26,6 +26,8 @@ void place_storage(ir::Region& region);
 void name_offsets(ir::Region& region);
 void form_teams(ir::Region& region, Context& context);
 
+// Whether a local array is small, and of constant size.
+bool fits_on_stack(const ir::Symbol& field);
 // Adds an entry check, unless it is there already or always holds.
 void add_check(ir::Region& region, const ir::Expr& condition, const std::string& failure);
 // The largest unsigned size that may take part in index arithmetic.

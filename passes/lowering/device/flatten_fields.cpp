@@ -62,9 +62,9 @@ SymbolId add_pointer_view(Region& region, SymbolId id) {
 
 }  // namespace
 
-void flatten_fields(Region& region) {
+void flatten_fields(Region& region, Block& block) {
   std::map<SymbolId, SymbolId> views;
-  rewrite(region.body, [&](const Expr& node) {
+  rewrite(block, [&](const Expr& node) {
     if (node->op != Op::Read) return node;
     const Symbol& field = region[node->symbol];
     if (field.storage == Storage::Shared || (!field.nested && field.path.empty())) return node;

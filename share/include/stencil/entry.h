@@ -172,6 +172,11 @@ static inline void stencil_skip_if(stencil_entry* entry_, int condition_) {
 #endif
 }
 
+// Chooses the original code for a domain that the tuned code is not written for.
+static inline void stencil_original_if(stencil_entry* entry_, int condition_) {
+  if (condition_) entry_->ready_ = 0;
+}
+
 static inline void stencil_release(stencil_entry* entry_) {
   while (entry_->blocks_) {
     void* next_ = *(void**)entry_->blocks_;

@@ -1,7 +1,7 @@
 // Physics on slabs, with rows handed from nest to nest; a halo that only a mask keeps from being
 // read, next to pages that cannot be; stores with gaps; and C's names that C++ reserves.
 // expect: parallel
-// cuda: explain gets a copy of it, and a launch
+// cuda: explain gets a copy of it
 // cuda: explain marches through
 #include <sys/mman.h>
 

@@ -1,45 +1,13 @@
-// What a device lacks of the standard library, with the same bits.
+// Complex numbers for a device, with the same bits as on the host.
 #ifndef STENCIL_CUDA_NUMBERS_H
 #define STENCIL_CUDA_NUMBERS_H
 #pragma GCC system_header
 
 #include <cuda_runtime.h>
-#include <math.h>
+
+#include "../numbers.h"
 
 namespace stencilcc {
-
-template <class T>
-__device__ T(min)(T a, T b) {
-  return b < a ? b : a;
-}
-
-template <class T>
-__device__ T(max)(T a, T b) {
-  return a < b ? b : a;
-}
-
-template <class T>
-__device__ T clamp(T value, T low, T high) {
-  return (min)((max)(value, low), high);
-}
-
-template <class T>
-__device__ int isinf_sign(T value) {
-  return isinf(value) ? (value < 0 ? -1 : 1) : 0;
-}
-
-template <class T>
-__device__ bool isnormal(T value) {
-  return isfinite(value) && fabs(value) >= (sizeof(T) == 4 ? __FLT_MIN__ : T(__DBL_MIN__));
-}
-
-template <class T>
-__device__ T hypot3(T x, T y, T z) {
-  const T scale = (max)((max)(fabs(x), fabs(y)), fabs(z));
-  if (scale == 0) return 0;
-  return scale *
-         sqrt((x / scale) * (x / scale) + (y / scale) * (y / scale) + (z / scale) * (z / scale));
-}
 
 // Laid out as std::complex and C's _Complex are.
 template <class T>

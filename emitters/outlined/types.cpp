@@ -1,10 +1,10 @@
-#include "emitters/cuda/types.h"
+#include "emitters/outlined/types.h"
 
 #include <map>
 #include <regex>
 #include <string>
 
-namespace stencilcc::emitters::cuda {
+namespace stencilcc::emitters {
 using namespace ir;
 namespace {
 
@@ -55,4 +55,4 @@ Type on_host(const Type& type, const Dialect& source) {
   return spelled(type, built_in_name(type) + (type.kind == Kind::Complex ? " _Complex" : ""));
 }
 
-}  // namespace stencilcc::emitters::cuda
+}  // namespace stencilcc::emitters

@@ -1,18 +1,20 @@
-#include "emitters/cuda/outline.h"
+#include "emitters/outlined/outline.h"
+
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>
 #include <regex>
 #include <utility>
 
-#include "emitters/cuda/types.h"
+#include "emitters/outlined/types.h"
 #include "ir/analysis/dependence.h"
 #include "ir/kept_call.h"
 #include "ir/layout.h"
 #include "ir/library.h"
 #include "ir/walk.h"
 
-namespace stencilcc::emitters::cuda {
+namespace stencilcc::emitters {
 using namespace ir;
 namespace {
 
@@ -50,18 +52,14 @@ std::string constant_name(const std::string& text, const Dialect& source) {
 
 class Outliner {
  public:
-  Outliner(const Region& region, const Stmt& launch, const Dialect& source, Names& names)
-      : from_(&region),
-        source_(&source),
-        names_(&names),
-        launch_(launch),
-        own_(declared({&launch, 1})) {
-    for (const SymbolId id : assigned({&launch, 1})) stored_.insert(region.owner(id));
+  Outliner(const Region& region, const Stmt& stmt, const Dialect& source, Names& names)
+      : from_(&region), source_(&source), names_(&names), stmt_(stmt), own_(declared({&stmt, 1})) {
+    for (const SymbolId id : assigned({&stmt, 1})) stored_.insert(region.owner(id));
   }
 
   Outline run() {
     names_->reserve(reserved_words);
-    Block body = {launch_};
+    Block body = {stmt_};
     modify(body, [&](Stmt& stmt) { copy(stmt); });
     for (auto& [id, parameter] : result_.parameters) {
       parameter.name = names_->fresh(result_.region[id].name);
@@ -70,13 +68,6 @@ class Outliner {
       if (parameter.is_memory) parameter.is_restrict = is_alone(parameter.argument->symbol);
     }
     for (auto& [id, name] : result_.slabs) name = names_->fresh(result_.region[id].name + "_slab");
-    const Launch& launch = *body[0].as<Launch>();
-    add_needs(launch.body, result_.of_kernel);
-    result_.of_launcher.parameters = result_.of_kernel.parameters;
-    add_needs(launch.after, result_.of_launcher);
-    for (const Expr& count : launch.counts) add_needs(count, result_.of_launcher);
-    for (const auto& [id, name] : result_.slabs)
-      add_needs(*result_.region[id].size, result_.of_launcher);
     result_.region.body = std::move(body);
     return std::move(result_);
   }
@@ -95,6 +86,8 @@ class Outliner {
       for (Expr* expr : list) *expr = copy(*expr);
     if (auto* declare = stmt.as<Declare>()) declare->symbol = copy(declare->symbol);
     if (auto* loop = stmt.as<Loop>()) loop->counter = copy(loop->counter);
+    if (auto* sweep = stmt.as<Sweep>())
+      for (Cache& cache : sweep->caches) cache.field = copy(cache.field);
     if (auto* swap = stmt.as<Swap>()) *swap = {copy(swap->a), copy(swap->b)};
   }
 
@@ -120,7 +113,7 @@ class Outliner {
     if (!is_own)
       result_.parameters[twin] = {.argument = read(id, old.type),
                                   .type = symbol.type,
-                                  .is_memory = old.storage == Storage::Device,
+                                  .is_memory = old.is_field() || old.storage == Storage::Device,
                                   .is_stored = stored_.contains(id)};
     return twin;
   }
@@ -174,31 +167,10 @@ class Outliner {
     });
   }
 
-  // Goes by what is printed, which leaves out the strides of subscripts that are zero.
-  void add_needs(const Expr& expr, Needs& needs) const {
-    if (is_the_users(expr)) needs.constants.insert(expr);
-    if (expr->op == Op::Read) {
-      const Region& region = result_.region;
-      if (result_.parameters.contains(region.owner(expr->symbol)))
-        needs.parameters.insert(region.owner(expr->symbol));
-      if (const Symbol& field = region[expr->symbol]; field.is_field() && !field.nested)
-        return add_needs(horner_offset(region, field, expr->operands), needs);
-    }
-    for (const Expr& operand : expr->operands) add_needs(operand, needs);
-  }
-
-  void add_needs(const Block& block, Needs& needs) const {
-    for (const Stmt& stmt : block) {
-      for (const Expr* expr : expressions(stmt)) add_needs(*expr, needs);
-      if (kept_call(stmt)) continue;
-      for (const Block* inner : blocks(stmt)) add_needs(*inner, needs);
-    }
-  }
-
   const Region* from_;
   const Dialect* source_;
   Names* names_;
-  Stmt launch_;
+  Stmt stmt_;
   std::set<SymbolId> own_;
   std::set<SymbolId> stored_;
   std::map<SymbolId, SymbolId> symbols_;
@@ -208,8 +180,66 @@ class Outliner {
 
 }  // namespace
 
-Outline outline(const Region& region, const Stmt& launch, const Dialect& source, Names& names) {
-  return Outliner(region, launch, source, names).run();
+void Outline::add_needs(const Expr& expr, Needs& needs) const {
+  if (is_the_users(expr) && expr->value) needs.constants.insert(expr);
+  if (expr->op == Op::Read) {
+    if (parameters.contains(region.owner(expr->symbol)))
+      needs.parameters.insert(region.owner(expr->symbol));
+    if (const Symbol& field = region[expr->symbol]; field.is_field() && !field.nested)
+      return add_needs(horner_offset(region, field, expr->operands), needs);
+  }
+  for (const Expr& operand : expr->operands) add_needs(operand, needs);
 }
 
-}  // namespace stencilcc::emitters::cuda
+void Outline::add_needs(const Block& block, Needs& needs) const {
+  for (const Stmt& stmt : block) {
+    for (const Expr* expr : expressions(stmt)) add_needs(*expr, needs);
+    if (kept_call(stmt)) continue;
+    for (const Block* inner : blocks(stmt)) add_needs(*inner, needs);
+  }
+}
+
+std::vector<Parameter> Outline::in_order(const Needs& needs) const {
+  std::vector<Parameter> list;
+  list.reserve(needs.parameters.size());
+  for (const SymbolId id : needs.parameters) list.push_back(parameters.at(id));
+  std::ranges::stable_sort(list, {}, [](const Parameter& parameter) {
+    return std::pair(parameter.is_memory, parameter.argument->symbol);
+  });
+  return list;
+}
+
+std::string Outline::template_head() const {
+  if (template_parameters.empty()) return "";
+  return fmt::format("template <class {}>\n", fmt::join(template_parameters, ", class "));
+}
+
+std::string Outline::template_arguments() const {
+  return template_parameters.empty() ? ""
+                                     : fmt::format("<{}>", fmt::join(template_parameters, ", "));
+}
+
+std::string Outline::result(const Stmt& stmt) const {
+  std::string name = "check";
+  const std::set<SymbolId> own = declared({&stmt, 1});
+  visit(stmt, [&](const Stmt& inner) {
+    const auto* store = inner.as<Assign>();
+    if (store && !own.contains(region.owner(store->target->symbol)))
+      name = region[store->target->symbol].name;
+  });
+  return name;
+}
+
+std::string print_constants(const ExpressionPrinter& print, const Needs& needs) {
+  std::string text;
+  for (const Expr& constant : needs.constants)
+    text += fmt::format("constexpr {} {} = {};\n", print.type(constant->type), constant->text,
+                        print.assigned(integer(*constant->value, constant->type)));
+  return text;
+}
+
+Outline outline(const Region& region, const Stmt& stmt, const Dialect& source, Names& names) {
+  return Outliner(region, stmt, source, names).run();
+}
+
+}  // namespace stencilcc::emitters

@@ -1,0 +1,24 @@
+// Turns a nest's outermost parallel loops into a box of points.
+#pragma once
+
+#include <vector>
+
+#include "passes/stages/computations.h"
+
+namespace stencilcc::passes {
+
+struct Grid {
+  ir::Verdict verdict;                // Why there is none, if there is none.
+  ir::Block before;                   // Definitions that its ranges read.
+  std::vector<Dimension> dimensions;  // Outermost first; at most three.
+  ir::Block body;                     // What is done at each point.
+  ir::Scope scope;                    // Of the body.
+};
+
+Grid grid_of(ir::Region& region, ir::Dependences& dependences, ir::Stmt nest,
+             const ir::Scope& scope);
+
+// Whether GridTools' position, which is an int, can stand for the counter over this range.
+bool is_position(const ir::Region& region, ir::SymbolId counter, const ir::Range& range);
+
+}  // namespace stencilcc::passes

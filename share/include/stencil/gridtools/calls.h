@@ -1,0 +1,110 @@
+// What a region's code on the host calls. Valid as C99 and as C++11.
+#ifndef STENCIL_GRIDTOOLS_CALLS_H
+#define STENCIL_GRIDTOOLS_CALLS_H
+#pragma GCC system_header
+
+#include "../entry.h"
+
+enum { stencil_for_host = 1, stencil_for_stages = 2 };
+
+// What depends on the backend. STENCIL_MEMORY names the one for this file.
+typedef struct stencil_memory {
+  int (*reach_)(const void*);  // Who can use this address.
+  void* (*allocate_)(unsigned long);
+  void (*release_)(void*, unsigned long);
+  long most_rows_, most_levels_;
+} stencil_memory;
+
+// Sizes
+
+#define STENCIL_DOMAIN_FITS(ni, nj, nk) stencil_domain_fits(&STENCIL_MEMORY, ni, nj, nk)
+#define STENCIL_TEMPORARIES_FIT(ni, nj, nk) stencil_temporaries_fit(&STENCIL_MEMORY, ni, nj, nk)
+
+static inline int stencil_domain_fits(const stencil_memory* memory_, long ni_, long nj_, long nk_) {
+  const long most_ = __INT_MAX__ - (2 << 20);
+  return ni_ <= 0 || nj_ <= 0 || nk_ <= 0 ||
+         (ni_ <= most_ && nj_ <= stencil_min(most_, memory_->most_rows_) &&
+          nk_ <= stencil_min(most_, memory_->most_levels_));
+}
+
+// Each block of a temporary has its own halo, and its rows are padded: less than threefold in all.
+static inline int stencil_temporaries_fit(const stencil_memory* memory_, long ni_, long nj_,
+                                          long nk_) {
+  return stencil_domain_fits(memory_, ni_, nj_, nk_) &&
+         (ni_ <= 0 || nj_ <= 0 || nk_ <= 0 ||
+          3.0 * (double)(ni_ + 16) * (double)(nj_ + 8) * (double)(nk_ + 6) <= __INT_MAX__);
+}
+
+// Who can reach the user's arrays
+
+// If the backend cannot, the original code runs. If that cannot, the program stops.
+#define STENCIL_FOR_STAGES(...) STENCIL_REACH_(stencil_for_stages, __VA_ARGS__)
+#define STENCIL_FOR_HOST(...) STENCIL_REACH_(stencil_for_host, __VA_ARGS__)
+#define STENCIL_REACH_(user, entry, ...)                                               \
+  do {                                                                                 \
+    const void* const stencil_pointers_[] = {__VA_ARGS__};                             \
+    stencil_check_reach(&STENCIL_MEMORY, user, entry, #__VA_ARGS__, stencil_pointers_, \
+                        sizeof stencil_pointers_ / sizeof(void*));                     \
+  } while (0)
+
+static inline void stencil_check_reach(const stencil_memory* memory_, int user_,
+                                       stencil_entry* entry_, const char* names_,
+                                       const void* const* pointers_, unsigned long count_) {
+  for (unsigned long index_ = 0; index_ < count_; ++index_) {
+    if (!pointers_[index_] || (memory_->reach_(pointers_[index_]) & user_)) continue;
+    if (user_ == stencil_for_stages) {
+      stencil_fail(entry_, "the GPU cannot reach all of ", names_, "; use cudaMallocManaged");
+      return;
+    }
+    stencil_dprintf(2,
+                    "stencilcc: error: %s must run code on the host, which cannot reach all of %s; "
+                    "use cudaMallocManaged\n",
+                    entry_->kernel_, names_);
+    __builtin_abort();
+  }
+}
+
+// Work space, which both the host and the backend can reach
+
+#define STENCIL_RESERVE(entry, count, size) stencil_reserve_in(&STENCIL_MEMORY, entry, count, size)
+#define STENCIL_READY(entry) \
+  ((entry)->ready_ || (stencil_release_in(&STENCIL_MEMORY, entry), (entry)->ready_))
+#define STENCIL_LEAVE(entry) (stencil_release_in(&STENCIL_MEMORY, entry), stencil_leave(entry))
+
+typedef struct stencil_block {
+  struct stencil_block* next_;
+  void* start_;
+  unsigned long bytes_;
+} stencil_block;
+
+static inline void* stencil_reserve_in(const stencil_memory* memory_, stencil_entry* entry_,
+                                       long count_, unsigned long size_) {
+  unsigned long bytes_ = 0;
+  if (!entry_->ready_) return 0;
+  stencil_block* block_ = (stencil_block*)__builtin_malloc(sizeof(stencil_block));
+  const int fits_ =
+      !__builtin_mul_overflow((unsigned long)stencil_max(count_, 1), size_, &bytes_) &&
+      bytes_ < STENCIL_MAX_INDEX;
+  void* start_ = block_ && fits_ ? memory_->allocate_(bytes_) : 0;
+  if (!start_) {
+    __builtin_free(block_);
+    stencil_fail(entry_, "there is no memory for its work space", "", "");
+    return 0;
+  }
+  block_->next_ = (stencil_block*)entry_->device_;
+  block_->start_ = start_;
+  block_->bytes_ = bytes_;
+  entry_->device_ = block_;
+  return start_;
+}
+
+static inline void stencil_release_in(const stencil_memory* memory_, stencil_entry* entry_) {
+  while (entry_->device_) {
+    stencil_block* block_ = (stencil_block*)entry_->device_;
+    entry_->device_ = block_->next_;
+    memory_->release_(block_->start_, block_->bytes_);
+    __builtin_free(block_);
+  }
+}
+
+#endif

@@ -1,0 +1,67 @@
+// Where the backend's memory is.
+#ifndef STENCIL_GRIDTOOLS_MEMORY_H
+#define STENCIL_GRIDTOOLS_MEMORY_H
+#pragma GCC system_header
+
+#include <map>
+
+#include "backend.h"
+#include "calls.h"
+
+namespace stencilcc {
+namespace {
+
+#if STENCIL_ON_GPU
+
+inline int reach_of(const void* address) {
+  cudaPointerAttributes attributes;
+  if (cudaPointerGetAttributes(&attributes, address) != cudaSuccess) {
+    cudaGetLastError();
+    return stencil_for_host;
+  }
+  if (attributes.type == cudaMemoryTypeDevice) return stencil_for_stages;
+  const bool is_shared =
+      attributes.type == cudaMemoryTypeManaged ||
+      (attributes.type == cudaMemoryTypeHost && attributes.devicePointer == address);
+  return stencil_for_host | (is_shared ? stencil_for_stages : 0);
+}
+
+// Managed memory is slow to get, so it is kept for the next call, as GridTools keeps its own.
+struct spare_blocks : std::multimap<unsigned long, void*> {
+  ~spare_blocks() { release(); }
+  void release() {
+    for (const auto& block : *this) cudaFree(block.second);
+    clear();
+  }
+};
+thread_local spare_blocks spares;
+
+inline void* allocate(unsigned long bytes) {
+  if (const auto spare = spares.find(bytes); spare != spares.end())
+    return spares.extract(spare).mapped();
+  spares.release();
+  void* start = nullptr;
+  if (cudaMallocManaged(&start, bytes) == cudaSuccess) return start;
+  cudaGetLastError();
+  return nullptr;
+}
+
+inline void release(void* start, unsigned long bytes) { spares.emplace(bytes, start); }
+
+// A grid has at most 65535 blocks along y, of eight rows each, and along z.
+constexpr stencil_memory memory = {reach_of, allocate, release, 8 * 65535, 65535};
+
+#else
+
+inline int reach_of(const void*) { return stencil_for_host | stencil_for_stages; }
+inline void* allocate(unsigned long bytes) { return __builtin_malloc(bytes); }
+inline void release(void* start, unsigned long) { __builtin_free(start); }
+
+constexpr stencil_memory memory = {reach_of, allocate, release, __INT_MAX__, __INT_MAX__};
+
+#endif
+
+}  // namespace
+}  // namespace stencilcc
+
+#endif
