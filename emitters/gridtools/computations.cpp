@@ -57,8 +57,11 @@ class Printer {
     std::vector<std::string> list;
     for (const Parameter& parameter : outline_.in_order(needs_))
       list.push_back(declared_type(parameter, print_.type(parameter.type)) + " " + parameter.name);
-    return fmt::format("namespace {{\n{}\n}}  // namespace\n\n{}{} void {}({}) {{\n{}}}\n", types,
-                       outline_.template_head(), linkage, function, fmt::join(list, ", "), body_);
+    // Another file's functors of the same names must be other types.
+    return fmt::format(
+        "inline namespace {0} {{\n{1}\n}}  // namespace {0}\n\n{2}{3} void {4}({5}) {{\n{6}}}\n",
+        marked_name("v", types), types, outline_.template_head(), linkage, function,
+        fmt::join(list, ", "), body_);
   }
 
   [[nodiscard]] std::string declaration(const std::string& function) const {

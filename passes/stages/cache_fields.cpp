@@ -19,9 +19,9 @@ namespace {
 
 class CacheChooser {
  public:
-  CacheChooser(Region& region, Model& model, Context& context, Computation& computation)
+  CacheChooser(Region& region, Dependences& dependences, Context& context, Computation& computation)
       : region_(&region),
-        model_(&model),
+        dependences_(&dependences),
         context_(&context),
         computation_(&computation),
         stages_(stages_of(region, computation)),
@@ -91,22 +91,43 @@ class CacheChooser {
     const Cache cache = {field, CacheKind::Levels,
                          (!is_temporary || is_stored_before) && needs_old_values(stage, field),
                          stores && (!is_temporary || is_used_after)};
-    if ((cache.fill || cache.flush) && !has_whole_column(stage)) return std::nullopt;
+    const Verdict alone = is_alone(field);
+    if (!alone || ((cache.fill || cache.flush) && !has_whole_column(stage))) return std::nullopt;
+    region_->assumptions.add(alone.assumptions);
     return cache;
+  }
+
+  [[nodiscard]] bool is_stored(SymbolId field) const {
+    return std::ranges::any_of(uses_.at(field), [](const auto& use) { return use.second.write; });
+  }
+
+  // Whether the field's memory is used under no other name. A solver is often given one array for
+  // its result and its right-hand side, so this is not asked of a result that is not `restrict`.
+  Verdict is_alone(SymbolId field) {
+    Verdict verdict;
+    for (const auto& [other, uses] : uses_) {
+      if (other == field || (!is_stored(field) && !is_stored(other)) ||
+          are_known_apart(*region_, field, other))
+        continue;
+      if (is_stored(field) && (*region_)[field].sharing != Sharing::Restrict)
+        return Verdict::no("it may be computed in place");
+      verdict &= dependences_->separate(field, other);
+    }
+    return verdict;
   }
 
   // Whether a level may be read, or flushed, before the stage has stored to it.
   [[nodiscard]] bool needs_old_values(const StageView& stage, SymbolId field) const {
     const std::int64_t ahead = stage.execution == Execution::Forward ? 1 : -1;
     return std::ranges::any_of(stage.intervals, [&](const Interval& interval) {
-      bool is_stored = false;
+      bool is_set = false;
       for (const FieldUse& use : interval.uses) {
         if (region_->owner(use.element->symbol) != field) continue;
         const std::int64_t distance = use.offset[dim_k] * ahead;
-        if (!use.write && (distance > 0 || (distance == 0 && !is_stored))) return true;
-        is_stored = is_stored || (use.write && use.is_certain);
+        if (!use.write && (distance > 0 || (distance == 0 && !is_set))) return true;
+        is_set = is_set || (use.write && use.is_certain);
       }
-      return !is_stored;
+      return !is_set;
     });
   }
 
@@ -118,12 +139,6 @@ class CacheChooser {
       const FieldUse& use = entry.second;
       return use.place && use.place == uses[0].second.place && use.offset[dim_i] == 0 &&
              use.offset[dim_j] == 0 && (!use.write || use.offset[dim_k] == 0);
-    };
-    const auto is_apart = [&](const auto& entry) {
-      const auto& [other, its_uses] = entry;
-      return other == field || are_known_apart(*region_, field, other) ||
-             (!stores &&
-              std::ranges::none_of(its_uses, [](const auto& use) { return use.second.write; }));
     };
     const Range& column = computation_->domain[dim_k];
     const auto touches_each_level = [&](const Interval& interval) {
@@ -139,7 +154,7 @@ class CacheChooser {
       return found;
     };
     return window.minus[dim_k] >= -1 && window.plus[dim_k] <= 1 && !stage.extent.is_horizontal() &&
-           std::ranges::all_of(uses, is_plain) && std::ranges::all_of(uses_, is_apart) &&
+           std::ranges::all_of(uses, is_plain) &&
            std::ranges::all_of(stage.intervals, touches_each_level);
   }
 
@@ -153,12 +168,12 @@ class CacheChooser {
     if ((levels - Polynomial(column.last) - 1 + Polynomial(column.first)).as_constant() != 0)
       return false;
     const auto [bottom, top] = end_levels(*computation_, stages_);
-    return require_height(*region_, *model_, column,
+    return require_height(*region_, dependences_->model(), column,
                           std::max<std::int64_t>(bottom, 1) + std::max<std::int64_t>(top, 1));
   }
 
   Region* region_;
-  Model* model_;
+  Dependences* dependences_;
   Context* context_;
   Computation* computation_;
   std::vector<StageView> stages_;
@@ -167,11 +182,11 @@ class CacheChooser {
 };
 
 void run(Region& region, Context& context) {
-  Model model(region);
+  Dependences dependences(region);
   for_each_computation(region.body, [&](Stmt& stmt, const Scope&) {
     for (Stmt& part : stmt.as<Computation>()->body)
       if (auto* sweep = part.as<Sweep>()) sweep->caches.clear();
-    CacheChooser(region, model, context, *stmt.as<Computation>()).run();
+    CacheChooser(region, dependences, context, *stmt.as<Computation>()).run();
   });
 }
 

@@ -117,11 +117,10 @@ class StageFormer {
     for (const std::size_t dim : {dim_i, dim_j, dim_k}) {
       const auto& [counter, range] = stages[0].dimensions[dim];
       computation.domain[dim] = range;
-      if (range.first != range.last)
-        axes.push_back(fmt::format("{} along {}", "ijk"[dim], (*region_)[counter].name));
+      axes.push_back(range.first == range.last ? "1" : (*region_)[counter].name);
     }
     const Location location = block[n].location;
-    context_->applied(location, fmt::format("the nest is {} stage{}, with {}", stages.size(),
+    context_->applied(location, fmt::format("the nest is {} stage{}, over ({})", stages.size(),
                                             stages.size() == 1 ? "" : "s", fmt::join(axes, ", ")));
     grid.before.push_back({std::move(computation), location});
     replace(block, n, std::move(grid.before));

@@ -23,6 +23,7 @@ class Build:
     folder: Path
     pipeline: str | None = None
     strict: bool = True
+    target: str = "openmp"
 
     @property
     def flags(self) -> list[str]:

@@ -7,6 +7,8 @@ from pathlib import Path
 from bench.build import Build
 from bench.harness import Fields
 from bench.workloads import FOLDER, Workload
+from support import gridtools
+from support.cuda import files_of
 from support.toolchain import STENCILCC, run
 
 SOURCE, PLAIN, OURS, LIMIT = "source", "plain OpenMP", "stencilcc", "limit"
@@ -33,14 +35,17 @@ class Variant:
 
 def libraries(workload: Workload, build: Build) -> dict[str, Path]:
     """The source, which is the oracle, plain OpenMP, and stencilcc's output."""
-    output = build.folder / f"{workload.source.stem}.omp{workload.source.suffix}"
+    is_gridtools = build.target == "gridtools"
+    suffix = ".gt.cpp" if is_gridtools else f".omp{workload.source.suffix}"
+    output = build.folder / f"{workload.source.stem}{suffix}"
     pipeline = ["--pipeline", build.pipeline] if build.pipeline else []
-    run(STENCILCC, workload.source, "-Werror", "-o", output, *pipeline)
+    run(STENCILCC, workload.source, "-Werror", "--target", build.target, "-o", output, *pipeline)
+    flags = gridtools.flags_for("cpu_ifirst") if is_gridtools else []
     name = workload.source.stem
     return {
         SOURCE: build.library(f"{name}.source", workload.source, workload.call),
         PLAIN: build.library(f"{name}.plain", workload.baseline),
-        OURS: build.library(f"{name}.stencilcc", output, workload.call),
+        OURS: build.library(f"{name}.stencilcc", *files_of(output), workload.call, flags=flags),
     }
 
 

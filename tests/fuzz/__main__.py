@@ -10,8 +10,9 @@ from pathlib import Path
 
 from fuzz.generator import generate_batches
 from fuzz.kernel import kernel_text, program_text
-from fuzz.runner import BUILDS, INCLUDE, KNOBS, Finding, Setup, findings
+from fuzz.runner import BACKENDS, BUILDS, INCLUDE, KNOBS, Finding, Setup, findings
 from fuzz.shrinker import shrink_finding
+from support.gridtools import CPU_BACKENDS
 from support.toolchain import ROOT, CommandError
 
 
@@ -22,7 +23,8 @@ def parse_arguments() -> argparse.Namespace:
     add("--count", type=int, default=600, help="kernels to generate (default: %(default)s)")
     add("--jobs", type=int, default=os.cpu_count(), help="default: one for each core")
     add("--pipeline", help="a pipeline's name or file, for stencilcc")
-    add("--target", choices=("openmp", "cuda"), default="openmp", help="cuda runs on a stand-in")
+    add("--target", choices=("openmp", "cuda", "gridtools"), default="openmp", help="cuda runs on a stand-in")
+    add("--backend", action="append", choices=BACKENDS, help="for gridtools; repeatable. gpu runs on the stand-in, and nvcc only compiles (default: the two cpu_ ones)")
     add("--verify", action="store_true", help="translate with --verify")
     add("--build", choices=BUILDS, default="checked", help="how to compile (default: %(default)s)")
     add("--shrink", type=float, default=120, metavar="SECONDS", help="for each kind of failure")
@@ -49,7 +51,7 @@ def main() -> int:
     arguments = parse_arguments()
     flags = ["--pipeline", arguments.pipeline] if arguments.pipeline else []
     flags += ["--verify"] if arguments.verify else []
-    setup = Setup(flags, arguments.build, cuda=arguments.target == "cuda")
+    setup = Setup(flags, arguments.build, arguments.target, arguments.backend or CPU_BACKENDS)
     batches = generate_batches(arguments.seed, arguments.count)
     print(f"Fuzzing {arguments.count} kernels with --seed {arguments.seed}", flush=True)
 

@@ -4,13 +4,14 @@ import functools
 import re
 import subprocess
 import tempfile
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import zip_longest
 from pathlib import Path
 
 from fuzz.kernel import Kernel, program_text
-from support.cuda import ORDERS, TARGET, build_for_stand_in
+from support import gridtools
+from support.cuda import ORDERS, build_for_stand_in
 from support.diagnostics import parse_diagnostics
 from support.toolchain import (
     CLANG,
@@ -41,13 +42,16 @@ KNOBS = (
 )
 TEAMS = ({"OMP_NUM_THREADS": "1"}, {"OMP_NUM_THREADS": "3"})
 TIME_LIMIT = 120
+# `gpu` runs on the stand-in, and `nvcc` only compiles for that backend.
+BACKENDS = (*gridtools.CPU_BACKENDS, "naive", "gpu", "nvcc")
 
 
 @dataclass(frozen=True)
 class Setup:
     flags: Sequence[str] = ()  # for stencilcc
     build: str = "checked"
-    cuda: bool = False  # runs on the stand-in, which always has the sanitizers
+    target: str = "openmp"  # cuda runs on the stand-in, which always has the sanitizers
+    backends: Sequence[str] = gridtools.CPU_BACKENDS  # for gridtools: any of BACKENDS
 
 
 DEFAULT = Setup()
@@ -101,7 +105,8 @@ class Trial:
     def __init__(self, kernels: Sequence[Kernel], folder: Path, setup: Setup = DEFAULT) -> None:
         self.folder, self.setup = folder, setup
         self.source = folder / f"source{kernels[0].suffix}"
-        self.output = folder / f"output{'.cu' if setup.cuda else kernels[0].suffix}"
+        suffix = {"cuda": ".cu", "gridtools": ".cpp"}.get(setup.target, kernels[0].suffix)
+        self.output = folder / f"output{suffix}"
         self.source.write_text(program_text(kernels))
         self.strict = [] if any(kernel.alias for kernel in kernels) else ["-DSTENCIL_STRICT"]
 
@@ -121,13 +126,20 @@ class Trial:
 
     def failure(self) -> Failure | None:
         try:
-            build = self._build_for_stand_in if self.setup.cuda else self._build
-            return self._translate() or build() or self._compare()
+            if failure := self._translate():
+                return failure
+            if self.setup.target == "gridtools":
+                return next(filter(None, map(self._try_backend, self.setup.backends)), None)
+            if self.setup.target == "cuda":
+                return self._build_for_stand_in() or self._compare(ORDERS)
+            return self._build() or self._compare(TEAMS)
         except subprocess.TimeoutExpired as error:
             return Failure(f"{Path(error.cmd[0]).name} hangs", str(error))
 
     def _translate(self) -> Failure | None:
-        flags = ["-Werror", INCLUDE, *self.setup.flags, *(TARGET if self.setup.cuda else ())]
+        flags = [INCLUDE, *self.setup.flags, "--target", self.setup.target]
+        # GridTools cannot express every nest, and a warning says so.
+        flags += [] if self.setup.target == "gridtools" else ["-Werror"]
         result = run(
             STENCILCC, self.source, "-o", self.output, *flags, check=False, timeout=TIME_LIMIT
         )
@@ -168,10 +180,27 @@ class Trial:
             return _build_failure(error.result.stderr)
         return None
 
-    def _compare(self) -> Failure | None:
+    def _try_backend(self, backend: str) -> Failure | None:
+        binary = self.folder / "output"
+        flags = [*BUILDS[self.setup.build], INCLUDE]
+        try:
+            if backend == "nvcc":
+                gridtools.compile_with_nvcc(self.output, INCLUDE)
+                return None
+            if backend == "gpu":
+                managed = "-DSTAND_IN_ALL_MANAGED"
+                gridtools.build_gpu_for_stand_in(self.output, flags[0], INCLUDE, managed, into=binary)
+            else:
+                gridtools.build_for_cpu(self.output, backend, *flags, into=binary)
+        except CommandError as error:
+            return _build_failure(error.result.stderr)
+        failure = self._compare(ORDERS if backend == "gpu" else TEAMS)
+        return failure and replace(failure, kind=f"{failure.kind} on {backend}")
+
+    def _compare(self, ways: Sequence[Mapping[str, str]]) -> Failure | None:
         expected = self.expected().splitlines()
         tools = _race_environment() if self.setup.build == "races" else {}
-        for way in ORDERS if self.setup.cuda else TEAMS:
+        for way in ways:
             env = {**TEST_ENVIRONMENT, **tools, **way}
             result = run(self.folder / "output", env=env, check=False, timeout=TIME_LIMIT)
             pairs = zip_longest(expected, result.stdout.splitlines(), fillvalue="")

@@ -6,6 +6,7 @@ from fuzz.generator import generate_batches
 from fuzz.kernel import kernel_text, program_text
 from fuzz.runner import Setup, check, findings
 from fuzz.shrinker import shrink
+from support.gridtools import absence
 
 SEED = 1
 BATCHES = generate_batches(SEED, count=48)
@@ -19,9 +20,17 @@ def test_translations_give_the_same_bits(batch):
 
 @pytest.mark.parametrize("batch", BATCHES[:2], ids=lambda batch: batch[0].name)
 def test_cuda_translations_give_the_same_bits(batch):
-    failure = check(batch, Setup(build="quick", cuda=True))
+    failure = check(batch, Setup(build="quick", target="cuda"))
     assert failure is None, (
         f"{failure.detail}\nTo shrink it: ./dev fuzz --target cuda --seed {SEED}"
+    )
+
+
+@pytest.mark.skipif(bool(absence()), reason=absence())
+def test_gridtools_translations_give_the_same_bits():
+    failure = check(BATCHES[0][:4], Setup(build="quick", target="gridtools"))
+    assert failure is None, (
+        f"{failure.detail}\nTo shrink it: ./dev fuzz --target gridtools --seed {SEED}"
     )
 
 

@@ -51,7 +51,9 @@ def _stand_in_objects() -> list[Path]:
     return objects
 
 
-def build_for_stand_in(output: Path, *flags: Argument, into: Path) -> str:
+def build_for_stand_in(
+    output: Path, *flags: Argument, into: Path, header: str = "cuda_runtime.h"
+) -> str:
     """Builds a program with the sanitizers. Returns the compilers' warnings."""
     common = [nvcc_flags()[0], "-fopenmp", *SANITIZE, *flags]
     objects: list[Path] = []
@@ -59,8 +61,8 @@ def build_for_stand_in(output: Path, *flags: Argument, into: Path) -> str:
     for file in files_of(output):
         objects.append(file.with_suffix(".o"))
         # nvcc includes that header before anything else.
-        cuda = ["-x", "c++", f"-I{STAND_IN}", "-include", "cuda_runtime.h"]
-        language = cuda if file.suffix == ".cu" else []
+        cuda = ["-x", "c++", f"-I{STAND_IN}", "-include", header]
+        language = cuda if file == output else []
         warnings += run(
             *GCC.command(file), *common, *language, "-c", file, "-o", objects[-1]
         ).stderr

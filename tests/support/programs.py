@@ -8,7 +8,7 @@ from support.toolchain import ROOT, STENCILCC, Argument, Compiler, Result, run, 
 
 FOLDER = ROOT / "tests/programs"
 DIRECTIVE = re.compile(
-    r"^\s*// (expect|cuda|(?:build-)?flags|(?:explain|output)(?:-not)?): (.*)$", re.M
+    r"^\s*// (expect|cuda|gridtools|(?:build-)?flags|(?:explain|output)(?:-not)?): (.*)$", re.M
 )
 
 
@@ -49,14 +49,16 @@ class Program:
     @property
     def cuda_refusal(self) -> str | None:
         """A part of the cause, if the program cannot move to a device."""
-        return next(iter(self._after_cuda("refused ")), None)
+        return next(iter(self.marks("cuda", "refused")), None)
 
     @property
     def cuda_remarks(self) -> list[str]:
-        return self._after_cuda("explain ")
+        return self.marks("cuda", "explain")
 
-    def _after_cuda(self, word: str) -> list[str]:
-        return [line.removeprefix(word) for line in self.lines("cuda") if line.startswith(word)]
+    def marks(self, target: str, word: str) -> list[str]:
+        """The rest of each line `// target: word ...`."""
+        parts = [line.partition(" ") for line in self.lines(target)]
+        return [rest for first, _, rest in parts if first == word]
 
     @property
     def cuda_flags(self) -> list[str]:

@@ -5,6 +5,7 @@
 #pragma GCC system_header
 
 #include "gridtools/calls.h"
+#include "rows.h"
 
 #ifdef __cplusplus
 

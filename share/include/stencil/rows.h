@@ -6,6 +6,8 @@
 #define STENCIL_ROWS_H
 #pragma GCC system_header
 
+#include "space.h"
+
 extern void stencil_sort(void*, unsigned long, unsigned long, int (*)(const void*, const void*))
     STENCIL_SYMBOL("qsort");
 
@@ -77,8 +79,7 @@ static inline stencil_rows stencil_make_rows(stencil_entry* entry_, const char* 
                                &positions_))
       positions_ = (long)STENCIL_MAX_INDEX;
   }
-  table_.rows_ =
-      (stencil_row*)stencil_part(stencil_reserve(entry_, positions_, sizeof(stencil_row)));
+  table_.rows_ = (stencil_row*)stencil_reserve(entry_, positions_, sizeof(stencil_row)).start_;
   if (table_.rows_) table_.positions_ = positions_;
   return table_;
 }

@@ -68,7 +68,7 @@ static inline void stencil_check_reach(const stencil_memory* memory_, int user_,
 
 #define STENCIL_RESERVE(entry, count, size) stencil_reserve_in(&STENCIL_MEMORY, entry, count, size)
 #define STENCIL_READY(entry) \
-  ((entry)->ready_ || (stencil_release_in(&STENCIL_MEMORY, entry), (entry)->ready_))
+  (stencil_ready(entry) || (stencil_release_in(&STENCIL_MEMORY, entry), 0))
 #define STENCIL_LEAVE(entry) (stencil_release_in(&STENCIL_MEMORY, entry), stencil_leave(entry))
 
 typedef struct stencil_block {

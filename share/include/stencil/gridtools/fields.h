@@ -66,20 +66,21 @@ auto sid_at(Pointer origin, const Layout& layout) {
       .template set<property::strides_kind, Layout>();
 }
 
-// A k cache stays within these bounds when it fills and flushes.
-template <class Pointer, class Layout>
-auto sid_at(Pointer origin, const Layout& layout, const domain& points) {
-  using gt::sid::property;
-  using levels = gt::hymap::keys<gt::stencil::dim::k>;
-  return sid_at(origin, layout)
-      .template set<property::lower_bounds>(levels::make_values(0))
-      .template set<property::upper_bounds>(levels::make_values(points.levels()));
+// The field whose element `offset` is at the domain's first point.
+template <class Element, class Layout>
+auto field(Element* start, long offset, const Layout& layout) {
+  return sid_at(advanced(start, offset), layout);
 }
 
-// The field whose element `offset` is at the domain's first point.
-template <class Element, class... Shape>
-auto field(Element* start, long offset, const Shape&... shape) {
-  return sid_at(advanced(start, offset), shape...);
+// One with a k cache, which stays within these bounds. The cache takes the element's type, const and
+// all, so here only the accessors keep a field from being stored to.
+template <class Element, class Layout>
+auto field(const Element* start, long offset, const Layout& layout, const domain& points) {
+  using gt::sid::property;
+  using levels = gt::hymap::keys<gt::stencil::dim::k>;
+  return field(const_cast<Element*>(start), offset, layout)
+      .template set<property::lower_bounds>(levels::make_values(0))
+      .template set<property::upper_bounds>(levels::make_values(points.levels()));
 }
 
 // The GPU backend reads a plain pointer through a cache that does not see the kernel's own stores.
@@ -96,12 +97,12 @@ struct coherent {
 };
 
 // A field that is only read, but whose memory may be stored to under another name.
-template <class Element, class... Shape>
-auto aliased_field(const Element* start, long offset, const Shape&... shape) {
+template <class Element, class Layout>
+auto aliased_field(const Element* start, long offset, const Layout& layout) {
 #if STENCIL_ON_GPU
-  return sid_at(coherent<Element>{advanced(start, offset)}, shape...);
+  return sid_at(coherent<Element>{advanced(start, offset)}, layout);
 #else
-  return field(start, offset, shape...);
+  return field(start, offset, layout);
 #endif
 }
 

@@ -1,0 +1,45 @@
+// Work space on the host, which lasts until the region is left. Valid as C99 and as C++11.
+#ifndef STENCIL_SPACE_H
+#define STENCIL_SPACE_H
+#pragma GCC system_header
+
+#include "entry.h"
+
+typedef struct {
+  char* start_;
+  unsigned long part_;  // Bytes from one thread's part to the next; 0 if there is one for all.
+} stencil_space;
+
+static inline stencil_space stencil_reserve_parts(stencil_entry* entry_, long count_,
+                                                  unsigned long size_, unsigned long parts_) {
+  // A processor prefetches up to the end of a page, so threads that shared one would fight over it.
+  const unsigned long line_ = 64, page_ = 4096, unit_ = parts_ > 1 ? page_ : line_;
+  stencil_space space_ = {0, 0};
+  unsigned long bytes_ = 0, offset_ = 0;
+  void* block_ = 0;
+  if (!entry_->ready_) return space_;
+  // Arrays that all started alike in their pages would fight over the same lines of the cache.
+  for (void* other_ = entry_->blocks_; other_ && parts_ > 1; other_ = *(void**)other_)
+    offset_ = (offset_ + 9 * line_) % page_;
+  if (!__builtin_mul_overflow((unsigned long)stencil_max(count_, 1), size_, &bytes_) &&
+      bytes_ < STENCIL_MAX_INDEX / parts_) {
+    bytes_ = (offset_ + bytes_ + unit_ - 1) / unit_ * unit_;
+    block_ = __builtin_malloc(bytes_ * parts_ + unit_);
+  }
+  if (!block_) {
+    stencil_fail(entry_, "there is no memory for its work space", "", "");
+    return space_;
+  }
+  *(void**)block_ = entry_->blocks_;
+  entry_->blocks_ = block_;
+  space_.start_ = (char*)block_ + (unit_ - (unsigned long)block_ % unit_) + offset_;
+  space_.part_ = parts_ > 1 ? bytes_ : 0;
+  return space_;
+}
+
+static inline stencil_space stencil_reserve(stencil_entry* entry_, long count_,
+                                            unsigned long size_) {
+  return stencil_reserve_parts(entry_, count_, size_, 1);
+}
+
+#endif
