@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import pytest
 
 from support.cuda import NVCC
+from support.gridtools import absence
 from support.toolchain import GCC, ROOT, STENCILCC, cflags, run
 
 PAGES = sorted([*ROOT.glob("README.md"), *ROOT.glob("docs/*.md")])
@@ -84,6 +85,8 @@ def test_commands(page, tmp_path):
                 assert dev[1] in dev_commands(), f"{block.place}: {command}"
                 continue
             if command.startswith("nvcc") and NVCC is None:
+                continue
+            if "gridtools --cflags" in command and absence():
                 continue
             script = f"exec 2>&1\n{command}"
             result = run("bash", "-c", script, check=False, cwd=tmp_path, env=env)

@@ -139,7 +139,6 @@ class Joiner {
     Merged merged = merge(*region_, dependences_, std::move(stages), arrays, scope);
     if (!merged.verdict) return merged.verdict;
 
-    region_->assumptions.add(merged.verdict.assumptions);
     const Location location = block[begin].location;
     for (const SymbolId field : merged.promoted)
       context_->applied(location,

@@ -45,6 +45,7 @@ class Merger {
     if (result_.verdict) check_other_fields();
     if (!result_.verdict) return {result_.verdict};
 
+    region_->assumptions.add(result_.verdict.assumptions);
     for (std::size_t n = 0; n < stages_.size(); ++n) extend(stages_[n], extents_[n]);
     Block& body = result_.computation.body;
     body = into_sweeps(*region_, *dependences_, stages_, scope_);

@@ -41,7 +41,12 @@ def parse_arguments() -> argparse.Namespace:
     )
     add("--repetitions", type=int, help="default: 21, or 7 for time loops")
     add("--pipeline", help="a pipeline's name or file, for stencilcc")
-    add("--target", choices=("openmp", "gridtools"), default="openmp", help="gridtools runs on cpu_ifirst")
+    add(
+        "--target",
+        choices=("openmp", "gridtools"),
+        default="openmp",
+        help="gridtools runs on cpu_ifirst",
+    )
     add("--keep", type=Path, metavar="FOLDER", help="build here, and keep it")
     add("--peers", action="store_true", help="time all peers too, installing them if need be")
     add(
@@ -103,7 +108,10 @@ def jobs(arguments: argparse.Namespace, folder: Path) -> Iterator[tuple[Workload
             compiler = COMPILERS[arguments.compiler]
             # A strict build would keep the tuned code on grids where users get the original.
             strict = not arguments.sizes
-            yield WORKLOADS[name], Build(compiler, march, folder, arguments.pipeline, strict, arguments.target)
+            yield (
+                WORKLOADS[name],
+                Build(compiler, march, folder, arguments.pipeline, strict, arguments.target),
+            )
 
 
 def translation_times(folder: Path) -> dict[str, tuple[float, float]]:

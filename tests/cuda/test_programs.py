@@ -24,7 +24,7 @@ def each(programs):
 
 
 def flags_of(program):
-    return [f"-I{FOLDER}", f"-I{program.path.parent}", *program.cuda_flags]
+    return [f"-I{FOLDER}", f"-I{program.path.parent}", *program.flags_for("cuda")]
 
 
 @each(CHOSEN)

@@ -23,8 +23,18 @@ def parse_arguments() -> argparse.Namespace:
     add("--count", type=int, default=600, help="kernels to generate (default: %(default)s)")
     add("--jobs", type=int, default=os.cpu_count(), help="default: one for each core")
     add("--pipeline", help="a pipeline's name or file, for stencilcc")
-    add("--target", choices=("openmp", "cuda", "gridtools"), default="openmp", help="cuda runs on a stand-in")
-    add("--backend", action="append", choices=BACKENDS, help="for gridtools; repeatable. gpu runs on the stand-in, and nvcc only compiles (default: the two cpu_ ones)")
+    add(
+        "--target",
+        choices=("openmp", "cuda", "gridtools"),
+        default="openmp",
+        help="cuda runs on a stand-in",
+    )
+    add(
+        "--backend",
+        action="append",
+        choices=BACKENDS,
+        help="for gridtools; repeatable. gpu runs on the stand-in, and nvcc only compiles (default: the two cpu_ ones)",
+    )
     add("--verify", action="store_true", help="translate with --verify")
     add("--build", choices=BUILDS, default="checked", help="how to compile (default: %(default)s)")
     add("--shrink", type=float, default=120, metavar="SECONDS", help="for each kind of failure")

@@ -189,7 +189,9 @@ class Trial:
                 return None
             if backend == "gpu":
                 managed = "-DSTAND_IN_ALL_MANAGED"
-                gridtools.build_gpu_for_stand_in(self.output, flags[0], INCLUDE, managed, into=binary)
+                gridtools.build_gpu_for_stand_in(
+                    self.output, flags[0], INCLUDE, managed, into=binary
+                )
             else:
                 gridtools.build_for_cpu(self.output, backend, *flags, into=binary)
         except CommandError as error:

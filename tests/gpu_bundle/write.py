@@ -42,7 +42,7 @@ def write_case(program: Program, folder: Path, scratch: Path) -> str:
     output.with_suffix(".expected").write_text(program.expected(GCC, scratch, *close))
     for header in program.path.parent.glob("*.h"):
         shutil.copy(header, folder)
-    flags = [*program.cuda_flags, *close]
+    flags = [*program.flags_for("cuda"), *close]
     lines = [f"CASES += {name}", f"{name}_FLAGS = {shlex.join(for_nvcc(flags))}"]
     return "\n".join([*lines, f"{name}_TOLERANCE = {'1e-6' if close else '0'}", ""])
 

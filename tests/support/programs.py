@@ -60,10 +60,9 @@ class Program:
         parts = [line.partition(" ") for line in self.lines(target)]
         return [rest for first, _, rest in parts if first == word]
 
-    @property
-    def cuda_flags(self) -> list[str]:
-        """For building its CUDA output."""
-        falls_back = "fallback" in self.expects or "fallback" in self.lines("cuda")
+    def flags_for(self, target: str) -> list[str]:
+        """For building its output for that target."""
+        falls_back = "fallback" in self.expects or "fallback" in self.lines(target)
         return [*([] if falls_back else ["-DSTENCIL_STRICT"]), *self.words("build-flags")]
 
 

@@ -208,5 +208,43 @@ TEST_CASE("what is known about a region is well formed") {
   CHECK_THAT(fault(region), Contains("the smaller id"));
 }
 
+// Over a row of `n` points with `m` levels.
+std::string in_computation(const std::string& sweeps) {
+  return fault("oir",
+               "external n, m: int; external a, b: double[?, ?] strides(n, 1);"
+               "local t: double[?, ?, ?] strides(1, 1, 1) size(1); in_stages",
+               "computation over(0 .. n - 1, 0 .. 0, 0 .. m - 1) { var t; " + sweeps + " }");
+}
+
+std::string stage(const std::string& body, const std::string& row = "0 ..< n") {
+  return "for j in 0 ..< 1 { for i in " + row + " { for k in 0 ..< m { " + body + " } } }; ";
+}
+
+TEST_CASE("stages keep the rules that GridTools does not check") {
+  const std::string wide = "-1 ..< n";
+  const std::string produce = stage("t[k, j, i] = b[k, i]", wide);
+  const std::string consume = stage("a[k, i] = t[k, j, i - 1]");
+  const std::string recur = stage("t[k, j, i] = t[k - 1, j, i]");
+  const auto [sweeps, rule] = GENERATE_COPY(table<std::string, std::string>({
+      {"sweep parallel ij_cached(t) { " + produce + consume + "}", "none"},
+      {"sweep forward { " + produce + consume + "}", "a sequential sweep has one stage"},
+      {"sweep backward { " + recur + "}", "in the order of its sweep"},
+      {"sweep parallel { " + stage("a[k, i] = 1", wide) + "}", "stores only to temporaries"},
+      {"sweep parallel { " + stage("t[k, j, i] = a[k, i]", wide) + consume + "}",
+       "reads no field that the computation stores to"},
+      {"sweep parallel { " + stage("t[k, j, i] = 1") + consume + "}", "wherever it is read"},
+      {"sweep parallel { " + produce + consume + stage("t[k, j, i] = 1") + "}",
+       "follows a read of a neighbour"},
+      {"sweep parallel ij_cached(t) { " + produce + "}; sweep forward { " + consume + "}",
+       "one level and one sweep"},
+      {"sweep forward k_cached(t) { " + recur + "}", "none"},
+      {"sweep forward k_cached(t) { " + recur + "}; sweep parallel { " +
+           stage("a[k, i] = t[k, j, i]") + "}",
+       "is flushed if, and only if"},
+      {"sweep forward k_cached(b) { " + stage("a[k, i] = b[k - 1, i]") + "}", "is filled"},
+  }));
+  CHECK_THAT(in_computation(sweeps), Contains(rule));
+}
+
 }  // namespace
 }  // namespace stencilcc::testing
