@@ -127,6 +127,25 @@ class Rules {
     require(cache.fill || stores, "a k cache that is only read is filled", cache.field);
     require(cache.flush == (stores && (!is_temporary || is_used_after)),
             "a k cache is flushed if, and only if, what it stores is needed later", cache.field);
+    if (cache.fill || (is_temporary && !is_used_before)) return;
+    require(sets_every_level(*std::ranges::find(stages_, sweep, &StageView::sweep), cache.field),
+            "a k cache over older values is filled, unless each level is first stored",
+            cache.field);
+  }
+
+  [[nodiscard]] bool sets_every_level(const StageView& stage, SymbolId field) const {
+    const auto sets_level = [&](const Interval& interval) {
+      for (const FieldUse& use : interval.uses) {
+        const std::int64_t level = use.offset[dim_k];
+        const bool is_behind = stage.execution == Execution::Forward ? level < 0 : level > 0;
+        if (region_->owner(use.element->symbol) == region_->owner(field) && !is_behind &&
+            (!use.write || use.is_certain))
+          return use.write;
+      }
+      return false;
+    };
+    return stage.covers(computation_->domain[dim_k]) &&
+           std::ranges::all_of(stage.intervals, sets_level);
   }
 
   const Region* region_;

@@ -109,6 +109,13 @@ Place Place::moved(const Offset& offset) const {
   return result;
 }
 
+bool StageView::covers(const Range& column) const {
+  Polynomial rest = Polynomial(column.last) + 1 - Polynomial(column.first);
+  for (const Interval& interval : intervals)
+    rest = rest - Polynomial(interval.levels.last) - 1 + Polynomial(interval.levels.first);
+  return rest == 0;
+}
+
 std::vector<FieldUse> StageView::uses() const {
   std::vector<FieldUse> all;
   for (const Interval& interval : intervals)

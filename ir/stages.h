@@ -86,6 +86,8 @@ struct StageView {
   std::vector<Interval> intervals;
 
   [[nodiscard]] std::vector<FieldUse> uses() const;
+  // Whether its intervals leave out no level.
+  [[nodiscard]] bool covers(const Range& column) const;
 };
 
 // Throws std::logic_error if the computation does not have the shape above.

@@ -106,6 +106,7 @@ class Printer {
     std::vector<std::string> sizes;
     for (const auto& [first, last] : computation().domain)
       sizes.push_back(number(Polynomial(last) - Polynomial(first) + 1));
+    if (!temporaries_of(computation()).empty()) sizes.emplace_back("stencilcc::with_temporaries");
     std::vector<std::string> list = {
         "spec", "stencilcc::backend_t()",
         intervals_.definitions.empty() ? "domain.grid()" : "domain.grid<axis_t>()"};
@@ -138,10 +139,11 @@ class Printer {
         strides[dim] = strides[dim] + slopes[dim] * stride;
       }
     }
+    const std::string place =
+        fmt::format("{}, {}, {}", parameter.name, number(origin), layout(strides));
+    if (is_cached(argument)) return fmt::format("stencilcc::field({}, domain)", place);
     const bool may_change = !argument.is_stored && (parameter.is_stored || !parameter.is_restrict);
-    return fmt::format("stencilcc::{}field({}, {}, {}{})", may_change ? "aliased_" : "",
-                       parameter.name, number(origin), layout(strides),
-                       is_cached(argument) ? ", domain" : "");
+    return fmt::format("stencilcc::{}field({})", may_change ? "aliased_" : "", place);
   }
 
   [[nodiscard]] bool is_cached(const Argument& argument) const {

@@ -90,7 +90,7 @@ std::string print_reach(const char* macro, const Region& region, const std::set<
     const Symbol& field = region[id];
     if (field.role != Role::External || table_axes(field) > 0) continue;
     const std::string pointer =
-        field.through.empty()
+        field.through.empty() || field.through == std::vector{field.address}
             ? field.address
             : fmt::format("{} ? {} : 0", fmt::join(field.through, " && "), field.address);
     if (std::ranges::count(pointers, pointer) == 0) pointers.push_back(pointer);
@@ -106,6 +106,10 @@ std::string print_host_code(const Region& region, const Dialect& dialect, Names 
   const ExpressionPrinter print(region, dialect, names);
   std::set<SymbolId> host_fields;
   add_host_fields(region, region.body, host_fields);
+  for (const SymbolId id : region.ids())
+    if (region[id].spelling.starts_with('*') && !region[id].is_field() &&
+        !region[id].address.empty())
+      host_fields.insert(id);
   std::string text = print_reach("STENCIL_FOR_HOST", region, host_fields, entry);
   if (region.shallow)
     text += fmt::format("stencil_original_if(&{}, {});\n", entry, print.condition(*region.shallow));

@@ -137,7 +137,7 @@ class Outliner {
                                                                                    : call.text);
     // The standard's overloads for mixed arguments are not all there on a device.
     const bool scales = call.text.starts_with("ldexp") || call.text.starts_with("scalbn");
-    if (call.type.kind != Kind::Floating) return;
+    if (call.type.kind != Kind::Floating || call.text.starts_with("stencil_pow")) return;
     for (Expr& argument : std::span(call.operands).first(scales ? 1 : call.operands.size()))
       if (argument->type.kind != Kind::Complex) argument = cast(argument, call.type);
   }

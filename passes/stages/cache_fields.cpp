@@ -92,7 +92,9 @@ class CacheChooser {
                          (!is_temporary || is_stored_before) && needs_old_values(stage, field),
                          stores && (!is_temporary || is_used_after)};
     const Verdict alone = is_alone(field);
-    if (!alone || ((cache.fill || cache.flush) && !has_whole_column(stage))) return std::nullopt;
+    // At a level that the stage skips, the cache would neither fill nor keep an earlier value.
+    const bool meets_memory = cache.flush || cache.fill || is_stored_before;
+    if (!alone || (meets_memory && !has_whole_column(stage))) return std::nullopt;
     region_->assumptions.add(alone.assumptions);
     return cache;
   }
@@ -162,11 +164,7 @@ class CacheChooser {
   // makes intervals of their own.
   bool has_whole_column(const StageView& stage) {
     const Range& column = computation_->domain[dim_k];
-    Polynomial levels;
-    for (const Interval& interval : stage.intervals)
-      levels = levels + Polynomial(interval.levels.last) + 1 - Polynomial(interval.levels.first);
-    if ((levels - Polynomial(column.last) - 1 + Polynomial(column.first)).as_constant() != 0)
-      return false;
+    if (!stage.covers(column)) return false;
     const auto [bottom, top] = end_levels(*computation_, stages_);
     return require_height(*region_, dependences_->model(), column,
                           std::max<std::int64_t>(bottom, 1) + std::max<std::int64_t>(top, 1));

@@ -209,33 +209,4 @@ std::vector<PlainStage> column_stages(Region& region, Dependences& dependences, 
   return ColumnSplitter(region, dependences, grid).run();
 }
 
-Verdict spread_over_grid(Region& region, Dependences& dependences, Grid& grid,
-                         const std::vector<SymbolId>& symbols, std::vector<Block>& parts) {
-  Verdict verdict;
-  if (symbols.empty()) return verdict;
-  for (const SymbolId id : symbols) verdict &= may_widen(dependences, id, grid.body);
-  std::vector<Expr> lengths;
-  for (const Dimension& dimension : grid.dimensions) {
-    const auto length =
-        upper_bound(dependences.model(), grid.scope, trip_count(header(loop_over(dimension, {}))));
-    if (!length) return Verdict::no("the size of its work arrays is not known on entry");
-    lengths.push_back(*length);
-  }
-  if (!verdict) return verdict;
-  region.assumptions.add(verdict.assumptions);
-  for (SymbolId id : symbols) {
-    parts.emplace_back();
-    for (std::size_t n = lengths.size(); n-- > 0;) {
-      const auto& [counter, range] = grid.dimensions[n];
-      const Expr position = (Polynomial(region.read(counter)) - Polynomial(range.first)).expr();
-      Stmt declaration = widen(region, id, position, lengths[n], parts);
-      id = declaration.as<Declare>()->symbol;
-      parts.back() = {std::move(declaration)};
-    }
-    grid.before.push_back(std::move(parts.back()[0]));
-    parts.pop_back();
-  }
-  return verdict;
-}
-
 }  // namespace stencilcc::passes

@@ -12,10 +12,4 @@ namespace stencilcc::passes {
 // Adds the declarations of work arrays to `grid.before`.
 std::vector<PlainStage> column_stages(ir::Region& region, ir::Dependences& dependences, Grid& grid);
 
-// Moves declarations out of `parts`, which make up the grid's body, to `grid.before`. Each point
-// then has its own part of a work array. Changes nothing if it refuses.
-ir::Verdict spread_over_grid(ir::Region& region, ir::Dependences& dependences, Grid& grid,
-                             const std::vector<ir::SymbolId>& symbols,
-                             std::vector<ir::Block>& parts);
-
 }  // namespace stencilcc::passes

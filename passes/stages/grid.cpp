@@ -10,6 +10,7 @@
 #include "ir/walk.h"
 #include "passes/shared/inner_loop.h"
 #include "passes/shared/loops.h"
+#include "passes/shared/widen.h"
 
 namespace stencilcc::passes {
 using namespace ir;
@@ -158,6 +159,35 @@ bool is_position(const Region& region, SymbolId counter, const Range& range) {
   constexpr std::int64_t room = 1 << 20;
   return region[counter].type == int_type() ||
          std::abs(constant_value(range.first).value_or(room)) < room;
+}
+
+Verdict spread_over_grid(Region& region, Dependences& dependences, Grid& grid,
+                         const std::vector<SymbolId>& symbols, std::vector<Block>& parts) {
+  Verdict verdict;
+  if (symbols.empty()) return verdict;
+  for (const SymbolId id : symbols) verdict &= may_widen(dependences, id, grid.body);
+  std::vector<Expr> lengths;
+  for (const Dimension& dimension : grid.dimensions) {
+    const auto length =
+        upper_bound(dependences.model(), grid.scope, trip_count(header(loop_over(dimension, {}))));
+    if (!length) return Verdict::no("the size of its work arrays is not known on entry");
+    lengths.push_back(*length);
+  }
+  if (!verdict) return verdict;
+  region.assumptions.add(verdict.assumptions);
+  for (SymbolId id : symbols) {
+    parts.emplace_back();
+    for (std::size_t n = lengths.size(); n-- > 0;) {
+      const auto& [counter, range] = grid.dimensions[n];
+      const Expr position = (Polynomial(region.read(counter)) - Polynomial(range.first)).expr();
+      Stmt declaration = widen(region, id, position, lengths[n], parts);
+      id = declaration.as<Declare>()->symbol;
+      parts.back() = {std::move(declaration)};
+    }
+    grid.before.push_back(std::move(parts.back()[0]));
+    parts.pop_back();
+  }
+  return verdict;
 }
 
 }  // namespace stencilcc::passes

@@ -21,4 +21,10 @@ Grid grid_of(ir::Region& region, ir::Dependences& dependences, ir::Stmt nest,
 // Whether GridTools' position, which is an int, can stand for the counter over this range.
 bool is_position(const ir::Region& region, ir::SymbolId counter, const ir::Range& range);
 
+// Moves declarations out of `parts`, which make up the grid's body, to `grid.before`. Each point
+// then has its own part of a work array. Changes nothing if it refuses.
+ir::Verdict spread_over_grid(ir::Region& region, ir::Dependences& dependences, Grid& grid,
+                             const std::vector<ir::SymbolId>& symbols,
+                             std::vector<ir::Block>& parts);
+
 }  // namespace stencilcc::passes

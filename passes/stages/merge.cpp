@@ -145,7 +145,10 @@ class Merger {
       std::erase_if(
           uses, [&](const FieldUse& use) { return !temporaries_.contains(use.element->symbol); });
       for (const FieldUse& use : uses) {
-        if (!use.place) result_.verdict &= Verdict::no("a work array is read far from the point");
+        if (!use.place) {
+          result_.verdict &= Verdict::no("a work array is read far from the point");
+          return;
+        }
         if (use.write) extents_[n].add({}, needed[use.element->symbol].horizontal());
       }
       for (const FieldUse& use : uses) {

@@ -113,7 +113,8 @@ void split_all(Region& region, Model& model, Context& context, Stmt& stmt, const
   if (stages.empty()) return;
   if (!require_height(region, model, column, bottom + top))
     return context.refused(
-        stmt.location, "the tests of the level stay: the column's height is not known on entry");
+        stmt.location,
+        "the tests of the level stay: the column is too low, or its height is not known on entry");
   const Scope high = under(scope, is_nonnegative(Polynomial(column.last) + (1 - bottom - top) -
                                                  Polynomial(column.first)));
   for (const auto& [stage, cuts] : stages) {

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from gpu_bundle.write import WORKLOADS, write_bundle
+from support import gridtools
 from support.cuda import ARCHITECTURES, NVCC, TARGET, build_for_stand_in, nvcc_flags
 from support.programs import FOLDER, Program
 from support.toolchain import EXAMPLES, STENCILCC, TEST_ENVIRONMENT, run
@@ -19,15 +20,25 @@ def test_only_a_case_that_calls_pow_has_a_tolerance(tmp_path):
     assert re.findall(r"_TOLERANCE = (.*)", (tmp_path / "cases.mk").read_text()) == ["0", "1e-6"]
 
 
-def test_the_benchmark_gets_the_same_bits_from_both_versions(tmp_path):
+@pytest.mark.parametrize("with_peer", [False, *([True] if gridtools.THOROUGH else [])])
+def test_the_benchmark_gets_the_same_results_from_each_version(with_peer, tmp_path):
     write_bundle(tmp_path, [])
     whole = tmp_path / "whole.cu"
-    parts = [*sorted((tmp_path / "kernels").glob("*.cu")), tmp_path / "bench.cu"]
+    parts = [*sorted((tmp_path / "kernels").glob("*.cu")), "bench.cu", "gridtools.cu"]
     whole.write_text("".join(f'#include "{part}"\n' for part in parts))
     whole.with_suffix(".host.c").write_text('#include "kernels/naive_hdiff.host.c"\n')
-    build_for_stand_in(whole, "-DSTENCIL_STRICT", into=tmp_path / "bench")
+    build = gridtools.build_gpu_for_stand_in if with_peer else build_for_stand_in
+    build(whole, "-DSTENCIL_STRICT", into=tmp_path / "bench")
     table = run(tmp_path / "bench", "9", "7", "5", "1", env=TEST_ENVIRONMENT).stdout
     assert table.count("identical") == len(WORKLOADS)
+    assert table.count("x | identical") == with_peer * len(WORKLOADS)
+
+
+@needs_nvcc
+@pytest.mark.skipif(not gridtools.THOROUGH, reason="GRIDTOOLS_TESTS=all asks for this slow build")
+def test_make_builds_the_benchmark(tmp_path):
+    write_bundle(tmp_path, [])
+    assert "warning" not in run("make", "ARCH=sm_90", "bin/bench", cwd=tmp_path).stderr
 
 
 @needs_nvcc

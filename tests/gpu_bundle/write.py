@@ -7,11 +7,13 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
+from support import gridtools
 from support.cuda import TARGET, for_nvcc, nvcc_flags
 from support.programs import FOLDER, Program
 from support.toolchain import EXAMPLES, GCC, ROOT, STENCILCC, run
 
 FILES = Path(__file__).with_name("files")
+PEER = ROOT / "tests/bench/peers/gridtools"
 # The GPU has its own versions of these, whose last bits differ from the C library's.
 INEXACT = re.compile(
     r"\b(a?(sin|cos|tan)h?|atan2|exp(2|10|m1)?|log(2|10|1p)?|pow|cbrt|hypot3?|erfc?|tgamma"
@@ -58,6 +60,12 @@ def write_kernels(folder: Path, scratch: Path) -> None:
         run(STENCILCC, source, *TARGET, "-Werror", "--pipeline", pipeline, "-o", output)
 
 
+def write_peer(folder: Path) -> None:
+    """GridTools' headers, and the benchmark's stencils for it."""
+    shutil.copytree(PEER, folder, ignore=shutil.ignore_patterns("__*"))
+    shutil.copytree(gridtools.headers(), folder / "include")
+
+
 def write_bundle(folder: Path, programs: Sequence[Program]) -> None:
     with tempfile.TemporaryDirectory() as temporary:
         scratch = Path(temporary)
@@ -67,6 +75,8 @@ def write_bundle(folder: Path, programs: Sequence[Program]) -> None:
             (bundle / name).mkdir()
         shutil.copy(FOLDER / "case.h", bundle / "cases")
         write_kernels(bundle / "kernels", scratch)
+        if not gridtools.absence():
+            write_peer(bundle / "peer")
         flags = [f"STENCIL_FLAGS = {shlex.join(nvcc_flags()[1:])}\n"]
         flags.append(f"STENCIL_LIBS = {shlex.join(nvcc_flags('--libs'))}\n")
         cases = [write_case(program, bundle / "cases", scratch) for program in programs]

@@ -14,7 +14,6 @@ from support.programs import FOLDER, VALID
 from support.toolchain import CLANG, GCC, SANITIZE, STENCILCC, TEST_ENVIRONMENT, run
 
 IR_ROUND_TRIP = os.environ.get("IR_ROUND_TRIP", STENCILCC.with_name("ir_round_trip"))
-THOROUGH = os.environ.get("GRIDTOOLS_TESTS") == "all"
 WARNINGS = ("-Wall", "-Wextra", "-Wno-stringop-overflow")
 BUILDS = {
     "cpu_ifirst": (GCC, "-O2", "-march=native"),
@@ -22,9 +21,9 @@ BUILDS = {
     "naive": (CLANG, "-O1"),
 }
 QUICK = {
-    "cpu_ifirst": ("stages/extents", "core/vadv"),
+    "cpu_ifirst": ("stages/extents", "stages/powers", "core/vadv"),
     "cpu_kfirst": ("stages/windows", "core/hdiff_lambdas"),
-    "naive": ("core/jacobi",),
+    "naive": ("stages/powers",),
     "gpu": ("stages/windows",),
     "nvcc": ("core/thomas",),
 }
@@ -32,7 +31,7 @@ needs_gridtools = pytest.mark.skipif(bool(gridtools.absence()), reason=gridtools
 
 
 def chosen(backend):
-    return [each for each in VALID if THOROUGH or each.name.startswith(QUICK[backend])]
+    return [each for each in VALID if gridtools.THOROUGH or each.name.startswith(QUICK[backend])]
 
 
 def each(programs):

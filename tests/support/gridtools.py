@@ -1,6 +1,7 @@
 """Builds the GridTools target's output, for any of the backends."""
 
 import functools
+import os
 import shlex
 import shutil
 from pathlib import Path
@@ -10,6 +11,7 @@ from support.toolchain import GCC, STENCILCC, Argument, Compiler, run
 
 TARGET = ("--target", "gridtools")
 CPU_BACKENDS = ("cpu_ifirst", "cpu_kfirst")
+THOROUGH = os.environ.get("GRIDTOOLS_TESTS") == "all"
 WARNING = "stays an ordinary loop"
 
 
@@ -22,6 +24,11 @@ def absence() -> str:
 @functools.cache
 def flags_for(backend: str, question: str = "--cflags") -> list[str]:
     return shlex.split(run(STENCILCC, *TARGET, question, f"-DSTENCIL_BACKEND={backend}").stdout)
+
+
+def headers() -> Path:
+    flags = flags_for("gpu")
+    return Path(flags[flags.index("-isystem") + 1])
 
 
 def build_for_cpu(
@@ -39,11 +46,10 @@ def build_for_cpu(
 
 def _headers_for_stand_in(folder: Path) -> Path:
     """A copy of GridTools without the two pieces of syntax that only a CUDA compiler reads."""
-    flags = flags_for("gpu")
     copy = folder / "headers"
     if copy.exists():
         return copy
-    shutil.copytree(flags[flags.index("-isystem") + 1], copy)
+    shutil.copytree(headers(), copy)
     for name, old, new in (
         (
             "common/cuda_util.hpp",

@@ -242,6 +242,9 @@ TEST_CASE("stages keep the rules that GridTools does not check") {
            stage("a[k, i] = t[k, j, i]") + "}",
        "is flushed if, and only if"},
       {"sweep forward k_cached(b) { " + stage("a[k, i] = b[k - 1, i]") + "}", "is filled"},
+      {"sweep parallel { " + stage("t[k, j, i] = 1") + "}; sweep forward k_cached(t) { " +
+           stage("t[k, j, i] = t[k, j, i] + t[k - 1, j, i]") + "}",
+       "over older values is filled"},
   }));
   CHECK_THAT(in_computation(sweeps), Contains(rule));
 }

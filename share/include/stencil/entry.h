@@ -100,7 +100,7 @@ typedef struct {
   int ready_;     // No check has failed.
   int done_;      // The tuned code has run.
   void* blocks_;  // Work space: a list through the first word of each block.
-  void* device_;  // What the call has on a device.
+  void* held_;    // What a target's own header keeps for the call.
 } stencil_entry;
 
 // STENCIL_ORIGINAL in the environment lists the kernels, or `all`, that run their original code.

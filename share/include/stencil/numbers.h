@@ -49,4 +49,25 @@ STENCIL_ANYWHERE T hypot3(T x, T y, T z) {
 
 }  // namespace stencilcc
 
+// A compiler that knows an argument of pow may use another function, with other last bits. These
+// give it the same chance where the argument now comes at run time.
+template <class T>
+STENCIL_ANYWHERE T stencil_pow_to(T base, T exponent, bool is_constant) {
+  if (is_constant && exponent == 2) return pow(base, T(2));
+  if (is_constant && exponent == -1) return pow(base, T(-1));
+  if (is_constant && exponent == T(0.5)) return pow(base, T(0.5));
+  return pow(base, exponent);
+}
+
+template <class T>
+STENCIL_ANYWHERE T stencil_pow_of(T base, T exponent, bool is_constant) {
+  if (is_constant && base == 10) return pow(T(10), exponent);
+#ifdef __clang__
+  int power = 0;
+  if (is_constant && base != 1 && frexp(base, &power) == T(0.5))
+    return pow(T(2), exponent * T(power - 1));
+#endif
+  return pow(base, exponent);
+}
+
 #endif

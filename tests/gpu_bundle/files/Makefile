@@ -39,8 +39,12 @@ bench: bin/bench
 bin/%: cases/%.cu | bin
 	$(BUILD) $($*_FLAGS) $< $(wildcard cases/$*.host.c) -o $@ $(STENCIL_LIBS)
 
-bin/bench: bench.cu $(wildcard kernels/*) | bin
+bin/bench: bench.cu bin/gridtools.o $(wildcard kernels/*) | bin
 	$(BUILD) -DSTENCIL_STRICT $^ -o $@ $(STENCIL_LIBS)
+
+# As a peer, it may fuse multiplies with adds.
+bin/gridtools.o: gridtools.cu | bin
+	$(NVCC) -std=c++20 -O3 -arch=$(ARCH) --expt-relaxed-constexpr -DNDEBUG -isystem peer/include -c $< -o $@
 
 bin/compare: compare.cu | bin
 	$(BUILD) $< -o $@

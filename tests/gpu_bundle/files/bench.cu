@@ -1,15 +1,18 @@
 // bench NI NJ NK [ROUNDS]
 //
-// Times each workload on device pointers, beside one naive kernel for each of its nests and a copy
-// within the device. The three take turns, and the medians are printed.
+// Times each workload on device pointers, beside one naive kernel for each of its nests, a copy
+// within the device, and GridTools. They take turns, and the medians are printed.
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <cstdio>
 #include <cstdlib>
 #include <functional>
 #include <random>
 #include <vector>
+
+#include "gridtools.h"
 
 void hdiff(int nk, int nj, int ni, const double* in, const double* coeff, double* out);
 extern "C" void naive_hdiff(int nk, int nj, int ni, double* in, double* coeff, double* out,
@@ -52,6 +55,7 @@ class Fields {
   }
 
   double* operator[](size_t n) const { return fields_[n]; }
+  const std::vector<double*>& all() const { return fields_; }
   size_t bytes() const { return points_ * sizeof(double); }
 
   std::vector<double> results_of(const Run& run) const {
@@ -74,6 +78,13 @@ class Fields {
   size_t points_;
   std::vector<double*> fields_ = std::vector<double*>(6);
 };
+
+// The stencils for GridTools order their arithmetic in their own way.
+bool are_close(const std::vector<double>& ours, const std::vector<double>& theirs) {
+  return std::equal(ours.begin(), ours.end(), theirs.begin(), [](double one, double other) {
+    return std::abs(one - other) <= 1e-10 * std::max(std::abs(one), 1.0);
+  });
+}
 
 // Several calls in a row, so that the one wait counts for little.
 double seconds_for(const Run& run) {
@@ -116,9 +127,9 @@ int main(int argc, char** argv) {
        [&] { naive_hdiff(nk, nj, ni, f[1], f[2], f[0], f[3], f[4], f[5]); }},
       {"vadv", 6, 0.65, [&] { vadv(nk, nj, ni, 3, f[1], f[2], f[3], f[4], f[0]); },
        [&] { naive_vadv(nk, nj, ni, 3, f[1], f[2], f[3], f[4], f[0]); }},
-      {"heat, 4 steps", 2 * steps, 0, [&] { heat(steps, nk, nj, ni, 0.1, f[0], f[1]); },
+      {"heat", 2 * steps, 0, [&] { heat(steps, nk, nj, ni, 0.1, f[0], f[1]); },
        [&] { naive_heat(steps, nk, nj, ni, 0.1, f[0], f[1]); }},
-      {"A + B*B", 3, 0.85, [&] { add_square(points, f[1], f[2], f[0]); },
+      {"add_square", 3, 0.85, [&] { add_square(points, f[1], f[2], f[0]); },
        [&] { naive_add_square(points, f[1], f[2], f[0]); }}};
   const Run copy = [&] {
     check(cudaMemcpyAsync(f[5], f[4], f.bytes(), cudaMemcpyDeviceToDevice, nullptr));
@@ -126,16 +137,27 @@ int main(int argc, char** argv) {
 
   bool all_agree = true;
   std::printf(
-      "| Workload | stencilcc | Over naive | Copy | Of the copy's bandwidth | Target | Bits |\n");
-  std::printf("| --- | --- | --- | --- | --- | --- | --- |\n");
+      "| Workload | stencilcc | Over naive | Copy | Of the copy's bandwidth | Target | "
+      "Over GridTools | Bits |\n");
+  std::printf("| --- | --- | --- | --- | --- | --- | --- | --- |\n");
   for (const auto& [name, compulsory_fields, target, tuned, naive] : workloads) {
-    const bool agrees = f.results_of(tuned) == f.results_of(naive);
+    const std::vector<double> results = f.results_of(tuned);
+    bool agrees = results == f.results_of(naive);
+    std::vector<Run> runs = {tuned, naive, copy};
+    const std::vector<Run> peers = gridtools_runs(name, steps, nk, nj, ni, f.all());
+    for (const Run& peer : peers) {
+      agrees = agrees && are_close(results, f.results_of(peer));
+      runs.push_back(peer);
+    }
     all_agree = all_agree && agrees;
-    const std::vector<double> time = medians({tuned, naive, copy}, rounds);
+    const std::vector<double> time = medians(runs, rounds);
     std::printf("| %s | %.3f ms | %.2fx | %.0f GB/s | %.0f%% | ", name, 1e3 * time[0],
                 time[1] / time[0], 2e-9 * f.bytes() / time[2],
                 100 * (compulsory_fields / time[0]) / (2 / time[2]));
     if (target > 0) std::printf("%.0f%%", 100 * target);
+    std::printf(" | ");
+    if (!peers.empty())
+      std::printf("%.2fx", *std::min_element(time.end() - peers.size(), time.end()) / time[0]);
     std::printf(" | %s |\n", agrees ? "identical" : "DIFFERENT");
   }
   return all_agree ? EXIT_SUCCESS : EXIT_FAILURE;

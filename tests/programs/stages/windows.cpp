@@ -46,6 +46,25 @@ static void integrate(int nk, int nj, int ni, const double* wind, double* __rest
       }
 }
 
+// The second sweep skips a level that it reads, and `w` has no known extent.
+#pragma stencil kernel
+static void resweep(int nk, int nj, int ni, const double* w, const int* from, double* __restrict out,
+                    double* __restrict picked) {
+  if (nk < 2) return;
+  const auto at = [=](int k, int j, int i) { return (k * nj + j) * ni + i; };
+  for (int j = 0; j < nj; ++j)
+    for (int i = 0; i < ni; ++i) {
+      std::vector<double> t(nk);
+      for (int k = nk - 1; k >= 0; --k)
+        t[k] = (k == nk - 1 ? 0 : t[k + 1] + w[at(k + 1, j, i)]) + w[at(k, j, i)];
+      for (int k = 1; k < nk; ++k) {
+        t[k] = 0.5 * t[k - 1] + w[at(k, j, i)];
+        out[at(k, j, i)] = t[k];
+      }
+    }
+  for (int c = 0; c < nj * ni; ++c) picked[c] = w[from[c]];
+}
+
 // A total that one sweep hands to the next.
 #pragma stencil kernel
 static void normalise(long nk, long nj, long ni, double* a, double* total) {
@@ -68,6 +87,9 @@ int main() {
     integrate(nk, nj, ni, a, b, c);
     SHOW(b, n);
     SHOW(c, n);
+    resweep(nk, nj, ni, a, std::vector<int>(nj * ni, 1).data(), b, total);
+    SHOW(b, n);
+    SHOW(total, nj * ni);
     normalise(nk, nj, ni, a, total);
     SHOW(a, n);
     SHOW(total, nj * ni);

@@ -56,16 +56,16 @@ class call {
   };
 
   static call& of(stencil_entry* entry) {
-    if (!entry->device_) entry->device_ = new call(entry);
-    return *static_cast<call*>(entry->device_);
+    if (!entry->held_) entry->held_ = new call(entry);
+    return *static_cast<call*>(entry->held_);
   }
 
   static void end(stencil_entry* entry) {
-    call* const own = static_cast<call*>(entry->device_);
+    call* const own = static_cast<call*>(entry->held_);
     if (!own) return;
     for (void* block : own->blocks_) give_back(entry->kernel_, block);
     delete own;
-    entry->device_ = nullptr;
+    entry->held_ = nullptr;
   }
 
   use& use_of(const stencil_span& span) {
@@ -320,7 +320,7 @@ inline int stencil_enter_device(stencil_entry* entry) {
   if (stencilcc::cuda::call::of(entry).enter()) return 1;
   stencilcc::cuda::call::of(entry).hand_to_host();
   stencilcc::cuda::call::end(entry);
-  entry->device_ = entry;  // Its arrays are known, and are home.
+  entry->held_ = entry;  // Its arrays are known, and are home.
   return 0;
 }
 
@@ -368,7 +368,7 @@ inline void stencil_return_to_host(stencil_entry* entry, const char* names,
                  pointers, count);
   wait(entry->kernel_);
   const std::lock_guard<std::mutex> held(residents::all().lock);
-  if (!entry->device_) residents::all().hand_to_host(entry->kernel_, 0, ~0UL);
+  if (!entry->held_) residents::all().hand_to_host(entry->kernel_, 0, ~0UL);
   for (int n = 0; n < count; ++n) {
     const auto place = reinterpret_cast<address>(pointers[n]);
     residents::all().hand_to_host(entry->kernel_, place, place + 1);

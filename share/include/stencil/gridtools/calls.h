@@ -12,6 +12,7 @@ typedef struct stencil_memory {
   int (*reach_)(const void*);  // Who can use this address.
   void* (*allocate_)(unsigned long);
   void (*release_)(void*, unsigned long);
+  double (*level_size_)(long, long);  // Of a temporary over so many points along i and j.
   long most_rows_, most_levels_;
 } stencil_memory;
 
@@ -27,12 +28,11 @@ static inline int stencil_domain_fits(const stencil_memory* memory_, long ni_, l
           nk_ <= stencil_min(most_, memory_->most_levels_));
 }
 
-// Each block of a temporary has its own halo, and its rows are padded: less than threefold in all.
 static inline int stencil_temporaries_fit(const stencil_memory* memory_, long ni_, long nj_,
                                           long nk_) {
   return stencil_domain_fits(memory_, ni_, nj_, nk_) &&
          (ni_ <= 0 || nj_ <= 0 || nk_ <= 0 ||
-          3.0 * (double)(ni_ + 16) * (double)(nj_ + 8) * (double)(nk_ + 6) <= __INT_MAX__);
+          memory_->level_size_(ni_, nj_) * (double)(nk_ + 6) <= __INT_MAX__);
 }
 
 // Who can reach the user's arrays
@@ -91,17 +91,17 @@ static inline void* stencil_reserve_in(const stencil_memory* memory_, stencil_en
     stencil_fail(entry_, "there is no memory for its work space", "", "");
     return 0;
   }
-  block_->next_ = (stencil_block*)entry_->device_;
+  block_->next_ = (stencil_block*)entry_->held_;
   block_->start_ = start_;
   block_->bytes_ = bytes_;
-  entry_->device_ = block_;
+  entry_->held_ = block_;
   return start_;
 }
 
 static inline void stencil_release_in(const stencil_memory* memory_, stencil_entry* entry_) {
-  while (entry_->device_) {
-    stencil_block* block_ = (stencil_block*)entry_->device_;
-    entry_->device_ = block_->next_;
+  while (entry_->held_) {
+    stencil_block* block_ = (stencil_block*)entry_->held_;
+    entry_->held_ = block_->next_;
     memory_->release_(block_->start_, block_->bytes_);
     __builtin_free(block_);
   }

@@ -13,11 +13,14 @@ namespace {
 
 namespace gt = gridtools;
 
+constexpr auto with_temporaries = stencil_temporaries_fit;
+
 // The points that a computation runs over, along i, j and k.
 class domain {
  public:
-  domain(long ni, long nj, long nk) : ni_(ni), nj_(nj), nk_(nk) {
-    if (stencil_domain_fits(&memory, ni, nj, nk)) return;
+  domain(long ni, long nj, long nk, decltype(with_temporaries) fits = stencil_domain_fits)
+      : ni_(ni), nj_(nj), nk_(nk) {
+    if (fits(&memory, ni, nj, nk)) return;
     stencil_dprintf(2, "stencilcc: error: %ld x %ld x %ld points are too many for GridTools\n", ni,
                     nj, nk);
     __builtin_abort();
@@ -72,8 +75,8 @@ auto field(Element* start, long offset, const Layout& layout) {
   return sid_at(advanced(start, offset), layout);
 }
 
-// One with a k cache, which stays within these bounds. The cache takes the element's type, const and
-// all, so here only the accessors keep a field from being stored to.
+// One with a k cache, which stays within these bounds. The cache takes the element's type, const
+// and all, so here only the accessors keep a field from being stored to.
 template <class Element, class Layout>
 auto field(const Element* start, long offset, const Layout& layout, const domain& points) {
   using gt::sid::property;

@@ -57,9 +57,12 @@ struct Backward {
 EXPORT void run(int, int ni, int nj, int nk, const Strided* arrays) {
   const auto sweeps = [](auto utens_stage, auto u_stage, auto wcon, auto u_pos, auto utens) {
     GT_DECLARE_TMP(double, upper, rhs);
-    return multi_pass(
-        execute_forward().stage(Forward(), upper, rhs, utens_stage, u_stage, wcon, u_pos, utens),
-        execute_backward().stage(Backward(), utens_stage, rhs, upper, u_pos));
+    return multi_pass(execute_forward()
+                          .k_cached(cache_io_policy::flush(), upper, rhs)
+                          .stage(Forward(), upper, rhs, utens_stage, u_stage, wcon, u_pos, utens),
+                      execute_backward()
+                          .k_cached(cache_io_policy::fill(), rhs)
+                          .stage(Backward(), utens_stage, rhs, upper, u_pos));
   };
   gt::stencil::run(sweeps, Backend(), make_grid(ni - 1, nj, nk), from(arrays[0]), from(arrays[1]),
                    from(arrays[2]), from(arrays[3]), from(arrays[4]));
