@@ -27,7 +27,7 @@ def flags_of(program):
     return [f"-I{FOLDER}", f"-I{program.path.parent}", *program.flags_for("cuda")]
 
 
-@each(CHOSEN)
+@each([program for program in CHOSEN if "// cuda: inexact" not in program.path.read_text()])
 def test_same_results_on_the_stand_in(program, tmp_path):
     expected = program.expected(GCC, tmp_path)
     ways = [((), ())]

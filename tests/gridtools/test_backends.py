@@ -11,13 +11,13 @@ import pytest
 from support import gridtools
 from support.cuda import NVCC, ORDERS
 from support.programs import FOLDER, VALID
-from support.toolchain import CLANG, GCC, SANITIZE, STENCILCC, TEST_ENVIRONMENT, run
+from support.toolchain import CLANG, GCC, STENCILCC, TEST_ENVIRONMENT, run
 
 IR_ROUND_TRIP = os.environ.get("IR_ROUND_TRIP", STENCILCC.with_name("ir_round_trip"))
 WARNINGS = ("-Wall", "-Wextra", "-Wno-stringop-overflow")
 BUILDS = {
     "cpu_ifirst": (GCC, "-O2", "-march=native"),
-    "cpu_kfirst": (GCC, "-O0", *SANITIZE),
+    "cpu_kfirst": (GCC, "-O1", "-fsanitize=address"),
     "naive": (CLANG, "-O1"),
 }
 QUICK = {

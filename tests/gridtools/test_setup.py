@@ -51,8 +51,9 @@ def test_translating_needs_no_gridtools(tmp_path):
 
 @pytest.fixture
 def guards(tmp_path):
-    run(STENCILCC, INPUTS / "guards.cpp", *gridtools.TARGET, "-o", tmp_path / "guards.cpp")
-    return tmp_path / "guards.cpp"
+    output = tmp_path / "guards.cpp"
+    run(STENCILCC, INPUTS / "guards.cpp", *gridtools.TARGET, "-DN=3", "-o", output)
+    return output
 
 
 @needs_gridtools

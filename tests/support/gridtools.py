@@ -11,6 +11,8 @@ from support.toolchain import GCC, STENCILCC, Argument, Compiler, run
 
 TARGET = ("--target", "gridtools")
 CPU_BACKENDS = ("cpu_ifirst", "cpu_kfirst")
+# One fault in GridTools' templates can bring gigabytes of messages.
+BRIEF = "-Wfatal-errors"
 THOROUGH = os.environ.get("GRIDTOOLS_TESTS") == "all"
 WARNING = "stays an ordinary loop"
 
@@ -35,6 +37,7 @@ def build_for_cpu(
     output: Path, backend: str, *flags: Argument, into: Path, compiler: Compiler = GCC
 ) -> str:
     """Builds a program. Returns the compilers' warnings."""
+    flags = (*flags, BRIEF)
     objects = [file.with_suffix(".o") for file in files_of(output)]
     warnings = "".join(
         run(*compiler.command(file), *flags_for(backend), *flags, "-c", file, "-o", target).stderr
@@ -70,7 +73,7 @@ def _headers_for_stand_in(folder: Path) -> Path:
 
 def build_gpu_for_stand_in(output: Path, *flags: Argument, into: Path) -> str:
     """Builds a program that runs GridTools' own GPU backend, caches and all, on the CPU."""
-    own = ["-isystem", _headers_for_stand_in(into.parent), "-DSTENCIL_BACKEND=gpu"]
+    own = ["-isystem", _headers_for_stand_in(into.parent), "-DSTENCIL_BACKEND=gpu", BRIEF]
     return build_for_stand_in(output, *own, *flags, into=into, header="for_gridtools.h")
 
 

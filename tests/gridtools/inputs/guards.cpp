@@ -22,9 +22,11 @@ int main(int, char** arguments) {
     cudaMallocManaged(&memory, bytes);
   double *in = static_cast<double*>(memory), value = 6;
   double* out = in + (way.starts_with("overlap") ? 1 : nj * ni);
-  cudaMemcpy(in, &value, sizeof value, cudaMemcpyDefault);
+  if (way == "host") *in = value;
+  if (way != "host") cudaMemcpy(in, &value, sizeof value, cudaMemcpyHostToDevice);
   add(nj, ni, in, out);
-  cudaMemcpy(&value, out, sizeof value, cudaMemcpyDefault);
+  if (way == "host") value = *out;
+  if (way != "host") cudaMemcpy(&value, out, sizeof value, cudaMemcpyDeviceToHost);
   std::printf("%g\n", value);
 }
 #endif

@@ -1,4 +1,5 @@
 // Every usual spelling of a loop, with jumps, and counters that are read afterwards.
+// cuda: fallback
 #include <algorithm>
 #include <cstddef>
 #include <vector>

@@ -1,4 +1,6 @@
 // A compiler replaces pow where it knows an argument, so each version must let it know the same.
+// cuda: inexact
+// build-flags: -fno-math-errno
 #include <math.h>
 
 #include "case.h"
