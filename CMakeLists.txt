@@ -1,16 +1,24 @@
-cmake_minimum_required(VERSION 3.20)
+cmake_minimum_required(VERSION 3.21)
 project(stencilcc VERSION 0.1.0 LANGUAGES C CXX)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-if(NOT CMAKE_BUILD_TYPE)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ${PROJECT_IS_TOP_LEVEL})
+# The expression keeps a generator from adding a folder for each configuration.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}/bin>)
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 # Assertions stay on: a compiler that stops is better than one that writes wrong code.
 set(CMAKE_CXX_FLAGS_RELEASE -O1)
+if(NOT PROJECT_IS_TOP_LEVEL)
+  # A model's own flags, such as -ffast-math or -fno-exceptions, are not for its tools.
+  string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)
+  set(CMAKE_CXX_FLAGS "")
+  set(CMAKE_CXX_FLAGS_${build_type} "")
+  set_directory_properties(PROPERTIES COMPILE_OPTIONS -O1 COMPILE_DEFINITIONS "" INCLUDE_DIRECTORIES "")
+endif()
 
 option(STENCILCC_WERROR "Treat warnings in stencilcc's own code as errors" OFF)
 option(STENCILCC_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
@@ -43,8 +51,6 @@ stencilcc_component(cli CLI11::CLI11 LLVM)
 
 target_include_directories(stencilcc_frontend SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 target_include_directories(stencilcc_cli SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
-target_compile_definitions(stencilcc_frontend PRIVATE
-  STENCILCC_CLANG_RESOURCES="${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}")
 target_compile_definitions(stencilcc_cli PRIVATE STENCILCC_VERSION="${PROJECT_VERSION}")
 
 # libLLVM exports Polly's own copy of isl, so ours must come before it on the link line.
@@ -52,11 +58,18 @@ add_executable(stencilcc)
 target_link_libraries(stencilcc PRIVATE
   stencilcc_ir stencilcc_passes stencilcc_emitters stencilcc_frontend stencilcc_cli)
 
-# The binary finds its data at ../share/stencilcc, in the build tree as in an installed one.
-file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share)
+add_executable(stencilcc::stencilcc ALIAS stencilcc)
+
+# The binary finds its data and Clang's own headers from its place, here as in an installed tree.
+file(REAL_PATH ${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR} clang_resources)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share ${PROJECT_BINARY_DIR}/lib/stencilcc)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/share ${PROJECT_BINARY_DIR}/share/stencilcc SYMBOLIC)
-install(TARGETS stencilcc)
-install(DIRECTORY share/ DESTINATION share/stencilcc)
+file(CREATE_LINK ${clang_resources} ${PROJECT_BINARY_DIR}/lib/stencilcc/clang SYMBOLIC)
+
+include(share/cmake/stencilcc_translate.cmake)
+if(PROJECT_IS_TOP_LEVEL)
+  include(packaging/install.cmake)
+endif()
 
 if(STENCILCC_TESTS)
   enable_testing()

@@ -1,19 +1,17 @@
 #include "cli/gridtools.h"
 
 #include <fmt/format.h>
-#include <llvm/Support/FileSystem.h>
-#include <llvm/Support/FileUtilities.h>
 #include <llvm/Support/Program.h>
 #include <llvm/Support/VersionTuple.h>
 
-#include <algorithm>
 #include <cstdlib>
 #include <filesystem>
 #include <optional>
 #include <regex>
 
+#include "cli/files.h"
 #include "cli/installation.h"
-#include "cli/tuning/shell.h"
+#include "cli/process.h"
 #include "ir/diagnostic.h"
 
 namespace stencilcc::cli {
@@ -32,17 +30,13 @@ constexpr const char* variable = "GRIDTOOLS_INCLUDE_DIR";
 }
 
 std::optional<fs::path> ask_python(const std::string& python) {
-  llvm::SmallString<0> answer;
-  if (llvm::sys::fs::createTemporaryFile("stencilcc", "txt", answer)) return std::nullopt;
-  const llvm::FileRemover remover(answer);
+  if (!fs::exists(python)) return std::nullopt;
   // Not the current folder's modules, which `-c` would put first.
   const char* script =
       "import sys; sys.path = [p for p in sys.path if p]; import gridtools_cpp; "
       "print(gridtools_cpp.get_include_dir(), end='')";
-  if (llvm::sys::ExecuteAndWait(python, {python, "-c", script}, std::nullopt,
-                                {"", answer.str(), ""}) != 0)
-    return std::nullopt;
-  return tuning::contents_of(answer.str().str());
+  const Captured answer = capture({python, "-c", script});
+  return answer.status == 0 ? std::optional<fs::path>(answer.output) : std::nullopt;
 }
 
 fs::path find_headers() {
@@ -61,8 +55,8 @@ fs::path find_headers() {
 // A source tree does not state its version; the run-time header makes a rougher test.
 void check_version(const fs::path& headers) {
   const std::string text =
-      tuning::contents_of(headers / "../../lib/cmake/GridTools/GridToolsConfigVersion.cmake") +
-      tuning::contents_of(headers / "../lib/cmake/GridTools/GridToolsConfigVersion.cmake");
+      contents_of(headers / "../../lib/cmake/GridTools/GridToolsConfigVersion.cmake") +
+      contents_of(headers / "../lib/cmake/GridTools/GridToolsConfigVersion.cmake");
   static const std::regex setting(R"re(set\(PACKAGE_VERSION "([0-9.]+)")re");
   std::smatch match;
   llvm::VersionTuple version;
@@ -72,33 +66,12 @@ void check_version(const fs::path& headers) {
                      match.str(1)));
 }
 
-std::optional<std::string> backend_flag(const Options& options) {
-  const auto flag = std::ranges::find_if(options.source_flags, [](const std::string& text) {
-    return text.starts_with("-DSTENCIL_BACKEND=");
-  });
-  return flag == options.source_flags.end() ? std::nullopt : std::optional(*flag);
-}
-
-bool is_for_gpu(const Options& options) { return backend_flag(options) == "-DSTENCIL_BACKEND=gpu"; }
-
 }  // namespace
 
-std::vector<std::string> gridtools_cflags(const Options& options) {
-  const fs::path headers = find_headers();
+fs::path gridtools_headers() {
+  fs::path headers = find_headers();
   check_version(headers);
-  std::vector<std::string> flags = options.target->cflags;
-  if (is_for_gpu(options)) {
-    flags = emitters::registered_targets().at("cuda").cflags;
-    flags.emplace_back("--expt-relaxed-constexpr");
-  }
-  flags.insert(flags.begin(), {"-isystem", headers.string()});
-  if (const auto backend = backend_flag(options)) flags.push_back(*backend);
-  return flags;
-}
-
-std::vector<std::string> gridtools_libs(const Options& options) {
-  return is_for_gpu(options) ? emitters::registered_targets().at("cuda").libs
-                             : options.target->libs;
+  return headers;
 }
 
 }  // namespace stencilcc::cli

@@ -1,17 +1,11 @@
-// Finds GridTools, which only the output needs.
+// Finds GridTools, which the output of one target needs and stencilcc does not.
 #pragma once
 
-#include <string>
-#include <vector>
-
-#include "cli/options.h"
+#include <filesystem>
 
 namespace stencilcc::cli {
 
-// `--cflags` for the GridTools target, beside our own include path. With `-DSTENCIL_BACKEND=gpu`
-// they are nvcc's. Throws ir::InputError, saying how to get GridTools, if there is none that is
-// fit.
-std::vector<std::string> gridtools_cflags(const Options& options);
-std::vector<std::string> gridtools_libs(const Options& options);
+// Throws ir::InputError, which says how to get it, if it is missing or too old.
+std::filesystem::path gridtools_headers();
 
 }  // namespace stencilcc::cli

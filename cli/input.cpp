@@ -1,20 +1,69 @@
 #include "cli/input.h"
 
 #include <fmt/format.h>
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/Support/Path.h>
 
 #include <cerrno>
 #include <filesystem>
 #include <fstream>
-#include <sstream>
+#include <set>
 #include <system_error>
 #include <utility>
 
+#include "cli/files.h"
 #include "cli/installation.h"
+#include "frontend/tooling.h"
 
 namespace stencilcc::cli {
 namespace {
 
 namespace fs = std::filesystem;
+
+void check_output(const std::string& output, const fs::path& input) {
+  std::error_code missing;
+  if (fs::equivalent(output, input, missing))
+    throw UsageError(
+        fmt::format("the output '{}' would overwrite the input '{}'", output, input.string()));
+}
+
+frontend::Options frontend_options(const Options& options, const View& view) {
+  std::vector<std::string> flags = view.clang_flags;
+  // Of two folders the first counts, and of two other flags the last.
+  for (const std::string& flag : llvm::reverse(options.source_flags))
+    if (flag.starts_with("-I")) flags.insert(flags.begin(), flag);
+  for (const std::string& flag : options.source_flags)
+    if (!flag.starts_with("-I")) flags.push_back(flag);
+  flags.push_back("-I" + include_directory().string());
+  llvm::append_range(flags, options.clang_flags);
+  return {.file = options.file,
+          .clang_flags = flags,
+          .warnings_are_errors = options.warnings_are_errors,
+          .kernels = kernel_lists(options),
+          .for_device = options.target->platform == ir::Platform::Device,
+          .resources = clang_directory(),
+          .compiler_macros = view.macros,
+          .is_any_file = !options.launch.empty(),
+          .with_interfaces = !options.bindings.empty()};
+}
+
+// That of --parse-as, with the flags that -p has for the file.
+Command stated_command(const Options& options) {
+  if (options.database.empty()) return Command(options.parse_as);
+  auto [folder, recorded] = frontend::recorded_command(options.database, options.file);
+  Words words;
+  for (const std::string& word : recorded)
+    // CMake's own mark for a flag of several words.
+    llvm::append_range(words,
+                       word.starts_with("SHELL:") ? split_words(word.substr(6)) : Words{word});
+  Command command(words, folder);
+  if (options.parse_as.empty()) return command;
+  Command stated(options.parse_as);
+  llvm::append_range(stated.arguments, command.arguments);
+  return stated;
+}
+
+}  // namespace
 
 void check_input(const std::string& file) {
   std::error_code error;
@@ -24,57 +73,88 @@ void check_input(const std::string& file) {
   if (error) throw ir::InputError({}, "cannot read the file: " + error.message(), file);
 }
 
-void check_output(const std::string& output, const fs::path& input) {
-  std::error_code missing;
-  if (fs::equivalent(output, input, missing))
-    throw UsageError(
-        fmt::format("the output '{}' would overwrite the input '{}'", output, input.string()));
-}
-
 void check_outputs(const Options& options, const fs::path& input) {
   check_output(options.output, input);
+  check_output(options.depfile, input);
   if (options.tune) check_output(options.tune->output, input);
 }
 
-frontend::Options frontend_options(const Options& options) {
-  std::vector<std::string> flags = options.source_flags;
-  flags.push_back("-I" + include_directory().string());
-  flags.insert(flags.end(), options.clang_flags.begin(), options.clang_flags.end());
+std::vector<frontend::KernelList> kernel_lists(const Options& options) {
   std::vector<frontend::KernelList> lists;
   for (const std::string& file : options.kernel_files) {
     check_input(file);
     check_outputs(options, file);
-    std::ostringstream text;
-    text << std::ifstream(file, std::ios::binary).rdbuf();
-    lists.push_back({file, text.str()});
+    lists.push_back({file, contents_of(file)});
   }
   for (const std::string& kernel : options.kernels) lists.push_back({"<--kernel>", kernel});
-  return {options.file, flags, options.warnings_are_errors, lists,
-          options.target->platform == ir::Platform::Device};
+  return lists;
 }
 
-}  // namespace
+std::string language_of(const Options& options) {
+  Words flags = options.source_flags;
+  llvm::append_range(flags, options.clang_flags);
+  return frontend::is_c({options.file, flags}) ? "c" : "c++";
+}
 
 std::string caller_file(const Options& options) {
   if (options.output.empty())
     throw UsageError(fmt::format("for --target {}, a C source gives two files, so -o is needed",
                                  options.target->name));
   const std::string ending = ".host" + fs::path(options.file).extension().string();
-  const std::string file = fs::path(options.output).replace_extension(ending).string();
+  return beside_output(options, fs::path(options.output).filename().replace_extension(ending));
+}
+
+std::string beside_output(const Options& options, const std::string& name) {
+  const std::string file = fs::path(options.output).replace_filename(name);
   check_output(file, options.file);
+  if (file == options.output)
+    throw UsageError(fmt::format("'{}' is the name of two outputs", file));
   return file;
 }
 
 std::optional<Input> read_input(const Options& options) {
+  if (options.database.empty() && options.parse_as.empty()) return read_input(options, {});
+  check_input(options.file);
+  const Command command = stated_command(options);
+  std::string language = language_of(options);
+  const auto source =
+      llvm::find_if(command.arguments, [](const Argument& each) { return each.flag.empty(); });
+  if (source != command.arguments.end() && !options.database.empty())
+    language = command.language_of(*source).starts_with("c++") ? "c++" : "c";
+  View view = view_of(command, language);
+  if (!view.obstacle.empty())
+    throw ir::InputError({}, "this file cannot be translated, as " + view.obstacle);
+  if (language != language_of(options)) view.clang_flags.push_back("-x" + language);
+  return read_input(options, view);
+}
+
+std::optional<Input> read_input(const Options& options, const View& view) {
   const fs::path pipeline_path = pipeline_file(options.pipeline);
   check_input(options.file);
   check_outputs(options, options.file);
   // Tuning may go on from its last result, and replace that.
   check_output(options.output, pipeline_path);
   passes::Pipeline pipeline = passes::load_pipeline(pipeline_path);
-  std::optional<frontend::Source> source = frontend::parse(frontend_options(options));
-  if (!source) return std::nullopt;
-  return Input{std::move(pipeline), std::move(*source)};
+  std::optional<frontend::Reading> reading = frontend::parse(frontend_options(options, view));
+  if (!reading) return std::nullopt;
+  for (frontend::Source& source : reading->sources)
+    source.dialect.marks_lines = options.line_directives;
+  return Input{std::move(pipeline), std::move(*reading)};
+}
+
+std::vector<std::string> files_read(const Input& input, const Options& options) {
+  std::set<std::string> others = {pipeline_file(options.pipeline), own_program()};
+  others.insert(options.kernel_files.begin(), options.kernel_files.end());
+  for (const frontend::Inclusion& inclusion : input.reading.inclusions) {
+    // A build tool may fold `..` away, which is wrong after a link.
+    const bool climbs =
+        inclusion.file.starts_with('/') && inclusion.file.find("/../") != std::string::npos;
+    others.insert(climbs ? fs::canonical(inclusion.file).string()
+                         : llvm::sys::path::remove_leading_dotslash(inclusion.file).str());
+  }
+  std::vector<std::string> files = {options.file};
+  llvm::append_range(files, others);
+  return files;
 }
 
 }  // namespace stencilcc::cli

@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "cli/compiler/view.h"
 #include "cli/options.h"
 #include "frontend/frontend.h"
 #include "passes/pipeline.h"
@@ -11,15 +12,30 @@ namespace stencilcc::cli {
 
 struct Input {
   passes::Pipeline pipeline;
-  frontend::Source source;
+  frontend::Reading reading;
+
+  [[nodiscard]] const frontend::Source& source() const { return reading.sources.front(); }
 };
 
 // Nothing if the frontend has reported errors. Other faults are thrown, among them an output that
-// would overwrite an input.
+// would overwrite an input. Without a view, that of -p or --parse-as is taken.
 std::optional<Input> read_input(const Options& options);
+std::optional<Input> read_input(const Options& options, const View& view);
+
+// Every file that the translation was made from, the source first.
+std::vector<std::string> files_read(const Input& input, const Options& options);
+
+std::vector<frontend::KernelList> kernel_lists(const Options& options);
+// `c` or `c++`.
+std::string language_of(const Options& options);
+
+// These throw.
+void check_input(const std::string& file);
+void check_outputs(const Options& options, const std::filesystem::path& input);
 
 // The file beside the output for a source that calls into it: `model.host.c` for `model.cu`.
 // Throws UsageError if there can be none.
 std::string caller_file(const Options& options);
+std::string beside_output(const Options& options, const std::string& name);
 
 }  // namespace stencilcc::cli

@@ -15,8 +15,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-fs::path data_directory(const std::string& name) {
-  const fs::path directory = installation_prefix() / "share" / "stencilcc" / name;
+fs::path installed(const fs::path& name) {
+  const fs::path directory = installation_prefix() / name;
   if (!fs::is_directory(directory))
     throw ir::InputError({}, "this directory is missing; install stencilcc with 'cmake --install'",
                          directory.string());
@@ -25,11 +25,16 @@ fs::path data_directory(const std::string& name) {
 
 }  // namespace
 
-fs::path installation_prefix() {
+fs::path own_program() {
   static int anchor = 0;
-  const fs::path program = llvm::sys::fs::getMainExecutable("stencilcc", &anchor);
-  return program.parent_path().parent_path();
+  return llvm::sys::fs::getMainExecutable("stencilcc", &anchor);
 }
+
+fs::path installation_prefix() { return own_program().parent_path().parent_path(); }
+
+fs::path data_directory(const std::string& name) { return installed("share/stencilcc/" + name); }
+
+fs::path clang_directory() { return installed("lib/stencilcc/clang"); }
 
 fs::path include_directory() { return data_directory("include"); }
 

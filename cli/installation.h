@@ -6,8 +6,13 @@
 
 namespace stencilcc::cli {
 
+std::filesystem::path own_program();
 // The folder above the program's own.
 std::filesystem::path installation_prefix();
+// One of the folders in share/stencilcc, or that itself.
+std::filesystem::path data_directory(const std::string& name = "");
+// The folder above Clang's own headers.
+std::filesystem::path clang_directory();
 // Where the run-time headers are.
 std::filesystem::path include_directory();
 

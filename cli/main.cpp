@@ -5,16 +5,20 @@
 #include <cstdlib>
 #include <cstring>
 #include <exception>
+#include <filesystem>
 #include <iostream>
 #include <utility>
 
+#include "cli/building/build.h"
+#include "cli/depfile.h"
 #include "cli/input.h"
+#include "cli/launch/launch.h"
 #include "cli/messages.h"
 #include "cli/options.h"
 #include "cli/output.h"
+#include "cli/process.h"
 #include "cli/questions.h"
 #include "cli/translate.h"
-#include "cli/tuning/shell.h"
 #include "cli/tuning/tune.h"
 
 namespace stencilcc::cli {
@@ -38,14 +42,19 @@ int compile(const Options& options) {
     tuning::tune(*input, options);
     return success;
   }
-  const Translation result =
-      translate(std::move(input->source), input->pipeline, options, std::cerr);
-  if (result.caller)
-    write_files({{caller_file(options), *result.caller}, {options.output, result.text}});
-  else if (options.output.empty())
-    write_standard_output(result.text);
-  else
-    write_file(options.output, result.text);
+  const Translation result = translate_with_bindings(*input, options, std::cerr);
+  std::vector<std::pair<std::string, std::string_view>> files;
+  if (result.caller) files.emplace_back(caller_file(options), *result.caller);
+  for (const auto& [name, text] : result.bindings)
+    files.emplace_back(beside_output(options, name), text);
+  std::string rules;
+  if (!options.depfile.empty()) {
+    rules = depfile_text(options.depfile_target, files_read(*input, options));
+    files.emplace_back(options.depfile, rules);
+  }
+  if (!options.output.empty()) files.emplace_back(options.output, result.text);
+  write_files(files);
+  if (options.output.empty()) write_standard_output(result.text);
   return success;
 }
 
@@ -53,8 +62,13 @@ int run(const std::vector<std::string>& arguments) {
   Options options;
   try {
     options = parse_options(arguments);
+    if (!options.launch.empty()) return launch(options);
+    if (options.building.is_wanted()) return build(options);
     if (!options.has_question()) return compile(options);
-    write_standard_output(answer(options));
+    if (options.output.empty())
+      write_standard_output(answer(options));
+    else
+      write_file(options.output, answer(options));
     return success;
   } catch (const UsageError& error) {
     std::cerr << message("stencilcc", {}, "error", error.what())
@@ -63,8 +77,11 @@ int run(const std::vector<std::string>& arguments) {
   } catch (const ir::InputError& error) {
     const std::string& file = error.file.empty() ? options.file : error.file;
     std::cerr << message(file, error.location, "error", error.what());
-  } catch (const tuning::Interrupted& interruption) {
-    std::cerr << message("stencilcc", {}, "note", "tuning was interrupted; no file is changed");
+  } catch (const std::filesystem::filesystem_error& error) {
+    std::cerr << message(error.path1().string(), {}, "error", error.code().message());
+  } catch (const Interrupted& interruption) {
+    if (options.tune)
+      std::cerr << message("stencilcc", {}, "note", "tuning was interrupted; no file is changed");
     std::raise(interruption.signal);
   } catch (const std::exception& error) {
     report_internal_error(error.what());

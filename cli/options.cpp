@@ -9,6 +9,7 @@
 #include <filesystem>
 #include <map>
 
+#include "cli/depfile.h"
 #include "ir/text/syntax.h"
 #include "passes/suggest.h"
 
@@ -32,10 +33,18 @@ const emitters::Target& target_named(const std::string& name) {
 
 // CLI11 knows no long option with one dash, and would take the next argument for an empty value.
 std::string for_cli11(const std::string& argument) {
-  const bool one_dash = argument == "-Werror" || argument.starts_with("-std=");
+  const bool one_dash = argument == "-Werror" || argument == "-MD" || argument == "-MF" ||
+                        argument == "-MT" || argument.starts_with("-std=");
+  if (argument.starts_with("-MF") || argument.starts_with("-MT"))
+    if (!one_dash) return "-" + argument.substr(0, 3) + "=" + argument.substr(3);
   if ((one_dash || argument.starts_with("--")) && argument.find('=') + 1 == argument.size())
     throw UsageError(fmt::format("a value must follow '{}'", argument));
   return one_dash ? "-" + argument : argument;
+}
+
+// Their values are other programs' flags, and may be empty.
+bool takes_flags(const std::string& flag) {
+  return flag == "--compile-flags" || flag == "--link-flags";
 }
 
 class Parser {
@@ -74,6 +83,7 @@ class Parser {
                   "Write code that runs both versions and reports the first difference");
     app_.add_flag("--profile", options_.profile,
                   "Write code that reports each nest's time, GB/s and GFLOP/s at exit");
+    add_build_options(last_value);
     CLI::Option* tune =
         app_.add_flag("--tune", tune_, "Search for the fastest pipeline, by running the program");
     for (CLI::Option* option :
@@ -91,15 +101,15 @@ class Parser {
                   "Say what was done and why; --explain=STAGE for one stage");
     app_.add_flag("--cflags", options_.cflags, "Print the flags that compile the output");
     app_.add_flag("--libs", options_.libs, "Print the flags that link the output");
+    app_.add_flag("--data-dir", options_.data_dir,
+                  "Print the folder of the examples and the rules for make");
     app_.add_flag("--list-passes", options_.list_passes, "List the passes and their options");
     app_.add_flag("--list-targets", options_.list_targets, "List the targets");
   }
 
   Options parse(const std::vector<std::string>& arguments) {
-    const auto dashes = std::ranges::find(arguments, "--");
-    if (dashes != arguments.end()) options_.clang_flags.assign(dashes + 1, arguments.end());
-    std::vector<std::string> reversed(std::make_reverse_iterator(dashes), arguments.rend());
-    std::ranges::transform(reversed, reversed.begin(), for_cli11);
+    std::vector<std::string> reversed = own_arguments(arguments);
+    std::ranges::reverse(reversed);
     try {
       app_.parse(reversed);
     } catch (const CLI::CallForHelp&) {
@@ -110,14 +120,82 @@ class Parser {
       throw UsageError(error.what());
     }
     for (const std::string& extra : app_.remaining()) reject(extra);
-    if (options_.file.empty() && !options_.has_question()) throw UsageError("no input file");
+    if (options_.file.empty() && !options_.has_question() && options_.launch.empty())
+      throw UsageError("no input file");
     if (!options_.file.empty() && options_.has_question())
-      throw UsageError("--cflags, --libs, --list-passes and --list-targets take no input file");
+      throw UsageError(
+          "--cflags, --libs, --data-dir, --list-passes and --list-targets take no input file");
     interpret();
     return options_;
   }
 
  private:
+  void add_build_options(const auto& last_value) {
+    Building& building = options_.building;
+    last_value("-p", "BUILD_DIR", options_.database,
+               "Take FILE's flags from compile_commands.json there");
+    // own_arguments() takes the three that stand for the rest of the line.
+    const auto rest = [&](const std::string& flag, const std::string& kind,
+                          const std::string& help) {
+      app_.add_option(flag)->type_name(kind)->description(help)->each([flag](const std::string&) {
+        throw UsageError(fmt::format("write a space after {}, not '='", flag));
+      });
+    };
+    rest("--parse-as", "COMPILER FLAGS...", "Read FILE as this compiler would");
+    app_.add_flag("--MD", wants_depfile_, "Also -MD: list what OUT depends on in OUT.d");
+    last_value("--MF", "FILE", options_.depfile, "Also -MF: list it in FILE");
+    last_value("--MT", "TARGET", options_.depfile_target, "Also -MT: list it for TARGET");
+    app_.add_flag("--line-directives", options_.line_directives,
+                  "Have errors, debuggers and profilers point to the source's lines");
+    rest("--launch", "COMPILER ARGUMENTS...",
+         "Run this command on translations of the sources that hold kernels");
+    app_.add_option("--bindings", bindings_, "Write these beside OUT")
+        ->type_name("c,fortran,python")
+        ->delimiter(',')
+        ->allow_extra_args(false);
+    app_.add_flag("--shared", building.shared, "Build the library OUT, and its header");
+    app_.add_flag("--build", building.program,
+                  "Build a program in the cache, and copy it to any OUT");
+    app_.add_flag("--run", building.run, "Build the program, and run it");
+    app_.add_flag("--no-build", building.no_build,
+                  "Take it from the cache, which needs no compiler");
+    app_.add_flag("--run-only", run_only_, "The same as --run --no-build");
+    last_value("--compiler", "COMMAND", building.compiler,
+               "What builds it (default: $CC, $CXX or nvcc)");
+    for (CLI::Option* option :
+         {app_.add_option("--compile-flags", compile_flags_, "More flags for compiling"),
+          app_.add_option("--link-flags", link_flags_, "More flags, and files, for linking")})
+      option->type_name("FLAGS")->expected(1)->allow_extra_args(false)->take_all();
+    app_.add_flag("--show-log", building.show_log, "Print the compiler's commands and messages");
+    rest("--args", "ARGUMENTS...", "Give these to the program");
+  }
+
+  // Takes out what is meant for other programs, and puts the rest as CLI11 needs it.
+  std::vector<std::string> own_arguments(const std::vector<std::string>& arguments) {
+    const std::map<std::string, std::vector<std::string>*> tails = {
+        {"--launch", &options_.launch},
+        {"--parse-as", &options_.parse_as},
+        {"--args", &options_.building.arguments}};
+    std::vector<std::string> own;
+    bool is_for_clang = false;
+    for (auto word = arguments.begin(); word != arguments.end(); ++word) {
+      const bool is_value = !is_for_clang && !own.empty() && takes_flags(own.back());
+      if (const auto tail = tails.find(*word); tail != tails.end()) {
+        if (word + 1 == arguments.end() && *word != "--args")
+          throw UsageError("a compiler must follow " + *word);
+        tail->second->assign(word + 1, arguments.end());
+        break;
+      }
+      if (is_for_clang)
+        options_.clang_flags.push_back(*word);
+      else if (*word == "--")
+        is_for_clang = true;
+      else
+        own.push_back(is_value ? *word + " " : for_cli11(*word));
+    }
+    return own;
+  }
+
   [[noreturn]] void reject(const std::string& argument) const {
     if (!argument.starts_with('-'))
       throw UsageError(
@@ -155,6 +233,8 @@ class Parser {
                                    : tune_         ? "--tune"
                                                    : "--profile"));
     if (tune_) interpret_tuning();
+    interpret_building();
+    interpret_outputs();
     if (!standard_.empty()) options_.source_flags.push_back("-std=" + standard_);
     // Of -D and -U for one macro, the later counts.
     std::map<std::string, std::size_t> taken;
@@ -179,6 +259,69 @@ class Parser {
     options_.tune = tuning_;
   }
 
+  void forbid(const std::string& mode, const std::vector<std::string>& flags) const {
+    for (const std::string& flag : flags)
+      if (app_.count(flag) > 0)
+        throw UsageError(fmt::format("{} cannot be combined with {}", mode,
+                                     flag.starts_with("--M") ? flag.substr(1) : flag));
+  }
+
+  void interpret_building() {
+    Building& building = options_.building;
+    building.run = building.run || run_only_;
+    building.no_build = building.no_build || run_only_;
+    building.compile_flags = fmt::format("{}", fmt::join(compile_flags_, " "));
+    building.link_flags = fmt::format("{}", fmt::join(link_flags_, " "));
+    if (!options_.launch.empty()) {
+      forbid("--launch", {"FILE", "-o", "-p", "-I", "-D", "-U", "--std", "--emit", "--tune", "--MD",
+                          "--MF", "--bindings", "--shared", "--build", "--run", "--run-only"});
+      if (options_.target->platform != ir::Platform::Host)
+        throw UsageError(
+            "--launch is for the OpenMP target; for others, use the CMake function or the rules "
+            "for make");
+    }
+    if (!building.arguments.empty() && !building.run) throw UsageError("--args needs --run");
+    options_.line_directives =
+        options_.line_directives || building.is_wanted() || !options_.launch.empty();
+    if (!building.is_wanted()) {
+      for (const char* flag :
+           {"--compiler", "--compile-flags", "--link-flags", "--show-log", "--no-build"})
+        if (app_.count(flag) > 0)
+          throw UsageError(fmt::format("{} needs --shared, --build or --run", flag));
+      return;
+    }
+    forbid("building", {"-p", "--emit", "--tune", "--MD", "--MF", "--cflags", "--libs"});
+    if (!options_.parse_as.empty())
+      throw UsageError("building cannot be combined with --parse-as; use --compiler");
+    if (options_.file.empty()) throw UsageError("no input file");
+    if (!building.shared) return;
+    forbid("--shared", {"--build", "--run", "--run-only"});
+    if (options_.output.empty())
+      options_.output = "lib" + std::filesystem::path(options_.file).stem().string() + ".so";
+    options_.bindings.insert("c");
+  }
+
+  void interpret_outputs() {
+    const std::vector<std::string> languages = {"c", "fortran", "python"};
+    for (const std::string& language : bindings_) {
+      if (std::ranges::count(languages, language) == 0)
+        throw UsageError(passes::unknown_name("language", language, languages));
+      options_.bindings.insert(language);
+    }
+    options_.names_bindings = !bindings_.empty();
+    if (options_.names_bindings)
+      forbid("--bindings", {"--emit", "--tune", "--build", "--run", "--run-only"});
+    if (options_.names_bindings && options_.output.empty())
+      throw UsageError("--bindings writes several files, so -o is needed");
+    if (!wants_depfile_ && options_.depfile.empty()) return;
+    forbid("a depfile", {"--tune"});
+    if (options_.output.empty()) throw UsageError("a depfile needs -o");
+    if (options_.depfile.empty()) options_.depfile = options_.output + ".d";
+    if (options_.depfile == options_.output)
+      throw UsageError("the depfile would overwrite the output");
+    if (options_.depfile_target.empty()) options_.depfile_target = for_make(options_.output);
+  }
+
   CLI::App app_{"Translates annotated stencil loops in C and C++ into tuned, readable code.",
                 "stencilcc"};
   Options options_;
@@ -186,6 +329,11 @@ class Parser {
   std::string standard_;
   std::string emit_;
   bool tune_ = false;
+  bool run_only_ = false;
+  bool wants_depfile_ = false;
+  std::vector<std::string> bindings_;
+  std::vector<std::string> compile_flags_;
+  std::vector<std::string> link_flags_;
   Tuning tuning_;
   std::vector<std::string> explain_;
   std::map<std::string, std::vector<std::string>> preprocessor_;  // By the flag's letter.

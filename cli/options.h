@@ -25,6 +25,20 @@ struct Tuning {
   std::string run;
 };
 
+struct Building {
+  bool shared = false;
+  bool program = false;
+  bool run = false;
+  bool no_build = false;  // Only the cache may be used.
+  bool show_log = false;
+  std::string compiler;  // These three are split as a shell would.
+  std::string compile_flags;
+  std::string link_flags;
+  std::vector<std::string> arguments;  // The program's.
+
+  [[nodiscard]] bool is_wanted() const { return shared || program || run; }
+};
+
 struct Options {
   std::string file;
   std::string output;  // Empty for standard output.
@@ -34,6 +48,15 @@ struct Options {
   std::vector<std::string> clang_flags;   // What follows `--`.
   std::vector<std::string> kernels;       // Each is `NAME CLAUSES`.
   std::vector<std::string> kernel_files;
+  std::string database;               // The folder that -p names.
+  std::vector<std::string> parse_as;  // A compiler and its flags.
+  std::vector<std::string> launch;    // A compiler's whole command.
+  std::string depfile;                // Empty for none.
+  std::string depfile_target;         // In make's syntax.
+  std::set<std::string> bindings;     // Their languages.
+  bool names_bindings = false;        // Otherwise they only come with --shared.
+  Building building;
+  bool line_directives = false;
   bool warnings_are_errors = false;
   bool verify = false;
   bool profile = false;
@@ -45,11 +68,12 @@ struct Options {
   std::string help;  // The answer to --help or --version.
   bool cflags = false;
   bool libs = false;
+  bool data_dir = false;
   bool list_passes = false;
   bool list_targets = false;
 
   [[nodiscard]] bool has_question() const {
-    return !help.empty() || cflags || libs || list_passes || list_targets;
+    return !help.empty() || cflags || libs || data_dir || list_passes || list_targets;
   }
 };
 

@@ -6,9 +6,9 @@
 #include <iterator>
 #include <vector>
 
-#include "cli/gridtools.h"
 #include "cli/installation.h"
 #include "cli/quoting.h"
+#include "cli/target_flags.h"
 #include "ir/text/syntax.h"
 #include "passes/pass.h"
 
@@ -17,14 +17,11 @@ namespace {
 
 std::string build_flags(const Options& options) {
   std::vector<std::string> flags;
-  const bool is_gridtools = options.target->platform == ir::Platform::Stages;
   if (options.cflags) {
-    flags = is_gridtools ? gridtools_cflags(options) : options.target->cflags;
+    flags = target_cflags(options);
     flags.insert(flags.begin(), "-I" + include_directory().string());
   }
-  if (options.libs)
-    std::ranges::copy(is_gridtools ? gridtools_libs(options) : options.target->libs,
-                      std::back_inserter(flags));
+  if (options.libs) std::ranges::copy(target_libs(options), std::back_inserter(flags));
   std::ranges::transform(flags, flags.begin(), for_shell);
   return fmt::format("{}\n", fmt::join(flags, " "));
 }
@@ -55,6 +52,7 @@ std::string target_list() {
 
 std::string answer(const Options& options) {
   std::string result = options.help;
+  if (options.data_dir) result += data_directory().string() + "\n";
   if (options.list_targets) result += target_list();
   if (options.list_passes) result += pass_list();
   if (options.cflags || options.libs) result += build_flags(options);

@@ -6,6 +6,7 @@
 #include <optional>
 #include <utility>
 
+#include "cli/bindings.h"
 #include "cli/lost_threads.h"
 #include "cli/messages.h"
 #include "ir/text/annotate.h"
@@ -130,9 +131,20 @@ Translation translate(frontend::Source source, const passes::Pipeline& pipeline,
   result.sites = code.sites;
   const std::string include = include_line(options, source.dialect);
   result.text =
-      frontend::splice(source, code.sites, include + frontend::format_file(code.preamble));
+      frontend::splice(source, code.sites, include + frontend::format_file(source, code.preamble));
   if (code.callee)
-    result.caller = std::exchange(result.text, include + frontend::format_file(*code.callee));
+    result.caller =
+        std::exchange(result.text, include + frontend::format_file(source, *code.callee));
+  return result;
+}
+
+Translation translate_with_bindings(const Input& input, const Options& options,
+                                    std::ostream& messages) {
+  Translation result = translate(input.source(), input.pipeline, options, messages);
+  if (options.bindings.empty()) return result;
+  Bindings bindings = bind(input.source(), options, messages);
+  (result.caller ? *result.caller : result.text) += bindings.entry_points;
+  result.bindings = std::move(bindings.files);
   return result;
 }
 

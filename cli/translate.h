@@ -2,12 +2,14 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <optional>
 #include <ostream>
 #include <set>
 #include <string>
 #include <vector>
 
+#include "cli/input.h"
 #include "cli/options.h"
 #include "frontend/frontend.h"
 #include "passes/pipeline.h"
@@ -20,10 +22,14 @@ struct Translation {
   std::vector<std::string> sites;     // The code of each site.
   std::set<std::size_t> unverified;   // The sites that `--verify` cannot compare.
   std::set<std::string> applied;      // The passes that changed something.
+  std::map<std::string, std::string> bindings;  // The files for callers, by their names.
 };
 
 // Warnings and remarks go to `messages`. Faults are thrown.
 Translation translate(frontend::Source source, const passes::Pipeline& pipeline,
                       const Options& options, std::ostream& messages);
+// The same, with whatever --bindings asks for.
+Translation translate_with_bindings(const Input& input, const Options& options,
+                                    std::ostream& messages);
 
 }  // namespace stencilcc::cli

@@ -17,6 +17,7 @@ StatementPrinter::StatementPrinter(const Region& region, const Dialect& dialect,
       names_(&names),
       print_(region, dialect, names),
       cplusplus_(dialect.cplusplus),
+      marks_lines_(dialect.marks_lines),
       variables_(assigned(region.body)) {
   for (const auto& [id, transfer] : region.transfers) variables_.merge(assigned(transfer.scan));
 }
@@ -24,7 +25,11 @@ StatementPrinter::StatementPrinter(const Region& region, const Dialect& dialect,
 std::string StatementPrinter::block(const Block& stmts) {
   std::string text;
   names_->open_scope();
-  for (const Stmt& stmt : stmts) text += comment(stmt.comment) + statement(stmt);
+  for (const Stmt& stmt : stmts) {
+    if (marks_lines_ && stmt.location.line > 0)
+      text += fmt::format("#line {}\n", stmt.location.line);
+    text += comment(stmt.comment) + statement(stmt);
+  }
   names_->close_scope();
   return text;
 }
@@ -73,7 +78,7 @@ std::string StatementPrinter::branch(const Stmt& stmt) {
   const std::string text =
       fmt::format("if ({}) {}", print_.condition(condition), braced(then_body));
   if (rest.size() == 1 && rest[0].as<If>() && !kept_call(rest[0]) && rest[0].comment.empty())
-    return text + " else " + block(rest);
+    return text + (marks_lines_ ? " else\n" : " else ") + block(rest);
   return text + (rest.empty() ? "" : " else " + braced(rest)) + "\n";
 }
 

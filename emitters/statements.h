@@ -31,6 +31,7 @@ class StatementPrinter {
   std::string branch(const ir::Stmt& stmt);
 
   bool cplusplus_;
+  bool marks_lines_;
   std::set<ir::SymbolId> variables_;
 };
 

@@ -31,6 +31,12 @@ using Statements = llvm::ArrayRef<const clang::Stmt*>;
 // The `map` pragma that stands before a loop, if any.
 const Pragma* map_pragma(const Unit& unit, const clang::Stmt* loop);
 
+// What the statements that were left out of a region may do.
+struct Gaps {
+  std::set<const clang::VarDecl*> variables;  // The pointers and references that they use.
+  bool may_change_globals = false;
+};
+
 class Builder {
  public:
   Builder(const Unit& unit, Usage& usage, const Kernel& kernel, const Surroundings& surroundings,
@@ -41,6 +47,8 @@ class Builder {
   [[nodiscard]] const ir::Region& region() const { return region_; }
   // Works out what depends on the whole site. Nothing may be added afterwards.
   ir::Region finish();
+  // In the place of the above: the kernel's whole body, less the statements that are refused.
+  ir::Region whole_function(Gaps& gaps);
   [[nodiscard]] const std::vector<std::string>& conditions() const { return premises_.conditions; }
   [[nodiscard]] const std::set<ir::Location>& threaded() const { return threaded_; }
 
@@ -231,6 +239,10 @@ class Builder {
   // index_spaces.cpp
   bool index_space_loop(const clang::CXXForRangeStmt* source);
 
+  // interfaces.cpp
+  void pass_over(const clang::Stmt* source, const Refusal& refusal);
+  void keep(const Expr& value);
+
   const Unit& unit_;
   Usage& usage_;
   const Kernel& kernel_;
@@ -238,6 +250,7 @@ class Builder {
   Extent site_;
   Scope scope_;
   Premises premises_;
+  Gaps* gaps_ = nullptr;
 
   ir::Region region_;
   ir::Block* block_ = &region_.body;

@@ -99,13 +99,22 @@ class PragmaReader : public PragmaHandler {
 
 class Recorder : public PPCallbacks, public CommentHandler {
  public:
-  Recorder(Preprocessor& preprocessor, Directives& directives)
+  Recorder(Preprocessor& preprocessor, bool in_headers, Directives& directives)
       : preprocessor_(preprocessor),
         sources_(preprocessor.getSourceManager()),
+        in_headers_(in_headers),
         directives_(directives) {}
 
+  void FileChanged(SourceLocation at, FileChangeReason reason, SrcMgr::CharacteristicKind kind,
+                   FileID /*previous*/) override {
+    const FileID file = sources_.getFileID(at);
+    if (reason == EnterFile && !SrcMgr::isSystem(kind) && sources_.getFileEntryRefForID(file) &&
+        (in_headers_ || directives_.files.empty()))
+      directives_.files.push_back(file);
+  }
+
   bool HandleComment(Preprocessor& /*preprocessor*/, SourceRange range) override {
-    if (sources_.isWrittenInMainFile(range.getBegin()))
+    if (is_subject(range.getBegin()))
       directives_.comments[range.getBegin().getRawEncoding()] = range.getEnd().getRawEncoding();
     return false;
   }
@@ -113,8 +122,8 @@ class Recorder : public PPCallbacks, public CommentHandler {
   void MacroExpands(const Token& name, const MacroDefinition& definition, SourceRange range,
                     const MacroArgs* /*arguments*/) override {
     if (!is_users(sources_.getSpellingLoc(name.getLocation()))) return;
-    if (sources_.isWrittenInMainFile(range.getBegin()) &&
-        sources_.isWrittenInMainFile(range.getEnd()) && is_hint(definition.getMacroInfo())) {
+    if (is_subject(range.getBegin()) && is_subject(range.getEnd()) &&
+        is_hint(definition.getMacroInfo())) {
       const Extent use{range.getBegin().getRawEncoding(),
                        range.getEnd().getRawEncoding() +
                            (range.getBegin() == range.getEnd() ? name.getLength() : 1)};
@@ -139,15 +148,27 @@ class Recorder : public PPCallbacks, public CommentHandler {
                       const MacroDirective* /*directive*/) override {
     barrier(name.getLocation(), "#undef");
   }
-  void InclusionDirective(SourceLocation hash, const Token& /*token*/, StringRef /*name*/,
-                          bool /*angled*/, CharSourceRange /*range*/, OptionalFileEntryRef /*file*/,
+  void InclusionDirective(SourceLocation hash, const Token& /*token*/, StringRef name,
+                          bool /*angled*/, CharSourceRange range, OptionalFileEntryRef file,
                           StringRef /*search*/, StringRef /*relative*/, const Module* /*module*/,
                           bool /*imported*/, SrcMgr::CharacteristicKind /*kind*/) override {
     barrier(hash, "#include");
+    if (!file) return;
+    const auto includer = sources_.getFileEntryRefForID(sources_.getFileID(hash));
+    const SourceLocation begin = sources_.getExpansionLoc(range.getBegin());
+    SourceLocation end = range.getEnd();
+    if (end.isMacroID())
+      end = Lexer::getLocForEndOfToken(sources_.getExpansionRange(range.getBegin()).getEnd(), 0,
+                                       sources_, preprocessor_.getLangOpts());
+    directives_.inclusions.push_back(
+        {includer ? includer->getName().str() : "",
+         name.str(),
+         file->getName().str(),
+         {sources_.getFileOffset(begin), sources_.getFileOffset(end)}});
   }
 
   void PragmaDirective(SourceLocation location, PragmaIntroducerKind kind) override {
-    if (!location.isFileID() || !sources_.isWrittenInMainFile(location)) return;
+    if (!location.isFileID() || !is_subject(location)) return;
     const Position at = location.getRawEncoding();
     const Line line = read_line(preprocessor_, at);
     if (line.words.size() < 3) return;
@@ -233,12 +254,16 @@ class Recorder : public PPCallbacks, public CommentHandler {
     return !sources_.isInSystemHeader(at) && !sources_.isWrittenInBuiltinFile(at);
   }
 
+  [[nodiscard]] bool is_subject(SourceLocation at) const {
+    return llvm::is_contained(directives_.files, sources_.getFileID(at));
+  }
+
   [[nodiscard]] Position back_to_line(Position at) const {
     return at + 1 - sources_.getSpellingColumnNumber(location_of(at));
   }
 
   void barrier(SourceLocation at, const std::string& what) {
-    if (sources_.isWrittenInMainFile(at)) directives_.barriers[at.getRawEncoding()] = what;
+    if (is_subject(at)) directives_.barriers[at.getRawEncoding()] = what;
   }
 
   // Those that are not blank.
@@ -313,6 +338,7 @@ class Recorder : public PPCallbacks, public CommentHandler {
 
   Preprocessor& preprocessor_;
   const SourceManager& sources_;
+  bool in_headers_;
   Directives& directives_;
   std::vector<Conditional> open_;
   std::set<std::string> maybe_statements_;  // Macros that are more than a hint in another branch.
@@ -320,11 +346,11 @@ class Recorder : public PPCallbacks, public CommentHandler {
 
 }  // namespace
 
-void record_directives(Preprocessor& preprocessor, Directives& directives) {
+void record_directives(Preprocessor& preprocessor, bool in_headers, Directives& directives) {
   // The preprocessor owns its handlers.
   for (const char* name : {"stencil", "scop", "endscop"})
     preprocessor.AddPragmaHandler(std::make_unique<PragmaReader>(name, directives).release());
-  auto recorder = std::make_unique<Recorder>(preprocessor, directives);
+  auto recorder = std::make_unique<Recorder>(preprocessor, in_headers, directives);
   preprocessor.addCommentHandler(recorder.get());
   preprocessor.addPPCallbacks(std::move(recorder));
 }

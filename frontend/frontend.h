@@ -2,10 +2,12 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "ir/interface.h"
 #include "ir/site.h"
 
 namespace stencilcc::frontend {
@@ -21,8 +23,14 @@ struct Options {
   std::vector<std::string> clang_flags;  // -I, -D, -std and whatever follows `--`.
   bool warnings_are_errors = false;      // Ours, not Clang's.
   std::vector<KernelList> kernels;
-  bool for_device =
-      false;  // The arrays may be where the statements outside the sites cannot reach.
+  bool for_device = false;  // The arrays may be where statements outside the sites cannot reach.
+  std::string resources;    // The folder above Clang's own headers.
+  // What the compiler of the output predefines, if that is known.
+  std::map<std::string, std::string> compiler_macros;
+  // The file is any of a build's. So the kernels in its headers are translated too, and it is no
+  // error if there are none, or if Clang cannot parse it.
+  bool is_any_file = false;
+  bool with_interfaces = false;
 };
 
 // Bytes of the file, from `begin` up to `end`.
@@ -32,21 +40,40 @@ struct Stretch {
 };
 
 struct Source {
+  std::string file;
   std::string text;
   ir::Dialect dialect;
   std::vector<ir::Site> sites;   // In the order of the file; none overlap.
-  std::vector<Stretch> pragmas;  // Our own, outside the sites.
+  std::vector<Stretch> pragmas;  // Our own.
+  std::vector<ir::Interface> interfaces;
 };
 
+// An `#include` that was carried out, or passed over because it had been.
+struct Inclusion {
+  std::string includer;  // Empty for the command line.
+  std::string name;      // As it is written.
+  std::string file;
+  Stretch place;  // Of the name with its quotes, or of the macro that gives it.
+};
+
+struct Reading {
+  std::vector<Source> sources;  // The file's own, and then those of its headers with kernels.
+  std::vector<Inclusion> inclusions;
+  std::string failure;  // Clang's first error, if that is why there are no sources.
+};
+
+// The user's last word on the language decides, and otherwise the file's extension.
+bool is_c(const Options& options);
+
 // Diagnostics go to standard error. After an error there is no result.
-std::optional<Source> parse(const Options& options);
+std::optional<Reading> parse(const Options& options);
 
 // The file with each site replaced by its formatted code, without our pragmas, and with
-// `preamble` as its first lines.
+// `preamble` as its first lines. If the dialect marks lines, each line is tied to its origin.
 std::string splice(const Source& source, const std::vector<std::string>& replacements,
                    const std::string& preamble);
 
-// Lays out declarations.
-std::string format_file(const std::string& code);
+// Lays out declarations that were made from the source.
+std::string format_file(const Source& source, const std::string& code);
 
 }  // namespace stencilcc::frontend

@@ -4,11 +4,13 @@
 #include <clang/AST/DeclTemplate.h>
 #include <fmt/format.h>
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/Path.h>
 
 #include <algorithm>
 #include <deque>
 
 #include "frontend/builder.h"
+#include "frontend/interfaces.h"
 #include "frontend/requests.h"
 #include "frontend/sites.h"
 
@@ -53,27 +55,32 @@ std::vector<const TemplateArgumentList*> argument_lists(const FunctionDecl* inst
 
 class Translator {
  public:
-  Translator(const Unit& unit, bool warnings_are_errors)
-      : unit_(unit), usage_(unit), strict_(warnings_are_errors) {}
+  Translator(const Unit& unit, const Options& options)
+      : unit_(unit), options_(options), usage_(unit), strict_(options.warnings_are_errors) {}
 
-  Source run(const std::vector<KernelList>& lists) {
+  Source run(const std::vector<Request>& requests) {
     const SourceManager& sources = unit_.sources;
-    start_ = sources.getLocForStartOfFile(sources.getMainFileID()).getRawEncoding();
-    source_.text = sources.getBufferData(sources.getMainFileID()).str();
-    source_.dialect = {unit_.cplusplus(), unit_.context.getLangOpts().CPlusPlus17 != 0,
-                       unit_.macro_names()};
-    std::vector<Refusal> faults = unit_.directives.faults;
-    const std::vector<Request> requests = read_requests(unit_, lists, faults);
-    for (const Refusal& fault : faults) report(fault, true);
-    if (!faults.empty()) return {};
-
+    start_ = sources.getLocForStartOfFile(unit_.file).getRawEncoding();
+    source_.file = unit_.file == sources.getMainFileID()
+                       ? options_.file
+                       : llvm::sys::path::remove_leading_dotslash(
+                             sources.getFileEntryRefForID(unit_.file)->getName())
+                             .str();
+    source_.text = sources.getBufferData(unit_.file).str();
     collect(unit_.context.getTranslationUnitDecl());
     std::vector<Kernel> kernels = find_kernels();
     for (const Kernel& kernel : kernels) check_names({kernel.function}, *kernel.pragma);
     for (const Request& request : requests) add_request(request, kernels);
     check_maps(kernels);
-    if (kernels.empty() && reported_errors_ == 0)
+    if (kernels.empty() && reported_errors_ == 0 && !options_.is_any_file)
       report({Message::NoKernel, location_of(start_)}, true);
+    if (!kernels.empty() && readings_.size() > 1 && options_.is_any_file) {
+      report({Message::IncludedTwice, kernels.front().pragma->location}, false);
+      return {};
+    }
+    if (!kernels.empty() || unit_.file == sources.getMainFileID())
+      source_.dialect = {unit_.cplusplus(), unit_.context.getLangOpts().CPlusPlus17 != 0,
+                         unit_.macro_names()};
     for (const Kernel& kernel : kernels)
       if (!kernel.scop) annotated_[kernel.function] = kernel.pragma;
     for (const Kernel& kernel : kernels) translate(kernel);
@@ -82,7 +89,6 @@ class Translator {
     return std::move(source_);
   }
 
- private:
   void report(const Refusal& refusal, bool error, const std::string& prefix = "") {
     DiagnosticsEngine& engine = unit_.context.getDiagnostics();
     const std::string text = prefix + text_of(refusal.message, refusal.argument);
@@ -97,13 +103,10 @@ class Translator {
                     engine.getCustomDiagID(DiagnosticsEngine::Note, "the call leads here"));
   }
 
+ private:
   void report_nest(const Refusal& refusal, bool error) {
     report(refusal, error,
            error || strict_ ? "cannot translate this nest: " : "nest left as written: ");
-  }
-
-  [[nodiscard]] bool in_main_file(SourceLocation location) const {
-    return unit_.sources.isWrittenInMainFile(unit_.sources.getExpansionLoc(location));
   }
 
   // Every function that is defined in the file, with the instantiations of its templates.
@@ -112,9 +115,14 @@ class Translator {
         !visited_.insert(decl).second)
       return;
     if (const auto* function = dyn_cast<FunctionDecl>(decl)) {
-      if (function->doesThisDeclarationHaveABody() && function->getBody() &&
-          !function->isDefaulted() && in_main_file(function->getBody()->getBeginLoc()))
-        functions_.push_back(function);
+      if (!function->doesThisDeclarationHaveABody() || !function->getBody() ||
+          function->isDefaulted())
+        return;
+      const FileID file = unit_.sources.getFileID(
+          unit_.sources.getExpansionLoc(function->getBody()->getBeginLoc()));
+      if (file == unit_.file) functions_.push_back(function);
+      if (unit_.sources.getFileEntryForID(file) == unit_.sources.getFileEntryForID(unit_.file))
+        readings_.insert(file);
     } else if (const auto* generic = dyn_cast<FunctionTemplateDecl>(decl)) {
       collect(generic->getTemplatedDecl());
       for (const FunctionDecl* instance : generic->specializations())
@@ -150,8 +158,8 @@ class Translator {
     const Pragma* open = nullptr;
     for (const Pragma& pragma : unit_.directives.pragmas) {
       using enum Pragma::Kind;
-      if (!in_main_file(pragma.location)) {
-        if (pragma.kind == Kernel || pragma.kind == Scop)
+      if (!unit_.is_in_file(pragma.location)) {
+        if ((pragma.kind == Kernel || pragma.kind == Scop) && !options_.is_any_file)
           report({Message::KernelInHeader, pragma.location}, false);
       } else if (pragma.kind == Kernel) {
         const FunctionDecl* function = function_after(pragma);
@@ -186,6 +194,7 @@ class Translator {
     for (const FunctionDecl* function : functions_)
       if (written(function) == function && is_called(function, request.name))
         overloads.push_back(function);
+    if (overloads.empty() && options_.is_any_file) return;
     if (overloads.empty()) return report(unmatched(request, functions_), true);
     check_names(overloads, request.pragma);
     for (const FunctionDecl* function : overloads) {
@@ -213,7 +222,7 @@ class Translator {
     };
     for (const Kernel& kernel : kernels) walk(kernel.function->getBody());
     for (const Pragma& pragma : unit_.directives.pragmas) {
-      if (pragma.kind != Pragma::Kind::Map || !in_main_file(pragma.location)) continue;
+      if (pragma.kind != Pragma::Kind::Map || !unit_.is_in_file(pragma.location)) continue;
       const auto kernel = std::ranges::find_if(kernels, [&](const Kernel& candidate) {
         return candidate.scop.value_or(unit_.extent(candidate.function->getBody()))
             .holds(pragma.extent.begin);
@@ -345,6 +354,8 @@ class Translator {
       instance.others = annotated_;
       try {
         const std::string condition = is_template ? single_out(instance, kernel.function) : "";
+        if (options_.with_interfaces && described_.insert(function).second)
+          source_.interfaces.push_back(interface_of(unit_, usage_, instance));
         Findings findings = find_sites(unit_, usage_, instance);
         for (ir::Site& site : findings.sites) {
           site.instances.front().condition = condition;
@@ -362,6 +373,8 @@ class Translator {
         report(refusal, !translated);
       }
     }
+    // Another of the build's files may use a header's template.
+    if (!instantiated && unit_.file != unit_.sources.getMainFileID()) return;
     if (!translated && refusals.empty()) refusals = calls;
     // A loop that the caller's team shares out is parallel already.
     for (const Refusal& refusal : refusals)
@@ -376,7 +389,7 @@ class Translator {
   void remove_pragmas() {
     std::vector<Stretch> all;
     for (const Pragma& pragma : unit_.directives.pragmas)
-      if (in_main_file(pragma.location))
+      if (unit_.is_in_file(pragma.location))
         all.push_back({pragma.extent.begin - start_, pragma.extent.end - start_});
     for (ir::Site& site : source_.sites) {
       // A site that begins with our pragma takes the white space before it too.
@@ -387,18 +400,18 @@ class Translator {
         for (; copied < end; ++copied)
           if (source_.text.compare(copied, 2, "\r\n") != 0) site.original += source_.text[copied];
       };
-      std::erase_if(all, [&](const Stretch& pragma) {
-        if (pragma.begin < site.begin || pragma.begin >= site.end) return false;
+      for (const Stretch& pragma : all) {
+        if (pragma.begin < site.begin || pragma.begin >= site.end) continue;
         copy_up_to(pragma.begin);
         copied = pragma.end;
-        return true;
-      });
+      }
       copy_up_to(site.end);
     }
     source_.pragmas = all;
   }
 
   const Unit& unit_;
+  const Options& options_;
   Usage usage_;
   bool strict_;
   Position start_ = 0;
@@ -408,14 +421,30 @@ class Translator {
   std::deque<Pragma> requested_;
   std::map<SourceLocation, int> overloads_;  // For each request, those that may still have a nest.
   std::set<const Decl*> visited_;
+  std::set<FileID> readings_;  // Of this file, if they define functions. One text must serve all.
+  std::set<const FunctionDecl*> described_;
   std::set<std::pair<Position, Message>> reported_;
   int reported_errors_ = 0;
 };
 
 }  // namespace
 
-Source translate_kernels(const Unit& unit, const Options& options) {
-  return Translator(unit, options.warnings_are_errors).run(options.kernels);
+std::vector<Source> translate_kernels(Unit unit, const Options& options) {
+  std::vector<Refusal> faults = unit.directives.faults;
+  const std::vector<Request> requests = read_requests(unit, options.kernels, faults);
+  for (const Refusal& fault : faults) Translator(unit, options).report(fault, true);
+  if (!faults.empty()) return {};
+  std::vector<Source> sources;
+  for (const FileID file : unit.directives.files) {
+    unit.file = file;
+    const auto is_here = [&](const Pragma& pragma) { return unit.is_in_file(pragma.location); };
+    if (!sources.empty() && requests.empty() && llvm::none_of(unit.directives.pragmas, is_here))
+      continue;
+    Source source = Translator(unit, options).run(requests);
+    if (sources.empty() || !source.sites.empty() || !source.pragmas.empty())
+      sources.push_back(std::move(source));
+  }
+  return sources;
 }
 
 }  // namespace stencilcc::frontend

@@ -28,7 +28,9 @@ std::string text_of(Message message, const std::string& argument) {
        "and '#pragma endscop' around loops"},
       {NoNest, "'{}' has no loop nest to translate; annotate the function that holds the loops"},
       {KernelInHeader,
-       "a kernel in an included file is not translated; run stencilcc on that file itself"},
+       "a kernel in an included file is not translated; run stencilcc on that file itself, or use "
+       "--launch"},
+      {IncludedTwice, "this kernel is not translated, as its file is included more than once"},
       {UnknownKernel, "this file defines no function named {}"},
       {NoInstantiation,
        "the template '{}' is not instantiated in this file; add an explicit instantiation"},

@@ -20,6 +20,7 @@ enum class Message : std::uint8_t {
   NoKernel,
   NoNest,
   KernelInHeader,
+  IncludedTwice,
   UnknownKernel,
   // Why a nest is left as written.
   NoInstantiation,

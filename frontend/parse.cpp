@@ -2,6 +2,7 @@
 #include <clang/AST/ASTConsumer.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
+#include <clang/Frontend/TextDiagnosticPrinter.h>
 #include <clang/Frontend/Utils.h>
 
 #include <algorithm>
@@ -10,6 +11,7 @@
 #include <memory>
 
 #include "frontend/kernels.h"
+#include "frontend/other_compiler.h"
 
 namespace stencilcc::frontend {
 namespace {
@@ -17,7 +19,8 @@ namespace {
 struct Job {
   const Options& options;
   Directives directives;
-  std::optional<Source> source;
+  std::vector<Source> sources;
+  bool is_parsed = false;
   std::exception_ptr failure;  // An exception must not pass through Clang.
 };
 
@@ -27,10 +30,11 @@ class Consumer : public clang::ASTConsumer {
 
   void HandleTranslationUnit(clang::ASTContext& context) override {
     if (context.getDiagnostics().hasErrorOccurred()) return;
+    job_.is_parsed = true;
     try {
       const Unit unit{context, context.getSourceManager(), preprocessor_, job_.directives,
                       job_.options.for_device};
-      job_.source = translate_kernels(unit, job_.options);
+      job_.sources = translate_kernels(unit, job_.options);
     } catch (...) {
       job_.failure = std::current_exception();
     }
@@ -48,7 +52,8 @@ class Action : public clang::ASTFrontendAction {
  protected:
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& compiler,
                                                         llvm::StringRef /*file*/) override {
-    record_directives(compiler.getPreprocessor(), job_.directives);
+    record_directives(compiler.getPreprocessor(), job_.options.is_any_file, job_.directives);
+    pose_as(compiler.getPreprocessor(), job_.options.compiler_macros);
     return std::make_unique<Consumer>(compiler.getPreprocessor(), job_);
   }
 
@@ -74,7 +79,16 @@ std::shared_ptr<clang::CompilerInvocation> invocation_of(const std::vector<std::
   return invocation;
 }
 
-// The user's last word on the language decides, and otherwise the file's extension.
+// Its place and its text, without the word "error", since the build goes on.
+std::string first_error(llvm::StringRef messages) {
+  const auto [before, after] = messages.split("error: ");
+  llvm::StringRef place = before.substr(before.rfind('\n') + 1);
+  place.consume_back("fatal ");
+  return (place + after.split('\n').first).str();
+}
+
+}  // namespace
+
 bool is_c(const Options& options) {
   bool result = options.file.ends_with(".c");
   const auto& flags = options.clang_flags;
@@ -88,14 +102,12 @@ bool is_c(const Options& options) {
   return result;
 }
 
-}  // namespace
-
-std::optional<Source> parse(const Options& options) {
+std::optional<Reading> parse(const Options& options) {
   const bool c = is_c(options);
   // Only in a header does `#pragma once` keep the file from being read again.
   const std::string language = std::string(c ? "c" : "c++") + (is_header(options) ? "-header" : "");
   std::vector<std::string> command = {
-      "clang", "-fsyntax-only", "-fopenmp", "-w", "-resource-dir", STENCILCC_CLANG_RESOURCES, "-x",
+      "clang", "-fsyntax-only", "-fopenmp", "-w", "-resource-dir", options.resources, "-x",
       language, c ? "-std=gnu17" : "-std=gnu++20",
       // Older compilers accept these, so real codes have them.
       "-Wno-implicit-function-declaration", "-Wno-implicit-int", "-Wno-int-conversion",
@@ -108,11 +120,21 @@ std::optional<Source> parse(const Options& options) {
   if (!invocation) return std::nullopt;
   clang::CompilerInstance compiler;
   compiler.setInvocation(invocation);
-  compiler.createDiagnostics();
+  // For any file, it is only known afterwards whether Clang's complaints matter.
+  std::string held;
+  llvm::raw_string_ostream holder(held);
+  llvm::raw_ostream& messages =
+      options.is_any_file ? static_cast<llvm::raw_ostream&>(holder) : llvm::errs();
+  compiler.createDiagnostics(
+      new clang::TextDiagnosticPrinter(messages, &compiler.getDiagnosticOpts()));
+  compiler.setVerboseOutputStream(messages);
   Action action(job);
   const bool succeeded = compiler.ExecuteAction(action);
   if (job.failure) std::rethrow_exception(job.failure);
-  return succeeded ? std::move(job.source) : std::nullopt;
+  if (options.is_any_file && !job.is_parsed) return Reading{.failure = first_error(held)};
+  llvm::errs() << held;
+  if (!succeeded) return std::nullopt;
+  return Reading{std::move(job.sources), std::move(job.directives.inclusions)};
 }
 
 }  // namespace stencilcc::frontend

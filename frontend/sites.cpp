@@ -387,7 +387,7 @@ class Finder {
   [[nodiscard]] Position begin_of(const Stmt* stmt) const {
     const SourceLocation first =
         (isa<OMPExecutableDirective>(stmt) ? stmt : unwrapped(stmt))->getBeginLoc();
-    if (!unit_.sources.isWrittenInMainFile(unit_.sources.getExpansionLoc(first)) ||
+    if (!unit_.is_in_file(first) ||
         (first.isMacroID() && !isa<OMPExecutableDirective>(stmt) &&
          !Lexer::isAtStartOfMacroExpansion(first, unit_.sources, unit_.context.getLangOpts())))
       throw Refusal{Message::MacroEdge, first};
@@ -422,7 +422,7 @@ class Finder {
   }
 
   [[nodiscard]] bool is_blank(Extent extent) const {
-    if (!unit_.sources.isWrittenInMainFile(location_of(extent.begin))) return false;
+    if (!unit_.is_in_file(location_of(extent.begin))) return false;
     for (Position at = extent.begin; at < extent.end; ++at) {
       const auto comment = unit_.directives.comments.find(at);
       if (comment != unit_.directives.comments.end()) {

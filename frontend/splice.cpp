@@ -5,9 +5,11 @@
 
 #include <algorithm>
 #include <deque>
+#include <ranges>
 #include <string_view>
 
 #include "frontend/frontend.h"
+#include "frontend/line_marks.h"
 
 namespace stencilcc::frontend {
 namespace {
@@ -115,9 +117,40 @@ std::string formatted(const std::string& code, const std::string& indent) {
   return pragmas.empty() ? output : code;
 }
 
+std::string line_ends_of(llvm::StringRef text) { return std::string(text.count('\n'), '\n'); }
+
+// Has what follows count as standing at this byte of the source.
+std::string resume_at(const Source& source, std::size_t at) {
+  const llvm::StringRef before = llvm::StringRef(source.text).take_front(at);
+  return line_directive(static_cast<int>(before.count('\n')) + 1, source.file) +
+         std::string(at - (before.rfind('\n') + 1), ' ');
+}
+
+// The original code is not laid out anew, so that each of its lines keeps its number.
+std::string with_line_marks(const Source& source, const ir::Site& site, std::string code,
+                            const std::string& indent) {
+  const std::string stand_in = "stencil_original_code;";
+  code.replace(code.rfind(site.original), site.original.size(), stand_in);
+  code = pin_lines(formatted(code, indent), site.instances[0].region.location.line, source.file);
+  std::string original = source.text.substr(site.begin, site.end - site.begin);
+  for (const auto& [begin, end] : source.pragmas | std::views::reverse)
+    if (site.begin <= begin && begin < site.end)
+      original.replace(begin - site.begin, end - begin,
+                       line_ends_of(llvm::StringRef(source.text).slice(begin, end)));
+  for (std::size_t at = 0; (at = original.find("\r\n", at)) != std::string::npos;)
+    original.erase(at, 1);
+  const std::size_t at = code.rfind(stand_in);
+  const std::size_t mark = code.rfind("#line", at);
+  code.replace(mark, at + stand_in.size() - mark, resume_at(source, site.begin) + original);
+  return "\n" + code + resume_at(source, site.end);
+}
+
 }  // namespace
 
-std::string format_file(const std::string& code) { return laid_out(code, 100).value_or(code); }
+std::string format_file(const Source& source, const std::string& code) {
+  const std::string text = laid_out(code, 100).value_or(code);
+  return source.dialect.marks_lines ? pin_lines(text, 0, source.file) : text;
+}
 
 std::string splice(const Source& source, const std::vector<std::string>& replacements,
                    const std::string& preamble) {
@@ -140,14 +173,24 @@ std::string splice(const Source& source, const std::vector<std::string>& replace
   };
   constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
   const std::size_t start = text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0;
-  std::vector<Edit> edits = {{{start, start}, preamble}};
-  for (const Stretch& pragma : source.pragmas) edits.push_back({pragma, ""});
+  const bool marks_lines = source.dialect.marks_lines;
+  std::vector<Edit> edits = {
+      {{start, start}, preamble + (marks_lines ? resume_at(source, 0) : "")}};
+  for (const Stretch& pragma : source.pragmas) {
+    const auto holds_it = [&](const ir::Site& site) {
+      return site.begin <= pragma.begin && pragma.begin < site.end;
+    };
+    if (std::ranges::any_of(source.sites, holds_it)) continue;
+    const llvm::StringRef removed = llvm::StringRef(text).slice(pragma.begin, pragma.end);
+    edits.push_back({pragma, marks_lines ? line_ends_of(removed) : ""});
+  }
   for (std::size_t n = 0; n < source.sites.size(); ++n) {
     const ir::Site& site = source.sites[n];
     const std::string indent = indentation(text, site.begin);
     const bool at_margin = site.begin > 0 && text[site.begin - 1] == '\n';
-    edits.push_back(
-        {{site.begin, site.end}, (at_margin ? indent : "") + formatted(replacements[n], indent)});
+    edits.push_back({{site.begin, site.end},
+                     marks_lines ? with_line_marks(source, site, replacements[n], indent)
+                                 : (at_margin ? indent : "") + formatted(replacements[n], indent)});
   }
   std::ranges::stable_sort(edits, {}, [](const Edit& edit) { return edit.stretch.begin; });
 

@@ -125,7 +125,14 @@ void Builder::statement(const Stmt* source) {
       location_, ir::Location{line_of(extent.begin), column, line_of(extent.end - 1)});
   std::string comment = take_comments(extent.begin);
   const std::size_t first = block_->size();
-  dispatch(source);
+  const std::size_t loops = frames_.back().loops.size();
+  try {
+    dispatch(source);
+  } catch (const Refusal& refusal) {
+    if (!gaps_) throw;
+    frames_.back().loops.resize(loops);
+    pass_over(source, refusal);
+  }
   if (isa<clang::Expr, clang::DeclStmt>(source)) {
     const llvm::StringRef after = unit_.sources.getCharacterData(location_of(extent.end));
     add_comment(comment, take_comments(extent.end + after.find_first_not_of("; \t") + 1));

@@ -11,6 +11,7 @@
 #include <string>
 #include <vector>
 
+#include "frontend/frontend.h"
 #include "frontend/messages.h"
 
 namespace clang {
@@ -81,12 +82,14 @@ struct Directives {
   std::vector<Conditional> conditionals;
   std::multimap<Position, Expansion> expansions;
   std::set<std::string> skipped_macros;  // Defined or undefined in a branch that was not taken.
+  std::vector<Inclusion> inclusions;     // Those in system headers too.
+  std::vector<clang::FileID> files;      // In which kernels may be translated, the main one first.
 };
 
 // Fills in `pragma` from the words after `stencil`, or says what is wrong with them.
 std::optional<Refusal> read_pragma(const std::vector<std::string>& words, Pragma& pragma);
 // Fills `directives` while the preprocessor runs.
-void record_directives(clang::Preprocessor& preprocessor, Directives& directives);
+void record_directives(clang::Preprocessor& preprocessor, bool in_headers, Directives& directives);
 
 struct Unit {
   clang::ASTContext& context;
@@ -94,7 +97,11 @@ struct Unit {
   clang::Preprocessor& preprocessor;
   const Directives& directives;
   bool for_device = false;
+  clang::FileID file;  // The one that is being translated.
 
+  [[nodiscard]] bool is_in_file(clang::SourceLocation location) const {
+    return sources.getFileID(sources.getExpansionLoc(location)) == file;
+  }
   [[nodiscard]] bool cplusplus() const { return context.getLangOpts().CPlusPlus; }
   [[nodiscard]] Position position(clang::SourceLocation location) const {
     return sources.getExpansionLoc(location).getRawEncoding();

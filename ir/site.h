@@ -15,6 +15,7 @@ struct Dialect {
   bool cplusplus = true;
   bool if_constexpr = true;      // C++17 or later.
   std::set<std::string> macros;  // Every macro's name, which no new variable may take.
+  bool marks_lines = false;      // `#line N` goes before each statement.
 };
 
 // A statement of a kernel that is in no site, and may use the elements of arrays.

@@ -2,9 +2,7 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <llvm/ADT/SmallString.h>
 #include <llvm/ADT/StringExtras.h>
-#include <llvm/Support/FileSystem.h>
 
 #include <algorithm>
 #include <cstdint>
@@ -24,13 +22,6 @@ namespace fs = std::filesystem;
 // A command hangs if it takes this many times as long as the first of its kind, and this much more.
 constexpr double slowdown = 10;
 constexpr Seconds grace(3);
-
-fs::path make_folder() {
-  llvm::SmallString<128> folder;
-  if (const auto error = llvm::sys::fs::createUniqueDirectory("stencilcc-tune", folder))
-    throw ir::InputError({}, "cannot make a temporary folder: " + error.message(), "stencilcc");
-  return fs::absolute(folder.c_str());
-}
 
 // The rows of whole regions also hold entry checks, work space and any original code that ran.
 std::optional<Seconds> time_in_rows(llvm::StringRef rows, llvm::StringRef file) {
@@ -58,13 +49,12 @@ std::vector<llvm::StringRef> messages_in(llvm::StringRef log, llvm::StringRef ma
 }  // namespace
 
 Program::Program(const Options& options, bool cplusplus)
-    : options_(&options), cplusplus_(cplusplus), folder_(make_folder()) {
+    : options_(&options), cplusplus_(cplusplus) {
   if (has_own_build() && fs::exists(options.output)) old_output_ = contents_of(options.output);
 }
 
 Program::~Program() {
   std::error_code ignored;
-  fs::remove_all(folder_, ignored);
   if (!output_changed_) return;
   try {
     if (old_output_)
@@ -173,7 +163,7 @@ Outcome Program::execute(Job job, const std::string& command, const Environment&
   const auto usual = usual_.find(job);
   const Seconds patience =
       usual == usual_.end() ? Seconds::max() : slowdown * usual->second + grace;
-  Outcome outcome = Shell::run(command, variables, folder_ / "log", deadline_, patience);
+  Outcome outcome = run_in_shell(command, variables, folder_ / "log", deadline_, patience);
   if (outcome.past_deadline) throw OutOfTime{};
   usual_.try_emplace(job, Clock::now() - start);
   return outcome;

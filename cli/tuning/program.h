@@ -10,6 +10,7 @@
 #include <string>
 #include <utility>
 
+#include "cli/files.h"
 #include "cli/options.h"
 #include "cli/tuning/shell.h"
 
@@ -55,8 +56,8 @@ class Program {
 
   const Options* options_;
   bool cplusplus_;
-  Shell shell_;
-  std::filesystem::path folder_;
+  SignalGuard guard_;
+  TemporaryFolder folder_{"stencilcc-tune"};
   std::optional<std::string> old_output_;  // Nothing if OUT did not exist.
   bool output_changed_ = false;
   std::map<std::string, std::filesystem::path> built_;  // The executables that exist, by code.

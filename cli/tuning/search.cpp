@@ -80,7 +80,7 @@ class Search {
     Options options = options_;
     options.*mode = true;
     std::ostringstream unread;
-    return translate(input_->source, pipeline, options, unread);
+    return translate(input_->source(), pipeline, options, unread);
   }
 
   Seconds typical_time(const Variant& variant, std::vector<Seconds> times) {
@@ -93,11 +93,11 @@ class Search {
     const Translation verified = translated(base_.pipeline, &Options::verify);
     unverified_ = verified.unverified;
     for (const std::size_t site : unverified_) {
-      const ir::Region& region = input_->source.sites[site].instances[0].region;
+      const ir::Region& region = input_->source().sites[site].instances[0].region;
       show(fmt::format("--verify cannot check '{}' at line {}, so that code must not change",
                        region.kernel, region.location.line));
     }
-    if (unverified_.size() == input_->source.sites.size())
+    if (unverified_.size() == input_->source().sites.size())
       throw Failure("has no region that can be verified; --verify says why");
     base_.time = typical_time(base_, {});
     show(base_.time, "the base");
@@ -110,7 +110,7 @@ class Search {
   void descend(Time last_try) {
     const std::vector<Change> changes = changes_of(base_.pipeline);
     for (std::size_t next = 0, in_vain = 0; in_vain < changes.size(); ++next) {
-      Shell::stop_if_interrupted();
+      stop_if_interrupted();
       if (Clock::now() >= last_try) throw OutOfTime{};
       const Change& change = changes[next % changes.size()];
       try {

@@ -3,19 +3,15 @@
 #include <fmt/format.h>
 #include <llvm/Support/Program.h>
 
-#include <atomic>
-#include <fstream>
+#include <csignal>
 #include <optional>
-#include <sstream>
 #include <thread>
 #include <vector>
 
+#include "cli/files.h"
+
 namespace stencilcc::cli::tuning {
 namespace {
-
-std::atomic<int> pending_signal = 0;
-
-void note_signal(int signal) { pending_signal = signal; }
 
 // The command leads a session of its own, whose process group holds all that it starts.
 llvm::sys::ProcessInfo start(const std::string& command, const Environment& variables,
@@ -40,24 +36,8 @@ void end(const llvm::sys::ProcessInfo& process) {
 
 }  // namespace
 
-Shell::Shell() {
-  // SIGPIPE comes when the reader of our progress has gone.
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) {
-    old_handlers_[signal] = std::signal(signal, note_signal);
-    if (old_handlers_[signal] == SIG_IGN) std::signal(signal, SIG_IGN);
-  }
-}
-
-Shell::~Shell() {
-  for (const auto& [signal, handler] : old_handlers_) std::signal(signal, handler);
-}
-
-void Shell::stop_if_interrupted() {
-  if (const int signal = pending_signal; signal != 0) throw Interrupted{signal};
-}
-
-Outcome Shell::run(const std::string& command, const Environment& variables,
-                   const std::filesystem::path& log, Time deadline, Seconds patience) {
+Outcome run_in_shell(const std::string& command, const Environment& variables,
+                     const std::filesystem::path& log, Time deadline, Seconds patience) {
   using namespace std::chrono_literals;
   stop_if_interrupted();
   std::filesystem::remove(log);
@@ -66,7 +46,7 @@ Outcome Shell::run(const std::string& command, const Environment& variables,
   if (process.Pid == llvm::sys::ProcessInfo::InvalidPid) return {.failure = error};
   // Counted in naps, so that a machine or a job that was suspended is not taken to hang.
   constexpr auto nap = 10ms;
-  for (Seconds waited(0); pending_signal == 0 && Clock::now() < deadline; waited += nap) {
+  for (Seconds waited(0); !is_interrupted() && Clock::now() < deadline; waited += nap) {
     if (waited > patience) {
       end(process);
       return {.failure = fmt::format("still running after {:.0f} s", patience.count()),
@@ -81,12 +61,6 @@ Outcome Shell::run(const std::string& command, const Environment& variables,
   end(process);
   stop_if_interrupted();
   return {.past_deadline = true};
-}
-
-std::string contents_of(const std::filesystem::path& file) {
-  std::ostringstream text;
-  text << std::ifstream(file, std::ios::binary).rdbuf();
-  return text.str();
 }
 
 }  // namespace stencilcc::cli::tuning

@@ -52,9 +52,9 @@ std::string tail_of(const std::string& log) {
 
 Finding find_pipeline(const Input& input, const Options& options) {
   try {
-    Program program(options, input.source.dialect.cplusplus);
+    Program program(options, input.source().dialect.cplusplus);
     Finding finding = search(input, options, program);
-    Shell::stop_if_interrupted();
+    stop_if_interrupted();
     return finding;
   } catch (const Failure& failure) {
     const bool may_lack_main = options.tune->build.empty() && failure.log.starts_with("$ ");
@@ -81,7 +81,7 @@ void tune(const Input& input, const Options& options) {
   const Tuning& tuning = *options.tune;
   std::cerr << fmt::format("stencilcc: tuning {} for up to {:g} s\n", options.file, tuning.budget);
   const Finding finding = find_pipeline(input, options);
-  const std::string code = translate(input.source, finding.pipeline, options, std::cerr).text;
+  const std::string code = translate(input.source(), finding.pipeline, options, std::cerr).text;
   write_file(tuning.output, fmt::format("# From stencilcc --tune: {}.\n{}", finding.summary,
                                         passes::pipeline_text(finding.pipeline)));
   if (!options.output.empty()) write_file(options.output, code);

@@ -177,7 +177,7 @@ class Printer {
 
 Kernels::Kernels(const Dialect& source, std::string unit, bool may_be_unused)
     : source_(&source),
-      device_{.macros = source.macros},
+      device_{.macros = source.macros, .marks_lines = source.marks_lines},
       unit_(std::move(unit)),
       may_be_unused_(may_be_unused),
       functions_(device_) {}

@@ -188,7 +188,7 @@ class Printer {
 
 Computations::Computations(const Dialect& source, std::string unit, bool may_be_unused)
     : source_(&source),
-      own_{.macros = source.macros},
+      own_{.macros = source.macros, .marks_lines = source.marks_lines},
       unit_(std::move(unit)),
       may_be_unused_(may_be_unused),
       namespaces_(own_names({}, own_)) {}

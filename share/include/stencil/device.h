@@ -17,7 +17,8 @@ typedef enum {
   STENCIL_UPDATE_HOST_,
   STENCIL_ADDRESS_,
   STENCIL_USE_STREAM_,
-  STENCIL_WAIT_
+  STENCIL_WAIT_,
+  STENCIL_WAIT_FOR_ALL_
 } stencil_request;
 
 // Every file of CUDA output defines this.

@@ -1,4 +1,5 @@
 // Loops that overwrite an operand of every iteration run in pieces, wherever that operand lies.
+// gridtools: fallback
 // expect: parallel
 // explain: the i loop runs in parallel pieces, as it may overwrite alpha, beta
 // explain: the j loop runs in parallel pieces, as it may overwrite a[i, k]

@@ -218,6 +218,7 @@ extern "C" __attribute__((__weak__)) void* stencil_serve(stencil_request request
   using namespace stencilcc::cuda;
   if (why_no_device()) return nullptr;
   if (request == STENCIL_WAIT_) wait("stencil_wait");
+  if (request == STENCIL_WAIT_FOR_ALL_) wait_for_all("a call from Python");
   if (request == STENCIL_USE_STREAM_ && pointer != stream) {
     wait_for_all("stencil_use_stream");  // The old stream may be gone.
     stream = static_cast<cudaStream_t>(const_cast<void*>(pointer));

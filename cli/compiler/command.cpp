@@ -1,0 +1,175 @@
+#include "cli/compiler/command.h"
+
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/Support/Allocator.h>
+#include <llvm/Support/CommandLine.h>
+#include <llvm/Support/Program.h>
+#include <llvm/Support/StringSaver.h>
+
+#include <algorithm>
+#include <string_view>
+
+namespace stencilcc::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Where a flag's value is. `Either` is joined to it or else the next word.
+enum class Value : std::uint8_t { None, Joined, Next, Either, Path };
+
+struct Form {
+  Role role;
+  Value value;
+  std::vector<std::string_view> flags;
+};
+
+// The first that fits counts.
+const std::vector<Form>& forms() {
+  using enum Role;
+  using enum Value;
+  static const std::vector<Form> all = {
+      {Other, Next,
+       {"-Xclang", "-Xassembler", "-Xpreprocessor", "-Xcompiler", "--param", "-mllvm", "-target", "-arch",
+        "-include-pch", "-iprefix", "-iwithprefix", "-iwithprefixbefore", "-imultilib", "-aux-info",
+        "-dumpbase", "-dumpbase-ext", "-dumpdir", "-wrapper", "-specs", "-gencode", "-ccbin", "-B"}},
+      {Other, None, {"-undef"}},
+      {Stop, None, {"-c", "-S"}},
+      {NoCode, None, {"-E", "-M", "-MM", "-fsyntax-only", "-###"}},
+      {Depfile, None, {"-MD", "-MMD", "-MP"}},
+      {Depfile, Either, {"-MF", "-MT", "-MQ", "-MJ"}},
+      {Depfile, Joined, {"-Wp,-MD,", "-Wp,-MMD,"}},
+      {Parsing, Path, {"-I", "-isystem", "-iquote", "-idirafter", "-include", "-imacros", "--sysroot=", "--sysroot"}},
+      {Parsing, Either, {"-D", "-U"}},
+      {Parsing, Joined, {"-std="}},
+      {Parsing, None,
+       {"-ansi", "-funsigned-char", "-fsigned-char", "-fshort-enums", "-fwrapv", "-fpack-struct", "-fms-extensions",
+        "-fno-char8_t", "-fchar8_t", "-pthread"}},
+      {Linking, Next, {"-Xlinker", "-z", "-u", "-e", "-T"}},
+      {Linking, Either, {"-l", "-L"}},
+      {Linking, Joined, {"-Wl,", "-fuse-ld=", "-static"}},
+      {Linking, None, {"-shared", "-rdynamic", "-pie", "-no-pie", "-s", "-r", "-nostdlib", "-nostartfiles", "-nodefaultlibs"}},
+      {Output, Either, {"-o"}},
+      {Other, Either, {"-x"}}};
+  return all;
+}
+
+// Moves `at` past its words.
+Argument read_flag(const Words& words, std::size_t& at, const fs::path& folder) {
+  const std::string& word = words[at++];
+  for (const auto& [role, value, flags] : forms()) {
+    const bool may_join = value != Value::None && value != Value::Next;
+    const auto flag = std::ranges::find_if(flags, [&](std::string_view each) {
+      return may_join ? word.starts_with(each) : word == each;
+    });
+    if (flag == flags.end()) continue;
+    Argument argument{role, std::string(*flag), word.substr(flag->size()), {word}};
+    if (argument.value.empty() && value != Value::None && value != Value::Joined && at < words.size())
+      argument.words.push_back(argument.value = words[at++]);
+    if (value == Value::Path && !folder.empty() && fs::exists(folder / argument.value)) {
+      argument.value = (folder / argument.value).string();
+      argument.words = {flag->ends_with('=') ? argument.flag.substr(0, flag->size() - 1) : argument.flag, argument.value};
+    }
+    return argument;
+  }
+  return {Role::Other, word, "", {word}};
+}
+
+bool has_ending(const std::string& file, std::initializer_list<std::string_view> endings) {
+  return llvm::is_contained(endings, fs::path(file).extension().string());
+}
+
+Argument input(const std::string& file, const std::string& language) {
+  const bool is_source = language.empty() ? has_ending(file, {".c", ".cpp", ".cc", ".cxx", ".c++", ".C", ".CPP", ".cp"})
+                                          : language == "c" || language == "c++";
+  return {is_source && file != "-" ? Role::Source : Role::OtherInput, "", file, {file}, language};
+}
+
+Words expanded(const Words& words, const fs::path& folder) {
+  llvm::BumpPtrAllocator allocator;
+  llvm::SmallVector<const char*> arguments;
+  for (const std::string& word : words) arguments.push_back(word.c_str());
+  // The compiler will say what is wrong with a response file.
+  llvm::consumeError(llvm::cl::ExpansionContext(allocator, llvm::cl::TokenizeGNUCommandLine)
+                         .setCurrentDir(folder.native())
+                         .expandResponseFiles(arguments));
+  return {arguments.begin(), arguments.end()};
+}
+
+}  // namespace
+
+Command::Command(const Words& words, const fs::path& folder) {
+  const Words all = expanded(words, folder);
+  std::size_t at = 0;
+  const auto is_program = [](const std::string& word) {
+    const auto program = llvm::sys::findProgramByName(word);
+    return !word.starts_with('-') && input(word, "").role != Role::Source && program &&
+           !has_ending(word, {".o", ".so", ".a"}) && word.find(".so.") == std::string::npos &&
+           llvm::sys::fs::can_execute(*program);
+  };
+  for (; at < all.size() && (at == 0 || is_program(all[at])); ++at)
+    compiler.push_back(all[at].find('/') == std::string::npos ? all[at] : (folder / all[at]).string());
+  std::string language;
+  while (at < all.size()) {
+    if (all[at].size() < 2 || all[at][0] != '-') {
+      add_input(all[at++], language);
+    } else if (Argument argument = read_flag(all, at, folder); argument.flag == "-x") {
+      language = argument.value == "none" ? "" : argument.value;
+    } else {
+      arguments.push_back(std::move(argument));
+    }
+  }
+}
+
+bool Command::has(Role role) const { return std::ranges::count(arguments, role, &Argument::role) > 0; }
+
+const Argument* Command::last(const std::string& flag) const {
+  const auto found = std::ranges::find(arguments.rbegin(), arguments.rend(), flag, &Argument::flag);
+  return found == arguments.rend() ? nullptr : &*found;
+}
+
+Command Command::without(std::initializer_list<Role> roles) const {
+  Command rest = *this;
+  std::erase_if(rest.arguments, [&](const Argument& each) { return llvm::is_contained(roles, each.role); });
+  return rest;
+}
+
+std::string Command::language_of(const Argument& source) const {
+  if (!source.language.empty()) return source.language;
+  const std::string name = fs::path(compiler.back()).filename().string();
+  const bool is_for_cplusplus = name.find("++") != std::string::npos || name.find("cxx") != std::string::npos ||
+                                name.ends_with("CC") || name.ends_with("icpx");
+  return source.value.ends_with(".c") && !is_for_cplusplus ? "c" : "c++";
+}
+
+void Command::add(const Words& more) {
+  Words all = {"cc"};
+  llvm::append_range(all, more);
+  llvm::append_range(arguments, Command(all).arguments);
+}
+
+void Command::add_input(const std::string& file, const std::string& language) {
+  arguments.push_back(input(file, language));
+}
+
+Words Command::words() const {
+  Words all = compiler;
+  std::string language;
+  for (const Argument& argument : arguments) {
+    if (argument.flag.empty() && argument.language != language) {
+      language = argument.language;
+      all.insert(all.end(), {"-x", language.empty() ? "none" : language});
+    }
+    llvm::append_range(all, argument.words);
+  }
+  return all;
+}
+
+Words split_words(const std::string& text) {
+  llvm::BumpPtrAllocator allocator;
+  llvm::StringSaver saver(allocator);
+  llvm::SmallVector<const char*> words;
+  llvm::cl::TokenizeGNUCommandLine(text, saver, words);
+  return {words.begin(), words.end()};
+}
+
+}  // namespace stencilcc::cli

@@ -1,0 +1,225 @@
+#include "cli/launch/launch.h"
+
+#include <fmt/format.h>
+#include <llvm/ADT/ScopeExit.h>
+#include <llvm/ADT/StringExtras.h>
+
+#include <algorithm>
+#include <iostream>
+#include <optional>
+
+#include "cli/depfile.h"
+#include "cli/files.h"
+#include "cli/input.h"
+#include "cli/installation.h"
+#include "cli/launch/scan.h"
+#include "cli/launch/stand_ins.h"
+#include "cli/messages.h"
+#include "cli/output.h"
+#include "cli/target_flags.h"
+#include "cli/translate.h"
+
+namespace stencilcc::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+// The functions that --kernel and --kernels name, without their classes and namespaces.
+Words kernel_names(const Options& options) {
+  Words names;
+  for (const frontend::KernelList& list : kernel_lists(options)) {
+    llvm::StringRef text = list.text;
+    text.consume_front("\xEF\xBB\xBF");
+    for (const llvm::StringRef line : llvm::split(text, '\n'))
+      if (const auto name = line.split('#').first.trim().take_until(llvm::isSpace); !name.empty())
+        names.push_back(name.substr(name.rfind(':') + 1).str());
+  }
+  return names;
+}
+
+// Thrown once the frontend has reported errors.
+struct Reported {};
+
+struct Translated {
+  StandIns files;
+  bool is_for_x86 = false;
+};
+
+class Launcher {
+ public:
+  Launcher(const Options& options, Command command)
+      : options_(&options), command_(std::move(command)), links_(!command_.has(Role::Stop)) {}
+
+  // Nothing if the command is best run as it was given.
+  std::optional<int> run(const std::vector<std::size_t>& candidates, bool links_kernels) {
+    for (const std::size_t n : candidates) translate_source(n);
+    if (translated_.empty() && !links_kernels) return std::nullopt;
+    // Each source is compiled on its own, so that our flags reach no other.
+    Command rest = command_;
+    int status = 0;
+    for (std::size_t n = command_.arguments.size(); n-- > 0;) {
+      if (command_.arguments[n].role != Role::Source) continue;
+      const auto place = rest.arguments.begin() + static_cast<std::ptrdiff_t>(n);
+      *place = {Role::OtherInput, "", object_for(n), {object_for(n)}};
+      if (!links_) rest.arguments.erase(place);
+    }
+    for (std::size_t n = 0; n < command_.arguments.size(); ++n)
+      if (command_.arguments[n].role == Role::Source) status = std::max(status, compile(n));
+    if (!links_) return rest.has(Role::OtherInput) ? std::max(status, run_program(rest.words())) : status;
+    if (status != 0) return status;
+    rest = rest.without({Role::Depfile});
+    rest.add(target_libs(*options_));
+    return run_program(rest.words());
+  }
+
+ private:
+  [[nodiscard]] std::string object_for(std::size_t n) const {
+    return folder_ / fmt::format("{}-{}.o", n, fs::path(command_.arguments[n].value).stem().string());
+  }
+
+  void translate_source(std::size_t n) {
+    const Argument& source = command_.arguments[n];
+    Options own = *options_;
+    own.file = source.value;
+    const std::string language = command_.language_of(source);
+    View view = view_of(command_, language);
+    view.clang_flags.push_back("-x" + language);
+    std::string obstacle = view.obstacle;
+    std::optional<Input> input;
+    if (obstacle.empty()) {
+      input = read_input(own, view);
+      if (!input) throw Reported();
+      if (input->reading.sources.empty()) obstacle = "Clang cannot parse it: " + input->reading.failure;
+    }
+    if (!obstacle.empty()) {
+      const std::string text = "this file is not translated, as " + obstacle;
+      if (own.warnings_are_errors) throw ir::InputError({}, text, own.file);
+      std::cerr << message(own.file, {}, "warning", text);
+      return;
+    }
+    const std::vector<frontend::Source>& sources = input->reading.sources;
+    if (sources.size() == 1 && sources[0].sites.empty() && sources[0].pragmas.empty()) return;
+    std::vector<std::string> texts;
+    for (const frontend::Source& each : sources) {
+      own.file = each.file;
+      try {
+        texts.push_back(translate(each, input->pipeline, own, std::cerr).text);
+      } catch (ir::InputError& error) {
+        if (error.file.empty()) error.file = own.file;
+        throw;
+      }
+    }
+    translated_.emplace(n, Translated{StandIns(input->reading, texts, folder_ / std::to_string(n)),
+                                      view.macros.contains("__x86_64__")});
+  }
+
+  // The file to which the compiler would have written the dependencies, or none.
+  [[nodiscard]] std::string depfile_for(const Argument& source) const {
+    for (const char* flag : {"-Wp,-MD,", "-Wp,-MMD,"})
+      if (const Argument* given = command_.last(flag)) return llvm::StringRef(given->value).split(',').first.str();
+    if (!command_.last("-MD") && !command_.last("-MMD")) return "";
+    if (const Argument* given = command_.last("-MF")) return given->value;
+    const Argument* output = command_.last("-o");
+    return (output ? fs::path(output->value) : fs::path(source.value).filename()).replace_extension(".d");
+  }
+
+  int compile(std::size_t n) {
+    const Argument& source = command_.arguments[n];
+    Command command = command_.without({Role::Source, Role::OtherInput});
+    const std::string depfile = depfile_for(source);
+    if (links_) {
+      command = command.without({Role::Output, Role::Linking});
+      command.add({"-c", "-o", object_for(n)});
+      const Argument* output = command_.last("-o");
+      if (!depfile.empty() && !command.last("-MT") && !command.last("-MQ"))
+        command.add({"-MQ", output ? output->value : fs::path(source.value).stem().string() + ".o"});
+      if (!depfile.empty() && !command.last("-MF")) command.add({"-MF", depfile});
+    }
+    const auto found = translated_.find(n);
+    if (found == translated_.end()) {
+      command.arguments.push_back(source);
+      return run_program(command.words());
+    }
+    add_translation(found->second, source, command);
+    // Even a compiler that fails may have written it.
+    const auto mend = llvm::make_scope_exit([&] { name_users_files(depfile, found->second.files); });
+    return run_program(command.words());
+  }
+
+  void add_translation(const Translated& translated, const Argument& source, Command& command) const {
+    const StandIns& files = translated.files;
+    for (Argument& argument : command.arguments)
+      if (argument.flag == "-include") argument.words = {"-include", files.of(forced_header(argument.value))};
+    for (const std::string& flag : target_cflags(*options_)) {
+      const auto overrules = [&](const Argument& given) {
+        return given.flag.starts_with(llvm::StringRef(flag).split('=').first);
+      };
+      if ((translated.is_for_x86 || !flag.starts_with("-m")) &&
+          (flag == "-fopenmp" || std::ranges::none_of(command_.arguments, overrules)))
+        command.add({flag});
+    }
+    command.add({"-isystem", include_directory().string()});
+    for (const std::string& folder : files.folders()) command.add({"-iquote", folder});
+    const std::string path = files.of(source.value);
+    const fs::path home = fs::path(source.value).parent_path();
+    // So the temporary folder's name is in no object.
+    command.add({fmt::format("-ffile-prefix-map={}/={}", fs::path(path).parent_path().string(),
+                             home.empty() ? "" : home.string() + "/")});
+    command.add_input(path, source.language);
+  }
+
+  [[nodiscard]] std::string forced_header(const std::string& name) const {
+    if (fs::exists(name)) return name;
+    for (const Argument& folder : command_.arguments)
+      if ((folder.flag == "-I" || folder.flag == "-iquote") && fs::exists(fs::path(folder.value) / name))
+        return fs::path(folder.value) / name;
+    return name;
+  }
+
+  static void name_users_files(const std::string& depfile, const StandIns& files) {
+    if (!fs::is_regular_file(depfile)) return;
+    std::string text = contents_of(depfile);
+    for (const auto& [path, name] : files.names()) {
+      const std::string from = for_make(path);
+      const std::string to = for_make(name);
+      for (std::size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size())
+        text.replace(at, from.size(), to);
+    }
+    write_file(depfile, text);
+  }
+
+  const Options* options_;
+  Command command_;
+  bool links_;
+  TemporaryFolder folder_{"stencilcc"};
+  std::map<std::size_t, Translated> translated_;  // By the source's place among the arguments.
+};
+
+}  // namespace
+
+int launch(const Options& options) {
+  const Command command(options.launch);
+  const auto inputs = std::ranges::count(command.arguments, "", &Argument::flag);
+  // The compiler refuses one output for several objects.
+  if (command.has(Role::NoCode) || (command.has(Role::Stop) && command.has(Role::Output) && inputs > 1))
+    become_program(options.launch);
+  const Words names = kernel_names(options);
+  std::vector<std::size_t> candidates;
+  for (std::size_t n = 0; n < command.arguments.size(); ++n)
+    if (command.arguments[n].role == Role::Source && may_hold_kernels(command, command.arguments[n], names))
+      candidates.push_back(n);
+  const bool links_kernels = !command.has(Role::Stop) && !command.last("-r") && may_link_kernels(command);
+  Words words = options.launch;
+  if (links_kernels && !command.has(Role::Source)) {
+    llvm::append_range(words, target_libs(options));
+  } else if (links_kernels || !candidates.empty()) {
+    try {
+      if (const auto status = Launcher(options, command).run(candidates, links_kernels)) return *status;
+    } catch (const Reported&) {
+      return 1;
+    }
+  }
+  become_program(words);
+}
+
+}  // namespace stencilcc::cli

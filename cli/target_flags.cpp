@@ -1,0 +1,41 @@
+#include "cli/target_flags.h"
+
+#include <algorithm>
+
+#include "cli/gridtools.h"
+
+namespace stencilcc::cli {
+namespace {
+
+bool has_stages(const Options& options) { return options.target->platform == ir::Platform::Stages; }
+
+std::optional<std::string> backend_flag(const Options& options) {
+  const auto flag = std::ranges::find_if(options.source_flags, [](const std::string& text) {
+    return text.starts_with("-DSTENCIL_BACKEND=");
+  });
+  return flag == options.source_flags.end() ? std::nullopt : std::optional(*flag);
+}
+
+const emitters::Target& builds_like(const Options& options) {
+  return needs_nvcc(options) ? emitters::registered_targets().at("cuda") : *options.target;
+}
+
+}  // namespace
+
+bool needs_nvcc(const Options& options) {
+  return options.target->platform == ir::Platform::Device ||
+         (has_stages(options) && backend_flag(options) == "-DSTENCIL_BACKEND=gpu");
+}
+
+Words target_cflags(const Options& options) {
+  Words flags = builds_like(options).cflags;
+  if (!has_stages(options)) return flags;
+  flags.insert(flags.begin(), {"-isystem", gridtools_headers().string()});
+  if (needs_nvcc(options)) flags.emplace_back("--expt-relaxed-constexpr");
+  if (const auto backend = backend_flag(options)) flags.push_back(*backend);
+  return flags;
+}
+
+Words target_libs(const Options& options) { return builds_like(options).libs; }
+
+}  // namespace stencilcc::cli

@@ -1,0 +1,53 @@
+#include "frontend/tooling.h"
+
+#include <clang/Basic/TokenKinds.h>
+#include <clang/Lex/DependencyDirectivesScanner.h>
+#include <clang/Tooling/CompilationDatabase.h>
+
+#include <filesystem>
+
+namespace stencilcc::frontend {
+
+std::vector<IncludeLine> include_lines(std::string_view text) {
+  namespace scan = clang::dependency_directives_scan;
+  const std::string terminated(text);
+  llvm::SmallVector<scan::Token> tokens;
+  llvm::SmallVector<scan::Directive> directives;
+  clang::scanSourceForDependencyDirectives(terminated, tokens, directives);
+  std::vector<IncludeLine> lines;
+  for (const scan::Directive& directive : directives) {
+    if (directive.Kind != scan::pp_include || directive.Tokens.size() < 3) continue;
+    const scan::Token& name = directive.Tokens[2];
+    IncludeLine& line = lines.emplace_back();
+    line.place = {name.Offset, name.getEnd()};
+    if (name.isNot(clang::tok::header_name) && name.isNot(clang::tok::string_literal)) continue;
+    line.name = text.substr(name.Offset + 1, name.Length - 2);
+    line.is_quoted = text[name.Offset] == '"';
+  }
+  return lines;
+}
+
+RecordedCommand recorded_command(const std::string& folder, const std::string& file) {
+  namespace fs = std::filesystem;
+  const fs::path list = fs::path(folder) / "compile_commands.json";
+  std::string error;
+  const auto database =
+      clang::tooling::CompilationDatabase::loadFromDirectory(fs::absolute(folder).string(), error);
+  if (!database && !fs::exists(list))
+    throw ir::InputError({},
+                         "there is no such file; CMake writes it if given "
+                         "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON",
+                         list.string());
+  if (!database) {
+    const llvm::StringRef cause =
+        llvm::StringRef(error).split("json-compilation-database: ").second;
+    throw ir::InputError({}, "cannot read the commands: " + cause.split('\n').first.str(),
+                         list.string());
+  }
+  const auto commands =
+      database->getCompileCommands(fs::absolute(file).lexically_normal().string());
+  if (commands.empty()) throw ir::InputError({}, "it has no command for " + file, list.string());
+  return {commands.front().Directory, commands.front().CommandLine};
+}
+
+}  // namespace stencilcc::frontend

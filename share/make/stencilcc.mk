@@ -1,0 +1,59 @@
+# Rules for GNU make. Add this line to the end of a Makefile:
+#
+#   include $(shell stencilcc --data-dir)/make/stencilcc.mk
+#
+# Then, in a list of objects, write for model.o one of
+#
+#   model.omp.o    OpenMP
+#   model.cuda.o   CUDA, built by NVCC with NVCCFLAGS
+#   model.gt.o     GridTools, with the backend STENCILCC_BACKEND
+#
+# For the last two, a C source also needs model.cuda.host.o or model.gt.host.o.
+
+STENCILCC ?= stencilcc
+STENCILCC_FLAGS ?= --line-directives
+STENCILCC_BACKEND ?= cpu_ifirst
+NVCC ?= nvcc
+NVCCFLAGS ?= -O3 -std=c++20
+
+override LDLIBS += $(shell $(STENCILCC) --libs)
+
+stencilcc_as.c = $(CC) $(CPPFLAGS) $(CFLAGS)
+stencilcc_as.cpp = $(CXX) $(CPPFLAGS) $(CXXFLAGS)
+stencilcc_as.cc = $(stencilcc_as.cpp)
+stencilcc_as.cxx = $(stencilcc_as.cpp)
+# The arguments are the target, the output and the source.
+stencilcc_translate = $(STENCILCC) $3 -o $2 -MD --target $1 $(STENCILCC_FLAGS) \
+  --parse-as $(stencilcc_as$(suffix $3))
+stencilcc_cflags = $(shell $(STENCILCC) --cflags --target $1 -DSTENCIL_BACKEND=$(STENCILCC_BACKEND))
+# Each object's rule has the source second, for its folder.
+stencilcc_home = $(dir $(word 2,$^))
+
+define stencilcc_rules
+%.omp$1: %$1
+	$$(call stencilcc_translate,openmp,$$@,$$<)
+%.omp.o: %.omp$1 %$1
+	$$(stencilcc_as$1) $$(call stencilcc_cflags,openmp) -iquote $$(stencilcc_home) -c $$< -o $$@
+%.cuda.cu $(if $(filter .c,$1),%.cuda.host.c): %$1
+	$$(call stencilcc_translate,cuda,$$*.cuda.cu,$$<)
+%.cuda.o: %.cuda.cu %$1
+	$$(NVCC) $$(CPPFLAGS) $$(NVCCFLAGS) $$(call stencilcc_cflags,cuda) -I$$(stencilcc_home) -c $$< -o $$@
+%.gt.cpp $(if $(filter .c,$1),%.gt.host.c): %$1
+	$$(call stencilcc_translate,gridtools,$$*.gt.cpp,$$<)
+%.gt.o: %.gt.cpp %$1
+	$$(stencilcc_as.cpp) $$(call stencilcc_cflags,gridtools) -iquote $$(stencilcc_home) -c $$< -o $$@
+.PRECIOUS: %.omp$1
+endef
+$(foreach ending,.c .cpp .cc .cxx,$(eval $(call stencilcc_rules,$(ending))))
+
+%.cuda.host.o: %.cuda.host.c %.c
+	$(stencilcc_as.c) $(call stencilcc_cflags,openmp) -iquote $(stencilcc_home) -c $< -o $@
+%.gt.host.o: %.gt.host.c %.c
+	$(stencilcc_as.c) $(call stencilcc_cflags,openmp) -iquote $(stencilcc_home) -c $< -o $@
+.PRECIOUS: %.cuda.cu %.cuda.host.c %.gt.cpp %.gt.host.c
+
+# Reading the depfiles must not change which target is the first.
+stencilcc_goal := $(.DEFAULT_GOAL)
+STENCILCC_DEPFILES ?= $(shell find . -name '*.omp.c*.d' -o -name '*.cuda.cu.d' -o -name '*.gt.cpp.d')
+include $(STENCILCC_DEPFILES)
+.DEFAULT_GOAL := $(stencilcc_goal)
