@@ -71,6 +71,12 @@ void describe_signature(const Unit& unit, const Scope& scope, const FunctionDecl
   if (!interface.result) interface.refusal = "its result is not a number";
 }
 
+std::optional<ir::SymbolId> field_of(const Value& value) {
+  if (const auto* array = value.as<Array>()) return array->field;
+  if (const auto* pointer = value.as<Pointer>()) return pointer->field;
+  return std::nullopt;
+}
+
 }  // namespace
 
 // Whatever the statement does with its variables goes unseen, so their values must count as used.
@@ -99,6 +105,12 @@ void Builder::pass_over(const Stmt* source, const Refusal& refusal) {
       if (!is_number) gaps_->variables.insert(variable);
     } else if (is_number) {
       keep(number(bound->second.value));
+    } else if (const auto field = field_of(bound->second.value)) {
+      const ir::Symbol& array = region_[*field];
+      if (array.role == ir::Role::Local)
+        keep(region_.read(*field, std::vector(array.axes.size(), ir::integer(0))));
+      else
+        gaps_->variables.insert(dyn_cast_or_null<VarDecl>(source_of(*field)));
     } else {
       gaps_->variables.insert(kernel_.function->param_begin(), kernel_.function->param_end());
     }

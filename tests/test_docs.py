@@ -2,8 +2,10 @@
 
 import os
 import re
+import sys
 import textwrap
 from dataclasses import dataclass
+from pathlib import Path
 
 import pytest
 
@@ -74,7 +76,8 @@ def test_commands(page, tmp_path):
     (tmp_path / "share").symlink_to(ROOT / "share")
     (tmp_path / "build").mkdir()
     (tmp_path / "build/bin").symlink_to(STENCILCC.parent)
-    env = {"PATH": f"{STENCILCC.parent}{os.pathsep}{os.environ['PATH']}"}
+    folders = [STENCILCC.parent, Path(sys.executable).parent, os.environ["PATH"]]
+    env = {"PATH": os.pathsep.join(map(str, folders)), "STENCILCC_CACHE": str(tmp_path / "cache")}
     for block in blocks_in(page):
         if name := FILE_NAME.match(block.text):
             (tmp_path / name[1]).write_text(block.text)

@@ -35,21 +35,24 @@ class FortranNames {
   }
 
   static bool is_of_the_c_binding(const std::string& name) {
-    return std::ranges::any_of(std::array{"c_int", "c_long", "c_float", "c_double", "c_bool", "c_char",
-                                          "c_ptr", "c_loc", "c_null", "c_f_", "c_size", "c_short"},
-                               [&](const char* start) { return name.starts_with(start); });
+    return std::ranges::any_of(
+        std::array{"c_int", "c_long", "c_float", "c_double", "c_bool", "c_char", "c_ptr", "c_loc",
+                   "c_null", "c_f_", "c_size", "c_short"},
+        [&](const char* start) { return name.starts_with(start); });
   }
 
   std::set<std::string> taken_;
 };
 
 std::string continued(const std::vector<std::string>& list, int indent) {
-  return fmt::format("&\n{:{}}{}", "", indent, fmt::join(list, fmt::format(", &\n{:{}}", "", indent)));
+  return fmt::format("&\n{:{}}{}", "", indent,
+                     fmt::join(list, fmt::format(", &\n{:{}}", "", indent)));
 }
 
 // What follows `::` for an array of so many axes, or for any dense one.
 std::string shape(std::size_t rank) {
-  return rank == 0 ? "(..)" : fmt::format("({})", fmt::join(std::vector<std::string>(rank, ":"), ", "));
+  return rank == 0 ? "(..)"
+                   : fmt::format("({})", fmt::join(std::vector<std::string>(rank, ":"), ", "));
 }
 
 std::string attributes(std::size_t rank) { return rank == 0 ? "target, contiguous" : "target"; }
@@ -62,16 +65,21 @@ std::string describer(const std::string& name, const Number& number, std::size_t
     return rank == 0 ? "c_loc(a)" : fmt::format("c_loc(a({}))", fmt::join(index, ", "));
   };
   std::string text = fmt::format(
-      "\n  function {}(a) result(array)\n    intrinsic :: min, size, transfer\n    {}, intent(in), {} :: a{}\n"
+      "\n  recursive function {}(a) result(array)\n    intrinsic :: min, size, transfer\n    {}, "
+      "intent(in), {} :: a{}\n"
       "    type(stencil_array) :: array\n    array%rank = {}\n    array%type = {}\n",
-      name, number.fortran, attributes(rank), shape(rank), std::max<std::size_t>(rank, 1), number.code);
+      name, number.fortran, attributes(rank), shape(rank), std::max<std::size_t>(rank, 1),
+      number.code);
   if (rank == 0) text += "    array%flags = 1\n    array%shape(1) = size(a, kind=c_long)\n";
   for (std::size_t axis = 0; axis < rank; ++axis)
     text += fmt::format("    array%shape({}) = size(a, {}, c_long)\n", rank - axis, axis + 1);
-  text += fmt::format("    if (size(a, kind=c_long) == 0) return\n    array%address = {}\n", element(rank));
+  text += fmt::format("    if (size(a, kind=c_long) == 0) return\n    array%address = {}\n",
+                      element(rank));
   for (std::size_t axis = 0; axis < rank; ++axis)
-    text += fmt::format("    array%strides({}) = transfer({}, 0_c_long) &\n      - transfer(array%address, 0_c_long)\n",
-                        rank - axis, element(axis));
+    text += fmt::format(
+        "    array%strides({}) = transfer({}, 0_c_long) &\n      - transfer(array%address, "
+        "0_c_long)\n",
+        rank - axis, element(axis));
   return text + "  end function\n";
 }
 
@@ -103,19 +111,22 @@ class Module {
       }
       dummies.push_back(dummy);
       // Never `out`, which would leave a halo undefined.
-      const char* intent = parameter.is_stored || parameter.passing == Passing::InOut ? "inout" : "in";
+      const char* intent =
+          parameter.is_stored || parameter.passing == Passing::InOut ? "inout" : "in";
       if (parameter.passing == Passing::Array) {
         const std::size_t rank = parameter.strides.size();
         const std::string function = fmt::format("stencil_{}_{}", parameter.number.numpy, rank);
         describers_.try_emplace(function, describer(function, parameter.number, rank));
         actuals.back() = fmt::format("{}({})", function, dummy);
-        declarations += fmt::format("    {}, intent({}), {} :: {}{}\n", type, intent, attributes(rank), dummy, shape(rank));
+        declarations += fmt::format("    {}, intent({}), {} :: {}{}\n", type, intent,
+                                    attributes(rank), dummy, shape(rank));
         abi += fmt::format("      type(stencil_array), intent(in) :: {}\n", dummy);
         continue;
       }
       const bool by_value = parameter.passing == Passing::In && !parameter.number.is_complex();
       declarations += fmt::format("    {}, intent({}) :: {}\n", type, intent, dummy);
-      abi += fmt::format("      {}, {} :: {}\n", type, by_value ? "value" : fmt::format("intent({})", intent), dummy);
+      abi += fmt::format("      {}, {} :: {}\n", type,
+                         by_value ? "value" : fmt::format("intent({})", intent), dummy);
     }
     dummies.push_back(own.fresh("status"));
 
@@ -127,11 +138,12 @@ class Module {
         "      type(stencil_state), intent(out) :: stencil_own\n{}    end function\n",
         run, continued(all, 8), binding.symbol("run"), abi);
     procedures_ += fmt::format(
-        "\n  {0} {1}({2}){3}\n{4}    integer, intent(out), optional :: {5}\n"
+        "\n  recursive {0} {1}({2}){3}\n{4}    integer, intent(out), optional :: {5}\n"
         "    type(stencil_state) :: stencil_own\n    integer(c_int) :: stencil_code\n"
-        "    stencil_code = {6}({7})\n    call stencil_finish(stencil_code, stencil_own, {5})\n  end {0}\n",
-        kind, name, continued(dummies, 6), result.empty() ? "" : " result(" + result + ")", declarations,
-        dummies.back(), run, continued(actuals, 6));
+        "    stencil_code = {6}({7})\n    call stencil_finish(stencil_code, stencil_own, {5})\n  "
+        "end {0}\n",
+        kind, name, continued(dummies, 6), result.empty() ? "" : " result(" + result + ")",
+        declarations, dummies.back(), run, continued(actuals, 6));
   }
 
   [[nodiscard]] std::string text(std::string pattern) const {

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <regex>
 #include <set>
 
 #include "emitters/expressions.h"
@@ -46,7 +47,8 @@ class Planner {
 
   Binding run() {
     Binding binding{.interface = interface_};
-    for (const Formal& formal : interface_->formals) binding.parameters.push_back(parameter(formal));
+    for (const Formal& formal : interface_->formals)
+      binding.parameters.push_back(parameter(formal));
     if (interface_->result)
       binding.parameters.push_back({.formal = {.name = "result", .type = *interface_->result},
                                     .passing = Passing::Result,
@@ -69,7 +71,8 @@ class Planner {
     bool is_unseen = formal.escapes;
     for (const SymbolId id : region_.ids()) {
       const Symbol& symbol = region_[id];
-      if (symbol.role != Role::External || symbol.view_of || !has_word(symbol.spelling, formal.name))
+      if (symbol.role != Role::External || symbol.view_of ||
+          !has_word(symbol.spelling, formal.name))
         continue;
       if (symbol.is_field() && symbol.spelling == formal.name)
         field = id;
@@ -101,11 +104,13 @@ class Planner {
     std::set<std::vector<std::string>> shapes;
     for (const auto& [id, boxes] : region_.extents) {
       if (!group.contains(region_.owner(id))) continue;
-      parameter.is_stored = parameter.is_stored || (stored_.contains(id) && !parameter.formal.is_const);
+      parameter.is_stored =
+          parameter.is_stored || (stored_.contains(id) && !parameter.formal.is_const);
       std::vector<Expr> strides;
       for (const Axis& axis : region_[id].axes) strides.push_back(*axis.stride);
-      const bool is_dense = std::ranges::all_of(strides, [&](const Expr& e) { return is_known(e); }) &&
-                            constant_value(strides.back()) == 1 && strides.size() <= most_axes;
+      const bool is_dense =
+          std::ranges::all_of(strides, [&](const Expr& e) { return is_known(e); }) &&
+          constant_value(strides.back()) == 1 && strides.size() <= most_axes;
       if (!boxes.empty()) shapes.insert(is_dense ? texts(strides) : std::vector<std::string>());
       for (const Box& box : boxes) add_box(box, strides, parameter);
     }
@@ -175,7 +180,8 @@ void choose_names(std::vector<Binding>& bindings) {
     if (std::ranges::count_if(bindings, is_namesake) > 1 && array != binding.parameters.end())
       wish += "_" + array->number.numpy;
     binding.name = wish;
-    for (int n = 2; !taken.insert(binding.name).second; ++n) binding.name = fmt::format("{}_{}", wish, n);
+    for (int n = 2; !taken.insert(binding.name).second; ++n)
+      binding.name = fmt::format("{}_{}", wish, n);
   }
 }
 
@@ -204,7 +210,10 @@ Number number_of(const Type& type) {
 
 std::string Parameter::summary() const {
   std::string text = fmt::format("{}, {}, ", number.numpy, is_stored ? "stored to" : "read");
-  text += strides.empty() ? "dense" : fmt::format("with strides ({})", fmt::join(strides, ", "));
+  static const std::regex widening(R"(\(long\)|\blong\((\w+)\))");
+  const std::string list =
+      std::regex_replace(fmt::format("{}", fmt::join(strides, ", ")), widening, "$1");
+  text += strides.empty() ? "dense" : "with strides (" + list + ")";
   return text + (unchecked.empty() ? "" : "; its size is not checked");
 }
 

@@ -25,7 +25,7 @@ module @module@
 
 contains
 @procedures@
-  subroutine stencil_finish(code, state, status)
+  recursive subroutine stencil_finish(code, state, status)
     intrinsic :: findloc, present, transfer
     integer(c_int), intent(in) :: code
     type(stencil_state), intent(in) :: state

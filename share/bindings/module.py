@@ -48,8 +48,32 @@ class DeviceArray(_typing.Protocol):
 
 
 # Both are in the order of stencil/array.h, from 1.
-_ERRORS = (RankError, ElementTypeError, LayoutError, SizeError, MemoryError, ReadOnlyError, KernelError)
-_TYPES = ("b1", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f4", "f8", "f16", "c8", "c16", "c32")
+_ERRORS = (
+    RankError,
+    ElementTypeError,
+    LayoutError,
+    SizeError,
+    MemoryError,
+    ReadOnlyError,
+    KernelError,
+)
+_TYPES = (
+    "b1",
+    "i1",
+    "i2",
+    "i4",
+    "i8",
+    "u1",
+    "u2",
+    "u4",
+    "u8",
+    "f4",
+    "f8",
+    "f16",
+    "c8",
+    "c16",
+    "c32",
+)
 _library = _ctypes.PyDLL(str(_pathlib.Path(__file__).absolute().with_name(_LIBRARY)))
 
 
@@ -64,7 +88,9 @@ def _describe(name: _builtins.str, array: _typing.Any) -> _builtins.bytes:
         return b""
     interface = _builtins.getattr(array, "__cuda_array_interface__", None)
     if interface is None:
-        raise ElementTypeError(f"{name} must be an array of numbers, not {array.__class__.__name__}")
+        raise ElementTypeError(
+            f"{name} must be an array of numbers, not {array.__class__.__name__}"
+        )
     if not _TAKES_DEVICE_ARRAYS:
         raise ElementTypeError(f"{name} is on a GPU, which needs --target cuda")
     if interface.get("mask") is not None:

@@ -31,7 +31,8 @@ def parse_arguments() -> argparse.Namespace:
         "workloads",
         nargs="*",
         help=f"any of {', '.join(names)} (default: all). "
-        f"With the word {SIZES}, each runs on grids from tiny to huge",
+        f"With the word {SIZES}, each runs on grids from tiny to huge. "
+        "The word overheads alone times calls from Python, and the launcher",
     )
     add("--compiler", choices=COMPILERS, default="gcc")
     add(

@@ -63,6 +63,9 @@ def main() -> int:
     flags += ["--verify"] if arguments.verify else []
     setup = Setup(flags, arguments.build, arguments.target, arguments.backend or CPU_BACKENDS)
     batches = generate_batches(arguments.seed, arguments.count)
+    if "nvcc" in setup.backends:
+        # It takes about a gigabyte for each kernel of a file.
+        batches = [batch[n : n + 3] for batch in batches for n in range(0, len(batch), 3)]
     print(f"Fuzzing {arguments.count} kernels with --seed {arguments.seed}", flush=True)
 
     kinds: Counter[str] = Counter()

@@ -46,7 +46,7 @@ def _stand_in_objects() -> list[Path]:
             own = folder / f"{source.stem}.{os.urandom(8).hex()}.o"
             # Only the memory needs the sanitizer, which would slow every switch of threads.
             checks = SANITIZE if source.stem == "runtime" else ()
-            run(*GCC.command(source), "-O2", *checks, "-c", source, "-o", own)
+            run(*GCC.command(source), "-O2", "-fPIC", *checks, "-c", source, "-o", own)
             own.replace(objects[-1])
     return objects
 

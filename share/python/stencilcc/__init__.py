@@ -72,7 +72,12 @@ def load(
     command += [f"--kernel={kernel}" for kernel in kernels]
     command += [f"-D{name}={value}" for name, value in (defines or {}).items()]
     command += [f"-I{os.fspath(folder)}" for folder in include_dirs]
-    command += ["--compile-flags", shlex.join(compile_flags), "--link-flags", shlex.join(link_flags)]
+    command += [
+        "--compile-flags",
+        shlex.join(compile_flags),
+        "--link-flags",
+        shlex.join(link_flags),
+    ]
     command += ["--pipeline", pipeline] if pipeline else []
     command += ["--compiler", compiler] if compiler else []
     command += [] if build else ["--no-build"]
