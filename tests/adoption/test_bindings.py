@@ -28,7 +28,7 @@ def imported(path):
 def built(prefix, tmp_path_factory):
     folder = tmp_path_factory.mktemp("kernels")
     flags = ["--compile-flags", "-O1 -Wall -Wextra -Wshadow -Werror -DSTENCIL_STRICT", "-Werror"]
-    run(prefix / "bin/stencilcc", INPUTS / "kernels.cpp", "--shared", "--bindings", "fortran,python",
+    run(prefix / "bin/stencilcc", INPUTS / "kernels.cpp", "--shared", "--bindings=fortran,python",
         *flags, cwd=folder, env={"STENCILCC_CACHE": str(folder / "cache")})  # fmt: skip
     return folder
 
@@ -70,7 +70,8 @@ def test_fortran(built):
 def test_the_python_module_is_typed(built):
     write("use.py", "import numpy.typing, kernels_bindings as k\n"
           "reveal_type(k.count(numpy.zeros(1, numpy.bool_), True, None, 0))\n"
-          "def call(a: numpy.typing.NDArray[numpy.float32]) -> None: k.risky(1, 1, a)\n")  # fmt: skip
+          "def call(a: numpy.typing.NDArray[numpy.float32]) -> None: k.risky(1, 1, a)\n",
+    )  # fmt: skip
     shutil.copy(built / "kernels_bindings.py", ".")
     cache = ROOT / "build/mypy-bindings"
     found = run(
@@ -245,7 +246,8 @@ class Device:
                                          "data": (address.value, False), **changes}
 
 kernels.scale(3, Device(stream=1))
-for changes in ({"shape": (2,)}, {"typestr": "<f4"}, {"strides": (16,)}, {"data": (address.value, True)}):
+for changes in ({"shape": (2,)}, {"typestr": "<f4"}, {"strides": (16,)},
+                {"data": (address.value, True)}):
     try:
         kernels.scale(3, Device(**changes))
     except Exception as error:

@@ -50,7 +50,8 @@ def test_cmake_takes_the_targets_flags_and_rebuilds_what_it_must(generator, pref
         target_compile_features(constants INTERFACE cxx_std_20)
         target_link_libraries(physics constants)
         target_compile_definitions(physics PRIVATE "NAME=\\"a b\\"" $<$<CONFIG:Release>:TWO=${TWO}>)
-        target_compile_options(physics PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fconserve-stack> "SHELL:-D ONE=1")
+        target_compile_options(physics PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fconserve-stack>
+                               "SHELL:-D ONE=1")
         add_executable(model main.cpp)
         target_link_libraries(model physics)
         add_library(plain STATIC other/kernel.cpp)

@@ -1,4 +1,4 @@
-"""What a call from Python costs, and what the launcher adds to a compiler that it only passes on to."""
+"""What a call from Python costs, and what the launcher adds where it has nothing to do."""
 
 import os
 import statistics

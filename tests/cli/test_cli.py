@@ -108,6 +108,7 @@ class TestQuestions:
         Path("link").symlink_to(shutil.copy(STENCILCC, prefix / "bin"))
         assert "directory is missing" in run("./link", "--cflags", check=False).stderr
         shutil.copytree(STENCILCC.resolve().parents[1] / "share", prefix / "share")
+        (prefix / "lib").symlink_to(STENCILCC.resolve().parents[1] / "lib")
         include = shlex.split(run("./link", "--cflags").stdout)[0]
         assert include == f"-I{prefix.resolve()}/share/stencilcc/include"
         assert run("./link", "kernel.cpp").stdout == printed("kernel.cpp")

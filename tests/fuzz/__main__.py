@@ -33,7 +33,8 @@ def parse_arguments() -> argparse.Namespace:
         "--backend",
         action="append",
         choices=BACKENDS,
-        help="for gridtools; repeatable. gpu runs on the stand-in, and nvcc only compiles (default: the two cpu_ ones)",
+        help="for gridtools; repeatable. gpu runs on the stand-in, and nvcc only compiles "
+        "(default: the two cpu_ ones)",
     )
     add("--verify", action="store_true", help="translate with --verify")
     add("--build", choices=BUILDS, default="checked", help="how to compile (default: %(default)s)")

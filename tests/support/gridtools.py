@@ -73,7 +73,7 @@ def _headers_for_stand_in(folder: Path) -> Path:
 
 def build_gpu_for_stand_in(output: Path, *flags: Argument, into: Path) -> str:
     """Builds a program that runs GridTools' own GPU backend, caches and all, on the CPU."""
-    own = ["-isystem", _headers_for_stand_in(into.parent), "-DSTENCIL_BACKEND=gpu", BRIEF]
+    own = [f"-isystem{_headers_for_stand_in(into.parent)}", "-DSTENCIL_BACKEND=gpu", BRIEF]
     return build_for_stand_in(output, *own, *flags, into=into, header="for_gridtools.h")
 
 

@@ -16,7 +16,7 @@ def views(fields: Fields) -> list[Array]:
     workload = fields.workload
     real = numpy.float32 if workload.single else numpy.float64
     arrays = fields.arrays[: workload.results + workload.inputs]
-    return [numpy.frombuffer(array, real).reshape(workload.shape) for array in arrays]
+    return [numpy.frombuffer(memoryview(array), real).reshape(workload.shape) for array in arrays]
 
 
 def views_ijk(fields: Fields) -> list[Array]:
