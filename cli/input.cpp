@@ -112,7 +112,7 @@ std::string beside_output(const Options& options, const std::string& name) {
   return file;
 }
 
-std::optional<Input> read_input(const Options& options) {
+Input read_input(const Options& options) {
   if (options.database.empty() && options.parse_as.empty()) return read_input(options, {});
   check_input(options.file);
   const Command command = stated_command(options);
@@ -128,7 +128,7 @@ std::optional<Input> read_input(const Options& options) {
   return read_input(options, view);
 }
 
-std::optional<Input> read_input(const Options& options, const View& view) {
+Input read_input(const Options& options, const View& view) {
   const fs::path pipeline_path = pipeline_file(options.pipeline);
   check_input(options.file);
   check_outputs(options, options.file);
@@ -136,7 +136,7 @@ std::optional<Input> read_input(const Options& options, const View& view) {
   check_output(options.output, pipeline_path);
   passes::Pipeline pipeline = passes::load_pipeline(pipeline_path);
   std::optional<frontend::Reading> reading = frontend::parse(frontend_options(options, view));
-  if (!reading) return std::nullopt;
+  if (!reading) throw Reported();
   for (frontend::Source& source : reading->sources)
     source.dialect.marks_lines = options.line_directives;
   return Input{std::move(pipeline), std::move(*reading)};

@@ -1,8 +1,6 @@
 // Reads what the command line names.
 #pragma once
 
-#include <optional>
-
 #include "cli/compiler/view.h"
 #include "cli/options.h"
 #include "frontend/frontend.h"
@@ -17,10 +15,13 @@ struct Input {
   [[nodiscard]] const frontend::Source& source() const { return reading.sources.front(); }
 };
 
-// Nothing if the frontend has reported errors. Other faults are thrown, among them an output that
-// would overwrite an input. Without a view, that of -p or --parse-as is taken.
-std::optional<Input> read_input(const Options& options);
-std::optional<Input> read_input(const Options& options, const View& view);
+// The frontend has reported errors, and there is no more to say.
+struct Reported {};
+
+// Faults are thrown, among them an output that would overwrite an input. Without a view, that of -p
+// or --parse-as is taken.
+Input read_input(const Options& options);
+Input read_input(const Options& options, const View& view);
 
 // Every file that the translation was made from, the source first.
 std::vector<std::string> files_read(const Input& input, const Options& options);

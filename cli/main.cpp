@@ -36,20 +36,19 @@ void report_internal_error(std::string_view what) {
 
 // Nothing is written until all else has succeeded.
 int compile(const Options& options) {
-  std::optional<Input> input = read_input(options);
-  if (!input) return bad_input;
+  const Input input = read_input(options);
   if (options.tune) {
-    tuning::tune(*input, options);
+    tuning::tune(input, options);
     return success;
   }
-  const Translation result = translate_with_bindings(*input, options, std::cerr);
+  const Translation result = translate_with_bindings(input, options, std::cerr);
   std::vector<std::pair<std::string, std::string_view>> files;
   if (result.caller) files.emplace_back(caller_file(options), *result.caller);
   for (const auto& [name, text] : result.bindings)
     files.emplace_back(beside_output(options, name), text);
   std::string rules;
   if (!options.depfile.empty()) {
-    rules = depfile_text(options.depfile_target, files_read(*input, options));
+    rules = depfile_text(options.depfile_target, files_read(input, options));
     files.emplace_back(options.depfile, rules);
   }
   if (!options.output.empty()) files.emplace_back(options.output, result.text);
@@ -74,6 +73,8 @@ int run(const std::vector<std::string>& arguments) {
     std::cerr << message("stencilcc", {}, "error", error.what())
               << message("stencilcc", {}, "note", "'stencilcc --help' lists the options");
     return bad_usage;
+  } catch (const Reported&) {
+    return bad_input;
   } catch (const ir::InputError& error) {
     const std::string& file = error.file.empty() ? options.file : error.file;
     std::cerr << message(file, error.location, "error", error.what());

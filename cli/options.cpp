@@ -313,7 +313,10 @@ class Parser {
       forbid("--bindings", {"--emit", "--tune", "--build", "--run", "--run-only"});
     if (options_.names_bindings && options_.output.empty())
       throw UsageError("--bindings writes several files, so -o is needed");
-    if (!wants_depfile_ && options_.depfile.empty()) return;
+    if (!wants_depfile_ && options_.depfile.empty()) {
+      if (!options_.depfile_target.empty()) throw UsageError("-MT needs -MD or -MF");
+      return;
+    }
     forbid("a depfile", {"--tune"});
     if (options_.output.empty()) throw UsageError("a depfile needs -o");
     if (options_.depfile.empty()) options_.depfile = options_.output + ".d";

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cli/gridtools.h"
+#include "cli/installation.h"
 
 namespace stencilcc::cli {
 namespace {
@@ -34,6 +35,15 @@ Words target_cflags(const Options& options) {
   if (needs_nvcc(options)) flags.emplace_back("--expt-relaxed-constexpr");
   if (const auto backend = backend_flag(options)) flags.push_back(*backend);
   return flags;
+}
+
+void add_target_cflags(const Options& options, const View& view, Command& command) {
+  Words flags = target_cflags(options);
+  // The compiler may be for another processor than ours.
+  if (!view.macros.contains("__x86_64__"))
+    std::erase_if(flags, [](const std::string& flag) { return flag.starts_with("-m"); });
+  command.add_first(flags);
+  command.add({"-isystem", include_directory().string()});
 }
 
 Words target_libs(const Options& options) { return builds_like(options).libs; }

@@ -151,7 +151,7 @@ class Recorder : public PPCallbacks, public CommentHandler {
   void InclusionDirective(SourceLocation hash, const Token& /*token*/, StringRef name,
                           bool /*angled*/, CharSourceRange range, OptionalFileEntryRef file,
                           StringRef /*search*/, StringRef /*relative*/, const Module* /*module*/,
-                          bool /*imported*/, SrcMgr::CharacteristicKind /*kind*/) override {
+                          bool /*imported*/, SrcMgr::CharacteristicKind kind) override {
     barrier(hash, "#include");
     if (!file) return;
     const auto includer = sources_.getFileEntryRefForID(sources_.getFileID(hash));
@@ -160,11 +160,11 @@ class Recorder : public PPCallbacks, public CommentHandler {
     if (end.isMacroID())
       end = Lexer::getLocForEndOfToken(sources_.getExpansionRange(range.getBegin()).getEnd(), 0,
                                        sources_, preprocessor_.getLangOpts());
-    directives_.inclusions.push_back(
-        {includer ? includer->getName().str() : "",
-         name.str(),
-         file->getName().str(),
-         {sources_.getFileOffset(begin), sources_.getFileOffset(end)}});
+    directives_.inclusions.push_back({includer ? includer->getName().str() : "",
+                                      name.str(),
+                                      file->getName().str(),
+                                      {sources_.getFileOffset(begin), sources_.getFileOffset(end)},
+                                      SrcMgr::isSystem(kind)});
   }
 
   void PragmaDirective(SourceLocation location, PragmaIntroducerKind kind) override {

@@ -54,6 +54,7 @@ struct Inclusion {
   std::string name;      // As it is written.
   std::string file;
   Stretch place;  // Of the name with its quotes, or of the macro that gives it.
+  bool is_system = false;
 };
 
 struct Reading {

@@ -25,13 +25,16 @@ class Poser : public PPCallbacks {
   Poser(Preprocessor& preprocessor, const std::map<std::string, std::string>& macros)
       : preprocessor_(preprocessor), macros_(macros) {}
 
-  void FileChanged(SourceLocation at, FileChangeReason /*reason*/, SrcMgr::CharacteristicKind kind,
-                   FileID /*previous*/) override {
+  void FileChanged(SourceLocation at, FileChangeReason reason, SrcMgr::CharacteristicKind kind,
+                   FileID previous) override {
     const SourceManager& sources = preprocessor_.getSourceManager();
     // The main file is entered before the predefinitions are read.
     const bool has_file = sources.getFileEntryRefForID(sources.getFileID(at)).has_value();
     has_begun_ = has_begun_ || !has_file;
     if (!has_begun_ || !has_file || is_posing_ == !SrcMgr::isSystem(kind)) return;
+    // A definition only counts after its place, and the new file's first line may test it.
+    if (reason == ExitFile && previous.isValid()) at = sources.getLocForEndOfFile(previous);
+    if (reason == EnterFile) at = sources.getIncludeLoc(sources.getFileID(at));
     if (others_.empty()) find_others(at);
     is_posing_ = !is_posing_;
     for (auto& [name, other] : others_) {

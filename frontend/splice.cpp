@@ -126,6 +126,17 @@ std::string resume_at(const Source& source, std::size_t at) {
          std::string(at - (before.rfind('\n') + 1), ' ');
 }
 
+// A build may make errors of these, and the messages would point at lines that are not at fault.
+std::string without_style_warnings() {
+  std::string text = "#pragma GCC diagnostic push\n";
+  for (const char* name :
+       {"pragmas", "unknown-warning-option", "conversion", "sign-conversion", "shadow",
+        "declaration-after-statement", "old-style-cast", "useless-cast", "cast-qual", "cast-align",
+        "double-promotion", "duplicated-branches", "duplicated-cond", "logical-op"})
+    text += std::string("#pragma GCC diagnostic ignored \"-W") + name + "\"\n";
+  return text;
+}
+
 // The original code is not laid out anew, so that each of its lines keeps its number.
 std::string with_line_marks(const Source& source, const ir::Site& site, std::string code,
                             const std::string& indent) {
@@ -141,7 +152,9 @@ std::string with_line_marks(const Source& source, const ir::Site& site, std::str
     original.erase(at, 1);
   const std::size_t at = code.rfind(stand_in);
   const std::size_t mark = code.rfind("#line", at);
-  code.replace(mark, at + stand_in.size() - mark, resume_at(source, site.begin) + original);
+  code.replace(mark, at + stand_in.size() - mark,
+               "#pragma GCC diagnostic pop\n" + resume_at(source, site.begin) + original);
+  code.insert(code.find("{\n") + 2, without_style_warnings());
   return "\n" + code + resume_at(source, site.end);
 }
 

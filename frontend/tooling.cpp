@@ -16,10 +16,12 @@ std::vector<IncludeLine> include_lines(std::string_view text) {
   clang::scanSourceForDependencyDirectives(terminated, tokens, directives);
   std::vector<IncludeLine> lines;
   for (const scan::Directive& directive : directives) {
-    if (directive.Kind != scan::pp_include || directive.Tokens.size() < 3) continue;
+    const bool is_next = directive.Kind == scan::pp_include_next;
+    if ((directive.Kind != scan::pp_include && !is_next) || directive.Tokens.size() < 3) continue;
     const scan::Token& name = directive.Tokens[2];
     IncludeLine& line = lines.emplace_back();
     line.place = {name.Offset, name.getEnd()};
+    if (is_next) line.next = {directive.Tokens[1].Offset, directive.Tokens[1].getEnd()};
     if (name.isNot(clang::tok::header_name) && name.isNot(clang::tok::string_literal)) continue;
     line.name = text.substr(name.Offset + 1, name.Length - 2);
     line.is_quoted = text[name.Offset] == '"';

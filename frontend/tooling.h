@@ -1,6 +1,7 @@
 // What Clang's libraries can tell of a build without parsing it.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,7 +13,8 @@ namespace stencilcc::frontend {
 struct IncludeLine {
   std::string name;  // Empty if a macro gives it.
   bool is_quoted = false;
-  Stretch place;  // Of the name with its quotes.
+  Stretch place;                // Of the name with its quotes.
+  std::optional<Stretch> next;  // Of the word `include_next`, if it is that.
 };
 
 // Those of every branch, but none in a comment or a string.

@@ -23,18 +23,25 @@ fs::path cache_folder() {
   if (const char* own = std::getenv("STENCILCC_CACHE"); own && *own) return fs::absolute(own);
   llvm::SmallString<0> folder;
   if (!llvm::sys::path::cache_directory(folder))
-    throw ir::InputError({}, "there is no home folder for the cache; set STENCILCC_CACHE", "stencilcc");
+    throw ir::InputError({}, "there is no home folder for the cache; set STENCILCC_CACHE",
+                         "stencilcc");
   return fs::absolute(folder.c_str()) / "stencilcc";
 }
 
-// The first line is the compiler's hash. Each other is `user HASH FILE` or `system HASH FILE`.
+bool is_the_systems(const std::string& file) {
+  const std::string path = fs::absolute(file).lexically_normal();
+  return std::ranges::any_of(std::array{"/usr/lib", "/usr/include/", "/lib/", "/lib64/"},
+                             [&](const char* folder) { return path.starts_with(folder); });
+}
+
+// The first line is the compiler's hash. Each other is `HASH FILE`.
 bool still_holds(llvm::StringRef inputs, const std::optional<std::string>& compiler) {
   const auto [first, files] = inputs.split('\n');
   if (first.empty() || first != compiler.value_or(first.str())) return false;
   return llvm::all_of(llvm::split(files, '\n'), [&](llvm::StringRef line) {
-    const auto [owner, rest] = line.split(' ');
-    const auto [hash, file] = rest.split(' ');
-    return line.empty() || (!compiler && owner == "system") || hash == hash_of({contents_of(file.str())});
+    const std::string file = line.split(' ').second.str();
+    return line.empty() || (!compiler && (is_the_systems(file) || !llvm::sys::fs::exists(file))) ||
+           line.split(' ').first == hash_of({contents_of(file)});
   });
 }
 
@@ -55,11 +62,13 @@ std::optional<fs::path> Cache::find(const std::optional<std::string>& compiler) 
   std::error_code ignored;
   std::vector<std::pair<fs::file_time_type, fs::path>> entries;
   for (const fs::path& entry : fs::directory_iterator(folder_, ignored))
-    if (entry.filename().string().starts_with("entry-")) entries.emplace_back(fs::last_write_time(entry, ignored), entry);
+    if (entry.filename().string().starts_with("entry-"))
+      entries.emplace_back(fs::last_write_time(entry, ignored), entry);
   std::ranges::sort(entries, std::greater());
   for (const auto& [time, entry] : entries) {
     if (!still_holds(contents_of(entry / "inputs"), compiler)) continue;
-    if (entry != entries.front().second) fs::last_write_time(entry, fs::file_time_type::clock::now(), ignored);
+    if (entry != entries.front().second)
+      fs::last_write_time(entry, fs::file_time_type::clock::now(), ignored);
     return entry;
   }
   return std::nullopt;
@@ -81,15 +90,16 @@ fs::path Cache::get(const std::string& compiler, bool reuse, const Builder& buil
 
   const TemporaryFolder work(folder_ / "work");
   const auto start = fs::last_write_time(work.path());
-  const std::vector<Dependency> dependencies = build(work.path());
+  const std::vector<std::string> dependencies = build(work.path());
   write_file(work / "inputs", "");
   const auto end = fs::last_write_time(work / "inputs");
   std::string inputs = compiler + "\n";
-  for (const auto& [file, is_system] : dependencies) {
+  for (const std::string& file : dependencies) {
     std::string hash = hash_of({contents_of(file)});
     // If it changed meanwhile, it is not known what was read.
-    if (const auto changed = fs::last_write_time(file, error); start < changed && changed <= end) hash = "unknown";
-    inputs += (is_system ? "system " : "user ") + hash + " " + file + "\n";
+    if (const auto changed = fs::last_write_time(file, error); start < changed && changed <= end)
+      hash = "unknown";
+    inputs += hash + " " + file + "\n";
   }
   write_file(work / "inputs", inputs);
   const fs::path entry = folder_ / work.path().filename().string().replace(0, 4, "entry");

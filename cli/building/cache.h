@@ -18,22 +18,20 @@ namespace stencilcc::cli {
 // Lists of texts that differ have hashes that differ.
 std::string hash_of(const std::vector<std::string>& texts);
 
-struct Dependency {
-  std::string file;
-  bool is_system = false;  // A machine that only runs the product may have another, or none.
-};
-
 class Cache {
  public:
   explicit Cache(const std::string& request);
 
-  // The entry last used whose inputs are as they were. With no `compiler`, only the user's count.
-  [[nodiscard]] std::optional<std::filesystem::path> find(const std::optional<std::string>& compiler) const;
+  // The entry last used whose inputs are as they were. With no `compiler`, the system's files do
+  // not count, nor do any that this machine lacks.
+  [[nodiscard]] std::optional<std::filesystem::path> find(
+      const std::optional<std::string>& compiler) const;
 
   // Unless `reuse` finds one, has `build` fill a folder and say what it read. Of several processes
   // with one request, one builds while the others wait.
-  using Builder = std::function<std::vector<Dependency>(const std::filesystem::path&)>;
-  [[nodiscard]] std::filesystem::path get(const std::string& compiler, bool reuse, const Builder& build) const;
+  using Builder = std::function<std::vector<std::string>(const std::filesystem::path&)>;
+  [[nodiscard]] std::filesystem::path get(const std::string& compiler, bool reuse,
+                                          const Builder& build) const;
 
  private:
   std::filesystem::path folder_;

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <string_view>
+#include <utility>
 
 namespace stencilcc::cli {
 namespace {
@@ -28,26 +29,45 @@ const std::vector<Form>& forms() {
   using enum Role;
   using enum Value;
   static const std::vector<Form> all = {
-      {Other, Next,
-       {"-Xclang", "-Xassembler", "-Xpreprocessor", "-Xcompiler", "--param", "-mllvm", "-target", "-arch",
-        "-include-pch", "-iprefix", "-iwithprefix", "-iwithprefixbefore", "-imultilib", "-aux-info",
-        "-dumpbase", "-dumpbase-ext", "-dumpdir", "-wrapper", "-specs", "-gencode", "-ccbin", "-B"}},
+      {Other, Next, {"-Xclang",        "-Xassembler",
+                     "-Xpreprocessor", "-Xcompiler",
+                     "--param",        "-mllvm",
+                     "-target",        "-arch",
+                     "-include-pch",   "-iprefix",
+                     "-iwithprefix",   "-iwithprefixbefore",
+                     "-imultilib",     "-aux-info",
+                     "-dumpbase",      "-dumpbase-ext",
+                     "-dumpdir",       "-wrapper",
+                     "-specs",         "-gencode",
+                     "-ccbin",         "-B",
+                     "-ivfsoverlay",   "--include",
+                     "--config",       "-serialize-diagnostics"}},
       {Other, None, {"-undef"}},
       {Stop, None, {"-c", "-S"}},
       {NoCode, None, {"-E", "-M", "-MM", "-fsyntax-only", "-###"}},
       {Depfile, None, {"-MD", "-MMD", "-MP"}},
       {Depfile, Either, {"-MF", "-MT", "-MQ", "-MJ"}},
       {Depfile, Joined, {"-Wp,-MD,", "-Wp,-MMD,"}},
-      {Parsing, Path, {"-I", "-isystem", "-iquote", "-idirafter", "-include", "-imacros", "--sysroot=", "--sysroot"}},
+      {Parsing,
+       Path,
+       {"-I", "-isystem", "-iquote", "-idirafter", "-include", "-imacros",
+        "--sysroot=", "--sysroot"}},
       {Parsing, Either, {"-D", "-U"}},
       {Parsing, Joined, {"-std="}},
-      {Parsing, None,
-       {"-ansi", "-funsigned-char", "-fsigned-char", "-fshort-enums", "-fwrapv", "-fpack-struct", "-fms-extensions",
-        "-fno-char8_t", "-fchar8_t", "-pthread"}},
+      {Parsing,
+       None,
+       {"-ansi", "-funsigned-char", "-fsigned-char", "-fshort-enums", "-fwrapv", "-fpack-struct",
+        "-fms-extensions", "-fno-char8_t", "-fchar8_t", "-pthread"}},
       {Linking, Next, {"-Xlinker", "-z", "-u", "-e", "-T"}},
       {Linking, Either, {"-l", "-L"}},
-      {Linking, Joined, {"-Wl,", "-fuse-ld=", "-static"}},
-      {Linking, None, {"-shared", "-rdynamic", "-pie", "-no-pie", "-s", "-r", "-nostdlib", "-nostartfiles", "-nodefaultlibs"}},
+      {Linking,
+       Joined,
+       {"-Wl,", "-fuse-ld=", "--ld-path=", "-static", "-shared-lib",
+        "-rtlib=", "--rtlib=", "-unwindlib=", "--unwindlib="}},
+      {Linking,
+       None,
+       {"-shared", "-rdynamic", "-pie", "-no-pie", "-s", "-r", "-nostdlib", "-nostartfiles",
+        "-nodefaultlibs"}},
       {Output, Either, {"-o"}},
       {Other, Either, {"-x"}}};
   return all;
@@ -63,11 +83,14 @@ Argument read_flag(const Words& words, std::size_t& at, const fs::path& folder) 
     });
     if (flag == flags.end()) continue;
     Argument argument{role, std::string(*flag), word.substr(flag->size()), {word}};
-    if (argument.value.empty() && value != Value::None && value != Value::Joined && at < words.size())
+    if (argument.value.empty() && value != Value::None && value != Value::Joined &&
+        at < words.size())
       argument.words.push_back(argument.value = words[at++]);
     if (value == Value::Path && !folder.empty() && fs::exists(folder / argument.value)) {
       argument.value = (folder / argument.value).string();
-      argument.words = {flag->ends_with('=') ? argument.flag.substr(0, flag->size() - 1) : argument.flag, argument.value};
+      argument.words = {
+          flag->ends_with('=') ? argument.flag.substr(0, flag->size() - 1) : argument.flag,
+          argument.value};
     }
     return argument;
   }
@@ -79,8 +102,10 @@ bool has_ending(const std::string& file, std::initializer_list<std::string_view>
 }
 
 Argument input(const std::string& file, const std::string& language) {
-  const bool is_source = language.empty() ? has_ending(file, {".c", ".cpp", ".cc", ".cxx", ".c++", ".C", ".CPP", ".cp"})
-                                          : language == "c" || language == "c++";
+  const bool is_source =
+      language.empty()
+          ? has_ending(file, {".c", ".cpp", ".cc", ".cxx", ".c++", ".C", ".CPP", ".cp"})
+          : language == "c" || language == "c++";
   return {is_source && file != "-" ? Role::Source : Role::OtherInput, "", file, {file}, language};
 }
 
@@ -107,11 +132,20 @@ Command::Command(const Words& words, const fs::path& folder) {
            llvm::sys::fs::can_execute(*program);
   };
   for (; at < all.size() && (at == 0 || is_program(all[at])); ++at)
-    compiler.push_back(all[at].find('/') == std::string::npos ? all[at] : (folder / all[at]).string());
+    compiler.push_back(all[at].find('/') == std::string::npos ? all[at]
+                                                              : (folder / all[at]).string());
   std::string language;
   while (at < all.size()) {
     if (all[at].size() < 2 || all[at][0] != '-') {
-      add_input(all[at++], language);
+      // What follows an unknown flag, and is no file, is its value.
+      const bool is_value = !arguments.empty() && arguments.back().role == Role::Other &&
+                            arguments.back().words.size() == 1 && all[at] != "-" &&
+                            input(all[at], language).role != Role::Source &&
+                            !llvm::sys::fs::is_regular_file((folder / all[at]).native());
+      if (is_value)
+        arguments.back().words.push_back(all[at++]);
+      else
+        add_input(all[at++], language);
     } else if (Argument argument = read_flag(all, at, folder); argument.flag == "-x") {
       language = argument.value == "none" ? "" : argument.value;
     } else {
@@ -120,7 +154,9 @@ Command::Command(const Words& words, const fs::path& folder) {
   }
 }
 
-bool Command::has(Role role) const { return std::ranges::count(arguments, role, &Argument::role) > 0; }
+bool Command::has(Role role) const {
+  return std::ranges::count(arguments, role, &Argument::role) > 0;
+}
 
 const Argument* Command::last(const std::string& flag) const {
   const auto found = std::ranges::find(arguments.rbegin(), arguments.rend(), flag, &Argument::flag);
@@ -129,22 +165,32 @@ const Argument* Command::last(const std::string& flag) const {
 
 Command Command::without(std::initializer_list<Role> roles) const {
   Command rest = *this;
-  std::erase_if(rest.arguments, [&](const Argument& each) { return llvm::is_contained(roles, each.role); });
+  std::erase_if(rest.arguments,
+                [&](const Argument& each) { return llvm::is_contained(roles, each.role); });
   return rest;
 }
 
 std::string Command::language_of(const Argument& source) const {
   if (!source.language.empty()) return source.language;
   const std::string name = fs::path(compiler.back()).filename().string();
-  const bool is_for_cplusplus = name.find("++") != std::string::npos || name.find("cxx") != std::string::npos ||
-                                name.ends_with("CC") || name.ends_with("icpx");
+  const bool is_for_cplusplus = name.find("++") != std::string::npos ||
+                                name.find("cxx") != std::string::npos || name.ends_with("CC") ||
+                                name.ends_with("icpx");
   return source.value.ends_with(".c") && !is_for_cplusplus ? "c" : "c++";
 }
 
 void Command::add(const Words& more) {
-  Words all = {"cc"};
+  // With a flag first, no input can be taken for part of the compiler.
+  Words all = {"cc", "-c"};
   llvm::append_range(all, more);
-  llvm::append_range(arguments, Command(all).arguments);
+  const Command parsed(all);
+  llvm::append_range(arguments, llvm::drop_begin(parsed.arguments));
+}
+
+void Command::add_first(const Words& more) {
+  const std::vector<Argument> later = std::exchange(arguments, {});
+  add(more);
+  llvm::append_range(arguments, later);
 }
 
 void Command::add_input(const std::string& file, const std::string& language) {

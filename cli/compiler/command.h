@@ -15,17 +15,17 @@ enum class Role : std::uint8_t {
   Source,      // C or C++.
   OtherInput,  // An object, a library, or a source in another language.
   Output,
-  Stop,        // -c, -S
-  NoCode,      // -E, -M and others after which nothing is compiled.
+  Stop,    // -c, -S
+  NoCode,  // -E, -M and others after which nothing is compiled.
   Depfile,
-  Parsing,     // It bears on how a source is read, and Clang knows it.
+  Parsing,  // It bears on how a source is read, and Clang knows it.
   Linking,
   Other,
 };
 
 struct Argument {
   Role role = Role::Other;
-  std::string flag;      // `-I` for `-Idir`, the whole of one with no value, or empty for an input.
+  std::string flag;  // `-I` for `-Idir`, the whole of one with no value, or empty for an input.
   std::string value;
   Words words;           // As it was given.
   std::string language;  // For an input, what `-x` said of it, if anything.
@@ -42,6 +42,7 @@ struct Command {
   // `c` or `c++`.
   [[nodiscard]] std::string language_of(const Argument& source) const;
   void add(const Words& more);
+  void add_first(const Words& more);
   void add_input(const std::string& file, const std::string& language = "");
   [[nodiscard]] Words words() const;
 

@@ -25,11 +25,13 @@ void ask(const Command& command, const std::string& language, View& view) {
   const Captured answer = capture(question.words());
   if (answer.status != 0) return;
   for (llvm::StringRef line : llvm::split(answer.output, '\n'))
-    if (line.consume_front("#define ")) view.macros[line.split(' ').first.str()] = line.split(' ').second;
+    if (line.consume_front("#define "))
+      view.macros[line.split(' ').first.str()] = line.split(' ').second;
   // The words around the list may be in any language.
   std::error_code too_long;
   for (llvm::StringRef line : llvm::split(answer.errors, '\n'))
-    if (line.consume_front(" ") && fs::is_directory(line.str(), too_long)) view.folders.push_back(line.str());
+    if (line.consume_front(" ") && fs::is_directory(line.str(), too_long))
+      view.folders.push_back(line.str());
 }
 
 long number(const View& view, const std::string& macro) {
@@ -38,7 +40,8 @@ long number(const View& view, const std::string& macro) {
 
 std::string standard(const View& view, bool is_c) {
   const long year = number(view, is_c ? "__STDC_VERSION__" : "__cplusplus") / 100;
-  const std::string family = std::string(view.macros.contains("__STRICT_ANSI__") ? "c" : "gnu") + (is_c ? "" : "++");
+  const std::string family =
+      std::string(view.macros.contains("__STRICT_ANSI__") ? "c" : "gnu") + (is_c ? "" : "++");
   // A draft has a date after that of the standard before it.
   for (const int known : is_c ? std::vector{1999, 2011, 2017} : std::vector{2011, 2014, 2017, 2020})
     if (year <= known) return "-std=" + family + std::to_string(known).substr(2);
@@ -49,16 +52,19 @@ std::string standard(const View& view, bool is_c) {
 void add_hidden_flags(const Command& command, bool is_c, View& view) {
   const auto is_given = [&](const std::string& value) {
     return std::ranges::any_of(command.arguments, [&](const Argument& argument) {
-      return argument.role == Role::Parsing && llvm::StringRef(argument.value).split('=').first == value;
+      return argument.role == Role::Parsing &&
+             llvm::StringRef(argument.value).split('=').first == value;
     });
   };
   for (const std::string& folder : view.folders) {
     // From here on they are the compiler's own, for which Clang has its own.
-    if (folder.find("/c++/") != std::string::npos || fs::exists(fs::path(folder) / "stddef.h")) break;
+    if (folder.find("/c++/") != std::string::npos || fs::exists(fs::path(folder) / "stddef.h"))
+      break;
     if (!is_given(folder)) view.clang_flags.push_back("-I" + folder);
   }
   for (const auto& [name, value] : view.macros)
-    if (!name.starts_with('_') && !is_given(name)) view.clang_flags.push_back("-D" + name + "=" + value);
+    if (!name.starts_with('_') && !is_given(name))
+      view.clang_flags.push_back("-D" + name + "=" + value);
   if (view.macros.contains("__CHAR_UNSIGNED__")) view.clang_flags.emplace_back("-funsigned-char");
   view.clang_flags.push_back(standard(view, is_c));
 }

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <iostream>
 #include <optional>
+#include <set>
 
 #include "cli/depfile.h"
 #include "cli/files.h"
@@ -37,13 +38,28 @@ Words kernel_names(const Options& options) {
   return names;
 }
 
-// Thrown once the frontend has reported errors.
-struct Reported {};
+// By the source's place among the arguments.
+using Candidates = std::map<std::size_t, std::vector<frontend::Inclusion>>;
 
 struct Translated {
   StandIns files;
-  bool is_for_x86 = false;
+  View view;
 };
+
+// A type that depends on the macro would differ between this file and the build's others.
+void warn_of_openmp_tests(const frontend::Reading& reading) {
+  std::set<std::string> files = {reading.sources[0].file};
+  for (const frontend::Inclusion& inclusion : reading.inclusions)
+    if (!inclusion.is_system && !inclusion.file.starts_with(include_directory().string()))
+      files.insert(inclusion.file);
+  for (const std::string& file : files)
+    if (contents_of(file).find("_OPENMP") != std::string::npos)
+      std::cerr << message(
+          file, {}, "warning",
+          fmt::format("this tests _OPENMP, which is defined for {} but not for files "
+                      "without kernels; give the whole build -fopenmp",
+                      reading.sources[0].file));
+}
 
 class Launcher {
  public:
@@ -51,8 +67,8 @@ class Launcher {
       : options_(&options), command_(std::move(command)), links_(!command_.has(Role::Stop)) {}
 
   // Nothing if the command is best run as it was given.
-  std::optional<int> run(const std::vector<std::size_t>& candidates, bool links_kernels) {
-    for (const std::size_t n : candidates) translate_source(n);
+  std::optional<int> run(const Candidates& candidates, bool links_kernels) {
+    for (const auto& [n, inclusions] : candidates) translate_source(n, inclusions);
     if (translated_.empty() && !links_kernels) return std::nullopt;
     // Each source is compiled on its own, so that our flags reach no other.
     Command rest = command_;
@@ -65,19 +81,31 @@ class Launcher {
     }
     for (std::size_t n = 0; n < command_.arguments.size(); ++n)
       if (command_.arguments[n].role == Role::Source) status = std::max(status, compile(n));
-    if (!links_) return rest.has(Role::OtherInput) ? std::max(status, run_program(rest.words())) : status;
-    if (status != 0) return status;
+    if (!links_)
+      return rest.has(Role::OtherInput) ? std::max(status, run_program(rest.words())) : status;
     rest = rest.without({Role::Depfile});
     rest.add(target_libs(*options_));
-    return run_program(rest.words());
+    if (status == 0) status = run_program(rest.words());
+    for (std::size_t n = 0; n < command_.arguments.size(); ++n)
+      if (command_.arguments[n].role == Role::Source) fs::remove(object_for(n));
+    return status;
   }
 
  private:
+  // Coverage data and split debug information stay where the object was, under its name.
   [[nodiscard]] std::string object_for(std::size_t n) const {
-    return folder_ / fmt::format("{}-{}.o", n, fs::path(command_.arguments[n].value).stem().string());
+    const std::string stem = fs::path(command_.arguments[n].value).stem();
+    const auto is_given = [&](const char* flag) { return command_.last(flag) != nullptr; };
+    if (std::ranges::none_of(
+            std::array{"--coverage", "-ftest-coverage", "-fprofile-arcs", "-fprofile-generate",
+                       "-fprofile-use", "-gsplit-dwarf", "-fstack-usage"},
+            is_given))
+      return folder_ / fmt::format("{}-{}.o", n, stem);
+    const Argument* output = command_.last("-o");
+    return fmt::format("{}-{}.stencilcc-o", output ? output->value : "a", stem);
   }
 
-  void translate_source(std::size_t n) {
+  void translate_source(std::size_t n, const std::vector<frontend::Inclusion>& scanned) {
     const Argument& source = command_.arguments[n];
     Options own = *options_;
     own.file = source.value;
@@ -88,8 +116,8 @@ class Launcher {
     std::optional<Input> input;
     if (obstacle.empty()) {
       input = read_input(own, view);
-      if (!input) throw Reported();
-      if (input->reading.sources.empty()) obstacle = "Clang cannot parse it: " + input->reading.failure;
+      if (input->reading.sources.empty())
+        obstacle = "Clang cannot parse it: " + input->reading.failure;
     }
     if (!obstacle.empty()) {
       const std::string text = "this file is not translated, as " + obstacle;
@@ -109,18 +137,23 @@ class Launcher {
         throw;
       }
     }
-    translated_.emplace(n, Translated{StandIns(input->reading, texts, folder_ / std::to_string(n)),
-                                      view.macros.contains("__x86_64__")});
+    if (!command_.last("-fopenmp")) warn_of_openmp_tests(input->reading);
+    // The compiler may take a branch that Clang did not.
+    llvm::append_range(input->reading.inclusions, scanned);
+    translated_.emplace(
+        n, Translated{StandIns(input->reading, texts, folder_ / std::to_string(n)), view});
   }
 
   // The file to which the compiler would have written the dependencies, or none.
   [[nodiscard]] std::string depfile_for(const Argument& source) const {
     for (const char* flag : {"-Wp,-MD,", "-Wp,-MMD,"})
-      if (const Argument* given = command_.last(flag)) return llvm::StringRef(given->value).split(',').first.str();
+      if (const Argument* given = command_.last(flag))
+        return llvm::StringRef(given->value).split(',').first.str();
     if (!command_.last("-MD") && !command_.last("-MMD")) return "";
     if (const Argument* given = command_.last("-MF")) return given->value;
     const Argument* output = command_.last("-o");
-    return (output ? fs::path(output->value) : fs::path(source.value).filename()).replace_extension(".d");
+    return (output ? fs::path(output->value) : fs::path(source.value).filename())
+        .replace_extension(".d");
   }
 
   int compile(std::size_t n) {
@@ -132,7 +165,8 @@ class Launcher {
       command.add({"-c", "-o", object_for(n)});
       const Argument* output = command_.last("-o");
       if (!depfile.empty() && !command.last("-MT") && !command.last("-MQ"))
-        command.add({"-MQ", output ? output->value : fs::path(source.value).stem().string() + ".o"});
+        command.add(
+            {"-MQ", output ? output->value : fs::path(source.value).stem().string() + ".o"});
       if (!depfile.empty() && !command.last("-MF")) command.add({"-MF", depfile});
     }
     const auto found = translated_.find(n);
@@ -142,23 +176,18 @@ class Launcher {
     }
     add_translation(found->second, source, command);
     // Even a compiler that fails may have written it.
-    const auto mend = llvm::make_scope_exit([&] { name_users_files(depfile, found->second.files); });
+    const auto mend =
+        llvm::make_scope_exit([&] { name_users_files(depfile, found->second.files); });
     return run_program(command.words());
   }
 
-  void add_translation(const Translated& translated, const Argument& source, Command& command) const {
+  void add_translation(const Translated& translated, const Argument& source,
+                       Command& command) const {
     const StandIns& files = translated.files;
     for (Argument& argument : command.arguments)
-      if (argument.flag == "-include") argument.words = {"-include", files.of(forced_header(argument.value))};
-    for (const std::string& flag : target_cflags(*options_)) {
-      const auto overrules = [&](const Argument& given) {
-        return given.flag.starts_with(llvm::StringRef(flag).split('=').first);
-      };
-      if ((translated.is_for_x86 || !flag.starts_with("-m")) &&
-          (flag == "-fopenmp" || std::ranges::none_of(command_.arguments, overrules)))
-        command.add({flag});
-    }
-    command.add({"-isystem", include_directory().string()});
+      if (argument.flag == "-include")
+        argument.words = {"-include", files.of(forced_header(argument.value))};
+    add_target_cflags(*options_, translated.view, command);
     for (const std::string& folder : files.folders()) command.add({"-iquote", folder});
     const std::string path = files.of(source.value);
     const fs::path home = fs::path(source.value).parent_path();
@@ -171,7 +200,8 @@ class Launcher {
   [[nodiscard]] std::string forced_header(const std::string& name) const {
     if (fs::exists(name)) return name;
     for (const Argument& folder : command_.arguments)
-      if ((folder.flag == "-I" || folder.flag == "-iquote") && fs::exists(fs::path(folder.value) / name))
+      if ((folder.flag == "-I" || folder.flag == "-iquote") &&
+          fs::exists(fs::path(folder.value) / name))
         return fs::path(folder.value) / name;
     return name;
   }
@@ -199,25 +229,25 @@ class Launcher {
 
 int launch(const Options& options) {
   const Command command(options.launch);
-  const auto inputs = std::ranges::count(command.arguments, "", &Argument::flag);
+  const auto inputs = std::ranges::count(command.arguments, Role::Source, &Argument::role);
   // The compiler refuses one output for several objects.
-  if (command.has(Role::NoCode) || (command.has(Role::Stop) && command.has(Role::Output) && inputs > 1))
+  if (command.has(Role::NoCode) ||
+      (command.has(Role::Stop) && command.has(Role::Output) && inputs > 1))
     become_program(options.launch);
   const Words names = kernel_names(options);
-  std::vector<std::size_t> candidates;
+  Candidates candidates;
   for (std::size_t n = 0; n < command.arguments.size(); ++n)
-    if (command.arguments[n].role == Role::Source && may_hold_kernels(command, command.arguments[n], names))
-      candidates.push_back(n);
-  const bool links_kernels = !command.has(Role::Stop) && !command.last("-r") && may_link_kernels(command);
+    if (command.arguments[n].role == Role::Source)
+      if (auto inclusions = scan_for_kernels(command, command.arguments[n], names))
+        candidates[n] = std::move(*inclusions);
+  const bool links_kernels =
+      !command.has(Role::Stop) && !command.last("-r") && may_link_kernels(command);
   Words words = options.launch;
   if (links_kernels && !command.has(Role::Source)) {
     llvm::append_range(words, target_libs(options));
   } else if (links_kernels || !candidates.empty()) {
-    try {
-      if (const auto status = Launcher(options, command).run(candidates, links_kernels)) return *status;
-    } catch (const Reported&) {
-      return 1;
-    }
+    if (const auto status = Launcher(options, command).run(candidates, links_kernels))
+      return *status;
   }
   become_program(words);
 }

@@ -20,7 +20,8 @@ StandIns::StandIns(const frontend::Reading& reading, const std::vector<std::stri
     files_[fs::canonical(source.file)] = {source.file, text};
   std::multimap<fs::path, std::string> includers;
   for (const frontend::Inclusion& inclusion : reading.inclusions)
-    if (!inclusion.includer.empty()) includers.emplace(fs::canonical(inclusion.file), inclusion.includer);
+    if (!inclusion.includer.empty())
+      includers.emplace(fs::canonical(inclusion.file), inclusion.includer);
   for (std::size_t known = 0; known != files_.size();) {
     known = files_.size();
     for (const auto& [file, includer] : includers) {
@@ -37,7 +38,8 @@ StandIns::StandIns(const frontend::Reading& reading, const std::vector<std::stri
     names_[file.path.string()] = file.name;
     fs::create_directories(file.path.parent_path());
   }
-  for (const auto& [key, file] : files_) write_file(file.path, redirected(file, reading.inclusions));
+  for (const auto& [key, file] : files_)
+    write_file(file.path, redirected(file, reading.inclusions));
 }
 
 std::string StandIns::of(const std::string& file) const {
@@ -45,26 +47,32 @@ std::string StandIns::of(const std::string& file) const {
   return found == files_.end() ? file : found->second.path.string();
 }
 
-std::string StandIns::redirected(const File& file, const std::vector<frontend::Inclusion>& inclusions) {
+std::string StandIns::redirected(const File& file,
+                                 const std::vector<frontend::Inclusion>& inclusions) {
   std::map<std::string, std::string> found;  // By what follows `#include`.
   const std::string original = contents_of(file.name);
-  for (const auto& [includer, name, header, place] : inclusions)
-    if (!includer.empty() && of(header) != header && fs::equivalent(includer, file.name))
-      found[original.substr(place.begin, place.end - place.begin)] = of(header);
+  for (const auto& [includer, name, header, place, is_system] : inclusions)
+    if (!includer.empty() && fs::equivalent(includer, file.name))
+      found.try_emplace(original.substr(place.begin, place.end - place.begin), header);
 
   const fs::path beside = fs::path(file.name).parent_path();
   std::string text = file.text;
   const std::vector<frontend::IncludeLine> lines = frontend::include_lines(text);
-  for (const auto& [name, is_quoted, place] : lines | std::views::reverse) {
-    std::string path = found[text.substr(place.begin, place.end - place.begin)];
-    if (path.empty() && is_quoted && fs::is_regular_file(beside / name)) {
-      path = of(fs::absolute(beside / name).string());
-      names_.try_emplace(path, (beside / name).string());
+  for (const auto& [name, is_quoted, place, next] : lines | std::views::reverse) {
+    const bool is_beside = is_quoted && !next && fs::is_regular_file(beside / name);
+    const std::string header = is_beside ? (beside / name).string()
+                                         : found[text.substr(place.begin, place.end - place.begin)];
+    // From the stand-in's folder, the search would find another file, or none.
+    if (!header.empty() && (is_beside || next || of(header) != header)) {
+      const std::string path = of(fs::absolute(header).string());
+      names_.try_emplace(path, header);
+      text.replace(place.begin, place.end - place.begin, '"' + path + '"');
+      if (next) text.replace(next->begin, next->end - next->begin, "include");
     }
-    if (!path.empty()) text.replace(place.begin, place.end - place.begin, '"' + path + '"');
     if (name.empty()) folders_.push_back(beside.empty() ? "." : beside.string());
   }
-  if (text.find("__has_include") != std::string::npos) folders_.push_back(beside.empty() ? "." : beside.string());
+  if (text.find("__has_include") != std::string::npos)
+    folders_.push_back(beside.empty() ? "." : beside.string());
   return text;
 }
 

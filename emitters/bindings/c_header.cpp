@@ -26,8 +26,11 @@ std::string declarations(const Binding& binding) {
     else if (parameter.number.is_complex())
       text += comment(fmt::format("  {}: its real and its imaginary part", parameter.formal.name));
   }
-  return text + fmt::format("stencil_status {}(stencil_state**);\nstencil_status {}({});\nvoid {}(stencil_state*);\n",
-                            binding.symbol("init"), binding.symbol("run"), fmt::join(list, ", "), binding.symbol("exit"));
+  return text + fmt::format(
+                    "stencil_status {}(stencil_state**);\nstencil_status {}({});\nvoid "
+                    "{}(stencil_state*);\n",
+                    binding.symbol("init"), binding.symbol("run"), fmt::join(list, ", "),
+                    binding.symbol("exit"));
 }
 
 }  // namespace
@@ -39,7 +42,8 @@ std::string print_c_header(const std::vector<Binding>& bindings, const std::stri
   return fmt::format(
       "// Calls translated kernels from C. Written by stencilcc.\n"
       "#ifndef STENCIL_{0}_H\n#define STENCIL_{0}_H\n\n#include <stdbool.h>\n\n{1}\n"
-      "#ifdef __cplusplus\nextern \"C\" {{\n#endif\n{2}\n#ifdef __cplusplus\n}}\n#endif\n\n#endif\n",
+      "#ifdef __cplusplus\nextern \"C\" {{\n#endif\n{2}\n#ifdef "
+      "__cplusplus\n}}\n#endif\n\n#endif\n",
       module, pattern, text);
 }
 

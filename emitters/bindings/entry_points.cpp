@@ -1,4 +1,5 @@
-// The C ABI's definitions. They follow the source in its own file, where static kernels are in reach.
+// The C ABI's definitions. They follow the source in its own file, where static kernels are in
+// reach.
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -53,8 +54,10 @@ class Printer {
       else
         arguments.push_back(argument(n));
     }
-    const std::string call = fmt::format("({})({})", binding_->interface->callee, fmt::join(arguments, ", "));
-    const std::string result = store.empty() ? call : cast(binding_->interface->result->spelling, call);
+    const std::string call =
+        fmt::format("({})({})", binding_->interface->callee, fmt::join(arguments, ", "));
+    const std::string result =
+        store.empty() ? call : cast(binding_->interface->result->spelling, call);
     return fmt::format(
         "STENCIL_INIT_AND_EXIT({0}, {1})\n\n"
         "STENCIL_EXPORT stencil_status {2}({3}) {{\n"
@@ -62,28 +65,33 @@ class Printer {
         "if ({4}.status_) return {4}.status_;\n"
         "STENCIL_GUARDED(&{4}, {9}{10});\nstencil_wait();\nreturn {4}.status_;\n}}\n",
         binding_->symbol("init"), binding_->symbol("exit"), binding_->symbol("run"),
-        fmt::join(list, ", "), call_, state_, quoted(binding_->name), takes, checks(), store, result);
+        fmt::join(list, ", "), call_, state_, quoted(binding_->name), takes, checks(), store,
+        result);
   }
 
   [[nodiscard]] std::string python() const {
-    constexpr std::array passings = {"STENCIL_IN", "STENCIL_IN_OUT", "STENCIL_RESULT", "STENCIL_ARRAY"};
+    constexpr std::array passings = {"STENCIL_IN", "STENCIL_IN_OUT", "STENCIL_RESULT",
+                                     "STENCIL_ARRAY"};
     std::vector<std::string> arguments = {state_};
     std::string formals;
     for (const Parameter& parameter : binding_->parameters) {
       const std::string value = fmt::format("{}[{}]", values_, arguments.size() - 1);
       const std::string type = type_of(parameter);
-      arguments.push_back(is_by_value(parameter) ? "*" + cast(type + "*", value) : cast(type, value));
-      formals += fmt::format("{{{}, {}, {}}},\n", quoted(parameter.formal.name), type_constant(parameter.number),
+      arguments.push_back(is_by_value(parameter) ? "*" + cast(type + "*", value)
+                                                 : cast(type, value));
+      formals += fmt::format("{{{}, {}, {}}},\n", quoted(parameter.formal.name),
+                             type_constant(parameter.number),
                              passings.at(static_cast<std::size_t>(parameter.passing)));
     }
     return fmt::format(
-        "\nstatic stencil_status {0}(stencil_state* {1}, void** {2}) {{\n{3}return {4}({5});\n}}\n\n"
+        "\nstatic stencil_status {0}(stencil_state* {1}, void** {2}) {{\n{3}return "
+        "{4}({5});\n}}\n\n"
         "STENCIL_EXPORT void* {6}(void* {2}) {{\n"
         "static const stencil_formal stencil_formals[] = {{{7}{{0, STENCIL_BOOL, STENCIL_IN}}}};\n"
         "return stencil_py_call({2}, {8}, stencil_formals, {0});\n}}\n",
-        binding_->symbol("unpack"), state_, values_, given_.empty() ? "(void)" + values_ + ";\n" : "",
-        binding_->symbol("run"), fmt::join(arguments, ", "), binding_->symbol("python"), formals,
-        quoted(binding_->name));
+        binding_->symbol("unpack"), state_, values_,
+        given_.empty() ? "(void)" + values_ + ";\n" : "", binding_->symbol("run"),
+        fmt::join(arguments, ", "), binding_->symbol("python"), formals, quoted(binding_->name));
   }
 
  private:
@@ -104,7 +112,8 @@ class Printer {
 
   [[nodiscard]] std::string address(std::size_t n) const {
     const Parameter& parameter = binding_->parameters[n];
-    if (parameter.passing == Passing::Array) return fmt::format("stencil_address_of({})", given_[n]);
+    if (parameter.passing == Passing::Array)
+      return fmt::format("stencil_address_of({})", given_[n]);
     return is_by_value(parameter) ? cast("void *", "&" + given_[n]) : given_[n];
   }
 
@@ -114,8 +123,8 @@ class Printer {
     if (formal.form == Formal::Form::Pointer)
       return dialect_->cplusplus ? cast(formal.spelling, address(n)) : address(n);
     if (formal.form == Formal::Form::Span)
-      return fmt::format("{}({}, static_cast<unsigned long>(stencil_count_of({})))", formal.spelling,
-                         cast(formal.type.spelling + "*", address(n)), given_[n]);
+      return fmt::format("{}({}, static_cast<unsigned long>(stencil_count_of({})))",
+                         formal.spelling, cast(formal.type.spelling + "*", address(n)), given_[n]);
     if (!is_by_value(parameter)) return "*" + cast(formal.spelling + "*", given_[n]);
     return formal.spelling == formal.type.spelling ? given_[n] : cast(formal.spelling, given_[n]);
   }
@@ -128,9 +137,9 @@ class Printer {
     if (parameter.needs_dense) uses.emplace_back("STENCIL_DENSE");
     if (parameter.is_optional) uses.emplace_back("STENCIL_OPTIONAL");
     if (uses.empty()) uses.emplace_back("0");
-    return fmt::format("stencil_take(&{}, {}, {}, {}, {}, {});\n", call_, quoted(parameter.formal.name),
-                       given_[n], type_constant(parameter.number), parameter.strides.size(),
-                       fmt::join(uses, " | "));
+    return fmt::format("stencil_take(&{}, {}, {}, {}, {}, {});\n", call_,
+                       quoted(parameter.formal.name), given_[n], type_constant(parameter.number),
+                       parameter.strides.size(), fmt::join(uses, " | "));
   }
 
   // The extents are written in the kernel's own names.
@@ -142,9 +151,10 @@ class Printer {
       const Formal& formal = binding_->parameters[n].formal;
       if (!used.is_taken(formal.name)) continue;
       const std::string pointer = formal.type.spelling + "*";
-      text += formal.form == Formal::Form::Pointer
-                  ? fmt::format("{} const {} = {};\n", pointer, formal.name, cast(pointer, address(n)))
-                  : fmt::format("const {} {} = {};\n", formal.spelling, formal.name, argument(n));
+      text +=
+          formal.form == Formal::Form::Pointer
+              ? fmt::format("{} const {} = {};\n", pointer, formal.name, cast(pointer, address(n)))
+              : fmt::format("const {} {} = {};\n", formal.spelling, formal.name, argument(n));
     }
     for (const auto& [test, failure] : binding_->limits)
       text += fmt::format("if (!({})) stencil_refuse(&{}, STENCIL_TOO_SMALL, \"%s\", {});\n", test,
@@ -163,12 +173,15 @@ class Printer {
       text += fmt::format("{}{{\n{}{}{}stencil_touches(&{}, {}, {}, {}, {});\n}}\n",
                           touch.when.empty() ? "" : "if (" + touch.when + ") ",
                           list(strides_, touch.strides), list(first_, touch.first),
-                          list(last_, touch.last), call_, touch.strides.size(), strides_, first_, last_);
+                          list(last_, touch.last), call_, touch.strides.size(), strides_, first_,
+                          last_);
     if (parameter.strides.size() > 1)
-      text += fmt::format("{{\n{}stencil_has_strides(&{}, {}, {});\n}}\n", list(strides_, parameter.strides),
-                          call_, parameter.strides.size(), strides_);
+      text +=
+          fmt::format("{{\n{}stencil_has_strides(&{}, {}, {});\n}}\n",
+                      list(strides_, parameter.strides), call_, parameter.strides.size(), strides_);
     if (text.empty()) return "";
-    return fmt::format("stencil_select(&{}, {}, {});\n{}", call_, quoted(parameter.formal.name), given_[n], text);
+    return fmt::format("stencil_select(&{}, {}, {});\n{}", call_, quoted(parameter.formal.name),
+                       given_[n], text);
   }
 
   const Binding* binding_;
@@ -190,11 +203,13 @@ class Printer {
 std::string print_entry_points(const std::vector<Binding>& bindings, const ir::Dialect& dialect,
                                bool with_python) {
   if (bindings.empty()) return "";
-  std::string text = fmt::format("\n\n// The bindings.\n#include <stencil/{}.h>\n", with_python ? "python" : "bindings");
+  std::string text = fmt::format("\n\n// The bindings.\n#include <stencil/{}.h>\n",
+                                 with_python ? "python" : "bindings");
   for (const Binding& binding : bindings) {
     const Printer printer(binding, dialect);
     text += "\n";
-    for (const std::string& scope : binding.interface->scopes) text += "namespace " + scope + " {\n";
+    for (const std::string& scope : binding.interface->scopes)
+      text += "namespace " + scope + " {\n";
     text += printer.c() + (with_python ? printer.python() : "");
     for (std::size_t n = 0; n < binding.interface->scopes.size(); ++n) text += "}\n";
   }

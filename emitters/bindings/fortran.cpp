@@ -55,8 +55,6 @@ std::string shape(std::size_t rank) {
                    : fmt::format("({})", fmt::join(std::vector<std::string>(rank, ":"), ", "));
 }
 
-std::string attributes(std::size_t rank) { return rank == 0 ? "target, contiguous" : "target"; }
-
 // A function that makes the descriptor. Its strides are the distances between neighbours.
 std::string describer(const std::string& name, const Number& number, std::size_t rank) {
   const auto element = [&](std::size_t moved) {
@@ -65,12 +63,14 @@ std::string describer(const std::string& name, const Number& number, std::size_t
     return rank == 0 ? "c_loc(a)" : fmt::format("c_loc(a({}))", fmt::join(index, ", "));
   };
   std::string text = fmt::format(
-      "\n  recursive function {}(a) result(array)\n    intrinsic :: min, size, transfer\n    {}, "
-      "intent(in), {} :: a{}\n"
+      "\n  recursive function {}(a) result(array)\n    intrinsic :: is_contiguous, min, size, "
+      "transfer\n    {}, "
+      "intent(in), target :: a{}\n"
       "    type(stencil_array) :: array\n    array%rank = {}\n    array%type = {}\n",
-      name, number.fortran, attributes(rank), shape(rank), std::max<std::size_t>(rank, 1),
-      number.code);
-  if (rank == 0) text += "    array%flags = 1\n    array%shape(1) = size(a, kind=c_long)\n";
+      name, number.fortran, shape(rank), std::max<std::size_t>(rank, 1), number.code);
+  if (rank == 0)
+    text +=
+        "    if (is_contiguous(a)) array%flags = 1\n    array%shape(1) = size(a, kind=c_long)\n";
   for (std::size_t axis = 0; axis < rank; ++axis)
     text += fmt::format("    array%shape({}) = size(a, {}, c_long)\n", rank - axis, axis + 1);
   text += fmt::format("    if (size(a, kind=c_long) == 0) return\n    array%address = {}\n",
@@ -118,8 +118,8 @@ class Module {
         const std::string function = fmt::format("stencil_{}_{}", parameter.number.numpy, rank);
         describers_.try_emplace(function, describer(function, parameter.number, rank));
         actuals.back() = fmt::format("{}({})", function, dummy);
-        declarations += fmt::format("    {}, intent({}), {} :: {}{}\n", type, intent,
-                                    attributes(rank), dummy, shape(rank));
+        declarations +=
+            fmt::format("    {}, intent({}), target :: {}{}\n", type, intent, dummy, shape(rank));
         abi += fmt::format("      type(stencil_array), intent(in) :: {}\n", dummy);
         continue;
       }

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cctype>
 #include <regex>
 #include <set>
 
@@ -20,11 +21,50 @@ namespace {
 
 constexpr std::size_t most_axes = 8;
 
-bool has_word(const std::string& code, const std::string& word) {
-  const Dialect no_macros;
-  Names words(no_macros);
-  words.reserve(code);
-  return words.is_taken(word);
+// Whether the spelling starts from this variable, and not from a member or a global of its name.
+bool has_variable(const std::string& spelling, const std::string& name) {
+  const auto is_in_word = [](char c) {
+    return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_' || c == '$' ||
+           (c & 0x80) != 0;
+  };
+  const std::string text = " " + spelling + " ";
+  for (std::size_t at = 0; (at = text.find(name, at + 1)) != std::string::npos;) {
+    const char before = text[at - 1];
+    const char after = text[at + name.size()];
+    if (!is_in_word(before) && !is_in_word(after) && before != '.' && before != '>' &&
+        before != ':' && after != ':')
+      return true;
+  }
+  return false;
+}
+
+// Writes each in the axes of the one with most, if theirs are among those: `a[i]` is `a[0 * ni +
+// i]`. Returns those axes' strides, or none.
+std::vector<std::string> unite_shapes(std::vector<Touch>& touches,
+                                      const std::set<std::vector<std::string>>& shapes) {
+  if (shapes.empty()) return {};
+  std::vector<std::string> all =
+      *std::ranges::max_element(shapes, {}, [](const auto& shape) { return shape.size(); });
+  const auto is_among = [&](const std::vector<std::string>& shape) {
+    return !shape.empty() && std::ranges::all_of(shape, [&](const std::string& stride) {
+      return std::ranges::count(all, stride) == 1 && std::ranges::count(shape, stride) == 1;
+    });
+  };
+  if (all.empty() || all.back() != "1" || all.size() > most_axes ||
+      (shapes.size() > 1 && !std::ranges::all_of(shapes, is_among)))
+    return {};
+  for (Touch& touch : touches) {
+    if (touch.strides == all) continue;
+    Touch whole = {touch.when, all, std::vector<std::string>(all.size(), "0"),
+                   std::vector<std::string>(all.size(), "0")};
+    for (std::size_t axis = 0; axis < touch.strides.size(); ++axis) {
+      const auto place = std::ranges::find(all, touch.strides[axis]) - all.begin();
+      whole.first.at(place) = touch.first[axis];
+      whole.last.at(place) = touch.last[axis];
+    }
+    touch = whole;
+  }
+  return all;
 }
 
 // Outside the kernel, its own constants and names for types are out of reach.
@@ -72,7 +112,7 @@ class Planner {
     for (const SymbolId id : region_.ids()) {
       const Symbol& symbol = region_[id];
       if (symbol.role != Role::External || symbol.view_of ||
-          !has_word(symbol.spelling, formal.name))
+          !has_variable(symbol.spelling, formal.name))
         continue;
       if (symbol.is_field() && symbol.spelling == formal.name)
         field = id;
@@ -108,14 +148,12 @@ class Planner {
           parameter.is_stored || (stored_.contains(id) && !parameter.formal.is_const);
       std::vector<Expr> strides;
       for (const Axis& axis : region_[id].axes) strides.push_back(*axis.stride);
-      const bool is_dense =
-          std::ranges::all_of(strides, [&](const Expr& e) { return is_known(e); }) &&
-          constant_value(strides.back()) == 1 && strides.size() <= most_axes;
-      if (!boxes.empty()) shapes.insert(is_dense ? texts(strides) : std::vector<std::string>());
+      const bool are_known =
+          std::ranges::all_of(strides, [&](const Expr& e) { return is_known(e); });
+      if (!boxes.empty()) shapes.insert(are_known ? texts(strides) : std::vector<std::string>());
       for (const Box& box : boxes) add_box(box, strides, parameter);
     }
-    if (shapes.size() != 1) return;
-    parameter.strides = *shapes.begin();
+    parameter.strides = unite_shapes(parameter.touches, shapes);
     parameter.may_be_flat = !region_[owner].nested || parameter.strides.size() < 2;
   }
 
@@ -146,7 +184,7 @@ class Planner {
       if (node->op != Op::Read) return false;
       const Symbol& symbol = region_[node->symbol];
       const auto formal = std::ranges::find_if(interface_->formals, [&](const Formal& each) {
-        return has_word(symbol.spelling, each.name);
+        return has_variable(symbol.spelling, each.name);
       });
       if (symbol.role != Role::External) return true;
       if (formal == interface_->formals.end()) return interface_->may_change_globals;

@@ -13,8 +13,8 @@ namespace stencilcc::emitters::bindings {
 
 // A number's type, as each language names it.
 struct Number {
-  std::string numpy;    // `float64`. In capitals after `STENCIL_`, it is the stencil_type.
-  std::string c;        // Of each part, if it is complex.
+  std::string numpy;  // `float64`. In capitals after `STENCIL_`, it is the stencil_type.
+  std::string c;      // Of each part, if it is complex.
   std::string fortran;
   std::string python;
   int code = 0;  // The stencil_type's value.
@@ -41,7 +41,7 @@ struct Parameter {
   Number number;
   // The rest is for arrays.
   bool is_stored = false;
-  bool is_optional = false;          // The kernel tests whether it is null.
+  bool is_optional = false;  // The kernel tests whether it is null.
   bool may_be_flat = true;
   bool needs_dense = false;
   std::vector<std::string> strides;  // One for each axis. None if any dense array will do.

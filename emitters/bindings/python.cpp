@@ -29,7 +29,8 @@ std::string type_of(const Parameter& parameter, bool takes_device_arrays) {
   if (parameter.passing != Passing::Array) return parameter.number.python;
   return fmt::format("_numpy_typing.NDArray[_numpy.{}{}]{}{}", parameter.number.numpy,
                      parameter.number.numpy == "bool" ? "_" : "",
-                     takes_device_arrays ? " | DeviceArray" : "", parameter.is_optional ? " | None" : "");
+                     takes_device_arrays ? " | DeviceArray" : "",
+                     parameter.is_optional ? " | None" : "");
 }
 
 std::string function(const Binding& binding, const std::string& name, bool takes_device_arrays) {
@@ -58,11 +59,12 @@ std::string function(const Binding& binding, const std::string& name, bool takes
                            : types.size() == 1 ? types[0]
                                                : fmt::format("tuple[{}]", fmt::join(types, ", "));
   const std::string call = fmt::format("_call_{}(({}))", binding.name, fmt::join(arguments, ", "));
-  const std::string body =
-      types.empty() ? call
-                    : fmt::format("_results: {} = {}{}\n    return _results", type, call, types.size() == 1 ? "[0]" : "");
+  const std::string body = types.empty() ? call
+                                         : fmt::format("_results: {} = {}{}\n    return _results",
+                                                       type, call, types.size() == 1 ? "[0]" : "");
   return fmt::format(
-      "\n\n_call_{} = _entry_point(\"{}\")\n\n\ndef {}(\n{}) -> {}:\n    r\"\"\"\n{}    \"\"\"\n    {}\n",
+      "\n\n_call_{} = _entry_point(\"{}\")\n\n\ndef {}(\n{}) -> {}:\n    r\"\"\"\n{}    \"\"\"\n   "
+      " {}\n",
       binding.name, binding.symbol("python"), name, list, type, help, body);
 }
 

@@ -53,7 +53,7 @@ function(_stencilcc_write_flags target source language folder)
   string(APPEND text
     "$<$<NOT:$<STREQUAL:${COMPILE_DEFINITIONS},>>:-D$<JOIN:${COMPILE_DEFINITIONS},\n-D>\n>"
     "$<$<NOT:$<STREQUAL:${INCLUDE_DIRECTORIES},>>:-I$<JOIN:${INCLUDE_DIRECTORIES},\n-I>\n>"
-    "SHELL:$<JOIN:${COMPILE_FLAGS}, >\n$<JOIN:${COMPILE_OPTIONS},\n>\n")
+    "SHELL:$<JOIN:${COMPILE_FLAGS}, >\n$<JOIN:${COMPILE_OPTIONS},\n>\n${forced}\n")
   file(GENERATE OUTPUT "${folder}/$<CONFIG>/compile_flags.txt" CONTENT "${text}"
        CONDITION "$<COMPILE_LANGUAGE:${language}>" TARGET ${target})
 endfunction()
@@ -88,7 +88,7 @@ function(_stencilcc_generated_headers target result)
   set(${result} "${headers}" PARENT_SCOPE)
 endfunction()
 
-# Reads the variables of stencilcc_translate.
+# This and the two after it read their callers' variables.
 function(_stencilcc_translate_one target source)
   cmake_path(GET source STEM LAST_ONLY stem)
   cmake_path(GET source EXTENSION LAST_ONLY extension)
@@ -110,6 +110,7 @@ function(_stencilcc_translate_one target source)
   string(SHA1 mark "${source}")
   string(SUBSTRING "${mark}" 0 8 mark)
   set(folder "${root}/${stem}-${mark}")
+  _stencilcc_forced_header(${target} forced)
   _stencilcc_write_flags(${target} "${source}" ${language} "${folder}")
 
   set(configurations "${CMAKE_CONFIGURATION_TYPES}")
@@ -160,10 +161,17 @@ function(_stencilcc_set_flags target source file)
     set(is_old "$<IN_LIST:${standard},98$<SEMICOLON>11$<SEMICOLON>14$<SEMICOLON>17>")
     set(options "--options-file=${cflags}" "-I${home}"
                 "$<$<NOT:${stated}>:-std=c++$<IF:${is_old},17,20>>")
+    if(language STREQUAL "CXX")
+      string(REPLACE ":-include" ":--pre-include=" for_nvcc "${forced}")
+      list(APPEND options "${for_nvcc}")
+    endif()
   elseif(with_nvcc)
-    set(options "@${cflags}.host" "-iquote${home}")
+    set(options "@${cflags}.host" "-iquote${home}" "${forced}")
   else()
     set(options "@${cflags}" "-iquote${home}")
+    if(language STREQUAL "CXX" OR file MATCHES "\\.c$")
+      list(APPEND options "${forced}")
+    endif()
   endif()
   set_property(SOURCE "${file}" APPEND PROPERTY COMPILE_OPTIONS ${options})
   set_property(SOURCE "${file}" PROPERTY OBJECT_DEPENDS "${cflags}")
@@ -171,7 +179,32 @@ function(_stencilcc_set_flags target source file)
                               SKIP_UNITY_BUILD_INCLUSION ON)
 endfunction()
 
+# The target's precompiled header was built with other flags, so the outputs include its text.
+function(_stencilcc_forced_header target result)
+  get_property(owner TARGET ${target} PROPERTY PRECOMPILE_HEADERS_REUSE_FROM)
+  if(NOT owner)
+    set(owner ${target})
+  endif()
+  set(headers "$<TARGET_PROPERTY:${owner},PRECOMPILE_HEADERS>")
+  set(named "$<FILTER:${headers},INCLUDE,^[<\"]>")
+  set(paths "$<FILTER:${headers},EXCLUDE,^[<\"]>")
+  set(text "$<$<BOOL:${named}>:#include $<JOIN:${named},\n#include >\n>")
+  string(APPEND text "$<$<BOOL:${paths}>:#include \"$<JOIN:${paths},\"\n#include \">\"\n>")
+  file(GENERATE OUTPUT "${folder}/$<CONFIG>/precompiled.h" CONTENT "${text}"
+       CONDITION "$<COMPILE_LANGUAGE:${language}>" TARGET ${target})
+  set(${result} "$<$<BOOL:${headers}>:-include${folder}/$<CONFIG>/precompiled.h>" PARENT_SCOPE)
+endfunction()
+
+# The work is done at the end of the folder's file, when the sources have all their properties.
 function(stencilcc_translate target)
+  set(arguments "")
+  foreach(argument IN LISTS target ARGN)
+    string(APPEND arguments " [==[${argument}]==]")
+  endforeach()
+  cmake_language(EVAL CODE "cmake_language(DEFER CALL _stencilcc_translate ${arguments})")
+endfunction()
+
+function(_stencilcc_translate target)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "TARGET;BACKEND;PIPELINE" "SOURCES;FLAGS")
   if(NOT TARGET ${target})
     message(FATAL_ERROR "stencilcc_translate: there is no target '${target}'")

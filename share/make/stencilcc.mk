@@ -11,7 +11,6 @@
 # For the last two, a C source also needs model.cuda.host.o or model.gt.host.o.
 
 STENCILCC ?= stencilcc
-STENCILCC_FLAGS ?= --line-directives
 STENCILCC_BACKEND ?= cpu_ifirst
 NVCC ?= nvcc
 NVCCFLAGS ?= -O3 -std=c++20
@@ -23,11 +22,14 @@ stencilcc_as.cpp = $(CXX) $(CPPFLAGS) $(CXXFLAGS)
 stencilcc_as.cc = $(stencilcc_as.cpp)
 stencilcc_as.cxx = $(stencilcc_as.cpp)
 # The arguments are the target, the output and the source.
-stencilcc_translate = $(STENCILCC) $3 -o $2 -MD --target $1 $(STENCILCC_FLAGS) \
+stencilcc_translate = $(STENCILCC) $3 -o $2 -MD --line-directives --target $1 $(STENCILCC_FLAGS) \
   --parse-as $(stencilcc_as$(suffix $3))
 stencilcc_cflags = $(shell $(STENCILCC) --cflags --target $1 -DSTENCIL_BACKEND=$(STENCILCC_BACKEND))
 # Each object's rule has the source second, for its folder.
 stencilcc_home = $(dir $(word 2,$^))
+stencilcc_nvcc = $(NVCC) $(CPPFLAGS) $(NVCCFLAGS) -I$(stencilcc_home)
+stencilcc_for_gridtools = $(if $(filter gpu,$(STENCILCC_BACKEND)),$(stencilcc_nvcc) -x cu,\
+  $(stencilcc_as.cpp) -iquote $(stencilcc_home))
 
 define stencilcc_rules
 %.omp$1: %$1
@@ -37,11 +39,11 @@ define stencilcc_rules
 %.cuda.cu $(if $(filter .c,$1),%.cuda.host.c): %$1
 	$$(call stencilcc_translate,cuda,$$*.cuda.cu,$$<)
 %.cuda.o: %.cuda.cu %$1
-	$$(NVCC) $$(CPPFLAGS) $$(NVCCFLAGS) $$(call stencilcc_cflags,cuda) -I$$(stencilcc_home) -c $$< -o $$@
+	$$(stencilcc_nvcc) $$(call stencilcc_cflags,cuda) -c $$< -o $$@
 %.gt.cpp $(if $(filter .c,$1),%.gt.host.c): %$1
 	$$(call stencilcc_translate,gridtools,$$*.gt.cpp,$$<)
 %.gt.o: %.gt.cpp %$1
-	$$(stencilcc_as.cpp) $$(call stencilcc_cflags,gridtools) -iquote $$(stencilcc_home) -c $$< -o $$@
+	$$(stencilcc_for_gridtools) $$(call stencilcc_cflags,gridtools) -c $$< -o $$@
 .PRECIOUS: %.omp$1
 endef
 $(foreach ending,.c .cpp .cc .cxx,$(eval $(call stencilcc_rules,$(ending))))

@@ -62,7 +62,7 @@ def test_fortran(built):
     run("gfortran", "-std=f2018", "-O2", "-fcheck=all", built / "kernels_bindings.f90",
         INPUTS / "calls.f90", built / "libkernels.so", "-o", "calls")  # fmt: skip
     result = run("./calls", check=False)
-    expected = "0. -16. -18. -20. -22. 0. T T 0.5 2.0 1.5 3.0 T 7 2. 2. 1. 1."
+    expected = "0. -16. -18. -20. -22. 0. T T 0.5 2.0 1.5 3.0 T 7 2. 2. 1. 1. 1. 1. 0. 7. 8. 0. T"
     assert result.stdout.split() == expected.split()
     assert (result.returncode, "risky: no such room" in result.stderr) == (1, True)
 
@@ -165,6 +165,8 @@ def test_a_fault_is_refused_before_anything_is_stored(sizes, field, error, text,
 
 def test_a_read_only_output_and_exceptions(kernels):
     array = numpy.zeros(3)
+    with pytest.raises(kernels.ElementTypeError, match="float32 can hold"):
+        kernels.shift_float32(0, 1e300, numpy.zeros(1, "f4"))
     references = sys.getrefcount(array)
     with pytest.raises(kernels.ReadOnlyError, match="a is stored to"):
         kernels.risky(1, 3, read_only(numpy.zeros(3)))
@@ -180,7 +182,7 @@ def test_what_cannot_be_bound_or_checked_is_said():
     write("odd.cpp", """\
         #include <vector>
         void exchange(double*);
-        int cells;
+        struct { int n; } cells;
         void set_cells();
         #pragma stencil kernel
         void gather(int n, const int* from, const double* in, double* __restrict out) {
@@ -191,7 +193,7 @@ def test_what_cannot_be_bound_or_checked_is_said():
           for (int i = 0; i < n; ++i) halo[i] = 0;
           exchange(halo);
           set_cells();
-          for (int i = 0; i < cells; ++i) late[i] = 0;
+          for (int i = 0; i < cells.n; ++i) late[i] = 0;
         }
         #pragma stencil kernel
         void clear(std::vector<double>& a) { for (double& x : a) x = 0; }

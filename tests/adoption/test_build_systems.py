@@ -93,8 +93,11 @@ def test_cmake_with_several_configurations_and_a_generated_header():
         target_include_directories(model PRIVATE ${CMAKE_BINARY_DIR})
         target_compile_definitions(model PRIVATE FACTOR=$<IF:$<CONFIG:Debug>,2,3>)
         stencilcc_translate(model SOURCES kernel.c)
+        set_source_files_properties(kernel.c PROPERTIES COMPILE_DEFINITIONS LATE=1)
+        target_precompile_headers(model PRIVATE <stddef.h> early.h)
         """)  # fmt: skip
-    write("kernel.c", f'#include "made.h"\n{KERNEL}')
+    write("early.h", "#define EARLY 1\n")
+    write("kernel.c", f'#include "made.h"\nsize_t sum = EARLY + LATE;\n{KERNEL}')
     write("main.c", MAIN)
     configure(generator="Ninja Multi-Config")
     for name, expected in (("Debug", "2\n"), ("Release", "3\n")):

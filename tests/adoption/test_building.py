@@ -69,6 +69,27 @@ def test_a_library_among_the_link_flags_counts(builds):
         )
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "flags"),
+    [
+        (
+            "offset.cpp",
+            '#include <string>\nextern "C" int offset() { return std::stoi("10"); }',
+            "",
+        ),
+        ("offset.f90", "integer function offset() bind(c)\noffset = 10\nend\n", ""),
+        ("flags", "-Doffset()=10", "@"),
+    ],
+)
+def test_other_inputs_among_the_flags_count(name, text, flags):
+    declared = "#ifndef offset\nint offset(void);\n#endif\n"
+    write("model.c", declared + KERNEL + MAIN.replace("a[0]);", "a[0] + offset());"))
+    command = ["stencilcc", "model.c", "-DFACTOR=2", "--run", "--link-flags", flags + name]
+    for offset in ("10", "20"):
+        write(name, text.replace("10", offset))
+        assert run(*command).stdout == f"{int(offset) + 2}\n"
+
+
 def test_many_at_once_build_once(builds):
     command = ["stencilcc", "model.c", "--run"]
     processes = [subprocess.Popen(command, stdout=subprocess.PIPE, text=True) for _ in range(6)]

@@ -156,3 +156,46 @@ def test_faults(tmp_path):
     assert outcome(nested, options=["-Werror"])[0] == 1
     assert "needs C99" in outcome(KERNEL, "-std=gnu89")[1]
     assert "cannot run 'no-such-cc'" in launch("no-such-cc", "-c", "kernel.c", check=False).stderr
+
+
+def test_the_compilers_own_macros_hold_after_a_system_header():
+    helper = "static double twice(double x) {{ return {} * x; }}"
+    branches = f"#ifdef __OPTIMIZE__\n{helper.format(2)}\n#else\n{helper.format(3)}\n#endif\n"
+    kernel = KERNEL.replace("*= FACTOR", "= twice(a[i])")
+    write("model.c", f"#include <math.h>\n{branches}{kernel}{MAIN}")
+    launch("gcc", "-O1", "-DSTENCIL_STRICT", "model.c", "-o", "model")
+    assert tuned_output("./model") == "2\n"
+
+
+def test_include_next_and_a_branch_that_only_gcc_takes():
+    write("base/kernels.h", "#define FACTOR 7\n")
+    write("site/kernels.h", f"#pragma once\n#include_next <kernels.h>\n{KERNEL}")
+    write("again.h", "#if __has_attribute(access)\n#include <kernels.h>\n#endif\n")
+    write("model.c", f'#include <kernels.h>\n#include "again.h"\n{MAIN}')
+    launch("gcc", "-Isite", "-Ibase", "model.c", "-o", "model")
+    assert tuned_output("./model") == "7\n"
+
+
+@pytest.mark.parametrize("compiler", [GCC.c, CLANG.c, GCC.cxx])
+def test_strict_warnings_and_a_flag_with_an_unknown_value(compiler):
+    write("kernel.c", KERNEL.replace("a[i] *=", "a[i] = a[i + n] *"))
+    style = "-Wold-style-cast" if compiler == GCC.cxx else "-Wdeclaration-after-statement"
+    flags = ["-Wall", "-Wextra", "-Wconversion", "-Wshadow", "-pedantic", style, "-Werror"]
+    launch(compiler, *flags, "-DFACTOR=2", "-isysroot", "/", "-c", "kernel.c", "-o", "kernel.o")
+    assert b"STENCIL_ORIGINAL" in Path("kernel.o").read_bytes()
+
+
+def test_the_users_flags_overrule_ours_and_side_files_stay():
+    write("model.c", f"#ifdef __NO_MATH_ERRNO__\n#error\n#endif\n{KERNEL}{MAIN}")
+    launch("gcc", "-DFACTOR=2", "-fmath-errno", "--coverage", "model.c", "-o", "model")
+    run("./model")
+    names = {path.name for path in Path().iterdir()}
+    assert names == {"model", "model.c", "model-model.gcno", "model-model.gcda"}
+
+
+def test_a_test_of_openmp_gets_a_warning():
+    write("state.h", "#ifdef _OPENMP\nint threads;\n#endif\n")
+    write("kernel.c", f'#include "state.h"\n{KERNEL}')
+    command = ["gcc", "-DFACTOR=2", "-c", "kernel.c"]
+    assert "state.h: warning: this tests _OPENMP" in launch(*command).stderr
+    assert launch(*command, "-fopenmp").stderr == ""

@@ -163,7 +163,9 @@ static inline int stencil_py_to_number(void* object_, stencil_type type_, char* 
     stencil_put_real(place_, bytes_ / 2, stencil_PyComplex_RealAsDouble(object_));
     stencil_put_real(place_ + bytes_ / 2, bytes_ / 2, stencil_PyComplex_ImagAsDouble(object_));
   } else if (type_ >= STENCIL_FLOAT32) {
-    stencil_put_real(place_, bytes_, stencil_PyFloat_AsDouble(object_));
+    const double number_ = stencil_PyFloat_AsDouble(object_);
+    stencil_put_real(place_, bytes_, number_);
+    fits_ = __builtin_isinf(number_) || !__builtin_isinf(stencil_get_real(place_, bytes_));
   } else {
     const int is_signed_ = type_ <= STENCIL_INT64;
     void* integer_ = stencil_PyNumber_Index(object_);

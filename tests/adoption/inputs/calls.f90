@@ -21,5 +21,10 @@ program calls
   print '(i0)', total
   call step(2, 2, sizes, a, b)
   print '(4f3.0)', a, b
+  out = 0
+  call shapes(2, 6, out(1:2, :), in)
+  print '(6f3.0)', out(1:3, 1:2)
+  call shapes(2, 6, out, in(1:4, :), status)
+  print '(l1)', status == stencil_wrong_layout
   call risky(-1_c_long, 2, a)
 end program

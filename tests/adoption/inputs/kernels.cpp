@@ -51,6 +51,16 @@ extern "C" void step(const int* N, const int* n, double (*size)[3], double* stat
   }
 }
 
+// In the first, one shape is part of the other.
+#pragma stencil kernel
+void shapes(int n, int ld, double* rows, double* mixed) {
+  for (int i = 0; i < n; ++i) rows[i] = 1;
+  for (int j = 1; j < n; ++j)
+    for (int i = 0; i < n; ++i) rows[j * ld + i] = mixed[j * ld + i];
+  for (int j = 0; j < n; ++j)
+    for (int i = 0; i < n; ++i) mixed[j * n + i] = 5;
+}
+
 #pragma stencil kernel
 void risky(long room, int n, double* a) {
   if (room < 0) throw std::runtime_error("no such room");
