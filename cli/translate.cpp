@@ -4,6 +4,7 @@
 
 #include <filesystem>
 #include <optional>
+#include <regex>
 #include <utility>
 
 #include "cli/bindings.h"
@@ -34,12 +35,26 @@ const std::string& header_of(const Options& options) {
   return options.profile ? options.target->profile_header : options.target->header;
 }
 
-std::string include_line(const Options& options, const ir::Dialect& dialect) {
-  std::string text = fmt::format("#include <{}>\n", header_of(options));
+// The macros that may stand before the output's first line, and could break what it starts with.
+std::set<std::string> macros_in_the_way(const Options& options, const frontend::Source& source) {
+  static const std::regex settings("(_|STENCIL_|GT_|BOOST_|CUDA_).*|NDEBUG");
+  std::set<std::string> names;
   for (const std::string& word : options.target->header_words)
-    if (dialect.macros.contains(word))
-      text = fmt::format("#pragma push_macro(\"{0}\")\n#undef {0}\n{1}#pragma pop_macro(\"{0}\")\n",
-                         word, text);
+    if (source.dialect.macros.contains(word)) names.insert(word);
+  for (const std::string& name : source.given_macros)
+    if (options.target->platform != ir::Platform::Host && !std::regex_match(name, settings))
+      names.insert(name);
+  return names;
+}
+
+// The run-time header, and then `code`.
+std::string opening(const Options& options, const frontend::Source& source,
+                    const std::string& code) {
+  std::string text =
+      fmt::format("#include <{}>\n{}", header_of(options), frontend::format_file(source, code));
+  for (const std::string& name : macros_in_the_way(options, source))
+    text = fmt::format("#pragma push_macro(\"{0}\")\n#undef {0}\n{1}#pragma pop_macro(\"{0}\")\n",
+                       name, text);
   return text;
 }
 
@@ -129,12 +144,9 @@ Translation translate(frontend::Source source, const passes::Pipeline& pipeline,
   const emitters::Code code =
       options.target->emit({name, source.dialect, source.sites, profilings});
   result.sites = code.sites;
-  const std::string include = include_line(options, source.dialect);
-  result.text =
-      frontend::splice(source, code.sites, include + frontend::format_file(source, code.preamble));
+  result.text = frontend::splice(source, code.sites, opening(options, source, code.preamble));
   if (code.callee)
-    result.caller =
-        std::exchange(result.text, include + frontend::format_file(source, *code.callee));
+    result.caller = std::exchange(result.text, opening(options, source, *code.callee));
   return result;
 }
 

@@ -46,6 +46,7 @@ struct Source {
   std::vector<ir::Site> sites;   // In the order of the file; none overlap.
   std::vector<Stretch> pragmas;  // Our own.
   std::vector<ir::Interface> interfaces;
+  std::vector<std::string> given_macros;  // Those that a flag defines.
 };
 
 // An `#include` that was carried out, or passed over because it had been.

@@ -4,6 +4,7 @@
 #include <clang/Frontend/FrontendAction.h>
 #include <clang/Frontend/TextDiagnosticPrinter.h>
 #include <clang/Frontend/Utils.h>
+#include <clang/Lex/PreprocessorOptions.h>
 
 #include <algorithm>
 #include <array>
@@ -134,6 +135,9 @@ std::optional<Reading> parse(const Options& options) {
   if (options.is_any_file && !job.is_parsed) return Reading{.failure = first_error(held)};
   llvm::errs() << held;
   if (!succeeded) return std::nullopt;
+  for (const auto& [macro, is_undefined] : compiler.getPreprocessorOpts().Macros)
+    if (!is_undefined)
+      job.sources[0].given_macros.push_back(macro.substr(0, macro.find_first_of("=(")));
   return Reading{std::move(job.sources), std::move(job.directives.inclusions)};
 }
 

@@ -25,6 +25,7 @@ class Rules {
       check_order(stage);
       check_stores(stage);
     }
+    require(!has_adjacent_parallel_sweeps(*computation_), "no parallel sweep follows another");
     for (const SymbolId temporary : temporaries_) check_extents(temporary);
     for (std::size_t n = 0; n < computation_->body.size(); ++n)
       if (const auto* sweep = computation_->body[n].as<Sweep>())
@@ -156,6 +157,13 @@ class Rules {
 };
 
 }  // namespace
+
+bool has_adjacent_parallel_sweeps(const Computation& computation) {
+  const auto is_parallel = [](const Stmt& stmt) {
+    return stmt.as<Sweep>() && stmt.as<Sweep>()->execution == Execution::Parallel;
+  };
+  return std::ranges::search_n(computation.body, 2, true, {}, is_parallel).size() == 2;
+}
 
 std::string broken_rule(const Region& region, const Computation& computation) {
   return Rules(region, computation).first_broken();

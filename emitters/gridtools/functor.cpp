@@ -96,6 +96,12 @@ std::string Functor::text(const std::string& name, const std::vector<std::string
     members += fmt::format(
         "\ntemplate <class Eval>\nGT_FUNCTION static void apply(Eval&& eval{}) {{\n{}}}\n",
         intervals.empty() ? "" : ", " + intervals[n], print.block(bodies_[n]));
+  const Computation& computation = *outline_->region.body[0].as<Computation>();
+  if (computation.body[stage_.sweep].as<Sweep>()->body.size() > 1 &&
+      !stage_.covers(computation.domain[dim_k]))
+    members +=
+        "\n// At the other levels, a GPU's threads must still wait here for the stages before.\n"
+        "template <class Eval>\nGT_FUNCTION static void apply(Eval&&) {}\n";
   return fmt::format("\n{}{}{}struct {} {{\n{}}};\n",
                      comment(SourceLines(*stage_.stmt).title() + "."),
                      comment(stage_.stmt->comment), outline_->template_head(), name, members);

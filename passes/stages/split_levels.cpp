@@ -12,6 +12,7 @@
 
 #include "ir/folding.h"
 #include "ir/simplify.h"
+#include "ir/stage_rules.h"
 #include "ir/walk.h"
 #include "passes/pass.h"
 #include "passes/shared/dead_code.h"
@@ -130,10 +131,21 @@ void split_all(Region& region, Model& model, Context& context, Stmt& stmt, const
 
 void run(Region& region, Context& context) {
   Model model(region);
+  const Block whole = region.body;
+  const std::optional<Expr> shallow = region.shallow;
   for_each_computation(region.body, [&](Stmt& stmt, const Scope& scope) {
     split_all(region, model, context, stmt, scope);
   });
   remove_unused(region, region.body);
+  // A sweep that has nothing left to do on high columns may be all that keeps two others in order.
+  bool is_needed = false;
+  for_each_computation(region.body, [&](const Stmt& stmt, const Scope&) {
+    is_needed = is_needed || has_adjacent_parallel_sweeps(*stmt.as<Computation>());
+  });
+  if (!is_needed) return;
+  region.body = whole;
+  region.shallow = shallow;
+  context.refused(region.location, "the intervals are undone, as a sweep would have none");
 }
 
 const bool registered =

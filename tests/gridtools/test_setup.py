@@ -52,7 +52,7 @@ def test_translating_needs_no_gridtools(tmp_path):
 @pytest.fixture
 def guards(tmp_path):
     output = tmp_path / "guards.cpp"
-    run(STENCILCC, INPUTS / "guards.cpp", *gridtools.TARGET, "-DN=3", "-o", output)
+    run(STENCILCC, INPUTS / "guards.cpp", *gridtools.TARGET, "-DN=3", "-Ddim=2", "-o", output)
     return output
 
 
@@ -69,8 +69,8 @@ def test_a_wrong_backend_does_not_compile(backend, cause, guards):
 
 @needs_gridtools
 def test_the_gpu_backend_checks_where_the_arrays_are(guards, tmp_path):
-    # A size of that name would break GridTools' headers.
-    gridtools.build_gpu_for_stand_in(guards, "-O0", "-DN=3", into=tmp_path / "guards")
+    # Sizes of those names would break GridTools' headers.
+    gridtools.build_gpu_for_stand_in(guards, "-O0", "-DN=3", "-Ddim=2", into=tmp_path / "guards")
 
     def outcome(way):
         result = run(tmp_path / "guards", way, env=TEST_ENVIRONMENT, check=False)

@@ -227,6 +227,7 @@ TEST_CASE("stages keep the rules that GridTools does not check") {
   const std::string recur = stage("t[k, j, i] = t[k - 1, j, i]");
   const auto [sweeps, rule] = GENERATE_COPY(table<std::string, std::string>({
       {"sweep parallel ij_cached(t) { " + produce + consume + "}", "none"},
+      {"sweep parallel { " + produce + "}; sweep parallel { " + consume + "}", "follows another"},
       {"sweep forward { " + produce + consume + "}", "a sequential sweep has one stage"},
       {"sweep backward { " + recur + "}", "in the order of its sweep"},
       {"sweep parallel { " + stage("a[k, i] = 1", wide) + "}", "stores only to temporaries"},
