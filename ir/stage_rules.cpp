@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 #include <vector>
 
@@ -77,10 +78,10 @@ class Rules {
   void check_extents(SymbolId temporary) {
     Extent needed;  // By the later stages.
     bool is_stored_later = false;
-    for (auto stage = stages_.rbegin(); stage != stages_.rend(); ++stage) {
+    for (const StageView& stage : std::views::reverse(stages_)) {
       Extent reach;
       bool stores = false;
-      const std::vector<FieldUse> uses = uses_of(*stage, temporary);
+      const std::vector<FieldUse> uses = uses_of(stage, temporary);
       for (const FieldUse& use : uses) {
         require(use.place && (!use.write || use.offset == Offset{}),
                 "a temporary is stored at the point, and read at offsets from it", temporary);
@@ -90,11 +91,11 @@ class Rules {
       is_stored_later = is_stored_later || stores;
       require(!is_stored_later || !reach.is_horizontal(),
               "no store to a temporary follows a read of a neighbour", temporary);
-      Extent whole = stage->extent;
+      Extent whole = stage.extent;
       whole.add({}, needed.horizontal());
-      require(!stores || whole == stage->extent, "a temporary is computed wherever it is read",
+      require(!stores || whole == stage.extent, "a temporary is computed wherever it is read",
               temporary);
-      for (const FieldUse& use : uses) needed.add(use.offset, stage->extent);
+      for (const FieldUse& use : uses) needed.add(use.offset, stage.extent);
     }
   }
 

@@ -40,7 +40,9 @@ class Printer {
     for (const StageView& stage : stages) functors_.emplace_back(outline_, stage, arguments_);
     intervals_ = name_intervals(computation(), stages, names_);
     for (const Functor& functor : functors_) {
-      functor_names_.push_back(names_.fresh(outline_.result(*functor.stage().stmt) + "_stage"));
+      // nvcc garbles any other letter in a kernel's template arguments.
+      const std::string result = in_ascii(outline_.result(*functor.stage().stmt));
+      functor_names_.push_back(names_.fresh(result + "_stage"));
       needs_.constants.insert(functor.needs().constants.begin(), functor.needs().constants.end());
     }
     body_ = body();

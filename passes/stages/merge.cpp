@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 
 #include "ir/walk.h"
 
@@ -49,8 +50,8 @@ class Merger {
     for (std::size_t n = 0; n < stages_.size(); ++n) extend(stages_[n], extents_[n]);
     Block& body = result_.computation.body;
     body = into_sweeps(*region_, *dependences_, stages_, scope_);
-    for (auto id = temporaries_.rbegin(); id != temporaries_.rend(); ++id)
-      body.insert(body.begin(), {Declare{*id, std::nullopt}, stages_[0].location});
+    for (const SymbolId id : std::views::reverse(temporaries_))
+      body.insert(body.begin(), {Declare{id, std::nullopt}, stages_[0].location});
     return std::move(result_);
   }
 

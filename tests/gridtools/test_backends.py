@@ -25,7 +25,7 @@ QUICK = {
     "cpu_kfirst": ("stages/windows", "core/hdiff_lambdas"),
     "naive": ("stages/powers",),
     "gpu": ("stages/windows", "stages/skipped_levels"),
-    "nvcc": ("core/thomas",),
+    "nvcc": ("hazards/names",),
 }
 needs_gridtools = pytest.mark.skipif(bool(gridtools.absence()), reason=gridtools.absence())
 

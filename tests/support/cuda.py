@@ -23,8 +23,8 @@ def nvcc_flags(question: str = "--cflags") -> list[str]:
 
 
 def for_nvcc(flags: Iterable[Argument]) -> list[str]:
-    """A host compiler's flags, of which nvcc does not know the warnings."""
-    return [f"-Xcompiler={flag}" if str(flag).startswith("-W") else str(flag) for flag in flags]
+    """A host compiler's flags, of which nvcc knows neither the warnings nor the features."""
+    return [f"-Xcompiler={flag}" if str(flag)[:2] in ("-W", "-f") else str(flag) for flag in flags]
 
 
 def files_of(output: Path) -> list[Path]:
