@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 #include "ir/folding.h"
@@ -40,8 +41,8 @@ struct Cuts {
     std::vector<Expr> starts;
     starts.reserve(bottom.size() + top.size());
     for (const std::int64_t distance : bottom) starts.push_back(offset_by(column.first, distance));
-    for (auto distance = top.rbegin(); distance != top.rend(); ++distance)
-      starts.push_back(offset_by(column.last, 1 - *distance));
+    for (const std::int64_t distance : std::views::reverse(top))
+      starts.push_back(offset_by(column.last, 1 - distance));
     std::vector<Range> result;
     for (std::size_t n = 1; n < starts.size(); ++n)
       result.push_back({starts[n - 1], offset_by(starts[n], -1)});
