@@ -36,9 +36,11 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
 add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 
 # One object library for each folder, so that passes and emitters can register themselves.
+# Most of the time for a file goes into its headers, so files are compiled, and linted, in batches.
 function(stencilcc_component name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
   add_library(stencilcc_${name} OBJECT ${sources})
+  set_target_properties(stencilcc_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
   target_include_directories(stencilcc_${name} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(stencilcc_${name} PUBLIC fmt::fmt ${ARGN})
 endfunction()
@@ -49,6 +51,8 @@ stencilcc_component(emitters)
 stencilcc_component(frontend clang-cpp LLVM)
 stencilcc_component(cli CLI11::CLI11 LLVM)
 
+# It uses the IR's names unqualified, and its neighbours use Clang's.
+set_source_files_properties(frontend/jumps.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(stencilcc_frontend SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 target_include_directories(stencilcc_cli SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 target_compile_definitions(stencilcc_cli PRIVATE STENCILCC_VERSION="${PROJECT_VERSION}")

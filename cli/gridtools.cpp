@@ -20,13 +20,13 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr llvm::VersionTuple oldest_version(2, 3, 9);
-constexpr const char* variable = "GRIDTOOLS_INCLUDE_DIR";
+constexpr const char* folder_variable = "GRIDTOOLS_INCLUDE_DIR";
 
 [[noreturn]] void fail(const std::string& cause) {
   throw ir::InputError(
       {}, fmt::format("{}; get it with: python3 -m pip install 'gridtools-cpp>={}', or set {} to "
                       "the folder that holds gridtools/",
-                      cause, oldest_version.getAsString(), variable));
+                      cause, oldest_version.getAsString(), folder_variable));
 }
 
 std::optional<fs::path> ask_python(const std::string& python) {
@@ -40,9 +40,9 @@ std::optional<fs::path> ask_python(const std::string& python) {
 }
 
 fs::path find_headers() {
-  if (const char* folder = std::getenv(variable); folder && *folder) {
+  if (const char* folder = std::getenv(folder_variable); folder && *folder) {
     if (!fs::exists(fs::path(folder) / "gridtools/stencil/cartesian.hpp"))
-      fail(fmt::format("there is no GridTools in '{}', which {} names", folder, variable));
+      fail(fmt::format("there is no GridTools in '{}', which {} names", folder, folder_variable));
     return fs::absolute(folder);
   }
   if (const auto python = llvm::sys::findProgramByName("python3"))

@@ -7,12 +7,15 @@
 #include <cerrno>
 #include <filesystem>
 #include <fstream>
+#include <iostream>
 #include <set>
 #include <system_error>
 #include <utility>
 
+#include "cli/choosing/chooser.h"
 #include "cli/files.h"
 #include "cli/installation.h"
+#include "cli/messages.h"
 #include "frontend/tooling.h"
 
 namespace stencilcc::cli {
@@ -61,6 +64,20 @@ Command stated_command(const Options& options) {
   Command stated(options.parse_as);
   llvm::append_range(stated.arguments, command.arguments);
   return stated;
+}
+
+void check_chosen_kernels(const Input& input, const Options& options) {
+  std::set<std::string> kernels = {""};
+  for (const ir::Site& site : input.source().sites) kernels.insert(site.instances[0].region.kernel);
+  for (const passes::Step& step : input.pipeline.choices) {
+    const auto* choice = std::get_if<passes::Transform>(&step.action);
+    if (!choice || !kernels.insert(choice->where.kernel).second) continue;
+    const std::string text =
+        fmt::format("the choices for '{}' are left out: that kernel is gone ({})",
+                    choice->where.kernel, choice->origin);
+    if (options.warnings_are_errors) throw ir::InputError({}, text);
+    std::cerr << message(options.file, {}, "warning", text);
+  }
 }
 
 }  // namespace
@@ -134,16 +151,28 @@ Input read_input(const Options& options, const View& view) {
   check_outputs(options, options.file);
   // Tuning may go on from its last result, and replace that.
   check_output(options.output, pipeline_path);
-  passes::Pipeline pipeline = passes::load_pipeline(pipeline_path);
+  if (options.stages) check_outputs(options, options.stages->file);
+  const fs::path built_ins = data_directory("pipelines");
+  passes::Pipeline pipeline = pipeline_path == options.pipeline
+                                  ? passes::load_pipeline(pipeline_path, built_ins)
+                                  : passes::built_in_pipeline(options.pipeline, built_ins);
   std::optional<frontend::Reading> reading = frontend::parse(frontend_options(options, view));
   if (!reading) throw Reported();
   for (frontend::Source& source : reading->sources)
     source.dialect.marks_lines = options.line_directives;
-  return Input{std::move(pipeline), std::move(*reading)};
+  if (options.stages) put_in_place(*options.stages, reading->sources.front(), options);
+  Input input{std::move(pipeline), std::move(*reading)};
+  if (options.launch.empty()) check_chosen_kernels(input, options);
+  if (options.apply.empty()) return input;
+  Chooser chooser(input, options);
+  for (const std::string& choice : options.apply) chooser.choose(choice);
+  input.pipeline = chooser.pipeline();
+  return input;
 }
 
 std::vector<std::string> files_read(const Input& input, const Options& options) {
   std::set<std::string> others = {pipeline_file(options.pipeline), own_program()};
+  if (options.stages) others.insert(options.stages->file);
   others.insert(options.kernel_files.begin(), options.kernel_files.end());
   for (const frontend::Inclusion& inclusion : input.reading.inclusions) {
     // A build tool may fold `..` away, which is wrong after a link.

@@ -8,6 +8,7 @@
 
 #include "cli/options.h"
 #include "ir/diagnostic.h"
+#include "passes/pipeline.h"
 #include "passes/suggest.h"
 
 namespace stencilcc::cli {
@@ -45,11 +46,8 @@ fs::path pipeline_file(const std::string& name_or_path) {
   if (fs::exists(name_or_path))
     throw UsageError(
         fmt::format("unknown pipeline '{0}'; for the file, write './{0}'", name_or_path));
-  std::vector<std::string> names;
-  for (const fs::path& file : fs::directory_iterator(directory))
-    if (file.extension() == ".yaml") names.push_back(file.stem().string());
-  std::ranges::sort(names);
-  throw UsageError(passes::unknown_name("pipeline", name_or_path, names));
+  throw UsageError(
+      passes::unknown_name("pipeline", name_or_path, passes::built_in_pipelines(directory)));
 }
 
 }  // namespace stencilcc::cli

@@ -10,6 +10,8 @@
 #include <utility>
 
 #include "cli/building/build.h"
+#include "cli/choosing/chooser.h"
+#include "cli/choosing/optimiser.h"
 #include "cli/depfile.h"
 #include "cli/input.h"
 #include "cli/launch/launch.h"
@@ -20,6 +22,7 @@
 #include "cli/questions.h"
 #include "cli/translate.h"
 #include "cli/tuning/tune.h"
+#include "cli/viewing/draw.h"
 
 namespace stencilcc::cli {
 namespace {
@@ -34,14 +37,27 @@ void report_internal_error(std::string_view what) {
                        "this is a fault in stencilcc; please report it, with the input file");
 }
 
+void write_answer(const std::string& text, const Options& options) {
+  if (options.output.empty())
+    write_standard_output(text);
+  else
+    write_file(options.output, text);
+}
+
 // Nothing is written until all else has succeeded.
 int compile(const Options& options) {
-  const Input input = read_input(options);
+  Input input = read_input(options);
+  if (options.list_matches) {
+    write_answer(Chooser(input, options).listing(true), options);
+    return success;
+  }
+  if (options.optimize) input.pipeline = optimise_interactively(input, options);
   if (options.tune) {
     tuning::tune(input, options);
     return success;
   }
-  const Translation result = translate_with_bindings(input, options, std::cerr);
+  const Translation result = options.view ? Translation{draw(input, options, std::cerr)}
+                                          : translate_with_bindings(input, options, std::cerr);
   std::vector<std::pair<std::string, std::string_view>> files;
   if (result.caller) files.emplace_back(caller_file(options), *result.caller);
   for (const auto& [name, text] : result.bindings)
@@ -62,12 +78,11 @@ int run(const std::vector<std::string>& arguments) {
   try {
     options = parse_options(arguments);
     if (!options.launch.empty()) return launch(options);
+    options.stages = read_stage_text(options.file);
+    if (options.stages) options.file = options.stages->source;
     if (options.building.is_wanted()) return build(options);
     if (!options.has_question()) return compile(options);
-    if (options.output.empty())
-      write_standard_output(answer(options));
-    else
-      write_file(options.output, answer(options));
+    write_answer(answer(options), options);
     return success;
   } catch (const UsageError& error) {
     std::cerr << message("stencilcc", {}, "error", error.what())
@@ -85,7 +100,11 @@ int run(const std::vector<std::string>& arguments) {
       std::cerr << message("stencilcc", {}, "note", "tuning was interrupted; no file is changed");
     std::raise(interruption.signal);
   } catch (const std::exception& error) {
-    report_internal_error(error.what());
+    if (options.stages && options.stages->is_edited)
+      std::cerr << message(options.stages->file, {}, "error",
+                           std::string("this IR cannot be translated: ") + error.what());
+    else
+      report_internal_error(error.what());
   }
   return bad_input;
 }

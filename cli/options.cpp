@@ -16,11 +16,12 @@
 namespace stencilcc::cli {
 namespace {
 
-ir::Stage stage_named(const std::string& name) {
+// `others` are what else the flag takes.
+ir::Stage stage_named(const std::string& name, std::vector<std::string> others = {}) {
   const auto& words = ir::text::stage_words;
+  others.insert(others.begin(), words.begin(), words.end());
   const auto* found = std::ranges::find(words, name);
-  if (found == words.end())
-    throw UsageError(passes::unknown_name("stage", name, {words.begin(), words.end()}));
+  if (found == words.end()) throw UsageError(passes::unknown_name("stage", name, others));
   return static_cast<ir::Stage>(found - words.begin());
 }
 
@@ -62,7 +63,8 @@ class Parser {
     app_.allow_extras();
     app_.footer("Whatever follows -- is given to Clang, which parses FILE.");
     app_.set_version_flag("--version", "stencilcc " STENCILCC_VERSION, "Print the version");
-    value("FILE", "", options_.file, "The C or C++ file to translate");
+    value("FILE", "", options_.file,
+          "The C or C++ file to translate, or the IR that --emit wrote for one");
     value("-o", "OUT", options_.output, "Write to OUT, not to standard output");
     last_value("--target", "NAME", target_, "What to write code for (default: openmp)");
     last_value("--pipeline", "NAME|FILE", options_.pipeline,
@@ -96,14 +98,25 @@ class Parser {
           last_value("--tune-run", "COMMAND", tuning_.run,
                      "Runs the program; one that stencilcc has built is \"$PROGRAM\"")})
       option->needs(tune);
-    last_value("--emit", "defir|gtir|oir", emit_, "Stop after this stage, and write its text");
+    app_.add_flag("--list-matches", options_.list_matches,
+                  "List where each transformation applies, and what forbids it elsewhere");
+    value("--apply", "'NAME$N(OPTIONS)'", options_.apply,
+          "Apply a transformation; also a match's number, or NAME@LINE")
+        ->expected(1)
+        ->allow_extra_args(false)
+        ->take_all();
+    app_.add_flag("--optimize", options_.optimize,
+                  "Choose transformations one at a time, and save the choices");
+    last_value("--emit", "defir|gtir|oir|dot|html", emit_,
+               "Write a stage's text, the dataflow graph, or a page that shows all");
     app_.add_flag("--explain{all}", explain_,
                   "Say what was done and why; --explain=STAGE for one stage");
     app_.add_flag("--cflags", options_.cflags, "Print the flags that compile the output");
     app_.add_flag("--libs", options_.libs, "Print the flags that link the output");
     app_.add_flag("--data-dir", options_.data_dir,
                   "Print the folder of the examples and the rules for make");
-    app_.add_flag("--list-passes", options_.list_passes, "List the passes and their options");
+    app_.add_flag("--list-passes", options_.list_passes,
+                  "List the passes and transformations, with their options");
     app_.add_flag("--list-targets", options_.list_targets, "List the targets");
   }
 
@@ -217,7 +230,11 @@ class Parser {
       const char* variable = std::getenv("STENCILCC_PIPELINE");
       options_.pipeline = variable != nullptr && *variable != '\0' ? variable : target_;
     }
-    if (!emit_.empty()) options_.emit = stage_named(emit_);
+    if (emit_ == "dot" || emit_ == "html")
+      options_.view = emit_ == "dot" ? Picture::Dot : Picture::Html;
+    else if (!emit_.empty())
+      options_.emit = stage_named(emit_, {"dot", "html"});
+    interpret_choices();
     for (const std::string& stage : explain_) {
       if (stage == "all")
         options_.explain.insert({ir::Stage::Definition, ir::Stage::Gtir, ir::Stage::Oir});
@@ -244,9 +261,22 @@ class Parser {
           options_.source_flags.push_back("-" + letter + preprocessor_[letter].at(taken[letter]++));
   }
 
+  void interpret_choices() const {
+    if (options_.makes_choices() && options_.emit.value_or(ir::Stage::Oir) != ir::Stage::Oir)
+      throw UsageError("choices act on OIR, so --emit " + emit_ + " would not show them");
+    if (options_.makes_choices() && !options_.launch.empty())
+      throw UsageError("--launch takes choices from a saved pipeline, with --pipeline");
+    const std::vector<std::string> others = {"--tune", "--shared", "--build", "--run",
+                                             "--run-only"};
+    if (options_.optimize) forbid("--optimize", others);
+    if (!options_.list_matches) return;
+    forbid("--list-matches", others);
+    forbid("--list-matches", {"--optimize", "--emit", "--bindings", "--MD", "--MF"});
+  }
+
   void interpret_tuning() {
     constexpr double longest_budget = 1e7;
-    if (options_.profile || options_.verify || options_.emit)
+    if (options_.profile || options_.verify || !emit_.empty())
       throw UsageError("--tune cannot be combined with --profile, --verify or --emit");
     if (!(tuning_.budget > 0 && tuning_.budget <= longest_budget))
       throw UsageError("--tune-budget must be a positive number of seconds, up to 1e7");

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/stage_text.h"
 #include "emitters/emitter.h"
 #include "ir/region.h"
 
@@ -39,9 +40,12 @@ struct Building {
   [[nodiscard]] bool is_wanted() const { return shared || program || run; }
 };
 
+enum class Picture : std::uint8_t { Dot, Html };
+
 struct Options {
-  std::string file;
-  std::string output;  // Empty for standard output.
+  std::string file;                  // The source.
+  std::optional<StageInput> stages;  // If FILE was IR that names it.
+  std::string output;                // Empty for standard output.
   const emitters::Target* target = nullptr;
   std::string pipeline;                   // A name or a path.
   std::vector<std::string> source_flags;  // -std, then -I, -D and -U in the order given.
@@ -62,7 +66,11 @@ struct Options {
   bool profile = false;
   std::optional<Tuning> tune;
   std::optional<ir::Stage> emit;
+  std::optional<Picture> view;
   std::set<ir::Stage> explain;
+  std::vector<std::string> apply;
+  bool optimize = false;
+  bool list_matches = false;
 
   // Questions, which are answered in place of translating.
   std::string help;  // The answer to --help or --version.
@@ -72,6 +80,7 @@ struct Options {
   bool list_passes = false;
   bool list_targets = false;
 
+  [[nodiscard]] bool makes_choices() const { return !apply.empty() || optimize || list_matches; }
   [[nodiscard]] bool has_question() const {
     return !help.empty() || cflags || libs || data_dir || list_passes || list_targets;
   }

@@ -10,7 +10,7 @@
 #include "cli/quoting.h"
 #include "cli/target_flags.h"
 #include "ir/text/syntax.h"
-#include "passes/pass.h"
+#include "passes/pipeline.h"
 
 namespace stencilcc::cli {
 namespace {
@@ -28,16 +28,9 @@ std::string build_flags(const Options& options) {
 
 std::string pass_list() {
   std::string result;
-  for (const auto& [name, pass] : passes::registered_passes()) {
-    result += fmt::format("{} ({})\n    {}\n", name,
-                          ir::text::word(ir::text::stage_words, pass.stage), pass.summary);
-    for (const passes::Option& option : pass.options) {
-      result += fmt::format("    {}: {} ({} to {})  {}\n", option.name, option.default_value,
-                            option.least, option.most, option.summary);
-      if (!option.worth_trying.empty())
-        result += fmt::format("        tuned over {}\n", fmt::join(option.worth_trying, ", "));
-    }
-  }
+  for (const auto& [name, pass] : passes::registered_passes()) result += pass_text(pass);
+  for (const auto& [name, what] : passes::registered_transformations())
+    result += transformation_text(what);
   return result;
 }
 
@@ -49,6 +42,33 @@ std::string target_list() {
 }
 
 }  // namespace
+
+std::string pass_text(const passes::Pass& pass) {
+  std::string result = fmt::format("{} ({})\n    {}\n", pass.name,
+                                   ir::text::word(ir::text::stage_words, pass.stage), pass.summary);
+  for (const passes::Option& option : pass.options) {
+    result += fmt::format("    {}: {} ({} to {})  {}\n", option.name, option.default_value,
+                          option.least, option.most, option.summary);
+    if (!option.worth_trying.empty())
+      result += fmt::format("        tuned over {}\n", fmt::join(option.worth_trying, ", "));
+  }
+  return result;
+}
+
+std::string transformation_text(const passes::Transformation& what) {
+  std::string result = fmt::format("{} (transformation)\n    {}\n", what.name, what.summary);
+  for (const auto& [name, value, least, most, summary] : what.parameters) {
+    const std::string type =
+        std::holds_alternative<passes::Names>(value)
+            ? "names"
+            : fmt::format("{}{} to {}",
+                          std::holds_alternative<passes::Numbers>(value) ? "each " : "", least,
+                          most);
+    result +=
+        fmt::format("    {}: {} ({})  {}\n", name, passes::argument_text(value), type, summary);
+  }
+  return result;
+}
 
 std::string answer(const Options& options) {
   std::string result = options.help;

@@ -10,25 +10,11 @@
 #include "cli/bindings.h"
 #include "cli/lost_threads.h"
 #include "cli/messages.h"
-#include "ir/text/annotate.h"
-#include "ir/text/print.h"
 #include "passes/run.h"
 #include "passes/verification.h"
 
 namespace stencilcc::cli {
 namespace {
-
-std::string stage_text(const frontend::Source& source) {
-  std::string text;
-  for (const ir::Site& site : source.sites) {
-    for (const auto& [condition, region, threaded] : site.instances) {
-      if (!text.empty()) text += '\n';
-      if (!condition.empty()) text += fmt::format("# where {}\n", condition);
-      text += ir::print(region, ir::loop_orders(region));
-    }
-  }
-  return text;
-}
 
 const std::string& header_of(const Options& options) {
   if (options.verify) return options.target->verify_header;
@@ -73,19 +59,30 @@ std::optional<emitters::Profiling> profiling_of(const ir::Site& site, const Opti
   return profiling;
 }
 
-std::vector<passes::Remark> lower(ir::Region& region, const passes::Pipeline& pipeline,
-                                  const Options& options) {
+// A unit for each instance, in the order of the file.
+std::vector<passes::Unit> lowered_units(const frontend::Source& source,
+                                        const passes::Pipeline& pipeline, const Options& options,
+                                        const Watcher& watcher) {
+  std::vector<passes::Unit> units;
+  for (const ir::Site& site : source.sites)
+    for (const ir::Instance& instance : site.instances)
+      units.emplace_back(passes::Unit{instance.region}).region.platform = options.target->platform;
   const ir::Stage last = options.emit.value_or(ir::Stage::Oir);
-  region.platform = options.target->platform;
-  std::optional<ir::Region> source;
-  if (options.verify && last == ir::Stage::Oir) source = region;
-  std::vector<passes::Remark> remarks;
-  passes::run_pipeline(pipeline, last, region, remarks);
-  if (source) {
-    region.verification = passes::plan_verification(plain_gtir(*source), region);
-    region.small.reset();
-  }
-  return remarks;
+  const std::vector<passes::Unit> unlowered =
+      options.verify && last == ir::Stage::Oir ? units : std::vector<passes::Unit>();
+  const passes::Observer observer = [&](const std::string& step) {
+    if (watcher) watcher(step, units);
+  };
+  observer("");
+  passes::run_pipeline(pipeline, last, passes::each_of(units), observer);
+  for (std::size_t n = 0; n < unlowered.size(); ++n)
+    if (!unlowered[n].region.verification)
+      units[n].region.verification =
+          passes::plan_verification(plain_gtir(unlowered[n].region), units[n].region);
+  // Small calls would run the source, which may not do what edited IR does.
+  if (!unlowered.empty() || (options.stages && options.stages->is_edited))
+    for (passes::Unit& unit : units) unit.region.small.reset();
+  return units;
 }
 
 // The instances of a template usually share their reason, which is then given once.
@@ -106,7 +103,12 @@ bool warn_of_unverified(const ir::Site& site, const Options& options, std::ostre
 }  // namespace
 
 Translation translate(frontend::Source source, const passes::Pipeline& pipeline,
-                      const Options& options, std::ostream& messages) {
+                      const Options& options, std::ostream& messages, const Watcher& watcher) {
+  const std::string mark = options.stages ? options.stages->source_mark
+                           : options.emit ? fingerprint_of(source)
+                                          : "";
+  std::vector<passes::Unit> units = lowered_units(source, pipeline, options, watcher);
+  auto unit = units.begin();
   Translation result;
   Explanation explanation;
   // Without the passes, or before the last of them, no loop has threads.
@@ -118,7 +120,8 @@ Translation translate(frontend::Source source, const passes::Pipeline& pipeline,
     ir::Site& site = source.sites[n];
     profilings.push_back(profiling_of(site, options));
     for (ir::Instance& instance : site.instances) {
-      const std::vector<passes::Remark> remarks = lower(instance.region, pipeline, options);
+      instance.region = std::move(unit->region);
+      const std::vector<passes::Remark>& remarks = unit++->remarks;
       explanation.add(instance.region, remarks);
       for (const passes::Remark& remark : remarks) {
         if (remark.applied) result.applied.insert(remark.pass);
@@ -137,7 +140,7 @@ Translation translate(frontend::Source source, const passes::Pipeline& pipeline,
   if (!options.explain.empty()) messages << explanation.text(options.file, options.explain);
 
   if (options.emit) {
-    result.text = stage_text(source);
+    result.text = stage_text(source, mark, options);
     return result;
   }
   const std::string name = std::filesystem::path(options.file).filename().string();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <map>
 #include <optional>
 #include <ostream>
@@ -12,7 +13,7 @@
 #include "cli/input.h"
 #include "cli/options.h"
 #include "frontend/frontend.h"
-#include "passes/pipeline.h"
+#include "passes/matches.h"
 
 namespace stencilcc::cli {
 
@@ -25,9 +26,12 @@ struct Translation {
   std::map<std::string, std::string> bindings;  // The files for callers, by their names.
 };
 
+// Is shown the regions as they come, under no name, and then after each step.
+using Watcher = std::function<void(const std::string& step, const std::vector<passes::Unit>&)>;
+
 // Warnings and remarks go to `messages`. Faults are thrown.
 Translation translate(frontend::Source source, const passes::Pipeline& pipeline,
-                      const Options& options, std::ostream& messages);
+                      const Options& options, std::ostream& messages, const Watcher& watcher = {});
 // The same, with whatever --bindings asks for.
 Translation translate_with_bindings(const Input& input, const Options& options,
                                     std::ostream& messages);

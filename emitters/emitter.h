@@ -46,7 +46,7 @@ struct Target {
   std::vector<std::string> header_words;
 };
 
-// Returns true, so that a target's own file can say `const bool registered = add_target(...)`.
+// Returns true, so that a target's own file can say `const bool cuda_added = add_target(...)`.
 bool add_target(Target target);
 const std::map<std::string, Target>& registered_targets();
 

@@ -45,7 +45,7 @@ EntryChecks print_entry_checks(const Region& region, const ExpressionPrinter& pr
                                const std::string& entry) {
   std::string text;
   const auto require = [&](const std::string& condition, const std::string& failure) {
-    text += fmt::format("stencil_require(&{}, {}, {});\n", entry, condition, quoted(failure));
+    text += fmt::format("stencil_require(&{}, {}, {});\n", entry, condition, c_string(failure));
   };
   for (const Premise& premise : region.premises) require(premise.condition, premise.failure);
   for (const Check& check : region.checks) require(print.condition(check.condition), check.failure);

@@ -222,7 +222,7 @@ std::pair<std::string, int> ExpressionPrinter::text_of(const Expr& expr) const {
           op.precedence};
 }
 
-std::string quoted(std::string_view text) {
+std::string c_string(std::string_view text) {
   std::string result = "\"";
   for (const char byte : text) {
     if (byte == '"' || byte == '\\' || (byte == '?' && result.back() == '?')) result += '\\';

@@ -40,7 +40,7 @@ class ExpressionPrinter {
 };
 
 // Any text as a string literal.
-std::string quoted(std::string_view text);
+std::string c_string(std::string_view text);
 // Any text as `//` lines.
 std::string comment(std::string_view text);
 

@@ -57,7 +57,7 @@ std::string print_row_checks(const Region& region, const ExpressionPrinter& prin
     const std::string rows = names.fresh(table.name + "_rows");
     walks += fmt::format("const stencil_box {}[] = {{{}}};\n", boxes, boxes_of(region, id, print));
     walks += fmt::format("stencil_rows {} = STENCIL_ROWS(&{}, {}, {});\n", rows, entry,
-                         quoted(table.spelling), boxes);
+                         c_string(table.spelling), boxes);
     walks += fmt::format("while (stencil_next_row(&{})) {}", rows, note_row(table, rows));
     return spans[id] = rows;
   };

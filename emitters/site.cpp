@@ -42,7 +42,7 @@ std::string under_preprocessor(const Site& site, const std::string& code,
                               ? site.conditions[0]
                               : fmt::format("({})", fmt::join(site.conditions, ") && ("));
   return fmt::format("#if {}\n{}#else\nstencil_require(&{}, 0, {});\n#endif\n", all, code, entry,
-                     quoted("it was translated for #if " + all));
+                     c_string("it was translated for #if " + all));
 }
 
 }  // namespace
@@ -79,7 +79,7 @@ std::string print_site(const Site& site, const Dialect& dialect, const SiteParts
                      : fmt::format("{}if (!stencil_is_done(&{}))", tuned, parts.entry);
   return fmt::format(
       "{{\nstencil_entry {} = stencil_enter({});\n{}{} {{\n{}// The original code.\n{}\n}}\n}}",
-      parts.entry, quoted(site.instances[0].region.kernel), parts.before, tuned,
+      parts.entry, c_string(site.instances[0].region.kernel), parts.before, tuned,
       parts.before_original, site.original);
 }
 

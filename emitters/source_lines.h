@@ -18,6 +18,7 @@ class SourceLines {
   void add(const ir::Location& place);
   void add(const SourceLines& more) { lines_.insert(more.lines_.begin(), more.lines_.end()); }
   [[nodiscard]] bool contains(int line) const { return lines_.contains(line); }
+  [[nodiscard]] const std::set<int>& all() const { return lines_; }
   [[nodiscard]] bool overlaps(const SourceLines& other) const;
   // `4-6,9`
   [[nodiscard]] std::string text() const;

@@ -133,8 +133,7 @@ std::int64_t flops_of_node(const Expr& node) {
 void add_flops(Model& model, const Block& block, const Scope& scope, Sum& sum) {
   std::int64_t flops = 0;
   for (const Stmt& stmt : block) {
-    for (const Expr* expr : expressions(stmt))
-      visit(*expr, [&](const Expr& node) { flops += flops_of_node(node); });
+    for (const Expr* expr : expressions(stmt)) flops += count_flops(*expr);
     const auto inner = blocks(stmt);
     for (std::size_t n = 0; n < inner.size(); ++n)
       add_flops(model, *inner[n], inside(scope, stmt, n), sum);
@@ -255,6 +254,12 @@ void add_bytes(Model& model, Sum& sum) {
 }
 
 }  // namespace
+
+std::int64_t count_flops(const Expr& expr) {
+  std::int64_t flops = 0;
+  visit(expr, [&](const Expr& node) { flops += flops_of_node(node); });
+  return flops;
+}
 
 Work count_work(const Region& region) {
   Model model(region);

@@ -15,5 +15,7 @@ struct Work {
 
 // The bytes are those of the fields that are not temporary.
 Work count_work(const ir::Region& region);
+// Of one evaluation.
+std::int64_t count_flops(const ir::Expr& expr);
 
 }  // namespace stencilcc::emitters

@@ -17,10 +17,6 @@ using ir::Sharing;
 
 namespace {
 
-std::string postfix(const std::string& spelling) {
-  return spelling.starts_with('*') ? "(" + spelling + ")" : spelling;
-}
-
 bool is_a(QualType type, llvm::StringRef name) { return !std_argument(type, name).isNull(); }
 
 // Whether it is made of numbers alone, all of them public.

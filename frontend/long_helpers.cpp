@@ -13,7 +13,7 @@ namespace {
 constexpr std::int64_t least_statements = 24;
 
 // Whether the code reaches nothing that can change, but through its parameters.
-bool is_self_contained(const clang::Stmt* stmt, int depth = 0) {
+bool needs_no_context(const clang::Stmt* stmt, int depth = 0) {
   constexpr int deepest = 8;
   if (!stmt) return true;
   const clang::ValueDecl* decl = nullptr;
@@ -28,9 +28,9 @@ bool is_self_contained(const clang::Stmt* stmt, int depth = 0) {
       !llvm::cast<clang::Expr>(stmt)->getType()->isArrayType())
     return false;
   if (const auto* function = llvm::dyn_cast_or_null<clang::FunctionDecl>(decl))
-    return depth < deepest && is_self_contained(function->getBody(), depth + 1);
+    return depth < deepest && needs_no_context(function->getBody(), depth + 1);
   return std::ranges::all_of(
-      stmt->children(), [&](const clang::Stmt* part) { return is_self_contained(part, depth); });
+      stmt->children(), [&](const clang::Stmt* part) { return needs_no_context(part, depth); });
 }
 
 // The name must lead to this function whatever the arguments' exact types are.
@@ -87,7 +87,7 @@ std::optional<ir::If> as_kept_call(const ir::Region& region, const clang::CallEx
       is_one_point = false;
   });
   if (!definition->getReturnType()->isVoidType() || !is_one_point ||
-      ir::statement_count(inlined) < least_statements || !is_self_contained(definition->getBody()))
+      ir::statement_count(inlined) < least_statements || !needs_no_context(definition->getBody()))
     return std::nullopt;
   const auto name = plain_name(source, definition);
   std::vector<ir::Expr> operands;

@@ -18,11 +18,6 @@ using llvm::dyn_cast;
 
 namespace {
 
-// The spelling as the operand of a postfix operator.
-std::string postfix(const std::string& spelling) {
-  return spelling.starts_with('*') ? "(" + spelling + ")" : spelling;
-}
-
 Outside pointee(const Outside& pointer) {
   Outside target{.spelling = "*" + pointer.spelling,
                  .name = pointer.name,

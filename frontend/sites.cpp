@@ -141,9 +141,9 @@ bool reshapes(const ir::Region& region, std::size_t position) {
   return std::ranges::any_of(integers, [&](ir::SymbolId id) { return used.contains(id); });
 }
 
-class Finder {
+class SiteFinder {
  public:
-  Finder(const Unit& unit, Usage& usage, const Kernel& kernel)
+  SiteFinder(const Unit& unit, Usage& usage, const Kernel& kernel)
       : unit_(unit), usage_(usage), kernel_(kernel) {}
 
   Findings run() {
@@ -456,7 +456,7 @@ class Finder {
 }  // namespace
 
 Findings find_sites(const Unit& unit, Usage& usage, const Kernel& kernel) {
-  return Finder(unit, usage, kernel).run();
+  return SiteFinder(unit, usage, kernel).run();
 }
 
 }  // namespace stencilcc::frontend

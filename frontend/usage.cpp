@@ -14,15 +14,13 @@ using namespace clang;
 
 namespace {
 
-using Kind = Use::Kind;
-
 const FunctionDecl* owner_of(const VarDecl* variable) {
   for (const DeclContext* scope = variable->getDeclContext(); scope; scope = scope->getParent())
     if (const auto* function = dyn_cast<FunctionDecl>(scope)) return function;
   return nullptr;
 }
 
-bool is_change(const Use& use) { return use.kind >= Kind::Write; }
+bool is_change(const Use& use) { return use.kind >= Use::Kind::Write; }
 
 class Walker {
  public:
@@ -146,10 +144,10 @@ class Walker {
         if (!name || isa<OMPCapturedExprDecl>(name->getDecl())) {
           walk_value(cast_or_null<Expr>(part));
         } else if (isa<OMPPrivateClause, OMPSharedClause>(clause)) {
-          record(name->getDecl(), name, {.kind = Kind::Mention});
+          record(name->getDecl(), name, {.kind = Use::Kind::Mention});
         } else {
           const bool reads = isa<OMPFirstprivateClause>(clause);
-          record(name->getDecl(), name, {.kind = reads ? Kind::Read : Kind::Update});
+          record(name->getDecl(), name, {.kind = reads ? Use::Kind::Read : Use::Kind::Update});
         }
       }
     }
@@ -173,7 +171,7 @@ class Walker {
   void classify(const ValueDecl* decl, const Expr* name) {
     if (!isa<VarDecl, FieldDecl>(decl)) return;
     bool element = false;
-    const auto add = [&](Kind kind, bool copied = false) {
+    const auto add = [&](Use::Kind kind, bool copied = false) {
       record(decl, name, {.kind = kind, .element = element, .copied = copied});
     };
     for (std::size_t level = path_.size() - 1; level > 0; --level) {
@@ -181,11 +179,11 @@ class Walker {
       const Stmt* outer = path_[level - 1];
       if (outer == nullptr) break;
       if (isa<ParenExpr, FullExpr>(outer)) continue;
-      if (isa<UnaryExprOrTypeTraitExpr>(outer)) return add(Kind::Mention);
+      if (isa<UnaryExprOrTypeTraitExpr>(outer)) return add(Use::Kind::Mention);
       if (const auto* cast = dyn_cast<CastExpr>(outer)) {
         if (cast->getCastKind() == CK_LValueToRValue)
-          return add(Kind::Read, cast->getType()->isPointerType() && is_copied(level - 1));
-        if (cast->getCastKind() == CK_ToVoid) return add(Kind::Mention);
+          return add(Use::Kind::Read, cast->getType()->isPointerType() && is_copied(level - 1));
+        if (cast->getCastKind() == CK_ToVoid) return add(Use::Kind::Mention);
         if (cast->getCastKind() == CK_NoOp && isa<ImplicitCastExpr>(cast)) continue;
         if (cast->getCastKind() != CK_ArrayToPointerDecay || level < 2 ||
             !isa_and_nonnull<ArraySubscriptExpr>(path_[level - 2]))
@@ -197,67 +195,68 @@ class Walker {
         const auto* method = dyn_cast<CXXMethodDecl>(member->getMemberDecl());
         if (!method || !method->getParent()->isInStdNamespace()) break;
         const std::string called = method->getNameAsString();
-        if (called == "swap") return add(Kind::Update);
+        if (called == "swap") return add(Use::Kind::Update);
         if (method->isConst() && llvm::is_contained({"size", "empty", "real", "imag"}, called))
-          return add(Kind::Read);
+          return add(Use::Kind::Read);
         break;
       } else if (const auto* binary = dyn_cast<BinaryOperator>(outer)) {
         if (binary->isCommaOp() && inner == binary->getRHS()) continue;
-        if (binary->isCommaOp()) return add(Kind::Mention);
+        if (binary->isCommaOp()) return add(Use::Kind::Mention);
         if (!binary->isAssignmentOp() || inner != binary->getLHS()) break;
-        add(binary->getOpcode() == BO_Assign ? Kind::Write : Kind::Update);
+        add(binary->getOpcode() == BO_Assign ? Use::Kind::Write : Use::Kind::Update);
         if (!binary->isGLValue()) return;
       } else if (const auto* unary = dyn_cast<UnaryOperator>(outer)) {
         if (!unary->isIncrementDecrementOp()) break;
-        add(Kind::Update, unary->getType()->isPointerType());
+        add(Use::Kind::Update, unary->getType()->isPointerType());
         if (!unary->isGLValue()) return;
       } else if (const auto* call = dyn_cast<CallExpr>(outer)) {
         const auto [kind, goes_on] = passed(call, inner, element);
-        if (kind != Kind::Mention) add(kind, decl->getType()->isPointerType());
+        if (kind != Use::Kind::Mention) add(kind, decl->getType()->isPointerType());
         if (!goes_on) return;
       } else if (const auto* copy = dyn_cast<CXXConstructExpr>(outer)) {
         if (!copy->getConstructor()->isTrivial() &&
             std_argument(copy->getType(), "complex").isNull())
           break;
-        return add(Kind::Read, true);
+        return add(Use::Kind::Read, true);
       } else if (!isa<ConditionalOperator>(outer)) {
         if (isa<Expr, DeclStmt, ReturnStmt>(outer)) break;
-        return add(Kind::Mention);
+        return add(Use::Kind::Mention);
       }
     }
-    add(Kind::Escape, true);
+    add(Use::Kind::Escape, true);
   }
 
   // What a call does to an argument that it takes by reference, and whether it returns it.
-  std::pair<Kind, bool> passed(const CallExpr* call, const Stmt* argument, bool& element) {
+  std::pair<Use::Kind, bool> passed(const CallExpr* call, const Stmt* argument, bool& element) {
     const FunctionDecl* callee = call->getDirectCallee();
     const auto found = llvm::find(call->arguments(), argument);
-    if (!callee || found == call->arg_end()) return {Kind::Escape, false};
+    if (!callee || found == call->arg_end()) return {Use::Kind::Escape, false};
     auto index = static_cast<unsigned>(found - call->arg_begin());
-    if (is_std(callee, "swap")) return {Kind::Update, false};
+    if (is_std(callee, "swap")) return {Use::Kind::Update, false};
     if (is_std(callee, "min") || is_std(callee, "max") || is_std(callee, "clamp"))
-      return {Kind::Read, true};
+      return {Use::Kind::Read, true};
     const QualType type = (*found)->getType();
     const auto* method = dyn_cast<CXXMethodDecl>(callee);
     const bool is_operator = method && isa<CXXOperatorCallExpr>(call);
     if (is_operator && index == 0) {
-      if (method->getParent()->isLambda()) return {Kind::Read, false};
-      if (!std_argument(type, "complex").isNull()) return {Kind::Update, true};
+      if (method->getParent()->isLambda()) return {Use::Kind::Read, false};
+      if (!std_argument(type, "complex").isNull()) return {Use::Kind::Update, true};
       if (container_element(type).isNull() || callee->getOverloadedOperator() != OO_Subscript)
-        return {Kind::Escape, false};
-      if (!std_argument(type, "span").isNull()) return {Kind::Read, false};
+        return {Use::Kind::Escape, false};
+      if (!std_argument(type, "span").isNull()) return {Use::Kind::Read, false};
       element = true;
-      return {Kind::Mention, true};
+      return {Use::Kind::Mention, true};
     }
     if (is_operator) --index;
     const FunctionDecl* definition = callee->getDefinition();
     if (!definition || !definition->getBody() || index >= definition->getNumParams() ||
         (method && method->isVirtual()) || usage_.of(definition).irregular)
-      return {Kind::Escape, false};
-    Kind worst = Kind::Read;
+      return {Use::Kind::Escape, false};
+    Use::Kind worst = Use::Kind::Read;
     for (const Use& use : usage_.uses(definition->getParamDecl(index)))
       if (is_change(use) || use.in_lambda)  // A lambda may outlive the call.
-        worst = std::max(worst, use.in_lambda ? Kind::Escape : std::max(use.kind, Kind::Update));
+        worst = std::max(worst,
+                         use.in_lambda ? Use::Kind::Escape : std::max(use.kind, Use::Kind::Update));
     return {worst, false};
   }
 
@@ -349,7 +348,7 @@ bool Usage::escapes(const VarDecl* variable, Extent seen) {
          (record && !record->isInStdNamespace() &&
           (!record->isAggregate() || record->hasNonTrivialDestructor())) ||
          std::ranges::any_of(uses(variable), [&](const Use& use) {
-           return use.kind == Kind::Escape && !seen.holds(use.at);
+           return use.kind == Use::Kind::Escape && !seen.holds(use.at);
          });
 }
 
@@ -379,7 +378,7 @@ bool Usage::live_after(const VarDecl* variable, Extent extent) {
     return lambda.holds(extent) && !lambda.holds(declared);
   });
   return std::ranges::any_of(uses(variable), [&](const Use& use) {
-    if (use.kind == Kind::Mention || use.kind == Kind::Write) return false;
+    if (use.kind == Use::Kind::Mention || use.kind == Use::Kind::Write) return false;
     if (!use.assigned) return use.in_lambda || deferred || follows(usage, use.at, extent, declared);
     if (!use.assigned->meets(extent)) return deferred;
     if (use.assigned->begin >= extent.begin) return use.at >= extent.end;

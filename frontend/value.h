@@ -98,4 +98,9 @@ struct Value {
 
 inline Shared share(Value value) { return std::make_shared<const Value>(std::move(value)); }
 
+// The spelling as the operand of a postfix operator.
+inline std::string postfix(const std::string& spelling) {
+  return spelling.starts_with('*') ? "(" + spelling + ")" : spelling;
+}
+
 }  // namespace stencilcc::frontend

@@ -52,6 +52,7 @@ struct Schedule {
   int collapse = 1;                // together with those of the next collapse - 1 loops inside,
   std::optional<Expr> worthwhile;  // if this holds.
   bool simd = false;
+  int lanes = 0;  // Of each vector, unless the compiler is to choose.
   // Calls to the run-time header, made before the loop starts, that fetch what lies ahead.
   std::vector<Expr> prefetch;
   // The loop copies one cache line to or from a local array, and this call to the run-time header

@@ -52,6 +52,25 @@ struct Step {
   bool operator==(const Step&) const = default;
 };
 
+// How the user wants a loop to run. Its counter holds this, and so carries it through any rewrite.
+// It claims nothing: it becomes the loop's schedule at the end, if that is then legal.
+struct Wish {
+  enum class For : std::uint8_t {
+    Nothing,
+    Order,    // To stay sequential.
+    Threads,  // A host's. Loops directly within one another that wish for them are collapsed.
+    Grid,     // To start a launch, with a thread for each point of its nest.
+    Blocks,   // To start a launch, with a block for each iteration.
+  };
+  For run = For::Nothing;
+  int block_threads = 0;  // Of a launch.
+  int most_blocks = 0;
+  bool simd = false;
+  int lanes = 0;  // Of a vector, unless the compiler is to choose.
+
+  bool operator==(const Wish&) const = default;
+};
+
 struct Symbol {
   std::string name;  // An identifier, the user's where there is one. It need not be unique.
   Type type;         // Of one element.
@@ -76,6 +95,7 @@ struct Symbol {
   // this other field stands for then, and a Swap of either leaves the other alone.
   std::optional<SymbolId> alias_of;
   Storage storage = Storage::Unplaced;
+  Wish wish;  // Of a Counter.
 
   // How an External is written, as a postfix or unary expression: `ni`, `grid.dx`, `*dt`.
   std::string spelling;

@@ -353,11 +353,14 @@ class Verifier {
   }
 
   void schedule(const Loop& loop) {
-    const auto& [threads, collapse, worthwhile, simd, prefetch, line_copy, spread, axis] =
+    const auto& [threads, collapse, worthwhile, simd, lanes, prefetch, line_copy, spread, axis] =
         loop.schedule;
     const std::string& name = region_[loop.counter].name;
     require(region_.stage == Stage::Oir || loop.schedule == Schedule(), "only OIR has schedules",
             name);
+    require(lanes == 0 || simd, "only a simd loop has lanes", name);
+    require(region_.stage == Stage::Oir || region_[loop.counter].wish == Wish(),
+            "only OIR has wishes", name);
     require(!threads || !in_threads_, "there are no threads inside threads", name);
     require(!threads || !in_simd_, "there are no threads inside a simd loop", name);
     require(spread == Spread::None || (in_launch_ && constant_value(loop.step)),

@@ -4,7 +4,7 @@ _stencilcc() {
   local program=$1 word=$2 before=$3 choices file
   case $before in
     --target) choices=$("$program" --list-targets | cut -d' ' -f1) ;;
-    --emit) choices='defir gtir oir' ;;
+    --emit) choices='defir gtir oir dot html' ;;
     --bindings) choices='c fortran python c,fortran,python' ;;
     --launch | --parse-as | --compiler) choices=$(compgen -c -- "$word") ;;
     --pipeline)

@@ -72,8 +72,8 @@ Stmt cache(Region& region, Loop& loop, std::size_t position, const Expr& previou
   return {Declare{carried, substitute(previous, {{loop.counter, first}})}, store.location};
 }
 
-void run_on(Region& region, Context& context, Dependences& dependences, Stmt& stmt,
-            const Scope& scope) {
+void cache_in(Region& region, Context& context, Dependences& dependences, Stmt& stmt,
+              const Scope& scope) {
   Loop& loop = *stmt.as<Loop>();
   Model& model = dependences.model();
   const auto is_element = [](const Expr& node) {
@@ -115,21 +115,21 @@ void run_on(Region& region, Context& context, Dependences& dependences, Stmt& st
   stmt = {If{runs, std::move(preloads), {}}, location};
 }
 
-void run(Region& region, Context& context) {
+void run_cache_levels(Region& region, Context& context) {
   Dependences dependences(region);
   innermost_first(region.body, nullptr, [&](Block& block, const Scope& scope) {
     for (Stmt& stmt : block)
-      if (stmt.as<Loop>()) run_on(region, context, dependences, stmt, scope);
+      if (stmt.as<Loop>()) cache_in(region, context, dependences, stmt, scope);
   });
 }
 
-const bool registered = add_pass({"CacheLevels",
-                                  "Keeps a sweep's last level in a register (a k-cache)",
-                                  Stage::Oir,
-                                  {},
-                                  run,
-                                  false,
-                                  any_platform()});
+const bool cache_levels_added = add_pass({"CacheLevels",
+                                          "Keeps a sweep's last level in a register (a k-cache)",
+                                          Stage::Oir,
+                                          {},
+                                          run_cache_levels,
+                                          false,
+                                          any_platform()});
 
 }  // namespace
 }  // namespace stencilcc::passes

@@ -32,10 +32,11 @@ namespace {
 
 constexpr std::int64_t most_statements = 80;
 
-class Builder {
+class LineBuilder {
  public:
   // `type` is for the positions at which lines start.
-  Builder(Region& region, Stmt row, const RowTraffic& traffic, const LineChoice& choice, Type type)
+  LineBuilder(Region& region, Stmt row, const RowTraffic& traffic, const LineChoice& choice,
+              Type type)
       : region_(&region),
         row_(std::move(row)),
         loop_(row_.as<Loop>()),
@@ -259,7 +260,8 @@ bool suits_lines(const Region& region, const Loop& loop, const Scope& scope) {
   const bool is_in_rows = !outer.empty() && (constant_value(outer.back().step) ||
                                              mentions(loop.first, outer.back().counter));
   const bool is_block = !outer.empty() && is_block_of(loop, outer.back());
-  return !is_block && loop.schedule.simd && constant_value(loop.step) == 1 && !loop.body.empty() &&
+  return !is_block && loop.schedule.simd && loop.schedule.lanes == 0 &&
+         constant_value(loop.step) == 1 && !loop.body.empty() &&
          (loop.schedule.threads || is_in_rows) && has_signed_header(region, loop) &&
          !any(loop.first, is_element) && !any(loop.bound, is_element) &&
          statement_count(loop.body) <= most_statements;
@@ -300,9 +302,9 @@ void run_on_row(Region& region, Model& model, Context& context, Block& block, st
   if (loop.schedule.threads) {
     block[n] = in_strips(region, model, std::move(block[n]), scope);
     Block& strip = block[n].as<Loop>()->body;
-    strip = Builder(region, strip[0], traffic, choice, type).build();
+    strip = LineBuilder(region, strip[0], traffic, choice, type).build();
   } else {
-    replace(block, n, Builder(region, block[n], traffic, choice, type).build());
+    replace(block, n, LineBuilder(region, block[n], traffic, choice, type).build());
   }
 }
 
@@ -323,12 +325,12 @@ void run_on(Region& region, Model& model, Context& context, Block& block, const 
   }
 }
 
-void run(Region& region, Context& context) {
+void run_cache_lines(Region& region, Context& context) {
   Model model(region);
   run_on(region, model, context, region.body, nullptr, false);
 }
 
-const bool registered = add_pass(
+const bool cache_lines_added = add_pass(
     {"CacheLines",
      "Runs vector loops a cache line at a time, to prefetch, to stream and to shift in registers",
      Stage::Oir,
@@ -341,7 +343,7 @@ const bool registered = add_pass(
       {"most_rows", 12, 1, 1000, "With more rows in use, a loop is only aligned", {32}},
       {"stream", 1, 0, 1, "Whether results may pass by the caches", {0}},
       {"most_shifts", 6, 0, 64, "The most neighbours that are shifted in registers", {0, 16}}},
-     run,
+     run_cache_lines,
      true});
 
 }  // namespace

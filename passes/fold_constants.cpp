@@ -24,7 +24,7 @@ std::size_t branch_count(const Block& block) {
   return count;
 }
 
-void run(Region& region, Context& context) {
+void run_fold_constants(Region& region, Context& context) {
   const std::size_t before = branch_count(region.body);
   Model model(region);
   simplify(model, region.body, nullptr);
@@ -35,13 +35,14 @@ void run(Region& region, Context& context) {
     context.applied(region.location, "conditions that constants and loop bounds decide are gone");
 }
 
-const bool registered = add_pass({"FoldConstants",
-                                  "Folds integer arithmetic and conditions with a known outcome",
-                                  Stage::Gtir,
-                                  {},
-                                  run,
-                                  false,
-                                  any_platform()});
+const bool fold_constants_added =
+    add_pass({"FoldConstants",
+              "Folds integer arithmetic and conditions with a known outcome",
+              Stage::Gtir,
+              {},
+              run_fold_constants,
+              false,
+              any_platform()});
 
 }  // namespace
 }  // namespace stencilcc::passes

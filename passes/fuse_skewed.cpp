@@ -85,9 +85,9 @@ void name_ring_rows(Region& region, Block& step) {
   });
 }
 
-class Fuser {
+class SkewedFuser {
  public:
-  Fuser(Region& region, Context& context)
+  SkewedFuser(Region& region, Context& context)
       : region_(&region), context_(&context), dependences_(region) {}
 
   void run(Block& block, const Scope& scope) {
@@ -263,14 +263,14 @@ class Fuser {
   Dependences dependences_;
 };
 
-const bool registered =
+const bool fuse_skewed_added =
     add_pass({"SkewedFusion",
               "Takes neighbouring nests through the domain together, with their temporaries in "
               "rings of rows",
               Stage::Oir,
               {{"most_nests", 24, 2, 1000, "The most statements that advance together", {4}}},
               [](Region& region, Context& context) {
-                if (!region.in_team) Fuser(region, context).run(region.body, nullptr);
+                if (!region.in_team) SkewedFuser(region, context).run(region.body, nullptr);
               }});
 
 }  // namespace

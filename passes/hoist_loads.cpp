@@ -97,7 +97,7 @@ class Hoister {
   Dependences dependences_;
 };
 
-void run(Region& region, Context& context) {
+void run_hoist_loads(Region& region, Context& context) {
   Hoister hoister(region, context);
   innermost_first(region.body, nullptr, [&](Block& block, const Scope& scope) {
     for (std::size_t n = block.size(); n-- > 0;)
@@ -105,13 +105,13 @@ void run(Region& region, Context& context) {
   });
 }
 
-const bool registered = add_pass({"HoistLoads",
-                                  "Loads what is the same all along a row once, before it",
-                                  Stage::Oir,
-                                  {},
-                                  run,
-                                  false,
-                                  any_platform()});
+const bool hoist_loads_added = add_pass({"HoistLoads",
+                                         "Loads what is the same all along a row once, before it",
+                                         Stage::Oir,
+                                         {},
+                                         run_hoist_loads,
+                                         false,
+                                         any_platform()});
 
 }  // namespace
 }  // namespace stencilcc::passes

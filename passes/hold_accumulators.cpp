@@ -29,13 +29,13 @@ bool is_accumulator(const Model& model, const Loop& loop, const Assign& store) {
          any(store.value, [&](const Expr& node) { return node == store.target; });
 }
 
-struct Reach {
+struct Reachers {
   Verdict no_access;  // No other access meets the element.
   Verdict no_store;
 };
 
-Reach reach_of(Dependences& dependences, const Loop& loop, const Scope& scope,
-               const Expr& element) {
+Reachers reach_of(Dependences& dependences, const Loop& loop, const Scope& scope,
+                  const Expr& element) {
   const Region& region = dependences.region();
   std::vector<Access> own;
   std::vector<Access> others;
@@ -49,7 +49,7 @@ Reach reach_of(Dependences& dependences, const Loop& loop, const Scope& scope,
       verdict &= Verdict::no(*pair + " may be one array");
     return verdict;
   };
-  Reach reach{apart_from_others(true), {}};
+  Reachers reach{apart_from_others(true), {}};
   std::erase_if(others, [](const Access& access) { return !access.write; });
   reach.no_store =
       apart_from_others(std::ranges::count(others, element->operands, &Access::index) > 0);
@@ -64,8 +64,8 @@ void store_each_value(Block& body, const Expr& held, const Expr& element) {
   });
 }
 
-void run_on(Region& region, Context& context, Dependences& dependences, Stmt& stmt,
-            const Scope& scope) {
+void hold_in(Region& region, Context& context, Dependences& dependences, Stmt& stmt,
+             const Scope& scope) {
   Loop& loop = *stmt.as<Loop>();
   Model& model = dependences.model();
   if (!may_hoist_from(stmt) || !has_plain_header(model, loop) || loop.promised) return;
@@ -77,7 +77,7 @@ void run_on(Region& region, Context& context, Dependences& dependences, Stmt& st
     if (!store || !is_accumulator(model, loop, *store)) continue;
     const Expr element = store->target;
     const std::string name = region[element->symbol].name;
-    const Reach reach = reach_of(dependences, loop, scope, element);
+    const Reachers reach = reach_of(dependences, loop, scope, element);
     const Verdict& verdict = reach.no_access ? reach.no_access : reach.no_store;
     if (!verdict) {
       context.refused(loop.body[n].location,
@@ -103,20 +103,20 @@ void run_on(Region& region, Context& context, Dependences& dependences, Stmt& st
   stmt = {If{runs, std::move(before), {}}, location};
 }
 
-void run(Region& region, Context& context) {
+void run_hold_accumulators(Region& region, Context& context) {
   Dependences dependences(region);
   innermost_first(region.body, nullptr, [&](Block& block, const Scope& scope) {
     for (Stmt& stmt : block)
-      if (stmt.as<Loop>()) run_on(region, context, dependences, stmt, scope);
+      if (stmt.as<Loop>()) hold_in(region, context, dependences, stmt, scope);
   });
 }
 
-const bool registered =
+const bool hold_accumulators_added =
     add_pass({"HoldAccumulators",
               "Keeps an element that a loop updates again and again in a register",
               Stage::Oir,
               {},
-              run,
+              run_hold_accumulators,
               false,
               any_platform()});
 

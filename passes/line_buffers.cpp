@@ -32,9 +32,9 @@ namespace stencilcc::passes {
 using namespace ir;
 namespace {
 
-class Builder {
+class BufferBuilder {
  public:
-  Builder(Region& region, Stmt inner)
+  BufferBuilder(Region& region, Stmt inner)
       : region_(&region), inner_(std::move(inner)), loop_(*inner_.as<Loop>()) {}
 
   void add(const Reuse& reuse) {
@@ -136,7 +136,7 @@ void buffer(Region& region, Model& model, Stmt& stmt, const ReusePlan& plan, con
             const std::vector<Header>& team) {
   const Header rows = header(*stmt.as<Loop>());
   const Expr has_columns = is_entered(model, header(*only_inner_loop(*stmt.as<Loop>())));
-  Builder builder(region, stmt.as<Loop>()->body[0]);
+  BufferBuilder builder(region, stmt.as<Loop>()->body[0]);
   for (const Reuse& reuse : plan.reuses) builder.add(reuse);
 
   stmt = strip_mine(region, std::move(stmt), "strip");
@@ -150,7 +150,7 @@ void buffer(Region& region, Model& model, Stmt& stmt, const ReusePlan& plan, con
   simplify(model, strips.body, inside(scope, stmt));
 }
 
-void run(Region& region, Context& context) {
+void run_line_buffers(Region& region, Context& context) {
   Dependences dependences(region);
   Model& model = dependences.model();
   const LoopAction action = [&](Stmt& stmt, const Scope& scope, const std::vector<Header>& team) {
@@ -187,7 +187,7 @@ void run(Region& region, Context& context) {
   for_each_loop(dependences, region.body, nullptr, {}, action);
 }
 
-const bool registered =
+const bool line_buffers_added =
     add_pass({"LineBuffers",
               "Keeps rows of a derived field that the next rows would compute again",
               Stage::Oir,
@@ -197,7 +197,7 @@ const bool registered =
                 1000000,
                 "Operations a point that a buffer must save",
                 {1, 12}}},
-              run});
+              run_line_buffers});
 
 }  // namespace
 }  // namespace stencilcc::passes

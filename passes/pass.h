@@ -75,7 +75,7 @@ struct Pass {
   Suits suits = {ir::Platform::Host};
 };
 
-// Returns true, so that a pass's own file can say `const bool registered = add_pass(...)`.
+// Returns true, so that a pass's own file can say `const bool tiling_added = add_pass(...)`.
 bool add_pass(Pass pass);
 const std::map<std::string, Pass>& registered_passes();
 

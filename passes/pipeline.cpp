@@ -6,18 +6,20 @@
 #include <algorithm>
 #include <cerrno>
 #include <fstream>
+#include <limits>
 #include <set>
 #include <sstream>
 #include <string_view>
 #include <system_error>
 #include <utility>
 
+#include "ir/text/syntax.h"
+#include "passes/groups.h"
 #include "passes/suggest.h"
 
 namespace stencilcc::passes {
 namespace {
 
-constexpr std::int64_t format_version = 1;
 // Through an alias, a YAML list can hold itself.
 constexpr int deepest_repeat = 8;
 
@@ -35,36 +37,92 @@ struct Entry {
   [[nodiscard]] const YAML::Node& place() const { return value.IsNull() ? key : value; }
 };
 
+// What a list may hold.
+struct Within {
+  ir::Stage stage = ir::Stage::Oir;
+  int depth = 0;  // Of repeats.
+  bool may_mark = false;
+  bool is_group = false;
+  bool is_typed = false;
+};
+
+const std::vector<std::string>& selector_keys() {
+  static const std::vector<std::string> keys = {"apply", "kernel", "line", "loop",
+                                                "array", "shape",  "match"};
+  return keys;
+}
+
 class Loader {
  public:
-  explicit Loader(std::string file) : file_(std::move(file)) {}
+  Loader(std::string file, std::filesystem::path built_ins, Pipeline start = {})
+      : file_(std::move(file)), built_ins_(std::move(built_ins)), result_(std::move(start)) {}
 
-  [[nodiscard]] Pipeline pipeline(const std::vector<YAML::Node>& documents) const {
+  [[nodiscard]] Step choice(const YAML::Node& item) { return step(item, {.is_typed = true}); }
+
+  [[nodiscard]] Pipeline pipeline(const std::vector<YAML::Node>& documents) {
     if (documents.size() > 1) fail(documents[1], "a pipeline file holds one YAML document");
     const YAML::Node root = documents.empty() ? YAML::Node() : documents[0];
-    const std::vector<Entry> top = entries(
-        root, "a pipeline is a mapping with the keys 'version', 'gtir', 'oir' and 'kernels'");
+    const std::vector<Entry> top =
+        entries(root, "a pipeline is a mapping with keys such as 'version', 'extends' and 'oir'");
     // The version comes first, as it explains any other fault.
     const auto version = std::ranges::find(top, "version", &Entry::name);
     if (version != top.end()) check_version(*version);
 
-    Pipeline result;
-    for (const Entry& entry : top) {
-      if (entry.name() == "gtir")
-        result.gtir = steps(entry, ir::Stage::Gtir, 0);
-      else if (entry.name() == "oir")
-        result.oir = steps(entry, ir::Stage::Oir, 0);
-      else if (entry.name() == "kernels")
-        result.kernels = kernels(entry.value);
-      else if (entry.name() != "version")
-        fail(entry.key, unknown_name("key", entry.name(), {"version", "gtir", "oir", "kernels"}));
-    }
+    const std::vector<std::string> keys = {"version", "extends", "groups", "gtir",
+                                           "oir",     "kernels", "choices"};
+    for (const Entry& entry : top)
+      if (std::ranges::count(keys, entry.name()) == 0)
+        fail(entry.key, unknown_name("key", entry.name(), keys));
+    // Each may use what those before it bring.
+    for (const std::string& key : keys)
+      if (const auto entry = std::ranges::find(top, key, &Entry::name); entry != top.end())
+        read(*entry);
     if (version == top.end())
-      fail(root, fmt::format("the pipeline has no version; add 'version: {}'", format_version));
-    return result;
+      fail(root, fmt::format("the pipeline has no version; add 'version: {}'", pipeline_version));
+    return result_;
   }
 
  private:
+  void read(const Entry& entry) {
+    const auto append = [&](Steps& list, const Within& within) {
+      std::ranges::move(steps(entry, within), std::back_inserter(list));
+    };
+    if (entry.name() == "extends") extend(entry);
+    if (entry.name() == "groups") groups(entry.value);
+    if (entry.name() == "gtir") append(result_.gtir, {.stage = ir::Stage::Gtir});
+    if (entry.name() == "oir") append(result_.oir, {.may_mark = true});
+    if (entry.name() == "choices") append(result_.choices, {});
+    if (entry.name() != "kernels") return;
+    for (const Entry& kernel :
+         entries(entry.value, "'kernels' maps kernels' names to lists of passes"))
+      result_.kernels[kernel.name()] = steps(kernel, {});
+  }
+
+  void extend(const Entry& entry) {
+    const std::string name = word(entry);
+    const std::vector<std::string> names = built_in_pipelines(built_ins_);
+    if (std::ranges::count(names, name) == 0)
+      fail(entry.value, unknown_name("built-in pipeline", name, names));
+    result_ = built_in_pipeline(name, built_ins_);
+    has_mark_ = std::ranges::any_of(
+        result_.oir, [](const Step& step) { return std::holds_alternative<Mark>(step.action); });
+  }
+
+  void groups(const YAML::Node& node) {
+    for (const Entry& entry : entries(node, "'groups' maps new names to lists of passes")) {
+      const std::string& name = entry.name();
+      if (!ir::text::is_name(name) || name.find(':') != std::string::npos)
+        fail(entry.key, "a group's name is made of letters, digits and '_'");
+      if (name == "repeat" || name == "choices" || registered_passes().contains(name) ||
+          result_.transformations().contains(name))
+        fail(entry.key, fmt::format("the name '{}' is taken", name));
+      Steps own = steps(entry, {.is_group = true});
+      if (own.empty()) fail(entry.key, fmt::format("the group '{}' is empty", name));
+      auto whole = std::make_shared<const Transformation>(group_of(name, own));
+      result_.groups.push_back({std::move(own), std::move(whole)});
+    }
+  }
+
   [[noreturn]] void fail(const YAML::Node& node, const std::string& message) const {
     throw ir::InputError(location_of(node.Mark()), message, file_);
   }
@@ -91,113 +149,227 @@ class Loader {
   }
 
   void check_version(const Entry& entry) const {
-    if (const std::int64_t version = integer(entry); version != format_version)
+    if (const std::int64_t version = integer(entry); version != pipeline_version)
       fail(entry.value,
            fmt::format("pipeline version {} is not supported; this stencilcc reads version {}",
-                       version, format_version));
+                       version, pipeline_version));
   }
 
-  [[nodiscard]] std::map<std::string, Steps> kernels(const YAML::Node& node) const {
-    std::map<std::string, Steps> result;
-    for (const Entry& entry : entries(node, "'kernels' maps kernels' names to lists of passes"))
-      result[entry.name()] = steps(entry, ir::Stage::Oir, 0);
-    return result;
+  [[nodiscard]] std::string word(const Entry& entry) const {
+    if (!entry.value.IsScalar() || entry.value.Scalar().empty())
+      fail(entry.place(), fmt::format("'{}' must be a name", entry.name()));
+    return entry.value.Scalar();
   }
 
-  [[nodiscard]] Steps steps(const Entry& list, ir::Stage stage, int depth) const {
+  [[nodiscard]] std::int64_t integer(const Entry& entry, std::int64_t least,
+                                     std::int64_t most) const {
+    const std::int64_t value = integer(entry);
+    if (value < least || value > most)
+      fail(entry.value,
+           fmt::format("'{}' must be from {} to {}, not {}", entry.name(), least, most, value));
+    return value;
+  }
+
+  [[nodiscard]] Steps steps(const Entry& list, const Within& within) {
     if (!list.value.IsSequence() && !list.value.IsNull())
       fail(list.value, fmt::format("'{}' must be a list of passes", list.name()));
     Steps result;
     for (const YAML::Node& item : list.value) {
       if (item.IsNull()) fail(list.key, fmt::format("'{}' has an empty item", list.name()));
-      result.push_back(step(item, stage, depth));
+      result.push_back(step(item, within));
     }
     return result;
   }
 
-  [[nodiscard]] Step step(const YAML::Node& item, ir::Stage stage, int depth) const {
+  [[nodiscard]] Step step(const YAML::Node& item, const Within& within) {
     const std::string expected = "expected 'Name', 'Name: {option: value}' or 'repeat: [passes]'";
     const std::vector<Entry> found =
         item.IsScalar() ? std::vector<Entry>{{item, YAML::Node()}} : entries(item, expected);
     if (found.size() != 1) fail(found.empty() ? item : found[1].key, expected);
     const Entry& entry = found[0];
-    if (entry.name() != "repeat") return {run_pass(entry, stage)};
+    if (entry.name() == "choices") {
+      if (!within.may_mark || !entry.value.IsNull() || std::exchange(has_mark_, true))
+        fail(entry.key, "the item 'choices' marks one point, directly in 'oir', and has no value");
+      return {Mark()};
+    }
+    if (entry.name() != "repeat") return named_step(entry, within);
     if (entry.value.IsNull()) fail(entry.key, "'repeat' must be a list of passes");
-    if (depth == deepest_repeat) fail(entry.key, "'repeat' is nested too deeply");
-    return {Repeat{steps(entry, stage, depth + 1)}};
+    if (within.depth == deepest_repeat) fail(entry.key, "'repeat' is nested too deeply");
+    return {Repeat{steps(entry, {within.stage, within.depth + 1, false, within.is_group})}};
   }
 
-  [[nodiscard]] RunPass run_pass(const Entry& entry, ir::Stage stage) const {
-    const auto found = registered_passes().find(entry.name());
-    if (found == registered_passes().end()) {
+  // A name may be both a pass's and a transformation's. The options then tell which is meant.
+  [[nodiscard]] Step named_step(const Entry& entry, const Within& within) const {
+    const auto transformations = result_.transformations();
+    const auto what =
+        transformations.contains(entry.name()) ? transformations.at(entry.name()) : nullptr;
+    const Pass* pass = registered_passes().contains(entry.name())
+                           ? &registered_passes().at(entry.name())
+                           : nullptr;
+    if (!what && !pass) {
       std::vector<std::string> choices = keys_of(registered_passes());
+      std::ranges::copy(keys_of(transformations), std::back_inserter(choices));
       choices.emplace_back("repeat");
       fail(entry.key, unknown_name("pass", entry.name(), choices));
     }
-    const Pass& pass = found->second;
-    if (pass.stage > stage)
-      fail(entry.key, fmt::format("'{}' works on OIR; move it from 'gtir' to 'oir'", pass.name));
-
-    RunPass result{.pass = &pass};
-    for (const Option& option : pass.options) result.options[option.name] = option.default_value;
+    std::vector<std::string> of_pass;
+    std::vector<std::string> of_transformation;
+    if (pass) std::ranges::transform(pass->options, std::back_inserter(of_pass), &Option::name);
+    if (what) {
+      std::ranges::transform(what->parameters, std::back_inserter(of_transformation),
+                             &Parameter::name);
+      std::ranges::copy(selector_keys(), std::back_inserter(of_transformation));
+    }
+    bool fits_pass = pass != nullptr;
+    bool fits_transformation = what != nullptr;
+    bool prefers_pass = !within.is_typed && !within.is_group;
+    std::vector<Entry> settings;
     for (const Entry& setting :
-         entries(entry.value, fmt::format("expected '{}: {{option: value}}'", pass.name))) {
-      if (pass.options.empty()) fail(setting.key, fmt::format("'{}' has no options", pass.name));
-      const auto option = std::ranges::find(pass.options, setting.name(), &Option::name);
-      if (option == pass.options.end())
+         entries(entry.value, fmt::format("expected '{}: {{option: value}}'", entry.name()))) {
+      check_option(entry.name(), setting, of_pass, of_transformation);
+      if (setting.value.IsScalar() && setting.value.Scalar() == "auto" &&
+          std::ranges::count(selector_keys(), setting.name()) == 0) {
+        prefers_pass = true;
+        continue;
+      }
+      fits_pass = fits_pass && std::ranges::count(of_pass, setting.name()) > 0;
+      fits_transformation =
+          fits_transformation && std::ranges::count(of_transformation, setting.name()) > 0;
+      if (!fits_pass && !fits_transformation)
         fail(setting.key,
-             unknown_name(pass.name + " option", setting.name(), keys_of(result.options)));
-      const std::int64_t value = integer(setting);
-      if (value < option->least || value > option->most)
-        fail(setting.value, fmt::format("'{}' must be from {} to {}, not {}", option->name,
-                                        option->least, option->most, value));
-      result.options[option->name] = value;
+             fmt::format("'{}' has options of both the pass and the transformation", entry.name()));
+      settings.push_back(setting);
+    }
+    const bool is_pass = fits_pass && (prefers_pass || !fits_transformation);
+    if ((is_pass ? pass->stage : ir::Stage::Oir) > within.stage)
+      fail(entry.key, fmt::format("'{}' works on OIR; move it from 'gtir' to 'oir'", entry.name()));
+    if (!is_pass) return {transform(entry, what, settings, within)};
+    if (within.is_group && pass->schedules)
+      fail(entry.key,
+           fmt::format("'{}' runs once, after all other passes, so it cannot be in a group",
+                       pass->name));
+    RunPass result{.pass = pass};
+    for (const Option& option : pass->options) {
+      const auto setting = std::ranges::find(settings, option.name, &Entry::name);
+      result.options[option.name] = setting == settings.end()
+                                        ? option.default_value
+                                        : integer(*setting, option.least, option.most);
+    }
+    return {result};
+  }
+
+  void check_option(const std::string& name, const Entry& setting, std::vector<std::string> known,
+                    const std::vector<std::string>& more) const {
+    std::ranges::copy(more, std::back_inserter(known));
+    if (known.empty()) fail(setting.key, fmt::format("'{}' has no options", name));
+    if (std::ranges::count(known, setting.name()) == 0)
+      fail(setting.key, unknown_name(name + " option", setting.name(), known));
+  }
+
+  [[nodiscard]] Argument argument(const Entry& setting, const Parameter& parameter) const {
+    if (std::holds_alternative<std::int64_t>(parameter.default_value))
+      return integer(setting, parameter.least, parameter.most);
+    std::vector<Entry> items;
+    if (!setting.value.IsSequence()) items.push_back(setting);
+    if (setting.value.IsSequence())
+      for (const YAML::Node& item : setting.value) items.push_back({setting.key, item});
+    if (items.empty()) fail(setting.value, fmt::format("'{}' is empty", setting.name()));
+    Numbers numbers;
+    Names names;
+    for (const Entry& item : items) {
+      if (std::holds_alternative<Names>(parameter.default_value))
+        names.push_back(word(item));
+      else
+        numbers.push_back(integer(item, parameter.least, parameter.most));
+    }
+    return names.empty() ? Argument(numbers) : Argument(names);
+  }
+
+  [[nodiscard]] Transform transform(const Entry& entry,
+                                    const std::shared_ptr<const Transformation>& what,
+                                    const std::vector<Entry>& settings,
+                                    const Within& within) const {
+    constexpr int most = std::numeric_limits<int>::max();
+    Transform result{.what = what,
+                     .origin = fmt::format("{}:{}", file_, location_of(entry.key.Mark()).line)};
+    Selector& where = result.where;
+    const std::map<std::string, std::string*> words = {{"kernel", &where.kernel},
+                                                       {"loop", &where.loop},
+                                                       {"array", &where.array},
+                                                       {"shape", &where.shape}};
+    for (const Entry& setting : settings) {
+      const std::string& name = setting.name();
+      if (words.contains(name)) *words.at(name) = word(setting);
+      if (name == "line") where.line = static_cast<int>(integer(setting, 1, most));
+      if (name == "match") where.match = integer(setting, 0, most);
+      if (const auto parameter = std::ranges::find(what->parameters, name, &Parameter::name);
+          parameter != what->parameters.end())
+        result.arguments[name] = argument(setting, *parameter);
+    }
+    result.times = within.is_typed || where.names_a_place() ? Times::Once : Times::Everywhere;
+    if (const auto apply = std::ranges::find(settings, "apply", &Entry::name);
+        apply != settings.end()) {
+      const auto* times = std::ranges::find(times_words, word(*apply));
+      if (times == times_words.end())
+        fail(apply->value,
+             unknown_name("way to apply", word(*apply), {times_words.begin(), times_words.end()}));
+      result.times = static_cast<Times>(times - times_words.begin());
+      if (result.times != Times::Once && (where.match || !where.shape.empty()))
+        fail(apply->value, "'match' and 'shape' name one match, which is taken once");
     }
     return result;
   }
 
   std::string file_;
+  std::filesystem::path built_ins_;
+  Pipeline result_;
+  bool has_mark_ = false;
 };
-
-YAML::Node to_yaml(const Steps& steps);
-
-YAML::Node to_yaml(const RunPass& step) {
-  YAML::Node settings;
-  for (const Option& option : step.pass->options)
-    if (const std::int64_t value = step.options.at(option.name); value != option.default_value)
-      settings[option.name] = value;
-  if (settings.size() == 0) return YAML::Node(step.pass->name);
-  settings.SetStyle(YAML::EmitterStyle::Flow);
-  YAML::Node item;
-  item[step.pass->name] = settings;
-  return item;
-}
-
-YAML::Node to_yaml(const Repeat& repeat) {
-  YAML::Node item;
-  item["repeat"] = to_yaml(repeat.steps);
-  item["repeat"].SetStyle(YAML::EmitterStyle::Flow);
-  return item;
-}
-
-YAML::Node to_yaml(const Steps& steps) {
-  YAML::Node list(YAML::NodeType::Sequence);
-  for (const Step& step : steps)
-    list.push_back(std::visit([](const auto& action) { return to_yaml(action); }, step.action));
-  return list;
-}
 
 }  // namespace
 
-Pipeline parse_pipeline(const std::string& yaml, const std::string& file) {
+std::map<std::string, std::shared_ptr<const Transformation>> Pipeline::transformations() const {
+  std::map<std::string, std::shared_ptr<const Transformation>> all;
+  for (const auto& [name, what] : registered_transformations())
+    all[name] = {std::shared_ptr<void>(), &what};  // The registry owns it.
+  for (const Group& group : groups) all[group.whole->name] = group.whole;
+  return all;
+}
+
+std::vector<std::string> built_in_pipelines(const std::filesystem::path& built_ins) {
+  std::vector<std::string> names;
+  if (built_ins.empty()) return names;
+  for (const std::filesystem::path& file : std::filesystem::directory_iterator(built_ins))
+    if (file.extension() == ".yaml") names.push_back(file.stem().string());
+  std::ranges::sort(names);
+  return names;
+}
+
+Pipeline built_in_pipeline(const std::string& name, const std::filesystem::path& built_ins) {
+  Pipeline pipeline = load_pipeline(built_ins / (name + ".yaml"));
+  pipeline.base = std::make_shared<const Pipeline>(pipeline);
+  pipeline.base_name = name;
+  return pipeline;
+}
+
+Step parse_choice(const std::string& yaml, const Pipeline& pipeline) {
   try {
-    return Loader(file).pipeline(YAML::LoadAll(yaml));
+    return Loader("", {}, pipeline).choice(YAML::Load(yaml));
+  } catch (const YAML::Exception&) {
+    throw ir::InputError({}, "the options must be written as (name=value, sizes=(32, 8))");
+  }
+}
+
+Pipeline parse_pipeline(const std::string& yaml, const std::string& file,
+                        const std::filesystem::path& built_ins) {
+  try {
+    return Loader(file, built_ins).pipeline(YAML::LoadAll(yaml));
   } catch (const YAML::Exception& error) {
     throw ir::InputError(location_of(error.mark), "invalid YAML: " + error.msg, file);
   }
 }
 
-Pipeline load_pipeline(const std::filesystem::path& file) {
+Pipeline load_pipeline(const std::filesystem::path& file, const std::filesystem::path& built_ins) {
   const std::ifstream stream(file);
   if (!stream || std::filesystem::is_directory(file)) {
     const std::string cause = std::generic_category().message(stream ? EISDIR : errno);
@@ -205,16 +377,7 @@ Pipeline load_pipeline(const std::filesystem::path& file) {
   }
   std::ostringstream yaml;
   yaml << stream.rdbuf();
-  return parse_pipeline(yaml.str(), file.string());
-}
-
-std::string pipeline_text(const Pipeline& pipeline) {
-  YAML::Node root;
-  root["version"] = format_version;
-  if (!pipeline.gtir.empty()) root["gtir"] = to_yaml(pipeline.gtir);
-  if (!pipeline.oir.empty()) root["oir"] = to_yaml(pipeline.oir);
-  for (const auto& [kernel, steps] : pipeline.kernels) root["kernels"][kernel] = to_yaml(steps);
-  return YAML::Dump(root) + "\n";
+  return parse_pipeline(yaml.str(), file.string(), built_ins);
 }
 
 }  // namespace stencilcc::passes

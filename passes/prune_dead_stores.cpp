@@ -16,7 +16,7 @@ namespace stencilcc::passes {
 using namespace ir;
 namespace {
 
-void run(Region& region, Context& context) {
+void run_prune_dead_stores(Region& region, Context& context) {
   Dependences dependences(region);
   std::set<SymbolId> read;
   for (const SymbolId id : uses(region.body).read) read.insert(region.owner(id));
@@ -32,13 +32,13 @@ void run(Region& region, Context& context) {
   remove_unused(region, region.body);
 }
 
-const bool registered = add_pass({"PruneDeadStores",
-                                  "Removes work whose result is never read",
-                                  Stage::Gtir,
-                                  {},
-                                  run,
-                                  false,
-                                  any_platform()});
+const bool prune_dead_stores_added = add_pass({"PruneDeadStores",
+                                               "Removes work whose result is never read",
+                                               Stage::Gtir,
+                                               {},
+                                               run_prune_dead_stores,
+                                               false,
+                                               any_platform()});
 
 }  // namespace
 }  // namespace stencilcc::passes

@@ -87,19 +87,19 @@ class Sharer {
   Substitution names_;
 };
 
-void run(Region& region, Context& context) {
+void run_share_values(Region& region, Context& context) {
   Dependences dependences(region);
   if (const int count = share_values(dependences, region.body, region.assumptions); count > 0)
     context.applied(region.location,
                     fmt::format("{} values that were computed twice are shared", count));
 }
 
-const bool registered =
+const bool share_values_added =
     add_pass({"ShareValues",
               "Computes each named value, such as a lambda's, once at each point",
               Stage::Gtir,
               {},
-              run,
+              run_share_values,
               false,
               any_platform()});
 

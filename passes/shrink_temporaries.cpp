@@ -12,6 +12,8 @@
 // A work array that may be read after the region is made private too, if every iteration stores to
 // the same elements. The last iteration then stores to the real one as well.
 
+#include "passes/shrink_temporaries.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -144,41 +146,6 @@ void drop_initial_value(Region& region, SymbolId field) {
   });
 }
 
-void shrink(Region& region, Context& context, Dependences& dependences, SymbolId field) {
-  const Lifetimes all = lifetimes(dependences, region.body, field);
-  Verdict verdict = dependences.separate_from_all(field);
-  verdict.assumptions.add(all.complete.assumptions);
-  const std::string name = region[field].name;
-  if (const auto& reason = verdict ? all.complete.refusal : verdict.refusal)
-    context.refused(region.location, fmt::format("{} is stored whole: {}", name, *reason));
-  if (!verdict) return;
-  if (all.complete && region[field].role == Role::Local) {
-    region.assumptions.add(verdict.assumptions);
-    drop_initial_value(region, field);
-  }
-
-  for (const Lifetime& lifetime : all.found) {
-    const auto own = accesses_to(region, lifetime.statements(), lifetime.scope, field);
-    const std::vector<std::size_t> axes = varying_axes(dependences.model(), lifetime, own);
-    if (axes.size() == region[field].axes.size() &&
-        (declares(*lifetime.block, field) || !is_in_spatial_loop(region, lifetime)))
-      continue;
-    std::vector<BufferAxis> kept;
-    for (const std::size_t axis : axes)
-      if (const auto measured = stored_part(dependences.model(), own, axis))
-        kept.push_back(*measured);
-    Verdict fits = dependences.distinct_elements(field);
-    fits &= verdict;
-    if (kept.size() < axes.size() || !fits) continue;
-    context.applied(own[0].location,
-                    kept.empty() ? fmt::format("{} becomes a scalar", name)
-                                 : fmt::format("{} becomes a private array with {} of its {} axes",
-                                               name, kept.size(), region[field].axes.size()));
-    region.assumptions.add(fits.assumptions);
-    replace_field(region, lifetime, field, kept);
-  }
-}
-
 bool is_used_by_call(const Region& region, SymbolId field) {
   bool found = false;
   visit(region.body,
@@ -220,9 +187,10 @@ void privatize(Region& region, Context& context, Dependences& dependences, Symbo
   }
 }
 
-void run(Region& region, Context& context) {
+void run_shrink_temporaries(Region& region, Context& context) {
   Dependences dependences(region);
-  for (const SymbolId field : temporary_fields(region)) shrink(region, context, dependences, field);
+  for (const SymbolId field : temporary_fields(region))
+    shrink_temporary(region, context, dependences, field);
   for (const SymbolId id : assigned(region.body))
     if (const Symbol& field = region[id];
         field.is_field() && !field.is_temporary() && field.path.empty() && !field.view_of &&
@@ -231,14 +199,50 @@ void run(Region& region, Context& context) {
   remove_unused(region, region.body);
 }
 
-const bool registered =
+const bool shrink_temporaries_added =
     add_pass({"ShrinkTemporaries",
               "Makes work arrays private, and cuts temporaries down to slabs, columns or scalars",
               Stage::Gtir,
               {},
-              run,
+              run_shrink_temporaries,
               false,
               any_platform()});
 
 }  // namespace
+
+void shrink_temporary(Region& region, Context& context, Dependences& dependences, SymbolId field) {
+  const Lifetimes all = lifetimes(dependences, region.body, field);
+  Verdict verdict = dependences.separate_from_all(field);
+  verdict.assumptions.add(all.complete.assumptions);
+  const std::string name = region[field].name;
+  if (const auto& reason = verdict ? all.complete.refusal : verdict.refusal)
+    context.refused(region.location, fmt::format("{} is stored whole: {}", name, *reason));
+  if (!verdict) return;
+  if (all.complete && region[field].role == Role::Local) {
+    region.assumptions.add(verdict.assumptions);
+    drop_initial_value(region, field);
+  }
+
+  for (const Lifetime& lifetime : all.found) {
+    const auto own = accesses_to(region, lifetime.statements(), lifetime.scope, field);
+    const std::vector<std::size_t> axes = varying_axes(dependences.model(), lifetime, own);
+    if (axes.size() == region[field].axes.size() &&
+        (declares(*lifetime.block, field) || !is_in_spatial_loop(region, lifetime)))
+      continue;
+    std::vector<BufferAxis> kept;
+    for (const std::size_t axis : axes)
+      if (const auto measured = stored_part(dependences.model(), own, axis))
+        kept.push_back(*measured);
+    Verdict fits = dependences.distinct_elements(field);
+    fits &= verdict;
+    if (kept.size() < axes.size() || !fits) continue;
+    context.applied(own[0].location,
+                    kept.empty() ? fmt::format("{} becomes a scalar", name)
+                                 : fmt::format("{} becomes a private array with {} of its {} axes",
+                                               name, kept.size(), region[field].axes.size()));
+    region.assumptions.add(fits.assumptions);
+    replace_field(region, lifetime, field, kept);
+  }
+}
+
 }  // namespace stencilcc::passes

@@ -100,7 +100,7 @@ class Estimator {
   std::map<Domain, Work> domains_;
 };
 
-void run(Region& region, Context& context) {
+void run_skip_small_calls(Region& region, Context& context) {
   if (region.small || region.in_team || region.has_own_threads || region.vector_math ||
       !region.reductions.empty())
     return;
@@ -118,12 +118,12 @@ void run(Region& region, Context& context) {
   context.applied(region.location, "a call with little work runs the original code");
 }
 
-const bool registered =
+const bool skip_small_calls_added =
     add_pass({"SkipSmallCalls",
               "Leaves a call to the original code if it is too small to pay for the set-up",
               Stage::Gtir,
               {},
-              run});
+              run_skip_small_calls});
 
 }  // namespace
 }  // namespace stencilcc::passes

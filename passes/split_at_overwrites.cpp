@@ -122,7 +122,7 @@ Block in_pieces(Region& region, Stmt stmt, const Plan& plan) {
   return result;
 }
 
-void run(Region& region, Context& context) {
+void run_split_at_overwrites(Region& region, Context& context) {
   Dependences dependences(region);
   innermost_first(region.body, nullptr, [&](Block& block, const Scope& scope) {
     for (std::size_t n = block.size(); n-- > 0;) {
@@ -154,11 +154,12 @@ void run(Region& region, Context& context) {
   });
 }
 
-const bool registered = add_pass({"SplitAtOverwrites",
-                                  "Cuts a loop where it overwrites an operand of every iteration",
-                                  Stage::Oir,
-                                  {},
-                                  run});
+const bool split_at_overwrites_added =
+    add_pass({"SplitAtOverwrites",
+              "Cuts a loop where it overwrites an operand of every iteration",
+              Stage::Oir,
+              {},
+              run_split_at_overwrites});
 
 }  // namespace
 }  // namespace stencilcc::passes

@@ -122,20 +122,20 @@ class Splitter {
   Dependences dependences_;
 };
 
-void run(Region& region, Context& context) {
+void run_split_intervals(Region& region, Context& context) {
   Splitter splitter(region, context);
   outermost_first(region.body, nullptr,
                   [&](Block& block, const Scope& scope) { splitter.run(block, scope); });
   remove_unused(region, region.body);
 }
 
-const bool registered = add_pass(
+const bool split_intervals_added = add_pass(
     {"SplitIntervals",
      "Splits sequential and innermost loops at conditions on their counters",
      Stage::Gtir,
      {{"nests_only", 0, 0, 1, "Split only at conditions that hold whole loops"},
       {"max_statements", 120, 0, 10000, "The most statements that one loop's splits may add"}},
-     run,
+     run_split_intervals,
      false,
      any_platform()});
 

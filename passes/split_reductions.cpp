@@ -94,9 +94,9 @@ class Chunker {
   Expr number_;
 };
 
-class Splitter {
+class ReductionSplitter {
  public:
-  Splitter(Region& region, Context& context)
+  ReductionSplitter(Region& region, Context& context)
       : region_(&region), context_(&context), dependences_(region) {}
 
   void run(Block& block, const Scope& scope) {
@@ -146,13 +146,13 @@ class Splitter {
   Dependences dependences_;
 };
 
-const bool registered =
+const bool split_reductions_added =
     add_pass({"SplitReductions",
               "Makes loops with minima, maxima and sums parallel, in chunks of a fixed size",
               Stage::Oir,
               {},
               [](Region& region, Context& context) {
-                Splitter(region, context).run(region.body, nullptr);
+                ReductionSplitter(region, context).run(region.body, nullptr);
               }});
 
 }  // namespace

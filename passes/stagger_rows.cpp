@@ -141,7 +141,7 @@ Stmt staggered(Region& region, const Stmt& nest, std::int64_t lag) {
   return {std::move(groups), nest.location, nest.comment};
 }
 
-void run(Region& region, Context& context) {
+void run_stagger_rows(Region& region, Context& context) {
   Dependences dependences(region);
   innermost_first(region.body, nullptr, [&](Block& block, const Scope& scope) {
     for (Stmt& stmt : block) {
@@ -165,12 +165,12 @@ void run(Region& region, Context& context) {
   });
 }
 
-const bool registered =
+const bool stagger_rows_added =
     add_pass({"StaggerRows",
               "Runs several rows of an in-place sweep at once, each a few points behind the last",
               Stage::Oir,
               {{"most_operations", 100, 0, 100000, "The most operations at a point", {0}}},
-              run});
+              run_stagger_rows});
 
 }  // namespace
 }  // namespace stencilcc::passes

@@ -35,7 +35,7 @@ std::int64_t planes_in_use(const std::vector<Access>& all, SymbolId counter) {
   return planes.size() > fields.size() ? static_cast<std::int64_t>(planes.size()) : 0;
 }
 
-void run(Region& region, Context& context) {
+void run_tile_planes(Region& region, Context& context) {
   Dependences dependences(region);
   Model& model = dependences.model();
   const LoopAction action = [&](Stmt& stmt, const Scope& scope, std::vector<Header> team) {
@@ -85,16 +85,16 @@ void run(Region& region, Context& context) {
   for_each_loop(dependences, region.body, nullptr, {}, action);
 }
 
-const bool registered = add_pass({"MapTiling",
-                                  "Tiles the middle loop of stencils that reuse planes",
-                                  Stage::Oir,
-                                  {{"rows",
-                                    0,
-                                    0,
-                                    1 << 20,
-                                    "Rows in a tile; 0 fits them to the cache at run time",
-                                    {8, 16, 32, 64}}},
-                                  run});
+const bool tile_planes_added = add_pass({"MapTiling",
+                                         "Tiles the middle loop of stencils that reuse planes",
+                                         Stage::Oir,
+                                         {{"rows",
+                                           0,
+                                           0,
+                                           1 << 20,
+                                           "Rows in a tile; 0 fits them to the cache at run time",
+                                           {8, 16, 32, 64}}},
+                                         run_tile_planes});
 
 }  // namespace
 }  // namespace stencilcc::passes

@@ -21,15 +21,16 @@
 #include "passes/shared/dead_code.h"
 #include "passes/shared/loops.h"
 #include "passes/shared/skewed_tiles.h"
+#include "passes/transformation.h"
 
 namespace stencilcc::passes {
 using namespace ir;
 namespace {
 
-class Builder {
+class TimeTiler {
  public:
-  Builder(Region& region, Dependences& dependences, const Stmt& time, const Scope& scope,
-          const SweepPlan& plan)
+  TimeTiler(Region& region, Dependences& dependences, const Stmt& time, const Scope& scope,
+            const SweepPlan& plan)
       : region_(&region), dependences_(&dependences), time_(&time), scope_(scope), plan_(&plan) {}
 
   // The condition under which the tiles are used, and their code.
@@ -139,32 +140,37 @@ bool is_time_loop(const Region& region, const Loop& loop, const Scope& scope) {
          });
 }
 
-std::optional<std::string> why_not(const SweepPlan& plan, const Context& context) {
-  if (plan.verdict && cost(plan.step) > context.option("most_operations") * plan.point_bytes)
-    return "its time goes into arithmetic, not into memory";
-  return plan.verdict.refusal;
+// The most steps that the loop has, if it is one that could be tiled.
+std::optional<Expr> steps_of(Dependences& dependences, const Stmt& stmt, const Scope& scope) {
+  const Region& region = dependences.region();
+  const Loop& time = *stmt.as<Loop>();
+  if (!has_plain_header(dependences.model(), time) || std::abs(*constant_value(time.step)) != 1 ||
+      !has_signed_header(region, time) || has_threads(time.body) ||
+      !is_time_loop(region, time, inside(scope, stmt)) || dependences.is_parallel(time, scope))
+    return std::nullopt;
+  return upper_bound(dependences.model(), scope, trip_count(header(time)));
 }
 
-void run(Region& region, Context& context) {
+SweepPlan plan_steps(Region& region, Dependences& dependences, const Stmt& stmt,
+                     const Scope& scope) {
+  return plan_sweeps(region, dependences, stmt.as<Loop>()->body, inside(scope, stmt), 2,
+                     Within::Independent);
+}
+
+void run_tile_time(Region& region, Context& context) {
   if (region.in_team) return;
   Dependences dependences(region);
-  Model& model = dependences.model();
   const LoopAction action = [&](Stmt& stmt, const Scope& scope, const std::vector<Header>& team) {
-    const Loop& time = *stmt.as<Loop>();
-    if (!team.empty() || time.schedule.threads) return true;
-    const Scope step = inside(scope, stmt);
-    if (!has_plain_header(model, time) || std::abs(*constant_value(time.step)) != 1 ||
-        !has_signed_header(region, time) || has_threads(time.body) ||
-        !is_time_loop(region, time, step) || dependences.is_parallel(time, scope))
-      return false;
-    const auto steps = upper_bound(model, scope, trip_count(header(time)));
+    if (!team.empty() || stmt.as<Loop>()->schedule.threads) return true;
+    const auto steps = steps_of(dependences, stmt, scope);
     if (!steps) return false;
-    const SweepPlan plan =
-        plan_sweeps(region, dependences, time.body, step, 2, Within::Independent);
-    const std::string name = region[time.counter].name;
-    if (const auto why = why_not(plan, context)) {
-      context.refused(stmt.location,
-                      fmt::format("the {} loop is not tiled in time: {}", name, *why));
+    SweepPlan plan = plan_steps(region, dependences, stmt, scope);
+    if (cost(plan.step) > context.option("most_operations") * plan.point_bytes)
+      plan.verdict &= Verdict::no("its time goes into arithmetic, not into memory");
+    const std::string name = region[stmt.as<Loop>()->counter].name;
+    if (!plan.verdict) {
+      context.refused(stmt.location, fmt::format("the {} loop is not tiled in time: {}", name,
+                                                 *plan.verdict.refusal));
       return false;
     }
     context.applied(
@@ -174,15 +180,44 @@ void run(Region& region, Context& context) {
                     name, plan.axes[0].name,
                     plan.axes.size() > 1 ? " and " + plan.axes[1].name : "", plan.slope));
     region.assumptions.add(plan.verdict.assumptions);
-    If choice = Builder(region, dependences, stmt, step, plan)
-                    .build(*steps, context.option("steps"), context.option("width"));
-    offer(stmt, std::move(choice));
+    offer(stmt, TimeTiler(region, dependences, stmt, inside(scope, stmt), plan)
+                    .build(*steps, context.option("steps"), context.option("width")));
     return true;
   };
   for_each_loop(dependences, region.body, nullptr, {}, action);
 }
 
-const bool registered =
+std::vector<Place> find_time_loops(Region& region) {
+  return loops_where(region, [&](const Cursor& at) {
+    return !at.in_threads && !has_threads({&at.stmt(), 1}) &&
+           is_time_loop(region, at.loop(), inside(at.scope, at.stmt()));
+  });
+}
+
+Verdict tile_time_at(Edit& edit, const Place& place) {
+  const Cursor at = edit.at(place);
+  if (edit.region.in_team) return Verdict::no("a team is already running here");
+  const auto steps = steps_of(edit.dependences, at.stmt(), at.scope);
+  if (!steps)
+    return Verdict::no("it is no sequential loop with step 1 whose length is known on entry");
+  const SweepPlan plan = plan_steps(edit.region, edit.dependences, at.stmt(), at.scope);
+  if (!edit.allows(plan.verdict)) return plan.verdict;
+  offer(at.stmt(),
+        TimeTiler(edit.region, edit.dependences, at.stmt(), inside(at.scope, at.stmt()), plan)
+            .build(*steps, edit.number("steps"), edit.number("width")));
+  return {};
+}
+
+const bool time_tiling_added = add_transformation(
+    {"TimeTiling",
+     "Runs several steps of a time loop on each part of the domain, on threads",
+     {{"steps", 0, 0, 4096, "Steps at once; 0 fits them to the cache at run time"},
+      {"width", 0, 0, 1 << 20, "Width of a tile on the second axis; 0 fits it to the cache"}},
+     find_time_loops,
+     tile_time_at,
+     {Platform::Host}});
+
+const bool tile_time_added =
     add_pass({"TimeTiling",
               "Runs several steps of a time loop on each part of the domain, in skewed tiles",
               Stage::Oir,
@@ -199,7 +234,7 @@ const bool registered =
                 "Width of a tile on the second axis; 0 fits it to the cache",
                 {16, 32, 64, 512, 1024}},
                {"most_operations", 10, 0, 1000000, "The most operations for each byte of a point"}},
-              run});
+              run_tile_time});
 
 }  // namespace
 }  // namespace stencilcc::passes

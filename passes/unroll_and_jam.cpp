@@ -66,7 +66,7 @@ Stmt jammed(Region& region, Stmt nest, std::int64_t count) {
   return result;
 }
 
-void run(Region& region, Context& context) {
+void run_unroll_and_jam(Region& region, Context& context) {
   const std::int64_t count = context.option("rows");
   if (count == 1) return;
   Dependences dependences(region);
@@ -94,13 +94,13 @@ void run(Region& region, Context& context) {
   });
 }
 
-const bool registered =
+const bool unroll_and_jam_added =
     add_pass({"UnrollAndJam",
               "Runs the recurrences of a few independent rows in one loop",
               Stage::Oir,
               {{"rows", 4, 1, 8, "Rows at once", {1, 2, 8}},
                {"most_operations", 100, 0, 100000, "The most operations in a recurrence"}},
-              run});
+              run_unroll_and_jam});
 
 }  // namespace
 }  // namespace stencilcc::passes

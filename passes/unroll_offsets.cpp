@@ -31,7 +31,7 @@ bool moves_over_neighbours(const Region& region, const Loop& loop, const Scope& 
   });
 }
 
-void run(Region& region, Context& context) {
+void run_unroll_offsets(Region& region, Context& context) {
   innermost_first(region.body, nullptr, [&](Block& block, const Scope& scope) {
     for (std::size_t n = block.size(); n-- > 0;) {
       const auto* loop = block[n].as<Loop>();
@@ -47,13 +47,13 @@ void run(Region& region, Context& context) {
   });
 }
 
-const bool registered =
+const bool unroll_offsets_added =
     add_pass({"UnrollOffsets",
               "Writes out short loops over a stencil's offsets",
               Stage::Gtir,
               {{"most_trips", 17, 1, 1000, "The most iterations to write out"},
                {"most_statements", 100, 1, 100000, "The most statements that one loop may become"}},
-              run,
+              run_unroll_offsets,
               false,
               any_platform()});
 

@@ -42,7 +42,7 @@ std::optional<Expr> vector_version(const Expr& node) {
   return call(fmt::format("stencil_{}{}", name, is_float ? "f" : ""), node->type, arguments);
 }
 
-void run(Region& region, Context& context) {
+void run_vector_math(Region& region, Context& context) {
   if (!region.vector_math) return;
   modify(region.body, [&](Stmt& stmt) {
     auto* loop = stmt.as<Loop>();
@@ -57,12 +57,12 @@ void run(Region& region, Context& context) {
   });
 }
 
-const bool registered =
+const bool vector_math_added =
     add_pass({"VectorMath",
               "Calls vector versions of exp and kin, under the clause vector_math",
               Stage::Oir,
               {},
-              run,
+              run_vector_math,
               true});
 
 }  // namespace

@@ -14,7 +14,7 @@ namespace stencilcc::passes {
 using namespace ir;
 namespace {
 
-void run(Region& region, Context& context) {
+void run_vectorize(Region& region, Context& context) {
   Dependences dependences(region);
   outermost_first(region.body, nullptr, [&](Block& block, const Scope& scope) {
     for (Stmt& stmt : block) {
@@ -30,8 +30,8 @@ void run(Region& region, Context& context) {
   });
 }
 
-const bool registered =
-    add_pass({"Vectorize", "Marks innermost parallel loops for SIMD", Stage::Oir, {}, run, true});
+const bool vectorize_added = add_pass(
+    {"Vectorize", "Marks innermost parallel loops for SIMD", Stage::Oir, {}, run_vectorize, true});
 
 }  // namespace
 }  // namespace stencilcc::passes

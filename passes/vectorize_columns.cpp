@@ -61,7 +61,7 @@ void sink_in_tiles(Region& region, Model& model, Stmt& stmt, const Scope& scope,
       tile_size(model, whole, scope, team, 64, cache_holds(sunk.elements_per_column + field_rows));
 }
 
-void run(Region& region, Context& context) {
+void run_vectorize_columns(Region& region, Context& context) {
   Dependences dependences(region);
   const LoopAction action = [&](Stmt& stmt, const Scope& scope, const std::vector<Header>& team) {
     const Loop& loop = *stmt.as<Loop>();
@@ -87,11 +87,12 @@ void run(Region& region, Context& context) {
   for_each_loop(dependences, region.body, nullptr, {}, action);
 }
 
-const bool registered = add_pass({"VectorizeColumns",
-                                  "Runs the sweeps of neighbouring columns side by side, in tiles",
-                                  Stage::Oir,
-                                  {},
-                                  run});
+const bool vectorize_columns_added =
+    add_pass({"VectorizeColumns",
+              "Runs the sweeps of neighbouring columns side by side, in tiles",
+              Stage::Oir,
+              {},
+              run_vectorize_columns});
 
 }  // namespace
 }  // namespace stencilcc::passes

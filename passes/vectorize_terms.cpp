@@ -113,8 +113,8 @@ Stmt in_blocks(Region& region, Stmt row, const Polynomial& start, FoldedBody bod
   return row;
 }
 
-void run_on(Region& region, Context& context, Dependences& dependences, Stmt& row,
-            const Scope& scope) {
+void vectorize_row(Region& region, Context& context, Dependences& dependences, Stmt& row,
+                   const Scope& scope) {
   const Loop& loop = *row.as<Loop>();
   if (!suits_vectors(region, loop) || constant_value(loop.step) != 1 ||
       !has_plain_header(dependences.model(), loop) || !has_signed_header(region, loop))
@@ -138,21 +138,21 @@ void run_on(Region& region, Context& context, Dependences& dependences, Stmt& ro
   row = in_blocks(region, std::move(row), start, std::move(*body));
 }
 
-void run(Region& region, Context& context) {
+void run_vectorize_terms(Region& region, Context& context) {
   Dependences dependences(region);
   innermost_first(region.body, nullptr, [&](Block& block, const Scope& scope) {
     for (Stmt& stmt : block)
-      if (stmt.as<Loop>()) run_on(region, context, dependences, stmt, scope);
+      if (stmt.as<Loop>()) vectorize_row(region, context, dependences, stmt, scope);
   });
 }
 
-const bool registered =
+const bool vectorize_terms_added =
     add_pass({"VectorizeTerms",
               "Works out the terms of a minimum, a maximum or a sum in vectors, and folds them in "
               "order",
               Stage::Oir,
               {{"least_operations", 24, 0, 1000000, "The least work in the terms of a sum", {8}}},
-              run,
+              run_vectorize_terms,
               true});
 
 }  // namespace

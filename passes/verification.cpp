@@ -33,11 +33,11 @@ std::set<SymbolId> regrouped(const Region& region) {
   return result;
 }
 
-Expr wide(const Expr& expr) { return Polynomial(expr).expr(wide_type()); }
+Expr widened(const Expr& expr) { return Polynomial(expr).expr(wide_type()); }
 
-class Planner {
+class WatchPlanner {
  public:
-  Planner(const Region& source, const Region& tuned)
+  WatchPlanner(const Region& source, const Region& tuned)
       : source_(&source), model_(source), regrouped_(regrouped(source)) {
     for (const SymbolId id : assigned(tuned.body)) changed_.insert(tuned.owner(id));
   }
@@ -101,9 +101,10 @@ class Planner {
     for (std::size_t n = 0; n < box.ranges.size(); ++n) {
       const Axis& axis = shape.axes[n];
       if (const std::optional<Range>& range = box.ranges[n])
-        watch.axes.push_back({{wide(range->first), wide(range->last)}, wide(*axis.stride)});
+        watch.axes.push_back(
+            {{widened(range->first), widened(range->last)}, widened(*axis.stride)});
       else if (axis.extent)
-        watch.axes.push_back({whole(*axis.extent), wide(*axis.stride)});
+        watch.axes.push_back({whole(*axis.extent), widened(*axis.stride)});
     }
     if (!shape.path.empty() && (shape.view_of || watch.axes.size() < box.ranges.size())) {
       plan_.refusal =
@@ -138,7 +139,7 @@ class Planner {
 }  // namespace
 
 Verification plan_verification(const Region& source, const Region& tuned) {
-  return Planner(source, tuned).run();
+  return WatchPlanner(source, tuned).run();
 }
 
 }  // namespace stencilcc::passes

@@ -113,7 +113,7 @@ If build(Region& region, Dependences& dependences, const Stmt& stmt, const Scope
   return {binary(Op::Greater, wide(block_size), wide(band_size)), std::move(waves), {}};
 }
 
-void run(Region& region, Context& context) {
+void run_wavefronts(Region& region, Context& context) {
   if (region.in_team) return;
   Dependences dependences(region);
   Model& model = dependences.model();
@@ -149,12 +149,12 @@ void run(Region& region, Context& context) {
   for_each_loop(dependences, region.body, nullptr, {}, action);
 }
 
-const bool registered =
+const bool wavefronts_added =
     add_pass({"Wavefronts",
               "Runs in-place sweeps on several threads, each lagging behind the last",
               Stage::Oir,
               {},
-              run});
+              run_wavefronts});
 
 }  // namespace
 }  // namespace stencilcc::passes

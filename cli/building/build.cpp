@@ -33,6 +33,8 @@ std::string request_of(const Options& options) {
                  options.file,
                  contents_of(options.file),
                  contents_of(pipeline),
+                 hash_of(options.apply),
+                 options.stages ? contents_of(options.stages->file) : "",
                  options.target->name,
                  building.compiler,
                  hash_of_flags(building.compile_flags),

@@ -18,13 +18,14 @@ void apply_in(const Change& change, Steps& steps) {
   for (Step& step : steps) {
     if (auto* repeat = std::get_if<Repeat>(&step.action))
       apply_in(change, repeat->steps);
-    else if (auto& run = std::get<RunPass>(step.action);
-             run.pass == change.pass && !change.option.empty())
-      run.options.at(change.option) = change.value;
+    else if (auto* run = std::get_if<RunPass>(&step.action);
+             run && run->pass == change.pass && !change.option.empty())
+      run->options.at(change.option) = change.value;
   }
   std::erase_if(steps, [&](const Step& step) {
     if (const auto* repeat = std::get_if<Repeat>(&step.action)) return repeat->steps.empty();
-    return change.option.empty() && std::get<RunPass>(step.action).pass == change.pass;
+    const auto* run = std::get_if<RunPass>(&step.action);
+    return run && change.option.empty() && run->pass == change.pass;
   });
 }
 
@@ -32,9 +33,9 @@ void collect(const Steps& steps, std::vector<const Pass*>& found) {
   for (const Step& step : steps) {
     if (const auto* repeat = std::get_if<Repeat>(&step.action))
       collect(repeat->steps, found);
-    else if (const Pass* pass = std::get<RunPass>(step.action).pass;
-             std::ranges::count(found, pass) == 0)
-      found.push_back(pass);
+    else if (const auto* run = std::get_if<RunPass>(&step.action);
+             run && std::ranges::count(found, run->pass) == 0)
+      found.push_back(run->pass);
   }
 }
 
@@ -43,6 +44,7 @@ void collect(const Steps& steps, std::vector<const Pass*>& found) {
 passes::Pipeline Change::applied_to(passes::Pipeline pipeline) const {
   apply_in(*this, pipeline.gtir);
   apply_in(*this, pipeline.oir);
+  apply_in(*this, pipeline.choices);
   for (auto& [kernel, steps] : pipeline.kernels) apply_in(*this, steps);
   return pipeline;
 }
@@ -56,6 +58,7 @@ std::vector<Change> changes_of(const passes::Pipeline& pipeline) {
   std::vector<const Pass*> listed;
   collect(pipeline.gtir, listed);
   collect(pipeline.oir, listed);
+  collect(pipeline.choices, listed);
   for (const auto& [kernel, steps] : pipeline.kernels) collect(steps, listed);
 
   std::vector<Change> changes;

@@ -65,7 +65,7 @@ class Printer {
         "if ({4}.status_) return {4}.status_;\n"
         "STENCIL_GUARDED(&{4}, {9}{10});\nstencil_wait();\nreturn {4}.status_;\n}}\n",
         binding_->symbol("init"), binding_->symbol("exit"), binding_->symbol("run"),
-        fmt::join(list, ", "), call_, state_, quoted(binding_->name), takes, checks(), store,
+        fmt::join(list, ", "), call_, state_, c_string(binding_->name), takes, checks(), store,
         result);
   }
 
@@ -79,7 +79,7 @@ class Printer {
       const std::string type = type_of(parameter);
       arguments.push_back(is_by_value(parameter) ? "*" + cast(type + "*", value)
                                                  : cast(type, value));
-      formals += fmt::format("{{{}, {}, {}}},\n", quoted(parameter.formal.name),
+      formals += fmt::format("{{{}, {}, {}}},\n", c_string(parameter.formal.name),
                              type_constant(parameter.number),
                              passings.at(static_cast<std::size_t>(parameter.passing)));
     }
@@ -91,7 +91,7 @@ class Printer {
         "return stencil_py_call({2}, {8}, stencil_formals, {0});\n}}\n",
         binding_->symbol("unpack"), state_, values_,
         given_.empty() ? "(void)" + values_ + ";\n" : "", binding_->symbol("run"),
-        fmt::join(arguments, ", "), binding_->symbol("python"), formals, quoted(binding_->name));
+        fmt::join(arguments, ", "), binding_->symbol("python"), formals, c_string(binding_->name));
   }
 
  private:
@@ -138,7 +138,7 @@ class Printer {
     if (parameter.is_optional) uses.emplace_back("STENCIL_OPTIONAL");
     if (uses.empty()) uses.emplace_back("0");
     return fmt::format("stencil_take(&{}, {}, {}, {}, {}, {});\n", call_,
-                       quoted(parameter.formal.name), given_[n], type_constant(parameter.number),
+                       c_string(parameter.formal.name), given_[n], type_constant(parameter.number),
                        parameter.strides.size(), fmt::join(uses, " | "));
   }
 
@@ -158,7 +158,7 @@ class Printer {
     }
     for (const auto& [test, failure] : binding_->limits)
       text += fmt::format("if (!({})) stencil_refuse(&{}, STENCIL_TOO_SMALL, \"%s\", {});\n", test,
-                          call_, quoted(failure));
+                          call_, c_string(failure));
     for (std::size_t n = 0; n < given_.size(); ++n) text += check(n);
     return text.empty() ? "" : fmt::format("if (!{}.status_) {{\n{}}}\n", call_, text);
   }
@@ -180,7 +180,7 @@ class Printer {
           fmt::format("{{\n{}stencil_has_strides(&{}, {}, {});\n}}\n",
                       list(strides_, parameter.strides), call_, parameter.strides.size(), strides_);
     if (text.empty()) return "";
-    return fmt::format("stencil_select(&{}, {}, {});\n{}", call_, quoted(parameter.formal.name),
+    return fmt::format("stencil_select(&{}, {}, {});\n{}", call_, c_string(parameter.formal.name),
                        given_[n], text);
   }
 

@@ -72,7 +72,7 @@ std::string function(const Binding& binding, const std::string& name, bool takes
 
 std::string print_python(const std::vector<Binding>& bindings, const std::string& library,
                          bool takes_device_arrays, std::string pattern) {
-  fill(pattern, "\"libkernels.so\"", quoted(library));
+  fill(pattern, "\"libkernels.so\"", c_string(library));
   if (takes_device_arrays) fill(pattern, "ARRAYS = False", "ARRAYS = True");
   const ir::Dialect no_macros;
   Names names(no_macros);

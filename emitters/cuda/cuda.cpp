@@ -36,7 +36,7 @@ Code emit_in(const std::string& unit, const Input& input) {
 Code emit(const Input& input) { return emit_unit(input, "_gpu", emit_in); }
 
 // The host's flags are for the rest of the file, and for the original code.
-const bool registered =
+const bool cuda_added =
     add_target({.name = "cuda",
                 .summary = "CUDA C++ for nvcc, which the source's loops launch",
                 .platform = Platform::Device,

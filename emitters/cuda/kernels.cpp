@@ -145,7 +145,7 @@ class Printer {
     std::vector<std::string> list = {"stencil_entry* " + entry_};
     for (const Parameter& parameter : outline_.in_order(of_launcher_))
       list.push_back(launcher_type(parameter, print_.type(parameter.type)) + " " + parameter.name);
-    std::vector<std::string> arguments = {entry_, emitters::quoted(name + "_kernel"),
+    std::vector<std::string> arguments = {entry_, emitters::c_string(name + "_kernel"),
                                           name + "_kernel" + outline_.template_arguments(), grid()};
     for (const Parameter& parameter : outline_.in_order(of_kernel_))
       arguments.push_back(parameter.name);

@@ -8,7 +8,6 @@
 
 namespace stencilcc::emitters::gridtools {
 using namespace ir;
-using Kind = Argument::Kind;
 
 Arguments::Arguments(const Outline& outline, Names& names) : outline_(&outline), names_(&names) {}
 
@@ -16,8 +15,8 @@ Reference Arguments::of(const FieldUse& use) {
   const SymbolId owner = outline_->region.owner(use.element->symbol);
   const auto parameter = outline_->parameters.find(owner);
   if (parameter == outline_->parameters.end())
-    return {&add({.kind = Kind::Temporary, .symbol = owner}, ""), use.offset};
-  if (!use.place) return {&add({.kind = Kind::Pointer, .symbol = owner}, "_data")};
+    return {&add({.kind = Argument::Kind::Temporary, .symbol = owner}, ""), use.offset};
+  if (!use.place) return {&add({.kind = Argument::Kind::Pointer, .symbol = owner}, "_data")};
 
   // GridTools lets a field that is stored have no horizontal extent. Its stages never meet across
   // columns, so each such offset can be a field of its own.
@@ -29,24 +28,27 @@ Reference Arguments::of(const FieldUse& use) {
     std::swap(moved[dim], offset[dim]);
     ending += fmt::format("_{}{}{}", "ij"[dim], moved[dim] < 0 ? 'm' : 'p', std::abs(moved[dim]));
   }
-  Argument& field =
-      add({.kind = Kind::Field, .symbol = owner, .place = use.place->moved(moved)}, ending);
+  Argument& field = add(
+      {.kind = Argument::Kind::Field, .symbol = owner, .place = use.place->moved(moved)}, ending);
   field.is_stored = field.is_stored || use.write;
   return {&field, offset};
 }
 
 Argument& Arguments::value(SymbolId parameter) {
   const bool is_field = outline_->region[parameter].is_field();
-  return add({.kind = is_field ? Kind::Pointer : Kind::Value, .symbol = parameter}, "_data");
+  return add(
+      {.kind = is_field ? Argument::Kind::Pointer : Argument::Kind::Value, .symbol = parameter},
+      "_data");
 }
 
 Argument& Arguments::position(std::size_t dim) {
-  return add({.kind = Kind::Position, .dim = dim}, "");
+  return add({.kind = Argument::Kind::Position, .dim = dim}, "");
 }
 
 const Argument& Arguments::cached(SymbolId field) const {
   return *std::ranges::find_if(all_, [&](const Argument& argument) {
-    return argument.kind != Kind::Position && argument.symbol == outline_->region.owner(field);
+    return argument.kind != Argument::Kind::Position &&
+           argument.symbol == outline_->region.owner(field);
   });
 }
 
@@ -59,9 +61,9 @@ Argument& Arguments::add(const Argument& argument, const std::string& ending) {
       all_, [&](const Argument& other) { return key(other) == key(argument); });
   if (known != all_.end()) return *known;
   std::string name;
-  if (argument.kind == Kind::Position) {
+  if (argument.kind == Argument::Kind::Position) {
     name = names_->fresh(fmt::format("{}_pos", "ijk"[argument.dim]));
-  } else if (argument.kind == Kind::Temporary) {
+  } else if (argument.kind == Argument::Kind::Temporary) {
     name = names_->fresh(outline_->region[argument.symbol].name);
   } else {
     name = outline_->parameters.at(argument.symbol).name;

@@ -46,7 +46,7 @@ std::vector<std::string> header_words() {
   return words;
 }
 
-const bool registered = add_target(
+const bool gridtools_added = add_target(
     {.name = "gridtools",
      .summary = "GridTools stages, for any of its backends, which the source's loops run",
      .platform = Platform::Stages,

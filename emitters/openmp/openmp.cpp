@@ -143,15 +143,15 @@ std::vector<std::string> compiler_flags() {
   };
 }
 
-const bool registered = add_target({"openmp",
-                                    "C or C++ with OpenMP, in the place of the source's loops",
-                                    Platform::Host,
-                                    "stencil/runtime.h",
-                                    "stencil/verify.h",
-                                    "stencil/profile.h",
-                                    compiler_flags(),
-                                    {"-fopenmp"},
-                                    emit});
+const bool openmp_added = add_target({"openmp",
+                                      "C or C++ with OpenMP, in the place of the source's loops",
+                                      Platform::Host,
+                                      "stencil/runtime.h",
+                                      "stencil/verify.h",
+                                      "stencil/profile.h",
+                                      compiler_flags(),
+                                      {"-fopenmp"},
+                                      emit});
 
 }  // namespace
 }  // namespace stencilcc::emitters::openmp

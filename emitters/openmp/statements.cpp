@@ -49,9 +49,12 @@ class OpenMpPrinter : public StatementPrinter {
   }
 
   std::string directive(const Schedule& schedule) const {
-    if (!schedule.threads) return schedule.simd ? "#pragma omp simd\n" : "";
-    return fmt::format("#pragma omp {}for{}{}{}\n", whole_team_ ? "" : "parallel ",
-                       schedule.simd ? " simd" : "",
+    const std::string simd = !schedule.simd ? ""
+                             : schedule.lanes == 0
+                                 ? " simd"
+                                 : fmt::format(" simd simdlen({})", schedule.lanes);
+    if (!schedule.threads) return schedule.simd ? fmt::format("#pragma omp{}\n", simd) : "";
+    return fmt::format("#pragma omp {}for{}{}{}\n", whole_team_ ? "" : "parallel ", simd,
                        schedule.collapse > 1 ? fmt::format(" collapse({})", schedule.collapse) : "",
                        whole_team_ ? " nowait" : team_clauses(schedule.worthwhile, schedule.simd));
   }

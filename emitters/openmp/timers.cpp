@@ -18,8 +18,8 @@ std::string print_region_timer(const Region& source, const std::string& file,
   Location place = source.body.empty() ? source.location : source.body.front().location;
   for (const Stmt& stmt : source.body)
     place.last_line = std::max({place.last_line, stmt.location.line, stmt.location.last_line});
-  return fmt::format("STENCIL_PROFILE({}, &{}, {}, {});\n", profile, entry, emitters::quoted(file),
-                     emitters::quoted(SourceLines(place).text()));
+  return fmt::format("STENCIL_PROFILE({}, &{}, {}, {});\n", profile, entry,
+                     emitters::c_string(file), emitters::c_string(SourceLines(place).text()));
 }
 
 std::string print_timed_statements(const Region& region, const Dialect& dialect, Names& names,

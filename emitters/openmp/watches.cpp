@@ -39,7 +39,7 @@ std::string print_places(const Symbol& symbol, const Watch& watch, const Express
     index.push_back(call("stencil_place", wide_type(), {integer(static_cast<std::int64_t>(axis))}));
   std::string name = symbol.spelling;
   for (const Step& step : symbol.path) name += "[]" + step.member;
-  return fmt::format("STENCIL_WATCH_PLACES(&{}, {}, {}, {}, {}{});\n", trial, quoted(name),
+  return fmt::format("STENCIL_WATCH_PLACES(&{}, {}, {}, {}, {}{});\n", trial, c_string(name),
                      argument(print.value(read(watch.symbol, symbol.type, index))),
                      kind_of(symbol.type), name_of(watch.comparison), axes_of(watch, print));
 }
@@ -49,8 +49,8 @@ std::string print_watch(const Symbol& symbol, const Watch& watch, const Expressi
   if (!symbol.path.empty()) return print_places(symbol, watch, print, trial);
   const std::string shared = fmt::format(
       "&{}, {}, {}, {}, {}", trial,
-      quoted(symbol.is_field() && symbol.spelling.starts_with('*') ? "(" + symbol.spelling + ")"
-                                                                   : symbol.spelling),
+      c_string(symbol.is_field() && symbol.spelling.starts_with('*') ? "(" + symbol.spelling + ")"
+                                                                     : symbol.spelling),
       argument(symbol.is_field() ? symbol.address : symbol.spelling), kind_of(symbol.type),
       name_of(watch.comparison));
   if (!symbol.is_field()) return fmt::format("STENCIL_WATCH_SCALAR({});\n", shared);
@@ -67,7 +67,7 @@ std::string print_watches(const Region& region, const ExpressionPrinter& print,
                           const std::string& trial) {
   std::string text;
   for (const SymbolId id : region.verification->swapped)
-    text += fmt::format("STENCIL_WATCH_SWAPS(&{}, {}, {});\n", trial, quoted(region[id].spelling),
+    text += fmt::format("STENCIL_WATCH_SWAPS(&{}, {}, {});\n", trial, c_string(region[id].spelling),
                         argument(region[id].spelling));
   for (const Watch& watch : region.verification->watches) {
     if (constant_value(watch.when) != 1)

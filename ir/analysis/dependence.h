@@ -37,7 +37,8 @@ class Dependences {
   [[nodiscard]] const Region& region() const { return model_.region(); }
 
   // Whether no two iterations of the loop conflict. The first takes a `map` promise or threads as
-  // proof, and without asking says no to a loop over tiles that has neither.
+  // proof. Without asking, it says no to a loop over tiles that has neither, and to one that is
+  // wished to stay in order.
   Verdict is_parallel(const Loop& loop, const Scope& scope);
   Verdict is_provably_parallel(const Loop& loop, const Scope& scope);
   // Whether the body, whose accesses these are, leaves the loop's bounds as they were.

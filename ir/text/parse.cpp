@@ -392,6 +392,12 @@ class Parser {
         loop.schedule.worthwhile = exprs_.parenthesised();
       } else if (tokens_.accept("simd")) {
         loop.schedule.simd = true;
+      } else if (tokens_.accept("lanes")) {
+        tokens_.expect("(");
+        loop.schedule.lanes = tokens_.count();
+        tokens_.expect(")");
+      } else if (tokens_.accept("wish")) {
+        wish(region_[loop.counter].wish);
       } else if (tokens_.accept("prefetch")) {
         tokens_.expect("(");
         tokens_.list(")", [&] { loop.schedule.prefetch.push_back(exprs_.expression()); });
@@ -406,6 +412,24 @@ class Parser {
         tokens_.expected("a schedule or '{'");
       }
     }
+  }
+
+  void wish(Wish& wish) {
+    if (tokens_.accept("simd")) {
+      wish.simd = true;
+      if (!tokens_.accept("(")) return;
+      wish.lanes = tokens_.count();
+    } else {
+      wish.run = tokens_.expect_word<Wish::For>(wish_words);
+      if (wish.run != Wish::For::Grid && wish.run != Wish::For::Blocks) return;
+      tokens_.expect("(");
+      wish.block_threads = tokens_.count();
+      if (wish.run == Wish::For::Blocks) {
+        tokens_.expect(",");
+        wish.most_blocks = tokens_.count();
+      }
+    }
+    tokens_.expect(")");
   }
 
   void history(Loop& loop) {

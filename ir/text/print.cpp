@@ -280,17 +280,30 @@ class Printer {
     result += (backward ? " down_to " : " ..< ") + exprs_.print(loop.bound);
     if (loop.step != integer(backward ? -1 : 1)) result += " step " + exprs_.print(loop.step);
     if (loop.promised) result += " promised";
-    const auto& [threads, collapse, worthwhile, simd, prefetch, line_copy, spread, axis] =
+    const auto& [threads, collapse, worthwhile, simd, lanes, prefetch, line_copy, spread, axis] =
         loop.schedule;
     if (threads) result += " threads";
     if (collapse != 1) result += fmt::format(" collapse({})", collapse);
     if (worthwhile) result += " worthwhile(" + exprs_.print(*worthwhile) + ")";
     if (simd) result += " simd";
+    if (lanes != 0) result += fmt::format(" lanes({})", lanes);
     if (!prefetch.empty())
       result += " prefetch(" + list(prefetch, [&](const Expr& e) { return exprs_.print(e); }) + ")";
     if (line_copy) result += " line_copy(" + exprs_.print(*line_copy) + ")";
     if (spread != Spread::None)
       result += fmt::format(" spread({} {})", word(spread_words, spread), word(axis_words, axis));
+    return result + wishes(region_[loop.counter].wish);
+  }
+
+  static std::string wishes(const Wish& wish) {
+    std::string result;
+    if (wish.run != Wish::For::Nothing)
+      result += fmt::format(" wish {}", word(wish_words, wish.run));
+    if (wish.run == Wish::For::Grid) result += fmt::format("({})", wish.block_threads);
+    if (wish.run == Wish::For::Blocks)
+      result += fmt::format("({}, {})", wish.block_threads, wish.most_blocks);
+    if (wish.simd)
+      result += wish.lanes == 0 ? " wish simd" : fmt::format(" wish simd({})", wish.lanes);
     return result;
   }
 

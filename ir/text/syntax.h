@@ -29,6 +29,8 @@ inline constexpr auto storage_words = std::to_array<std::string_view>(
     {"unplaced", "stack", "heap", "per_thread", "shared", "device"});
 inline constexpr auto spread_words =
     std::to_array<std::string_view>({"none", "grid", "blocks", "threads", "warps", "lanes"});
+inline constexpr auto wish_words =
+    std::to_array<std::string_view>({"nothing", "order", "threads", "grid", "blocks"});
 inline constexpr auto axis_words = std::to_array<std::string_view>({"x", "y", "z"});
 inline constexpr auto execution_words =
     std::to_array<std::string_view>({"parallel", "forward", "backward"});

@@ -9,6 +9,8 @@
 // repeats what stands between them, so that may only define scalars from what the nest leaves
 // alone.
 
+#include "passes/device/map_to_grid.h"
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -35,8 +37,8 @@ struct Nest {
 
 class Mapper {
  public:
-  Mapper(Region& region, Context& context)
-      : region_(&region), context_(&context), dependences_(region) {}
+  Mapper(Region& region, Context& context, Dependences& dependences, int threads)
+      : region_(&region), context_(&context), dependences_(&dependences), threads_(threads) {}
 
   void run(Block& block, const Scope& scope) {
     for (std::size_t n = block.size(); n-- > 0;) {
@@ -47,8 +49,8 @@ class Mapper {
     }
   }
 
- private:
   bool launch(Block& block, std::size_t n, const Scope& scope) {
+    if (has_launch({&block[n], 1})) return false;
     Launch launch{.body = {block[n]}};
     const Nest nest = find_nest({launch.body.data(), scope});
     if (nest.loops.empty()) return false;
@@ -67,12 +69,11 @@ class Mapper {
     const Location location = block[n].location;
     context_->applied(location,
                       fmt::format("a launch has threads along {}", fmt::join(names, ", ")));
-    const auto threads = static_cast<int>(context_->option("warps")) * warp_threads;
-    const int along_x = !nest.reductions.empty() || threads % (2 * warp_threads) != 0
+    const int along_x = !nest.reductions.empty() || threads_ % (2 * warp_threads) != 0
                             ? warp_threads
                             : 2 * warp_threads;
     launch.block =
-        axes.size() == 1 ? std::array{threads, 1, 1} : std::array{along_x, threads / along_x, 1};
+        axes.size() == 1 ? std::array{threads_, 1, 1} : std::array{along_x, threads_ / along_x, 1};
 
     Block result;
     if (!nest.reductions.empty()) {
@@ -82,7 +83,8 @@ class Mapper {
       const std::string note = fmt::format("{} reduced by warps, in order", fmt::join(names, ", "));
       context_->applied(location, note);
       add_note(nest.loops[0].loop(), note);
-      result = reduce_by_warps(*region_, dependences_.model(), launch, nest.loops, nest.reductions);
+      result =
+          reduce_by_warps(*region_, dependences_->model(), launch, nest.loops, nest.reductions);
     }
     std::string comment = std::exchange(launch.body[0].comment, {});
     result.push_back({std::move(launch), location, std::move(comment)});
@@ -90,13 +92,14 @@ class Mapper {
     return true;
   }
 
+ private:
   Nest find_nest(const PlacedLoop& outermost) {
     Nest nest;
     Verdict between;
     for (std::optional<PlacedLoop> level = outermost; level && between;
-         level = inner_loop(dependences_, *level, nest.reductions.empty(), between)) {
+         level = inner_loop(*dependences_, *level, nest.reductions.empty(), between)) {
       if (!constant_value(level->loop().step)) break;
-      Verdict verdict = dependences_.is_parallel(level->loop(), level->scope);
+      Verdict verdict = dependences_->is_parallel(level->loop(), level->scope);
       if ((!verdict || !nest.reductions.empty()) && !has_countable_tiles(*level, nest)) break;
       if (!verdict) verdict = only_reduces(*level, nest);
       if (!verdict) break;
@@ -114,7 +117,7 @@ class Mapper {
 
   bool has_countable_tiles(const PlacedLoop& level, const Nest& nest) {
     const Loop& loop = level.loop();
-    Model& model = dependences_.model();
+    Model& model = dependences_->model();
     const auto is_outer = [&](const PlacedLoop& outer) {
       return header_mentions(loop, outer.loop().counter);
     };
@@ -123,7 +126,7 @@ class Mapper {
   }
 
   Verdict only_reduces(const PlacedLoop& level, Nest& nest) {
-    const auto [found, verdict] = find_reductions(dependences_, level.loop(), level.scope);
+    const auto [found, verdict] = find_reductions(*dependences_, level.loop(), level.scope);
     if (found.empty() || (!nest.loops.empty() && found != nest.reductions))
       return Verdict::no("it is sequential");
     if (verdict) nest.reductions = found;
@@ -146,18 +149,30 @@ class Mapper {
 
   Region* region_;
   Context* context_;
-  Dependences dependences_;
+  Dependences* dependences_;
+  int threads_;  // In a block.
 };
 
-void run(Region& region, Context& context) { Mapper(region, context).run(region.body, nullptr); }
+void run_map_to_grid(Region& region, Context& context) {
+  Dependences dependences(region);
+  Mapper(region, context, dependences, static_cast<int>(context.option("warps")) * warp_threads)
+      .run(region.body, nullptr);
+}
 
-const bool registered = add_pass({"MapToGrid",
-                                  "Makes a launch of each nest's parallel loops and reductions",
-                                  Stage::Oir,
-                                  {{"warps", 8, 1, 32, "The warps in a block"}},
-                                  run,
-                                  true,
-                                  {Platform::Device}});
+const bool map_to_grid_added =
+    add_pass({"MapToGrid",
+              "Makes a launch of each nest's parallel loops and reductions",
+              Stage::Oir,
+              {{"warps", 8, 1, 32, "The warps in a block"}},
+              run_map_to_grid,
+              true,
+              {Platform::Device}});
 
 }  // namespace
+
+bool map_to_grid(Region& region, Context& context, Dependences& dependences, Block& block,
+                 std::size_t n, const Scope& scope, int threads) {
+  return Mapper(region, context, dependences, threads).launch(block, n, scope);
+}
+
 }  // namespace stencilcc::passes

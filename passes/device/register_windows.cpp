@@ -28,7 +28,7 @@ using namespace ir;
 namespace {
 
 // Reads at neighbouring levels. The last is the one that the loop has not been to yet.
-using Window = std::vector<Expr>;
+using LevelWindow = std::vector<Expr>;
 
 // An element as its column, where the counter is at offset zero, and its own offset.
 std::optional<std::pair<Expr, std::int64_t>> place_in_column(const Region& region,
@@ -47,8 +47,8 @@ std::optional<std::pair<Expr, std::int64_t>> place_in_column(const Region& regio
   return std::pair(region.read(access.symbol, column), position.constant_term());
 }
 
-std::vector<Window> find_windows(Dependences& dependences, const Loop& loop, const Block& body,
-                                 std::int64_t most_values) {
+std::vector<LevelWindow> find_windows(Dependences& dependences, const Loop& loop, const Block& body,
+                                      std::int64_t most_values) {
   const Region& region = dependences.region();
   const std::int64_t step = constant_value(loop.step).value_or(0);
   if (std::abs(step) != 1 || has_loop(body) || is_short(loop) || !has_signed_header(region, loop) ||
@@ -65,18 +65,18 @@ std::vector<Window> find_windows(Dependences& dependences, const Loop& loop, con
     if (const auto place = place_in_column(region, dependences.model(), access, loop.counter))
       columns[place->first][place->second * step] = region.read(access.symbol, access.index);
   }
-  std::vector<Window> windows;
+  std::vector<LevelWindow> windows;
   for (const auto& [column, levels] : columns) {
     const std::int64_t span = levels.rbegin()->first - levels.begin()->first + 1;
     if (span < 2 || span != std::ssize(levels) || span > most_values) continue;
     most_values -= span;
-    Window& window = windows.emplace_back();
+    LevelWindow& window = windows.emplace_back();
     for (const auto& [offset, element] : levels) window.push_back(element);
   }
   return windows;
 }
 
-void keep(Region& region, Model& model, Stmt& stmt, const std::vector<Window>& windows) {
+void keep(Region& region, Model& model, Stmt& stmt, const std::vector<LevelWindow>& windows) {
   Loop& loop = *stmt.as<Loop>();
   const Location location = stmt.location;
   const Expr first = Polynomial(loop.first).expr(region[loop.counter].type);
@@ -84,7 +84,7 @@ void keep(Region& region, Model& model, Stmt& stmt, const std::vector<Window>& w
   Block loads;
   Block shifts;
   std::map<Expr, Expr> held;
-  for (const Window& window : windows) {
+  for (const LevelWindow& window : windows) {
     for (std::size_t n = 0; n < window.size(); ++n) {
       const Expr& element = window[n];
       const std::string& field = region[element->symbol].name;
@@ -141,7 +141,7 @@ void march(Region& region, Dependences& dependences, Launch& launch, const Scope
   point.push_back(std::move(column));
 }
 
-void run(Region& region, Context& context) {
+void run_register_windows(Region& region, Context& context) {
   Dependences dependences(region);
   Model& model = dependences.model();
   for_each_launch(region.body, nullptr, [&](Launch& launch, const Scope& scope) {
@@ -154,7 +154,7 @@ void run(Region& region, Context& context) {
             find_windows(dependences, *loop, loop->body, context.option("most_values"));
         if (windows.empty()) continue;
         std::set<std::string> names;
-        for (const Window& window : windows) names.insert(region[window[0]->symbol].name);
+        for (const LevelWindow& window : windows) names.insert(region[window[0]->symbol].name);
         const std::string note = fmt::format("a window of {} in registers", fmt::join(names, ", "));
         context.applied(block[n].location, note);
         add_note(*loop, note);
@@ -166,13 +166,13 @@ void run(Region& region, Context& context) {
   });
 }
 
-const bool registered =
+const bool register_windows_added =
     add_pass({"RegisterWindows",
               "Keeps the levels that a thread reads again in registers, marching if need be",
               Stage::Oir,
               {{"levels", 16, 1, 1000000, "The levels that one thread marches through"},
                {"most_values", 24, 0, 200, "The most values that one loop keeps"}},
-              run,
+              run_register_windows,
               true,
               {Platform::Device}});
 

@@ -176,15 +176,18 @@ class Separator {
   Dependences dependences_;
 };
 
-void run(Region& region, Context& context) { Separator(region, context).run(region.body, nullptr); }
+void run_separate_nests(Region& region, Context& context) {
+  Separator(region, context).run(region.body, nullptr);
+}
 
-const bool registered = add_pass({"SeparateNests",
-                                  "Splits outer parallel loops, so that each row loop has threads",
-                                  Stage::Oir,
-                                  {},
-                                  run,
-                                  false,
-                                  {Platform::Device, Platform::Stages}});
+const bool separate_nests_added =
+    add_pass({"SeparateNests",
+              "Splits outer parallel loops, so that each row loop has threads",
+              Stage::Oir,
+              {},
+              run_separate_nests,
+              false,
+              {Platform::Device, Platform::Stages}});
 
 }  // namespace
 }  // namespace stencilcc::passes

@@ -121,7 +121,7 @@ void tile(Region& region, Model& model, const PlacedLoop& rows, const std::vecto
   simplify(model, body, inside(inside(rows.scope, *rows.stmt), tiles));
 }
 
-void run(Region& region, Context& context) {
+void run_shared_tiles(Region& region, Context& context) {
   Dependences dependences(region);
   Model& model = dependences.model();
   for_each_launch(region.body, nullptr, [&](Launch& launch, const Scope& scope) {
@@ -158,14 +158,14 @@ void run(Region& region, Context& context) {
   });
 }
 
-const bool registered = add_pass({"SharedTiles",
-                                  "Keeps a tile of a costly derived field in shared memory",
-                                  Stage::Oir,
-                                  {{"least_saving", default_tile_saving, 0, 1000000,
-                                    "Operations a point that a tile must save"}},
-                                  run,
-                                  true,
-                                  {Platform::Device}});
+const bool shared_tiles_added = add_pass({"SharedTiles",
+                                          "Keeps a tile of a costly derived field in shared memory",
+                                          Stage::Oir,
+                                          {{"least_saving", default_tile_saving, 0, 1000000,
+                                            "Operations a point that a tile must save"}},
+                                          run_shared_tiles,
+                                          true,
+                                          {Platform::Device}});
 
 }  // namespace
 }  // namespace stencilcc::passes

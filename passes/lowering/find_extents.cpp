@@ -16,12 +16,12 @@ using namespace ir;
 namespace {
 
 // Where `guard` holds, the value may be anything from `least` to `most`. An end may be open.
-struct Interval {
+struct ValueInterval {
   Expr guard = boolean(true);
   std::optional<Expr> least;
   std::optional<Expr> most;
 };
-using Intervals = std::vector<Interval>;
+using Intervals = std::vector<ValueInterval>;
 
 constexpr std::size_t max_cases = 32;
 
@@ -55,7 +55,7 @@ class Ranges {
     if (expr->op == Op::Remainder && model_->is_positional(operands[1])) {
       const Expr most = offset_by(binary(Op::Max, operands[1], unary(Op::Negate, operands[1])), -1);
       Intervals cases = of(operands[0], tests);
-      for (Interval& interval : cases) {
+      for (ValueInterval& interval : cases) {
         const Expr least = unary(Op::Negate, most);
         interval.least = interval.least
                              ? binary(Op::Max, least, binary(Op::Min, integer(0), *interval.least))
@@ -68,8 +68,9 @@ class Ranges {
         expr->op != Op::Subtract)
       return {{}};
     Intervals cases;
-    for (const Interval& a : of(operands[0], tests))
-      for (const Interval& b : of(operands[1], tests)) cases.push_back(combine(expr->op, a, b));
+    for (const ValueInterval& a : of(operands[0], tests))
+      for (const ValueInterval& b : of(operands[1], tests))
+        cases.push_back(combine(expr->op, a, b));
     return cases.size() > max_cases ? Intervals{{}} : cases;
   }
 
@@ -146,7 +147,7 @@ class Ranges {
       const auto beyond = limit(variable, step, tests);
       if (!beyond) continue;
       const Expr last = offset_by(*beyond, -step);
-      for (Interval& interval : cases) {
+      for (ValueInterval& interval : cases) {
         auto& end = step > 0 ? interval.most : interval.least;
         end = end ? binary(step > 0 ? Op::Min : Op::Max, *end, last) : last;
       }
@@ -157,13 +158,13 @@ class Ranges {
   Intervals guarded(Intervals cases, const Expr& condition) const {
     std::vector<Expr> parts;
     add_conjuncts(condition, parts);
-    for (Interval& interval : cases)
+    for (ValueInterval& interval : cases)
       for (const Expr& part : parts)
         if (model_->is_positional(part)) interval.guard = both(interval.guard, part);
     return cases;
   }
 
-  static Interval combine(Op op, const Interval& a, const Interval& b) {
+  static ValueInterval combine(Op op, const ValueInterval& a, const ValueInterval& b) {
     const auto end = [&](const std::optional<Expr>& x, const std::optional<Expr>& y,
                          bool one_will_do) {
       if (x && y) return std::optional(binary(op, *x, *y));
@@ -207,7 +208,7 @@ class Ranges {
       const std::int64_t step = constant_difference(setting.value, variable).value_or(0);
       if (step == 0) continue;
       const auto furthest = limit(variable, step, setting.tests);
-      for (Interval& interval : cases) {
+      for (ValueInterval& interval : cases) {
         auto& end = step > 0 ? interval.most : interval.least;
         end = end && furthest ? std::optional(binary(step > 0 ? Op::Max : Op::Min, *end, *furthest))
                               : std::nullopt;
@@ -221,7 +222,7 @@ class Ranges {
         return node->op == Op::Read && !model_->is_stable(node) && !fixed.contains(node->symbol);
       });
     };
-    for (Interval& interval : cases) {
+    for (ValueInterval& interval : cases) {
       if (moves(interval.guard)) interval.guard = boolean(true);
       for (auto* end : {&interval.least, &interval.most})
         if (*end && moves(**end)) end->reset();
@@ -244,9 +245,9 @@ void add_with_ranges(Region& region, Model& model, Ranges& ranges, const Access&
       for (const Expr& atom : monomial) {
         if (model.is_positional(atom)) continue;
         const Intervals cases = ranges.of(atom, tests);
-        if (!std::ranges::all_of(cases, [](const Interval& c) { return c.least && c.most; }))
+        if (!std::ranges::all_of(cases, [](const ValueInterval& c) { return c.least && c.most; }))
           continue;
-        for (const Interval& interval : cases) {
+        for (const ValueInterval& interval : cases) {
           const SymbolId any_value =
               region.add({.name = "any", .type = wide_type(), .role = Role::Counter});
           Access instance = access;

@@ -37,7 +37,7 @@ Polynomial primitive(const Polynomial& polynomial) {
   return polynomial.divide(content(polynomial) * (lead->second < 0 ? -1 : 1)).first;
 }
 
-struct Subscript {
+struct FlatSubscript {
   Polynomial offset;
   Scope scope;
   std::vector<Expr> written;  // With those that a path adds before and after the offset.
@@ -52,8 +52,8 @@ class Recovery {
 
   void add(const Access& access) {
     const Expr& offset = access.index[table_axes((*region_)[access.symbol])];
-    Subscript& subscript =
-        subscripts_.emplace_back(Subscript{Polynomial(offset), access.scope, access.index});
+    FlatSubscript& subscript =
+        subscripts_.emplace_back(FlatSubscript{Polynomial(offset), access.scope, access.index});
     for (const auto& [monomial, coefficient] : subscript.offset.terms()) {
       Polynomial::Monomial varying;
       Polynomial::Monomial stable;
@@ -74,7 +74,7 @@ class Recovery {
                              [&](std::size_t n) { return subscripts_[n].shape.size(); });
     std::vector<Expr> result(subscripts_.size());
     for (const std::size_t n : order) {
-      const Subscript& subscript = subscripts_[n];
+      const FlatSubscript& subscript = subscripts_[n];
       auto view =
           std::ranges::find_if(views_, [&](const View& v) { return belongs(subscript, v); });
       if (view == views_.end()) view = views_.insert(view, make_view(field, subscript.shape));
@@ -98,7 +98,7 @@ class Recovery {
   // Slopes that are multiples of one polynomial are steps along one axis, as in a[2 * j * ni].
   void find_shapes() {
     std::map<Polynomial, std::int64_t> factors;
-    for (const Subscript& subscript : subscripts_) {
+    for (const FlatSubscript& subscript : subscripts_) {
       for (const auto& [part, slope] : subscript.slopes) {
         if (slope.degree() == 0) continue;
         std::int64_t& factor = factors[primitive(slope)];
@@ -106,7 +106,7 @@ class Recovery {
                           content(subscript.fixed.divide(primitive(slope)).first));
       }
     }
-    for (Subscript& subscript : subscripts_) {
+    for (FlatSubscript& subscript : subscripts_) {
       // Later counters are further in, which orders strides that say nothing of each other.
       for (const auto& [part, slope] : subscript.slopes) {
         const Polynomial stride =
@@ -123,7 +123,7 @@ class Recovery {
   }
 
   // ni in a[(k * nj + 1) * ni + i], where no counter says so, unless i runs through a whole plane.
-  std::optional<Polynomial> stride_of_fixed_row(const Subscript& subscript) {
+  std::optional<Polynomial> stride_of_fixed_row(const FlatSubscript& subscript) {
     Polynomial rest = subscript.fixed;
     for (const Polynomial& stride : subscript.shape) rest = rest.divide(stride).second;
     rest = rest - rest.constant_term();
@@ -140,7 +140,7 @@ class Recovery {
   }
 
   // 512 in a[j * 512 + i] is a stride. 2 in a[2 * j + i] is one only if i stays below it.
-  bool is_constant_stride(const Subscript& subscript, std::int64_t stride) {
+  bool is_constant_stride(const FlatSubscript& subscript, std::int64_t stride) {
     constexpr std::int64_t least_plausible_row = 16;
     Polynomial inner;
     for (const auto& [part, slope] : subscript.slopes)
@@ -162,7 +162,7 @@ class Recovery {
     std::vector<bool> took_fixed_part;
   };
 
-  static Split divided(const Subscript& subscript, const Shape& shape) {
+  static Split divided(const FlatSubscript& subscript, const Shape& shape) {
     std::vector<Polynomial> index;
     std::vector<bool> took_fixed_part;
     Polynomial rest = subscript.offset;
@@ -189,8 +189,8 @@ class Recovery {
   }
 
   // Accesses that are written alike get one form, so this must hold wherever any of them stands.
-  bool is_negative(const Polynomial& position, const Subscript& subscript) {
-    return std::ranges::all_of(subscripts_, [&](const Subscript& other) {
+  bool is_negative(const Polynomial& position, const FlatSubscript& subscript) {
+    return std::ranges::all_of(subscripts_, [&](const FlatSubscript& other) {
       return other.offset != subscript.offset ||
              model_->proves_nonnegative(model_->domain(other.scope), Polynomial(-1) - position);
     });
@@ -198,7 +198,7 @@ class Recovery {
 
   // Whether another access reaches this index, so that it is no padding.
   bool is_reached(const Polynomial& position, const Shape& shape, std::size_t axis) {
-    return std::ranges::any_of(subscripts_, [&](const Subscript& other) {
+    return std::ranges::any_of(subscripts_, [&](const FlatSubscript& other) {
       if (other.shape != shape) return false;
       const auto [index, took_fixed_part] = divided(other, shape);
       const bool wraps = took_fixed_part[axis - 1] && index[axis].as_constant().value_or(0) < 0;
@@ -208,7 +208,7 @@ class Recovery {
     });
   }
 
-  std::vector<Polynomial> split(const Subscript& subscript, const Shape& shape) {
+  std::vector<Polynomial> split(const FlatSubscript& subscript, const Shape& shape) {
     auto [index, took_fixed_part] = divided(subscript, shape);
     // a[j * ni + ni - 2] is (j, ni - 2), not (j + 1, -2). But a[j * ld - 1] may be a halo.
     for (std::size_t axis = shape.size(); axis > 0; --axis) {
@@ -224,7 +224,7 @@ class Recovery {
   }
 
   // An access that lacks some of the view's strides belongs to it if it stays within one row.
-  bool belongs(const Subscript& subscript, const View& view) {
+  bool belongs(const FlatSubscript& subscript, const View& view) {
     const auto has = [](const Shape& shape, const Polynomial& stride) {
       return std::ranges::count(shape, stride) > 0;
     };
@@ -263,7 +263,7 @@ class Recovery {
 
   Region* region_;
   Model* model_;
-  std::vector<Subscript> subscripts_;
+  std::vector<FlatSubscript> subscripts_;
   std::vector<View> views_;
   bool wide_ = false;
 };

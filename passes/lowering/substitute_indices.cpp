@@ -13,7 +13,7 @@ namespace stencilcc::passes {
 using namespace ir;
 namespace {
 
-constexpr std::size_t max_nodes = 200;
+constexpr std::size_t max_index_nodes = 200;
 
 class Propagator {
  public:
@@ -70,7 +70,7 @@ class Propagator {
 
   // Integer arithmetic that is cheap, on variables that no store can reach.
   bool is_index_arithmetic(const Expr& value) const {
-    return node_count(value) <= max_nodes && !any(value, [&](const Expr& node) {
+    return node_count(value) <= max_index_nodes && !any(value, [&](const Expr& node) {
              if (!node->type.is_integer() && node->type.kind != Kind::Bool) return true;
              if (node->op == Op::Divide || node->op == Op::Remainder)
                return !constant_value(node->operands[1]);

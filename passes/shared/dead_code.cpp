@@ -18,7 +18,7 @@ std::optional<SymbolId> target_of(const Region& region, const Stmt& stmt) {
 }
 
 // Whether the statement does nothing but run its blocks.
-bool is_control(const Stmt& stmt) {
+bool only_runs_blocks(const Stmt& stmt) {
   return stmt.as<If>() || stmt.as<Loop>() || stmt.as<Sweep>() || stmt.as<Computation>();
 }
 
@@ -39,7 +39,7 @@ void gather_needs(const Region& region, const Block& block, const std::set<Symbo
         });
     if (const auto* swap = stmt.as<Swap>()) inputs.insert(inputs.end(), {swap->a, swap->b});
     for (const Block* inner : blocks(stmt)) gather_needs(region, *inner, removable, inputs, needs);
-    if (is_control(stmt)) continue;
+    if (only_runs_blocks(stmt)) continue;
     const auto target = target_of(region, stmt);
     std::ranges::copy(inputs,
                       std::back_inserter(target && removable.contains(*target) ? needs.of[*target]
@@ -57,7 +57,7 @@ bool remove_settings_of(const Region& region, Block& block, const std::set<Symbo
   Block kept;
   for (Stmt& stmt : block) {
     const auto target = target_of(region, stmt);
-    const bool hollow = is_control(stmt) && std::ranges::all_of(blocks(stmt), &Block::empty);
+    const bool hollow = only_runs_blocks(stmt) && std::ranges::all_of(blocks(stmt), &Block::empty);
     if (hollow || (target && unused.contains(*target))) {
       if (target && region[*target].type.is_integer() && comment.empty()) comment = stmt.comment;
       changed = true;

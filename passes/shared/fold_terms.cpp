@@ -37,9 +37,9 @@ std::set<SymbolId> carried_by(const Region& region, const Block& body) {
   return carried;
 }
 
-class Separator {
+class FoldSeparator {
  public:
-  Separator(Region& region, std::set<SymbolId> carried, Expr lane, std::int64_t length)
+  FoldSeparator(Region& region, std::set<SymbolId> carried, Expr lane, std::int64_t length)
       : region_(&region), carried_(std::move(carried)), lane_(std::move(lane)), length_(length) {}
 
   std::optional<FoldedBody> run(const Block& body) {
@@ -151,7 +151,7 @@ std::optional<FoldedBody> separate_folds(Region& region, const Block& body, cons
   if (carried.empty() || std::ranges::any_of(body, sets_nothing) ||
       std::ranges::any_of(carried, [&](SymbolId id) { return region[id].is_field(); }))
     return std::nullopt;
-  return Separator(region, std::move(carried), lane, length).run(body);
+  return FoldSeparator(region, std::move(carried), lane, length).run(body);
 }
 
 std::optional<Expr> may_change_anything(const FoldedBody& body) {

@@ -24,6 +24,14 @@ bool has_plain_header(const Model& model, const Loop& loop) {
          constant_value(loop.step) && !loop.schedule.threads && !loop.schedule.simd;
 }
 
+Verdict has_free_header(const Model& model, const Loop& loop) {
+  const std::string& name = model.region()[loop.counter].name;
+  if (loop.schedule != Schedule())
+    return Verdict::no("the " + name + " loop already has its schedule");
+  if (model.is_positional(loop.first) && model.is_positional(loop.bound)) return {};
+  return Verdict::no("the bounds of the " + name + " loop depend on data or on a variable");
+}
+
 bool has_signed_header(const Region& region, const Loop& loop) {
   const Type& type = region[loop.counter].type;
   return type.kind == Kind::Signed && type.bits >= int_type().bits &&
@@ -44,6 +52,12 @@ bool has_threads(std::span<const Stmt> stmts) {
   visit(stmts, [&](const Stmt& stmt) {
     found = found || (stmt.as<Loop>() && stmt.as<Loop>()->schedule.threads);
   });
+  return found;
+}
+
+bool has_launch(std::span<const Stmt> stmts) {
+  bool found = false;
+  visit(stmts, [&](const Stmt& stmt) { found = found || stmt.as<Launch>(); });
   return found;
 }
 
@@ -70,7 +84,9 @@ bool is_short(const Loop& loop) {
 }
 
 bool suits_vectors(const Region& region, const Loop& loop) {
-  bool suits = !has_loop(loop.body) && !is_short(loop);
+  // A loop that is collapsed into the one around it can have no directive of its own.
+  const bool is_collapsed = region[loop.counter].wish.run == Wish::For::Threads;
+  bool suits = !has_loop(loop.body) && !is_short(loop) && !is_collapsed;
   visit(loop.body, [&](const Stmt& stmt) {
     const auto* declare = stmt.as<Declare>();
     if (stmt.as<Assert>() || kept_call(stmt) || (declare && region[declare->symbol].is_field()))

@@ -16,12 +16,15 @@ const ir::Loop* only_inner_loop(const ir::Loop& loop);
 
 // Whether the bounds are the same wherever the outer counters are, and the step is a constant.
 bool has_plain_header(const ir::Model& model, const ir::Loop& loop);
+// The same with any step, and with the reason if not.
+ir::Verdict has_free_header(const ir::Model& model, const ir::Loop& loop);
 // Whether the counter and the bounds can be mixed with wide, negative numbers.
 bool has_signed_header(const ir::Region& region, const ir::Loop& loop);
 // The most loops that lie within one another.
 int loop_depth(const ir::Block& block);
 // Whether a loop in the statements is shared among threads.
 bool has_threads(std::span<const ir::Stmt> stmts);
+bool has_launch(std::span<const ir::Stmt> stmts);
 // Whether the loop's bounds read the counter.
 bool header_mentions(const ir::Loop& loop, ir::SymbolId counter);
 

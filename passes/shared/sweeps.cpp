@@ -20,14 +20,14 @@ namespace {
 constexpr std::int64_t greatest_slope = 1024;
 
 // The offsets from its position at which a sweep touches one field, along one axis.
-struct Reach {
+struct FieldReach {
   std::set<std::int64_t> read;
   std::set<std::int64_t> written;
 };
-using Reaches = std::map<SymbolId, Reach>;
+using Reaches = std::map<SymbolId, FieldReach>;
 
 // How far apart two positions that conflict can be. Nothing if none conflict.
-std::optional<std::int64_t> distance(const Reach& a, const Reach& b) {
+std::optional<std::int64_t> distance(const FieldReach& a, const FieldReach& b) {
   std::optional<std::int64_t> most;
   for (const auto& [stores, others] :
        {std::pair(&a.written, &b.written), {&a.written, &b.read}, {&b.written, &a.read}})
@@ -243,7 +243,7 @@ class Planner {
         if (!offset) irregular_.insert(access.symbol);
         if (changing_.contains(access.symbol))
           plan_.radius = std::max(plan_.radius, std::abs(offset.value_or(0)));
-        Reach& reach = reaches[access.symbol];
+        FieldReach& reach = reaches[access.symbol];
         (access.write ? reach.written : reach.read).insert(offset.value_or(0));
         followed_[access.symbol].insert({&axis, along});
       }

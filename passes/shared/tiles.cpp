@@ -23,13 +23,21 @@ Stmt strip_mine(Region& region, Stmt loop, const std::string& role,
   // Wide, so that the step past the last tile cannot overflow.
   const SymbolId counter = region.add({.name = name, .type = wide_type(), .role = Role::Counter});
   const Symbol setting{.name = name + "_size", .type = wide_type(), .role = Role::Setting};
-  Loop tiles{counter, inner.first, inner.bound,
-             size ? integer(*size) : region.read(region.add(setting))};
+  Loop tiles{
+      counter, inner.first, inner.bound,
+      size ? integer(*size * *constant_value(inner.step)) : region.read(region.add(setting))};
   tiles.promised = true;  // Proved by the caller, and harder to prove of the tiles.
   tiles.merged = std::exchange(inner.merged, {});
   tiles.notes = std::exchange(inner.notes, {});
   inner.first = region.read(counter);
-  inner.bound = binary(Op::Min, binary(Op::Add, inner.first, tiles.step), inner.bound);
+  inner.bound =
+      runs_backward(inner.step)
+          ? binary(Op::Max, offset_by(inner.first, *constant_value(tiles.step) + 1), inner.bound)
+          : binary(Op::Min, binary(Op::Add, inner.first, tiles.step), inner.bound);
+  // Threads or blocks take whole tiles.
+  Wish& wish = region[inner.counter].wish;
+  region[counter].wish = {wish.run, wish.block_threads, wish.most_blocks};
+  if (wish.run != Wish::For::Order) wish = {.simd = wish.simd, .lanes = wish.lanes};
   Stmt result = {{}, loop.location, std::exchange(loop.comment, {})};
   tiles.body.push_back(std::move(loop));
   result.node = std::move(tiles);

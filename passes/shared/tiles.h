@@ -14,8 +14,9 @@ std::int64_t lanes_of(const ir::Type& type);
 // Whether `part` goes over one of the blocks of constant size that `blocks` steps through.
 bool is_block_of(const ir::Loop& part, const ir::Header& blocks);
 
-// Cuts a parallel loop with step 1 into tiles. Returns the loop over them, whose body is the old
-// loop, and whose step is `size`, or else a Setting that the caller must define.
+// Cuts a parallel loop into tiles of `size` iterations. Returns the loop over them, whose body is
+// the old loop. Without a size, the step must be 1, and the tiles' is a Setting for the caller to
+// define.
 ir::Stmt strip_mine(ir::Region& region, ir::Stmt loop, const std::string& role,
                     std::optional<std::int64_t> size = std::nullopt);
 // A size for those tiles, worked out on entry: at most `most`, and down to `least` if the threads

@@ -179,7 +179,7 @@ class CacheChooser {
   std::map<SymbolId, std::vector<std::pair<const StageView*, FieldUse>>> uses_;
 };
 
-void run(Region& region, Context& context) {
+void run_cache_fields(Region& region, Context& context) {
   Dependences dependences(region);
   for_each_computation(region.body, [&](Stmt& stmt, const Scope&) {
     for (Stmt& part : stmt.as<Computation>()->body)
@@ -188,12 +188,12 @@ void run(Region& region, Context& context) {
   });
 }
 
-const bool registered = add_pass(
+const bool cache_fields_added = add_pass(
     {"CacheFields",
      "Chooses GridTools' ij and k caches, with their fills and flushes",
      Stage::Oir,
      {{"shared_kilobytes", 48, 0, 48, "The most shared memory that a block's ij caches take"}},
-     run,
+     run_cache_fields,
      true,
      {Platform::Stages}});
 

@@ -160,19 +160,20 @@ class StageFormer {
   int formed_ = 0;
 };
 
-void run(Region& region, Context& context) {
+void run_form_stages(Region& region, Context& context) {
   for (const auto& [location, reason] : StageFormer(region, context).run(region.body, nullptr))
     context.warn(location.line == 0 ? region.location : location,
                  "this stays an ordinary loop, outside GridTools, as " + reason);
 }
 
-const bool registered = add_pass({"FormStages",
-                                  "Makes GridTools stages of each nest's parallel loops and sweeps",
-                                  Stage::Oir,
-                                  {},
-                                  run,
-                                  true,
-                                  {Platform::Stages}});
+const bool form_stages_added =
+    add_pass({"FormStages",
+              "Makes GridTools stages of each nest's parallel loops and sweeps",
+              Stage::Oir,
+              {},
+              run_form_stages,
+              true,
+              {Platform::Stages}});
 
 }  // namespace
 }  // namespace stencilcc::passes

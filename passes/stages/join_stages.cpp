@@ -165,16 +165,16 @@ class Joiner {
   std::map<const Block*, WorkArrays> arrays_;
 };
 
-void run(Region& region, Context& context) { Joiner(region, context).run(); }
+void run_join_stages(Region& region, Context& context) { Joiner(region, context).run(); }
 
-const bool registered =
-    add_pass({"JoinStages",
-              "Joins the stages that share work arrays in one run, with temporaries for those",
-              Stage::Oir,
-              {},
-              run,
-              true,
-              {Platform::Stages}});
+const bool join_stages_added = add_pass(
+    {"JoinStages",
+     "Joins the stages that share work arrays in one run_join_stages, with temporaries for those",
+     Stage::Oir,
+     {},
+     run_join_stages,
+     true,
+     {Platform::Stages}});
 
 }  // namespace
 }  // namespace stencilcc::passes

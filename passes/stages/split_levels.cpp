@@ -130,7 +130,7 @@ void split_all(Region& region, Model& model, Context& context, Stmt& stmt, const
   }
 }
 
-void run(Region& region, Context& context) {
+void run_split_levels(Region& region, Context& context) {
   Model model(region);
   const Block whole = region.body;
   const std::optional<Expr> shallow = region.shallow;
@@ -149,12 +149,12 @@ void run(Region& region, Context& context) {
   context.refused(region.location, "the intervals are undone, as a sweep would have none");
 }
 
-const bool registered =
+const bool split_levels_added =
     add_pass({"SplitLevels",
               "Gives a stage an interval for each of a column's first and last levels",
               Stage::Oir,
               {},
-              run,
+              run_split_levels,
               true,
               {Platform::Stages}});
 

@@ -24,6 +24,8 @@ oir:
   - CacheLevels
   - HoldAccumulators
   - FoldConstants
+  # Where --apply, --optimize and a saved history act.
+  - choices
   # Schedule.
   - MapToGrid
   - SharedTiles

@@ -22,6 +22,8 @@ oir:
   - ShrinkTemporaries
   - ShareValues
   - FoldConstants
+  # Where --apply, --optimize and a saved history act.
+  - choices
   # Schedule.
   - FormStages
   - JoinStages

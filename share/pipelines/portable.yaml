@@ -34,6 +34,8 @@ oir:
   - UnrollAndJam
   - HoistLoads
   - FoldConstants
+  # Where --apply, --optimize and a saved history act.
+  - choices
   # Schedule.
   - SplitReductions
   - Parallelize

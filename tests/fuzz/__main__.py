@@ -8,6 +8,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from fuzz.choices import Choices
 from fuzz.generator import generate_batches
 from fuzz.kernel import kernel_text, program_text
 from fuzz.runner import BACKENDS, BUILDS, INCLUDE, KNOBS, Finding, Setup, findings
@@ -36,6 +37,7 @@ def parse_arguments() -> argparse.Namespace:
         help="for gridtools; repeatable. gpu runs on the stand-in, and nvcc only compiles "
         "(default: the two cpu_ ones)",
     )
+    add("--choices", type=int, metavar="N", help="try N random transformations on each kernel")
     add("--verify", action="store_true", help="translate with --verify")
     add("--build", choices=BUILDS, default="checked", help="how to compile (default: %(default)s)")
     add("--shrink", type=float, default=120, metavar="SECONDS", help="for each kind of failure")
@@ -43,7 +45,7 @@ def parse_arguments() -> argparse.Namespace:
     return parser.parse_args()
 
 
-def save(finding: Finding, folder: Path, seed: int) -> Path:
+def save(finding: Finding, folder: Path, seed: int, setup: Setup) -> Path:
     first = finding.kernels[0]
     path = folder / f"seed{seed}_{first.name}{first.suffix}"
     strict = "" if any(kernel.alias for kernel in finding.kernels) else " -DSTENCIL_STRICT"
@@ -55,6 +57,8 @@ def save(finding: Finding, folder: Path, seed: int) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
     path.write_text("\n".join([*header, program_text(finding.kernels)]))
     path.with_suffix(".log").write_text(finding.failure.detail)
+    if setup.choices:
+        path.with_suffix(".yaml").write_text(setup.choices.pipeline(finding.kernels, setup.target))
     return path
 
 
@@ -62,7 +66,10 @@ def main() -> int:
     arguments = parse_arguments()
     flags = ["--pipeline", arguments.pipeline] if arguments.pipeline else []
     flags += ["--verify"] if arguments.verify else []
-    setup = Setup(flags, arguments.build, arguments.target, arguments.backend or CPU_BACKENDS)
+    base = arguments.pipeline or arguments.target
+    choices = Choices(arguments.seed, arguments.choices, base) if arguments.choices else None
+    backends = arguments.backend or CPU_BACKENDS
+    setup = Setup(flags, arguments.build, arguments.target, backends, choices)
     batches = generate_batches(arguments.seed, arguments.count)
     if "nvcc" in setup.backends:
         # It takes about a gigabyte for each kernel of a file.
@@ -82,10 +89,12 @@ def main() -> int:
                     finding = shrink_finding(finding, setup, arguments.shrink)
                     print(f"\n{kernel_text(finding.kernels[0])}\n")
                     print("\n".join(finding.failure.detail.splitlines()[:12]))
-                print(f"FAILED: {kind}: {save(finding, arguments.save, arguments.seed)}")
+                print(f"FAILED: {kind}: {save(finding, arguments.save, arguments.seed, setup)}")
             done += len(batch)
             print(f"{done} of {arguments.count} kernels", flush=True)
 
+    if choices:
+        print("Applied:", ", ".join(f"{name} {n}" for name, n in sorted(choices.applied.items())))
     for kind, count in kinds.most_common():
         print(f"{count:5}  {kind}")
     print(f"{done - kinds.total()} passed, {kinds.total()} failed")

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from itertools import zip_longest
 from pathlib import Path
 
+from fuzz.choices import Choices
 from fuzz.kernel import Kernel, program_text
 from support import gridtools
 from support.cuda import ORDERS, build_for_stand_in
@@ -52,6 +53,7 @@ class Setup:
     build: str = "checked"
     target: str = "openmp"  # cuda runs on the stand-in, which always has the sanitizers
     backends: Sequence[str] = gridtools.CPU_BACKENDS  # for gridtools: any of BACKENDS
+    choices: Choices | None = None
 
 
 DEFAULT = Setup()
@@ -103,7 +105,7 @@ class Trial:
     """One program in a folder of its own."""
 
     def __init__(self, kernels: Sequence[Kernel], folder: Path, setup: Setup = DEFAULT) -> None:
-        self.folder, self.setup = folder, setup
+        self.kernels, self.folder, self.setup = kernels, folder, setup
         self.source = folder / f"source{kernels[0].suffix}"
         suffix = {"cuda": ".cu", "gridtools": ".cpp"}.get(setup.target, kernels[0].suffix)
         self.output = folder / f"output{suffix}"
@@ -139,14 +141,22 @@ class Trial:
     def _translate(self) -> Failure | None:
         flags = [INCLUDE, *self.setup.flags, "--target", self.setup.target]
         # GridTools cannot express every nest, and a warning says so.
-        flags += [] if self.setup.target == "gridtools" else ["-Werror"]
+        choices = self.setup.choices
+        flags += [] if self.setup.target == "gridtools" or choices else ["-Werror"]
+        if choices:
+            pipeline = self.folder / "choices.yaml"
+            pipeline.write_text(choices.pipeline(self.kernels, self.setup.target))
+            flags += ["--pipeline", str(pipeline), "--explain"]
         result = run(
             STENCILCC, self.source, "-o", self.output, *flags, check=False, timeout=TIME_LIMIT
         )
         if result.returncode == 0:
+            if choices:
+                choices.tally(result.stderr)
             return None
+        errors = "".join(re.findall(r".*error: .*\n", result.stderr))
         verb = "refuses" if result.returncode == 1 else "crashes"
-        return Failure(f"stencilcc {verb}: {_gist(result.stderr)}", result.stderr)
+        return Failure(f"stencilcc {verb}: {_gist(errors)}", errors or result.stderr)
 
     def _build(self) -> Failure | None:
         command = [

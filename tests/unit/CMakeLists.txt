@@ -8,6 +8,8 @@ target_compile_definitions(unit_tests PRIVATE
   CATCH_CONFIG_FAST_COMPILE STENCILCC_SHARE="${PROJECT_SOURCE_DIR}/share")
 # Catch2's macros are slow to optimise, and the tests take no time to run.
 target_compile_options(unit_tests PRIVATE -O0)
+set_target_properties(unit_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
+set_source_files_properties(main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_test(NAME unit COMMAND unit_tests)
 
 add_executable(ir_round_trip ir_round_trip.cpp)

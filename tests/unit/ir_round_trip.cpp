@@ -21,7 +21,8 @@ void round_trip(std::istream& input) {
   int line_number = 0;
   int regions = 0;
   for (std::string line; std::getline(input, line); ++line_number) {
-    if (text.empty() && (line.empty() || line.starts_with('#'))) {
+    if (text.empty() &&
+        (line.empty() || line.starts_with('#') || line.starts_with("stencil_source "))) {
       std::cout << line << '\n';
       continue;
     }

@@ -12,7 +12,7 @@ std::string in_declarations(const std::string& declarations) {
   return in_text(text_of("oir", declarations, ""));
 }
 
-std::string in_body(const std::string& body) {
+std::string error_in_body(const std::string& body) {
   return in_text(text_of("oir", "external n: int; constant two: int = 2", body));
 }
 
@@ -29,13 +29,13 @@ TEST_CASE("the heading is checked") {
 }
 
 TEST_CASE("faults in tokens") {
-  CHECK(in_body("n = `") == "5:5: unexpected character \"`\"");
-  CHECK(in_body("n = \"f(1)") == "5:5: the string has no end");
-  CHECK(in_body(R"(n = "\q"())") == R"(5:6: expected one of the escapes \", \\ and \xNN)");
-  CHECK(in_body("n' = 1") == "5:1: expected a number after the name's apostrophe");
-  CHECK(in_body("n = 12q") == "5:5: invalid number '12q'");
-  CHECK(in_body("n = 99999999999999999999") == "5:5: invalid number '99999999999999999999'");
-  CHECK(in_body("n = 1 @99999999999:1") == "5:8: expected a count, not '99999999999'");
+  CHECK(error_in_body("n = `") == "5:5: unexpected character \"`\"");
+  CHECK(error_in_body("n = \"f(1)") == "5:5: the string has no end");
+  CHECK(error_in_body(R"(n = "\q"())") == R"(5:6: expected one of the escapes \", \\ and \xNN)");
+  CHECK(error_in_body("n' = 1") == "5:1: expected a number after the name's apostrophe");
+  CHECK(error_in_body("n = 12q") == "5:5: invalid number '12q'");
+  CHECK(error_in_body("n = 99999999999999999999") == "5:5: invalid number '99999999999999999999'");
+  CHECK(error_in_body("n = 1 @99999999999:1") == "5:8: expected a count, not '99999999999'");
 }
 
 TEST_CASE("faults in declarations") {
@@ -55,25 +55,26 @@ TEST_CASE("faults in declarations") {
 }
 
 TEST_CASE("faults in statements") {
-  CHECK(in_body("n = m") == "5:5: unknown symbol 'm'");
-  CHECK(in_body("n = 1 +") == "5:8: expected an expression, not the end of the line");
-  CHECK(in_body("n = 1 2") == "5:7: expected the end of the line, not '2'");
-  CHECK(in_body("two = 3") == "5:1: only a scalar or an element can be assigned");
-  CHECK(in_body("var t") == "5:5: 't' needs a type or a value");
-  CHECK(in_body("var t'2 = 1") == "5:5: unknown symbol 't'2'");
-  CHECK(in_body("if n { var t = 1 }; n = t") == "5:25: unknown symbol 't'");
-  CHECK(in_body("n = min(1)") == "5:5: 'min' takes two operands and no type");
-  CHECK(in_body("n = exact<int>(\"!\", n, n)") == "5:16: no operator '!' takes 2 operands");
-  CHECK(in_body("for i in 0 .. n {}") == "5:12: expected '..<' or 'down_to', not '..'");
-  CHECK(in_body("for i in n ..< 0 step -1 {}") ==
+  CHECK(error_in_body("n = m") == "5:5: unknown symbol 'm'");
+  CHECK(error_in_body("n = 1 +") == "5:8: expected an expression, not the end of the line");
+  CHECK(error_in_body("n = 1 2") == "5:7: expected the end of the line, not '2'");
+  CHECK(error_in_body("two = 3") == "5:1: only a scalar or an element can be assigned");
+  CHECK(error_in_body("var t") == "5:5: 't' needs a type or a value");
+  CHECK(error_in_body("var t'2 = 1") == "5:5: unknown symbol 't'2'");
+  CHECK(error_in_body("if n { var t = 1 }; n = t") == "5:25: unknown symbol 't'");
+  CHECK(error_in_body("n = min(1)") == "5:5: 'min' takes two operands and no type");
+  CHECK(error_in_body("n = exact<int>(\"!\", n, n)") == "5:16: no operator '!' takes 2 operands");
+  CHECK(error_in_body("for i in 0 .. n {}") == "5:12: expected '..<' or 'down_to', not '..'");
+  CHECK(error_in_body("for i in n ..< 0 step -1 {}") ==
         "5:12: a loop has 'down_to' if its step is negative, and '..<' if not");
-  CHECK(in_body("for i in 0 ..< n fast {}") == "5:18: expected a schedule or '{', not 'fast'");
-  CHECK(in_body("// about nothing") == "6:1: expected a statement, not '}'");
+  CHECK(error_in_body("for i in 0 ..< n fast {}") ==
+        "5:18: expected a schedule or '{', not 'fast'");
+  CHECK(error_in_body("// about nothing") == "6:1: expected a statement, not '}'");
 }
 
 TEST_CASE("deep nesting is an error, not an overflow of the stack") {
   const char opener = GENERATE('(', '-');
-  CHECK_THAT(in_body("n = " + std::string(100000, opener)),
+  CHECK_THAT(error_in_body("n = " + std::string(100000, opener)),
              Catch::EndsWith("the text is nested too deeply"));
 }
 

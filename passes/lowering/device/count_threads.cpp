@@ -31,6 +31,8 @@ void count_threads(Region& region) {
       launch.counts.resize(std::max<std::size_t>(launch.counts.size(), schedule.axis + 1));
       launch.counts[schedule.axis] =
           any(trips, is_unknown) ? upper_bound(model, level.scope, trips).value_or(guess) : trips;
+      if (const int most = region[level.loop().counter].wish.most_blocks; most > 0)
+        launch.counts[schedule.axis] = binary(Op::Min, launch.counts[schedule.axis], integer(most));
     }
   });
 }

@@ -12,6 +12,7 @@
 #include "ir/analysis/dependence.h"
 #include "ir/walk.h"
 #include "passes/lowering/device/steps.h"
+#include "passes/shared/loops.h"
 
 namespace stencilcc::passes {
 using namespace ir;
@@ -19,9 +20,8 @@ namespace {
 
 // Whether the statement holds a launch, or swaps fields from outside itself.
 bool needs_host(const Stmt& stmt) {
-  bool launches = false;
-  visit(stmt, [&](const Stmt& inner) { launches = launches || inner.as<Launch>(); });
-  return launches || !std::ranges::includes(declared({&stmt, 1}), swapped({&stmt, 1}));
+  return has_launch({&stmt, 1}) ||
+         !std::ranges::includes(declared({&stmt, 1}), swapped({&stmt, 1}));
 }
 
 class Divider {

@@ -1,0 +1,170 @@
+#include "cli/choosing/chooser.h"
+
+#include <fmt/format.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/Regex.h>
+
+#include <algorithm>
+
+#include "cli/questions.h"
+#include "ir/text/annotate.h"
+#include "ir/text/print.h"
+#include "passes/run.h"
+#include "passes/suggest.h"
+
+namespace stencilcc::cli {
+namespace {
+
+[[noreturn]] void refuse(const std::string& reason) { throw ir::InputError({}, reason); }
+
+// `tile_sizes=(128,)` is `tile_sizes: [128,]` in YAML.
+std::string as_yaml(llvm::StringRef options) {
+  std::string yaml;
+  for (const char c : options)
+    yaml += c == '=' ? ": " : c == '(' ? "[" : c == ')' ? "]" : std::string(1, c);
+  return yaml;
+}
+
+std::string entry_line(const std::string& number, const std::string& name, std::size_t rank,
+                       const passes::Match& match) {
+  return fmt::format("{:>4}  {:<24} {:<14} {}: {}{}\n", number, fmt::format("{}${}", name, rank),
+                     match.lines_text(), match.name.kernel, match.subject,
+                     match.refusal ? "\n        refused: " + *match.refusal : "");
+}
+
+}  // namespace
+
+Chooser::Chooser(const Input& input, const Options& options) : pipeline_(input.pipeline) {
+  for (const ir::Site& site : input.source().sites)
+    for (const ir::Instance& instance : site.instances)
+      units_.emplace_back(passes::Unit{instance.region}).region.platform = options.target->platform;
+  passes::run_through_choices(pipeline_, passes::each_of(units_));
+}
+
+std::vector<Chooser::Entry> Chooser::entries() {
+  std::vector<Entry> all;
+  for (const auto& [name, what] : pipeline_.transformations()) {
+    if (passes::unsuitability(*what, units_[0].region.platform)) continue;
+    std::size_t rank = 0;
+    for (passes::Match& match :
+         passes::ranked(*what, passes::find_matches(*what, passes::each_of(units_))))
+      all.push_back({name, rank++, std::move(match)});
+  }
+  std::ranges::stable_partition(all, [](const Entry& entry) { return !entry.match.refusal; });
+  return all;
+}
+
+std::string Chooser::listing(bool with_refusals) {
+  std::string text;
+  std::size_t number = 0;
+  for (const auto& [name, rank, match] : entries())
+    if (!match.refusal || with_refusals)
+      text += entry_line(match.refusal ? "-" : std::to_string(number++), name, rank, match);
+  return number == 0 ? "No transformation is legal here.\n" + text : text;
+}
+
+std::string Chooser::why(const std::string& name) {
+  const auto transformations = pipeline_.transformations();
+  if (!transformations.contains(name)) {
+    if (const auto pass = passes::registered_passes().find(name);
+        pass != passes::registered_passes().end())
+      return pass_text(pass->second) +
+             "It is a pass, and has no matches: choose it, and it says what it did.\n";
+    refuse(passes::unknown_name("transformation", name, passes::keys_of(transformations)));
+  }
+  const passes::Transformation& what = *transformations.at(name);
+  std::string text = transformation_text(what);
+  if (const auto cause = passes::unsuitability(what, units_[0].region.platform))
+    return text + "It is not listed: " + *cause + ".\n";
+  std::size_t rank = 0;
+  for (const passes::Match& match :
+       passes::ranked(what, passes::find_matches(what, passes::each_of(units_))))
+    text += entry_line(match.refusal ? "-" : "", name, rank++, match);
+  return rank == 0 ? text + "Nothing here has its pattern.\n" : text;
+}
+
+std::string Chooser::text() const {
+  std::string text;
+  for (const passes::Unit& unit : units_) {
+    const std::string whole = ir::print(unit.region, ir::loop_orders(unit.region));
+    text += unit.region.kernel +
+            whole.substr(whole.find("\nbody {") + std::string_view("\nbody").size());
+  }
+  return text;
+}
+
+// The choice as an item of a pipeline.
+std::string Chooser::item_for(const std::string& text) {
+  static const llvm::Regex form(
+      R"(^ *([0-9]+|[A-Za-z_][A-Za-z_0-9]*)(\$([0-9]+)|@([0-9]+)|@([^]["'(){}:,# ]+))? *(\((.*)\))? *$)");
+  llvm::SmallVector<llvm::StringRef> parts;
+  if (!form.match(text, &parts) || (llvm::isDigit(parts[1][0]) && !parts[2].empty()))
+    refuse(
+        fmt::format("cannot read '{}'; write a match's number, Name$0, Name@LINE or Name@LOOP, and "
+                    "then any options, as in MapTiling$0(tile_sizes=(128,))",
+                    text));
+  std::string name = parts[1].str();
+  std::string place;
+  if (llvm::isDigit(name[0])) {
+    const std::vector<Entry> all = entries();
+    std::size_t number = 0;
+    if (parts[1].getAsInteger(10, number) || number >= all.size() || all[number].match.refusal)
+      refuse(fmt::format("no match has the number {}", name));
+    name = all[number].name;
+    place = fmt::format("match: {}, ", all[number].rank);
+  }
+  // A leading zero would make the number octal.
+  const auto decimal = [](llvm::StringRef digits) {
+    return digits.drop_back().ltrim('0').str() + digits.back();
+  };
+  if (!parts[3].empty()) place = fmt::format("match: {}, ", decimal(parts[3]));
+  if (!parts[4].empty()) place = fmt::format("line: {}, ", decimal(parts[4]));
+  if (!parts[5].empty()) place = fmt::format("loop: {}, ", parts[5].str());
+  if (!place.empty() && !pipeline_.transformations().contains(name) &&
+      passes::registered_passes().contains(name))
+    refuse(fmt::format("{} is a pass, which finds its own places; give its name alone", name));
+  return fmt::format("{}: {{{}{}}}", name, place, as_yaml(parts[7]));
+}
+
+std::string Chooser::take(passes::Transform step) {
+  const passes::Units units = passes::each_of(units_);
+  const passes::Choice choice =
+      passes::choose(step, passes::find_matches(*step.what, units, step.where));
+  if (choice.results.empty()) refuse(choice.complaint);
+  step.where = passes::anchor_of(*step.what, units, *choice.match);
+  passes::run_steps({{step}}, units);
+  pipeline_.choices.push_back({step});
+  return fmt::format("{} is applied to {} ({}).\n", step.what->name, choice.match->subject,
+                     choice.match->lines_text());
+}
+
+std::string Chooser::choose(const std::string& text) {
+  passes::Step step = passes::parse_choice(item_for(text), pipeline_);
+  auto* transform = std::get_if<passes::Transform>(&step.action);
+  if (!transform && !std::holds_alternative<passes::RunPass>(step.action))
+    refuse(fmt::format("'{}' is for pipeline files", text));
+  if (transform) {
+    transform->origin = text;
+    if (const auto cause = passes::unsuitability(*transform->what, units_[0].region.platform))
+      refuse(*cause);
+    if (transform->times == passes::Times::Once) return take(*transform);
+  }
+
+  std::vector<passes::Unit> trial = units_;
+  for (passes::Unit& unit : trial) unit.remarks.clear();
+  const bool changed = passes::run_steps({step}, passes::each_of(trial));
+  std::string said;
+  for (const passes::Unit& unit : trial)
+    for (const passes::Remark& remark : unit.remarks)
+      said += fmt::format("line {}: {}\n", remark.location.line, remark.text);
+  if (transform && !changed)
+    refuse(fmt::format("{} has no legal match\n{}", transform->what->name,
+                       llvm::StringRef(said).rtrim().str()));
+  if (!transform && std::get<passes::RunPass>(step.action).pass->schedules)
+    said = "It gives loops their schedules, so it will run after all other choices.\n";
+  units_ = std::move(trial);
+  pipeline_.choices.push_back(std::move(step));
+  return said.empty() ? "It has nothing to report.\n" : said;
+}
+
+}  // namespace stencilcc::cli

@@ -1,0 +1,45 @@
+// A file at the point of its pipeline where choices are made, and the making of them.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/input.h"
+#include "passes/matches.h"
+
+namespace stencilcc::cli {
+
+class Chooser {
+ public:
+  // Runs the input's pipeline through the choices that it already has.
+  Chooser(const Input& input, const Options& options);
+
+  // Takes `12`, `Name`, `Name$0`, `Name@line` or `Name@loop`, each perhaps with options in
+  // parentheses, and adds it to the pipeline. Returns what it did. A fault is an ir::InputError,
+  // and changes nothing.
+  std::string choose(const std::string& text);
+
+  // Each legal match with its number, and then perhaps those that are refused.
+  [[nodiscard]] std::string listing(bool with_refusals);
+  // The same for one transformation, with its options, and with what it refuses.
+  [[nodiscard]] std::string why(const std::string& name);
+  // The regions as they are now.
+  [[nodiscard]] std::string text() const;
+  [[nodiscard]] const passes::Pipeline& pipeline() const { return pipeline_; }
+
+ private:
+  struct Entry {
+    std::string name;
+    std::size_t rank = 0;  // Among the transformation's matches.
+    passes::Match match;
+  };
+  // The legal ones first.
+  std::vector<Entry> entries();
+  [[nodiscard]] std::string item_for(const std::string& text);
+  std::string take(passes::Transform step);
+
+  passes::Pipeline pipeline_;
+  std::vector<passes::Unit> units_;
+};
+
+}  // namespace stencilcc::cli

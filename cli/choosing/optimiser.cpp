@@ -1,0 +1,193 @@
+#include "cli/choosing/optimiser.h"
+
+#include <fmt/format.h>
+#include <llvm/ADT/StringExtras.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <sstream>
+
+#include "cli/choosing/chooser.h"
+#include "cli/choosing/prompt.h"
+#include "cli/diff.h"
+#include "cli/output.h"
+#include "cli/translate.h"
+#include "passes/suggest.h"
+
+namespace stencilcc::cli {
+namespace {
+
+constexpr std::string_view optimiser_help =
+    R"(A choice is a match's number or a name, with any options in parentheses:
+  3    MapTiling$0(tile_sizes=(32, 8))    StripMining@12    Vectorize@out.i    LineBuffers
+  @ takes a line of the source or a loop, and Name(apply=everywhere) takes every match.
+list             the legal matches
+why NAME         a transformation's options and matches, and what forbids those that it refuses
+show [code|oir]  the loops as they are now; the output; the OIR behind it
+diff [code|oir]  what the last choice changed in those
+history          the choices so far
+undo             takes the last one back
+save FILE        writes a pipeline that replays them, for --pipeline
+An empty line, or the end of the input, writes the output.
+)";
+
+const Words& command_names() {
+  static const Words names = {"diff", "help", "history", "list", "save", "show", "undo", "why"};
+  return names;
+}
+
+class Optimiser {
+ public:
+  Optimiser(const Input& input, const Options& options)
+      : input_(&input),
+        options_(&options),
+        states_{Chooser(input, options)},
+        // Without -o, standard output is for the code.
+        prompt_(options.output.empty() ? stderr : stdout,
+                [this](const std::string& line) { return words_after(line); }) {}
+
+  passes::Pipeline run() {
+    prompt_.say(new_warnings(states_.back()) + states_.back().listing(false) +
+                "Choose a number or a name, or type 'help'. An empty line finishes.\n");
+    for (std::string line; !(line = prompt_.ask()).empty();) {
+      try {
+        prompt_.say(answer_to(line));
+      } catch (const ir::InputError& error) {
+        prompt_.say(fmt::format("error: {}\n", error.what()));
+      } catch (const UsageError& error) {
+        prompt_.say(fmt::format("error: {}\n", error.what()));
+      }
+    }
+    return states_.back().pipeline();
+  }
+
+ private:
+  std::string answer_to(const std::string& line) {
+    const auto [first, rest] = llvm::getToken(line);
+    const std::string argument = rest.trim().str();
+    Chooser& now = states_.back();
+    if (first == "why" && !argument.empty())
+      return now.why(argument.substr(0, argument.find_first_of("$@(")));
+    if (first == "save" && !argument.empty()) return save(argument);
+    if (first == "why" || first == "save")
+      throw UsageError(first == "why" ? "write 'why NAME'" : "write 'save FILE'");
+    if (first == "show") return view(now, argument);
+    if (first == "diff") return last_change(argument);
+    if (line == "help") return std::string(optimiser_help);
+    if (line == "list") return now.listing(false);
+    if (line == "history") return history();
+    if (line == "undo") return undo();
+    const Words known = words_after("");
+    if (std::ranges::all_of(first, llvm::isAlpha) && std::ranges::count(known, first.str()) == 0)
+      throw UsageError(passes::unknown_name("command or transformation", first.str(), known));
+
+    Chooser next = now;
+    std::string said = next.choose(line);
+    said += new_warnings(next);
+    return said + states_.emplace_back(std::move(next)).listing(false);
+  }
+
+  [[nodiscard]] Translation translated(const Chooser& state, std::optional<ir::Stage> stage,
+                                       std::ostream& messages) const {
+    Options options = *options_;
+    options.emit = stage;
+    options.explain.clear();
+    return translate(input_->source(), state.pipeline(), options, messages);
+  }
+
+  // Takes the state all the way to code, so that a choice which cannot be printed is refused now.
+  std::string new_warnings(const Chooser& state) {
+    std::stringstream messages;
+    static_cast<void>(translated(state, std::nullopt, messages));
+    std::string text;
+    for (std::string line; std::getline(messages, line);)
+      if (warned_.insert(line).second) text += line + '\n';
+    return text;
+  }
+
+  [[nodiscard]] std::string view(const Chooser& state, const std::string& what) const {
+    if (what.empty()) return state.text();
+    if (what != "code" && what != "oir")
+      throw UsageError(passes::unknown_name("view", what, {"code", "oir"}));
+    std::ostringstream unread;
+    return translated(state, what == "oir" ? std::optional(ir::Stage::Oir) : std::nullopt, unread)
+        .text;
+  }
+
+  [[nodiscard]] std::string last_change(const std::string& what) const {
+    if (states_.size() < 2) throw UsageError("no choice has been made");
+    const std::string text =
+        difference(view(states_[states_.size() - 2], what), view(states_.back(), what));
+    return text.empty() ? "The last choice changed nothing there.\n" : text;
+  }
+
+  [[nodiscard]] std::string history() const {
+    std::string text;
+    int number = 0;
+    for (const passes::Step& step : states_.back().pipeline().choices)
+      text += fmt::format("{:>4}. {}\n", ++number, passes::step_text(step));
+    return text.empty() ? "No choice has been made.\n" : text;
+  }
+
+  std::string undo() {
+    if (states_.size() < 2) throw UsageError("there is nothing to undo");
+    const std::string undone = passes::step_text(states_.back().pipeline().choices.back());
+    states_.pop_back();
+    warned_.clear();
+    return fmt::format("Undone: {}\n{}{}", undone, new_warnings(states_.back()),
+                       states_.back().listing(false));
+  }
+
+  [[nodiscard]] std::string save(const std::string& file) const {
+    namespace fs = std::filesystem;
+    std::error_code ignored;
+    const auto is_file = [&](const std::string& other) {
+      return !other.empty() && (fs::equivalent(file, other, ignored) ||
+                                fs::weakly_canonical(fs::absolute(file), ignored) ==
+                                    fs::weakly_canonical(fs::absolute(other), ignored));
+    };
+    // A pipeline of the user's may be replaced by its own continuation.
+    Words others = files_read(*input_, *options_);
+    std::erase(others, options_->pipeline);
+    others.push_back(options_->output);
+    if (std::ranges::any_of(others, is_file))
+      throw UsageError(fmt::format("'{}' is an input or the output; choose another file", file));
+    write_file(file, passes::pipeline_text(states_.back().pipeline()));
+    const bool is_path = file.find_first_of("/.") != std::string::npos;
+    return fmt::format("Saved; replay it with --pipeline {}{}\n", is_path ? "" : "./", file);
+  }
+
+  // What may follow the start of a line.
+  [[nodiscard]] Words words_after(const std::string& start) const {
+    const auto transformations = states_.back().pipeline().transformations();
+    Words words;
+    if (const std::size_t open = start.find('('); open != std::string::npos) {
+      const auto what = transformations.find(start.substr(0, start.find_first_of("$@(")));
+      if (what != transformations.end())
+        for (const passes::Parameter& parameter : what->second->parameters)
+          words.push_back(parameter.name + "=");
+      return words;
+    }
+    if (start == "show " || start == "diff ") return {"code", "oir"};
+    if (!start.empty() && start != "why ") return {};
+    words = passes::keys_of(transformations);
+    for (const auto& [name, pass] : passes::registered_passes())
+      if (start.empty() && !transformations.contains(name)) words.push_back(name);
+    if (start.empty()) llvm::append_range(words, command_names());
+    return words;
+  }
+
+  const Input* input_;
+  const Options* options_;
+  std::vector<Chooser> states_;  // Before each choice, and now.
+  Prompt prompt_;
+  std::set<std::string> warned_;
+};
+
+}  // namespace
+
+passes::Pipeline optimise_interactively(const Input& input, const Options& options) {
+  return Optimiser(input, options).run();
+}
+
+}  // namespace stencilcc::cli

@@ -1,0 +1,13 @@
+// Gives a parallel loop its threads.
+#pragma once
+
+#include "ir/analysis/model.h"
+
+namespace stencilcc::passes {
+
+// They start only if there is work enough. `collapse` counts this loop too. The statement may
+// become a choice between two copies.
+void share_among_threads(ir::Region& region, ir::Model& model, ir::Stmt& stmt,
+                         const ir::Scope& scope, int collapse);
+
+}  // namespace stencilcc::passes

@@ -1,0 +1,55 @@
+#include "passes/transformation.h"
+
+#include <utility>
+
+#include "passes/shared/dead_code.h"
+
+namespace stencilcc::passes {
+namespace {
+
+std::map<std::string, Transformation>& transformation_registry() {
+  static std::map<std::string, Transformation> transformations;
+  return transformations;
+}
+
+}  // namespace
+
+bool Edit::allows(const ir::Verdict& verdict) {
+  if (verdict) region.assumptions.add(verdict.assumptions);
+  return static_cast<bool>(verdict);
+}
+
+ir::Verdict Edit::apply(const std::string& transformation, const Place& place,
+                        const Arguments& given) {
+  const Transformation& part = registered_transformations().at(transformation);
+  Arguments own = std::exchange(arguments, part.with_defaults(given));
+  ir::Verdict verdict = part.rewrite(*this, place);
+  arguments = std::move(own);
+  return verdict;
+}
+
+Arguments Transformation::with_defaults(Arguments given) const {
+  for (const Parameter& parameter : parameters)
+    given.try_emplace(parameter.name, parameter.default_value);
+  return given;
+}
+
+std::variant<ir::Region, std::string> Transformation::attempt(ir::Region region, const Place& place,
+                                                              const Arguments& given) const {
+  Edit edit{region, ir::Dependences(region), with_defaults(given)};
+  if (const ir::Verdict verdict = rewrite(edit, place); !edit.allows(verdict))
+    return *verdict.refusal;
+  remove_unused(region, region.body);
+  return region;
+}
+
+bool add_transformation(Transformation transformation) {
+  const std::string name = transformation.name;
+  return transformation_registry().emplace(name, std::move(transformation)).second;
+}
+
+const std::map<std::string, Transformation>& registered_transformations() {
+  return transformation_registry();
+}
+
+}  // namespace stencilcc::passes

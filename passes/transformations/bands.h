@@ -1,0 +1,17 @@
+// A *band* is a loop and those that lie directly within one another inside it.
+#pragma once
+
+#include "passes/transformation.h"
+
+namespace stencilcc::passes {
+
+// Its loops, outermost first.
+std::vector<const ir::Loop*> band_of(const ir::Loop& outermost);
+// The place of the loop that many levels down.
+Place band_place(const Edit& edit, Place outermost, std::size_t level);
+// Takes the loop at level `from` out to level `to`, by one MapInterchange after another.
+ir::Verdict move_outward(Edit& edit, const Place& outermost, std::size_t from, std::size_t to);
+// The loops that have another in their band.
+std::vector<Place> find_pairs(ir::Region& region);
+
+}  // namespace stencilcc::passes

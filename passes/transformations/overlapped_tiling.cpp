@@ -1,0 +1,238 @@
+// Tiles a nest, and has each tile compute the temporaries that it reads, halo included.
+//
+//   for (i ...) t[i] = f(a, i);                  for (i_tile ...) {
+//   for (i ...) b[i] = t[i - 1] + t[i + 1]; =>     double t[32 + 2];
+//                                                  for (i in the tile and its halo) t[...] = f(a,
+//                                                  i); for (i in the tile) b[i] = t[...] + t[...];
+//                                                }
+//
+// Legal when one nest stores the temporary and nothing else, only the tiles read it, at constant
+// offsets, and nothing from that nest on changes its inputs.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <ranges>
+
+#include "ir/analysis/lifetimes.h"
+#include "ir/walk.h"
+#include "passes/shared/loops.h"
+#include "passes/shared/tiles.h"
+#include "passes/shared/windows.h"
+#include "passes/transformations/bands.h"
+
+namespace stencilcc::passes {
+using namespace ir;
+namespace {
+
+// The least number within a halo's width of zero for which `holds`, given that all above it do.
+std::optional<std::int64_t> least_for(const std::function<bool(std::int64_t)>& holds) {
+  constexpr std::int64_t widest_halo = 32;
+  if (!holds(widest_halo)) return std::nullopt;
+  return *std::ranges::partition_point(std::views::iota(-widest_halo, widest_halo + 1),
+                                       [&](std::int64_t n) { return !holds(n); });
+}
+
+// The part of an axis that one tile reads.
+std::optional<BufferAxis> part_read(Model& model, const std::vector<Access>& reads,
+                                    std::size_t axis, const Header& tiles) {
+  const Polynomial start(model.region().read(tiles.counter));
+  const std::int64_t size = *constant_value(tiles.step);
+  const auto each_has = [&](const std::function<Polynomial(const Polynomial&)>& margin) {
+    return std::ranges::all_of(reads, [&](const Access& read) {
+      return model.proves(read.scope, is_nonnegative(margin(Polynomial(read.index[axis]))));
+    });
+  };
+  const auto before = least_for([&](std::int64_t n) {
+    return each_has([&](const Polynomial& index) { return index - start + n; });
+  });
+  const auto after = least_for([&](std::int64_t n) {
+    return each_has([&](const Polynomial& index) { return start + (size - 1 + n) - index; });
+  });
+  if (!before || !after || size + *before + *after <= 0) return std::nullopt;
+  return BufferAxis{axis, wide(start - *before), integer(size + *before + *after)};
+}
+
+class Puller {
+ public:
+  Puller(Edit& edit, const Lifetime& lifetime, SymbolId field, std::vector<Loop*> tiles)
+      : edit_(&edit),
+        lifetime_(lifetime),
+        field_(field),
+        tiles_(std::move(tiles)),
+        producer_{lifetime.statements()[0]} {
+    for (Access& access : accesses(edit.region, producer_, lifetime.scope))
+      (access.write ? stores_ : inputs_).push_back(std::move(access));
+  }
+
+  // Moves the nest that stores the field to the start of a tile.
+  Verdict run() {
+    Verdict verdict = may_move();
+    std::map<std::size_t, BufferAxis> axes;
+    for (const Loop* tiles : tiles_)
+      if (verdict) verdict &= narrow(header(*tiles), axes);
+    std::vector<Expr> lengths;
+    for (std::size_t axis = 0; verdict && axis < edit_->region[field_].axes.size(); ++axis) {
+      const auto part = axes.contains(axis)
+                            ? axes.at(axis)
+                            : stored_part(edit_->dependences.model(), stores_, axis);
+      if (!part) return Verdict::no("it is not known how large it is");
+      axes.emplace(axis, *part);
+      lengths.push_back(part->length);
+    }
+    if (!edit_->allows(verdict)) return verdict;
+
+    Region& region = edit_->region;
+    const SymbolId buffer = add_buffer(region, region[field_].name, region[field_].type, lengths);
+    Block& body = tiles_.back()->body;
+    body.insert(body.begin(),
+                {{Declare{buffer, std::nullopt}, producer_[0].location}, producer_[0]});
+    rewrite(body, [&](const Expr& node) {
+      if (node->op != Op::Read || node->symbol != field_) return node;
+      std::vector<Expr> index;
+      index.reserve(axes.size());
+      for (const auto& [axis, part] : axes)
+        index.push_back((Polynomial(node->operands[axis]) - Polynomial(part.origin)).expr());
+      return region.read(buffer, std::move(index));
+    });
+    add_note(*tiles_.front(), "each tile computes its own " + region[field_].name);
+    replace(*lifetime_.block, lifetime_.begin, {});
+    return {};
+  }
+
+ private:
+  Verdict may_move() {
+    const Region& region = edit_->region;
+    const auto is_field = [&](const Access& access) { return access.symbol == field_; };
+    if (!std::ranges::all_of(stores_, is_field) || has_assert(producer_) || has_threads(producer_))
+      return Verdict::no("the nest that stores it does more than that");
+    if (std::ranges::any_of(inputs_, is_field))
+      return Verdict::no("its elements depend on each other");
+    const std::span<const Stmt> later = lifetime_.statements().subspan(1);
+    if (assigned(later).contains(field_)) return Verdict::no("more than one nest stores to it");
+    for (const Stmt& stmt : later.first(later.size() - 1))
+      if (touches(stmt, field_))
+        return Verdict::no(fmt::format("line {} reads it too", stmt.location.line));
+    std::vector<Access> stores = accesses(region, later, lifetime_.scope);
+    std::erase_if(stores, [](const Access& access) { return !access.write; });
+    Verdict verdict = edit_->dependences.no_conflict(stores, inputs_, lifetime_.scope, {});
+    if (const auto pair = forbids_working_in_place(region, verdict, stores, inputs_))
+      verdict &= Verdict::no(*pair + " could no longer be one array");
+    verdict &= edit_->dependences.separate_from_all(field_);
+    return verdict &= edit_->dependences.distinct_elements(field_);
+  }
+
+  // Clips the producer to what a tile reads along the axis that these tiles cut.
+  Verdict narrow(const Header& tiles, std::map<std::size_t, BufferAxis>& axes) {
+    const Region& region = edit_->region;
+    const std::vector<Access> reads =
+        accesses_to(region, lifetime_.statements().last(1), lifetime_.scope, field_);
+    for (std::size_t axis = 0; axis < region[field_].axes.size() && !runs_backward(tiles.step);
+         ++axis) {
+      const auto part = axes.contains(axis)
+                            ? std::nullopt
+                            : part_read(edit_->dependences.model(), reads, axis, tiles);
+      if (!part) continue;
+      axes.emplace(axis, *part);
+      return clip_producer(*part)
+                 ? Verdict()
+                 : Verdict::no("no one loop stores it along " + region[tiles.counter].name);
+    }
+    return Verdict::no(fmt::format("its reads do not stay near {}", region[tiles.counter].name));
+  }
+
+  bool clip_producer(const BufferAxis& part) {
+    const Region& region = edit_->region;
+    bool is_clipped = false;
+    modify(producer_, [&](Stmt& stmt) {
+      auto* loop = stmt.as<Loop>();
+      if (!loop || !constant_value(loop->step) || !has_signed_header(region, *loop)) return;
+      const auto shift_of = [&](const Access& store) {
+        return constant_difference(store.index[part.axis], region.read(loop->counter));
+      };
+      std::set<SymbolId> own = declared(loop->body);
+      own.insert(field_);
+      const auto shift = shift_of(stores_[0]);
+      if (!shift || !std::ranges::includes(own, assigned(loop->body)) ||
+          std::ranges::any_of(stores_,
+                              [&](const Access& store) { return shift_of(store) != shift; }))
+        return;
+      clip(*loop, {part.origin, wide(Polynomial(part.origin) + Polynomial(part.length))}, false,
+           *shift);
+      is_clipped = true;
+    });
+    return is_clipped;
+  }
+
+  Edit* edit_;
+  Lifetime lifetime_;
+  SymbolId field_;
+  std::vector<Loop*> tiles_;  // Outermost first.
+  Block producer_;
+  std::vector<Access> stores_;
+  std::vector<Access> inputs_;
+};
+
+// The temporaries that the statement reads and an earlier one in its block stores, the latest
+// first.
+std::vector<SymbolId> handed_to(const Region& region, const Cursor& at) {
+  std::vector<SymbolId> fields;
+  const std::set<SymbolId> read = uses(at.stmt()).read;
+  for (std::size_t n = at.index; n-- > 0;)
+    for (const SymbolId id : assigned({&(*at.block)[n], 1}))
+      if (read.contains(id) && region[id].is_field() && region[id].is_temporary() &&
+          std::ranges::count(fields, id) == 0)
+        fields.push_back(id);
+  return fields;
+}
+
+Verdict pull_into_tiles(Edit& edit, const Place& place, std::size_t depth, SymbolId field) {
+  const Cursor at = edit.at(place);
+  if (std::ranges::count(temporary_fields(edit.region), field) == 0)
+    return Verdict::no("it is swapped, or used in two shapes");
+  const Lifetimes all = lifetimes(edit.dependences, edit.region.body, field);
+  const auto lifetime = std::ranges::find_if(all.found, [&](const Lifetime& each) {
+    return each.block == at.block && each.begin < at.index && each.end == at.index + 1;
+  });
+  if (lifetime == all.found.end())
+    return all.complete ? Verdict::no("a later nest uses it too") : all.complete;
+  std::vector<Loop*> tiles;
+  for (std::size_t n = 0; n < depth; ++n)
+    tiles.push_back(&edit.at(band_place(edit, place, n)).loop());
+  Verdict verdict = Puller(edit, *lifetime, field, tiles).run();
+  if (verdict) edit.region.assumptions.add(all.complete.assumptions);
+  return verdict;
+}
+
+Verdict tile_with_overlap(Edit& edit, const Place& reader) {
+  const std::size_t loops_before = band_of(edit.at(reader).loop()).size();
+  for (const Loop* loop : band_of(edit.at(reader).loop()))
+    if (Verdict plain = has_free_header(edit.dependences.model(), *loop); !plain) return plain;
+  if (Verdict tiled = edit.apply("MapTiling", reader, edit.arguments); !tiled) return tiled;
+  const std::size_t depth = band_of(edit.at(reader).loop()).size() - loops_before;
+  // Each nest that moves in brings reads of its own.
+  for (Place place = reader;; --place.path.back()) {
+    Verdict refusal;
+    const auto is_pulled = [&](SymbolId field) {
+      const Verdict pulled = pull_into_tiles(edit, place, depth, field);
+      if (!pulled)
+        refusal &= Verdict::no(fmt::format("the tiles cannot compute {}: {}",
+                                           edit.region[field].name, *pulled.refusal));
+      return static_cast<bool>(pulled);
+    };
+    if (std::ranges::none_of(handed_to(edit.region, edit.at(place)), is_pulled))
+      return place.path == reader.path ? refusal : Verdict();
+  }
+}
+
+const bool overlapped_tiling_added = add_transformation(
+    {"MapTilingWithOverlap",
+     "MapTiling, after which each tile computes the temporaries that it reads, with their halos",
+     {{"tile_sizes", Numbers{32}, 0, 4096, "As for MapTiling"}},
+     [](Region& region) {
+       return loops_where(region, [&](const Cursor& at) { return !handed_to(region, at).empty(); });
+     },
+     tile_with_overlap});
+
+}  // namespace
+}  // namespace stencilcc::passes
