@@ -34,6 +34,7 @@ function(add_pytest name path)
 endfunction()
 
 add_pytest(cli cli)
+add_pytest(choosing choosing)
 add_pytest(diagnostics test_diagnostics.py)
 add_pytest(golden test_golden.py)
 add_pytest(docs test_docs.py)

@@ -19,7 +19,7 @@ ANNOTATION = re.compile(r"^\s*#pragma (stencil|scop)\b", re.M)
 # A command, which a backslash continues, and the lines shown beneath it.
 COMMAND = re.compile(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", re.M)
 # A kernel whose first line is `// NAME.c` is saved under that name for the page's commands.
-FILE_NAME = re.compile(r"// ([\w.-]+\.(?:c|cpp|h))\b")
+FILE_NAME = re.compile(r"(?://|#) ([\w.-]+\.(?:c|cpp|h|yaml))\b")
 
 
 @dataclass

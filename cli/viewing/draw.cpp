@@ -51,12 +51,20 @@ json::Value json_of(const Dataflow& graph) {
       {"kernel", utf8(graph.kernel)}, {"arrays", std::move(arrays)}, {"nests", std::move(nests)}};
 }
 
+// A diff is read for the loops, and only then for what is declared and assumed.
+std::string body_first(const ir::Region& region) {
+  std::string text = ir::print(region);
+  std::rotate(text.begin(), text.begin() + static_cast<std::ptrdiff_t>(text.find("\nbody {") + 1),
+              text.end());
+  return text;
+}
+
 // Notes each step that changes the IR.
 class Recorder {
  public:
   void note(const std::string& step, const std::vector<passes::Unit>& units) {
     std::string text;
-    for (const passes::Unit& unit : units) text += ir::print(unit.region);
+    for (const passes::Unit& unit : units) text += body_first(unit.region);
     json::Array remarks;
     for (const passes::Unit& unit : units)
       for (const passes::Remark& remark : unit.remarks)

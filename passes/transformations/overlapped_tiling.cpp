@@ -10,47 +10,59 @@
 // offsets, and nothing from that nest on changes its inputs.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
-#include <ranges>
 
 #include "ir/analysis/lifetimes.h"
+#include "ir/simplify.h"
 #include "ir/walk.h"
 #include "passes/shared/loops.h"
 #include "passes/shared/tiles.h"
 #include "passes/shared/windows.h"
 #include "passes/transformations/bands.h"
+#include "passes/transformations/tiling.h"
 
 namespace stencilcc::passes {
 using namespace ir;
 namespace {
 
-// The least number within a halo's width of zero for which `holds`, given that all above it do.
-std::optional<std::int64_t> least_for(const std::function<bool(std::int64_t)>& holds) {
-  constexpr std::int64_t widest_halo = 32;
-  if (!holds(widest_halo)) return std::nullopt;
-  return *std::ranges::partition_point(std::views::iota(-widest_halo, widest_halo + 1),
-                                       [&](std::int64_t n) { return !holds(n); });
+// A number c such that the value is at least (`side` is Max), or at most (Min), the tile's start +
+// c.
+std::optional<std::int64_t> limit_of(const Expr& value, Op side, const Expr& start,
+                                     const Scope& scope) {
+  if (const auto distance = constant_difference(value, start)) return distance;
+  const Polynomial sum(value);
+  const Polynomial rest = sum - sum.constant_term();
+  if (rest.terms().size() != 1 || rest.degree() != 1 || rest.terms().begin()->second != 1)
+    return std::nullopt;
+  const Expr& atom = rest.terms().begin()->first[0];
+  std::vector<Expr> limits = atom->op == side ? atom->operands : std::vector<Expr>();
+  for (const Header& loop : loops(scope))
+    if (rest.as_symbol() == loop.counter)
+      limits = {(side == Op::Max) != runs_backward(loop.step) ? loop.first : last_value(loop)};
+  std::optional<std::int64_t> best;
+  for (const Expr& limit : limits)
+    if (const auto own = limit_of(limit, side, start, scope))
+      best = side == Op::Max ? std::max(*own, best.value_or(*own))
+                             : std::min(*own, best.value_or(*own));
+  return best ? std::optional(*best + sum.constant_term()) : std::nullopt;
 }
 
 // The part of an axis that one tile reads.
-std::optional<BufferAxis> part_read(Model& model, const std::vector<Access>& reads,
-                                    std::size_t axis, const Header& tiles) {
-  const Polynomial start(model.region().read(tiles.counter));
-  const std::int64_t size = *constant_value(tiles.step);
-  const auto each_has = [&](const std::function<Polynomial(const Polynomial&)>& margin) {
-    return std::ranges::all_of(reads, [&](const Access& read) {
-      return model.proves(read.scope, is_nonnegative(margin(Polynomial(read.index[axis]))));
-    });
-  };
-  const auto before = least_for([&](std::int64_t n) {
-    return each_has([&](const Polynomial& index) { return index - start + n; });
-  });
-  const auto after = least_for([&](std::int64_t n) {
-    return each_has([&](const Polynomial& index) { return start + (size - 1 + n) - index; });
-  });
-  if (!before || !after || size + *before + *after <= 0) return std::nullopt;
-  return BufferAxis{axis, wide(start - *before), integer(size + *before + *after)};
+std::optional<BufferAxis> part_read(const std::vector<Access>& reads, std::size_t axis,
+                                    const Expr& start) {
+  constexpr std::int64_t longest = 1 << 14;
+  std::set<std::int64_t> ends;
+  for (const Access& read : reads) {
+    for (const Op side : {Op::Max, Op::Min}) {
+      const auto limit = limit_of(read.index[axis], side, start, read.scope);
+      if (!limit || std::abs(*limit) > longest) return std::nullopt;
+      ends.insert(*limit);
+    }
+  }
+  return BufferAxis{axis, wide(Polynomial(start) + *ends.begin()),
+                    integer(*ends.rbegin() - *ends.begin() + 1)};
 }
 
 class Puller {
@@ -78,12 +90,15 @@ class Puller {
                             : stored_part(edit_->dependences.model(), stores_, axis);
       if (!part) return Verdict::no("it is not known how large it is");
       axes.emplace(axis, *part);
-      lengths.push_back(part->length);
     }
+    std::erase_if(axes, [](const auto& entry) { return constant_value(entry.second.length) == 1; });
+    for (const auto& [axis, part] : axes) lengths.push_back(part.length);
     if (!edit_->allows(verdict)) return verdict;
 
     Region& region = edit_->region;
-    const SymbolId buffer = add_buffer(region, region[field_].name, region[field_].type, lengths);
+    const Symbol& old = region[field_];
+    const SymbolId buffer = axes.empty() ? region.add({.name = old.name, .type = old.type})
+                                         : add_buffer(region, old.name, old.type, lengths);
     Block& body = tiles_.back()->body;
     body.insert(body.begin(),
                 {{Declare{buffer, std::nullopt}, producer_[0].location}, producer_[0]});
@@ -95,7 +110,7 @@ class Puller {
         index.push_back((Polynomial(node->operands[axis]) - Polynomial(part.origin)).expr());
       return region.read(buffer, std::move(index));
     });
-    add_note(*tiles_.front(), "each tile computes its own " + region[field_].name);
+    tiles_.front()->merged.push_back(producer_[0].location);
     replace(*lifetime_.block, lifetime_.begin, {});
     return {};
   }
@@ -127,11 +142,9 @@ class Puller {
     const Region& region = edit_->region;
     const std::vector<Access> reads =
         accesses_to(region, lifetime_.statements().last(1), lifetime_.scope, field_);
-    for (std::size_t axis = 0; axis < region[field_].axes.size() && !runs_backward(tiles.step);
-         ++axis) {
-      const auto part = axes.contains(axis)
-                            ? std::nullopt
-                            : part_read(edit_->dependences.model(), reads, axis, tiles);
+    for (std::size_t axis = 0; axis < region[field_].axes.size() && !reads.empty(); ++axis) {
+      const auto part =
+          axes.contains(axis) ? std::nullopt : part_read(reads, axis, region.read(tiles.counter));
       if (!part) continue;
       axes.emplace(axis, *part);
       return clip_producer(*part)
@@ -205,24 +218,31 @@ Verdict pull_into_tiles(Edit& edit, const Place& place, std::size_t depth, Symbo
 }
 
 Verdict tile_with_overlap(Edit& edit, const Place& reader) {
-  const std::size_t loops_before = band_of(edit.at(reader).loop()).size();
   for (const Loop* loop : band_of(edit.at(reader).loop()))
     if (Verdict plain = has_free_header(edit.dependences.model(), *loop); !plain) return plain;
-  if (Verdict tiled = edit.apply("MapTiling", reader, edit.arguments); !tiled) return tiled;
-  const std::size_t depth = band_of(edit.at(reader).loop()).size() - loops_before;
+  if (has_threads(edit.at(reader).statements())) return Verdict::no("a loop inside it has threads");
+  std::size_t depth = 0;
+  if (Verdict tiled = tile_band(edit, reader, depth); !tiled) return tiled;
+  Place place = reader;
+  Names pulled;
+  Verdict refusal;
+  const auto is_pulled = [&](SymbolId field) {
+    const Verdict verdict = pull_into_tiles(edit, place, depth, field);
+    if (verdict)
+      pulled.insert(pulled.begin(), edit.region[field].name);
+    else
+      refusal &= Verdict::no(fmt::format("the tiles cannot compute {}: {}", edit.region[field].name,
+                                         *verdict.refusal));
+    return static_cast<bool>(verdict);
+  };
   // Each nest that moves in brings reads of its own.
-  for (Place place = reader;; --place.path.back()) {
-    Verdict refusal;
-    const auto is_pulled = [&](SymbolId field) {
-      const Verdict pulled = pull_into_tiles(edit, place, depth, field);
-      if (!pulled)
-        refusal &= Verdict::no(fmt::format("the tiles cannot compute {}: {}",
-                                           edit.region[field].name, *pulled.refusal));
-      return static_cast<bool>(pulled);
-    };
-    if (std::ranges::none_of(handed_to(edit.region, edit.at(place)), is_pulled))
-      return place.path == reader.path ? refusal : Verdict();
-  }
+  while (std::ranges::any_of(handed_to(edit.region, edit.at(place)), is_pulled))
+    --place.path.back();
+  if (pulled.empty()) return refusal;
+  const Cursor at = edit.at(place);
+  add_note(at.loop(), fmt::format("each tile computes its own {}", fmt::join(pulled, ", ")));
+  simplify(edit.dependences.model(), at.loop().body, inside(at.scope, at.stmt()));
+  return {};
 }
 
 const bool overlapped_tiling_added = add_transformation(

@@ -6,6 +6,8 @@
 // StripMining and MapUnroll keep the order of the iterations, so they are legal if the body leaves
 // the bounds alone. MapTiling is StripMining of a band's loops, each followed by MapInterchange.
 
+#include "passes/transformations/tiling.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -72,26 +74,9 @@ Numbers sizes_for_band(Edit& edit, const Cursor& at, Numbers sizes) {
   return sizes;
 }
 
-Verdict tile_band(Edit& edit, const Place& place) {
-  const Cursor at = edit.at(place);
-  const Numbers sizes =
-      sizes_for_band(edit, at, std::get<Numbers>(edit.arguments.at("tile_sizes")));
-  if (const std::size_t depth = band_of(at.loop()).size(); sizes.size() > depth)
-    return Verdict::no(fmt::format("there are {} sizes for a nest of {}", sizes.size(), depth));
-  const bool was_reordered = std::ranges::count(at.loop().notes, "loops reordered") > 0;
-  std::size_t tiled = 0;
-  for (std::size_t n = 0; n < sizes.size(); ++n) {
-    if (sizes[n] == 0) continue;
-    Verdict verdict =
-        edit.apply("StripMining", band_place(edit, place, tiled + n), {{"tile_size", sizes[n]}});
-    if (verdict) verdict = move_outward(edit, place, tiled + n, tiled);
-    if (!verdict) return verdict;
-    ++tiled;
-  }
-  // That goes without saying for tiles.
-  for (std::size_t n = 0; n < tiled && !was_reordered; ++n)
-    std::erase(edit.at(band_place(edit, place, n)).loop().notes, "loops reordered");
-  return tiled > 0 ? Verdict() : Verdict::no("every size is 0");
+Verdict tile_nest(Edit& edit, const Place& place) {
+  std::size_t depth = 0;
+  return tile_band(edit, place, depth);
 }
 
 // A loop with `factor` copies of the body, and one for the iterations that are left.
@@ -154,7 +139,7 @@ const bool tilings_added =
          {{"tile_sizes", Numbers{128}, 0, largest_tile,
            "For each loop, outermost first; the last is repeated, and 0 leaves a loop whole"}},
          all_loops,
-         tile_band}) &&
+         tile_nest}) &&
     add_transformation({"MapUnroll",
                         "Writes a loop's body out several times",
                         {{"factor", 0, 0, 64,
@@ -163,4 +148,33 @@ const bool tilings_added =
                         unroll});
 
 }  // namespace
+
+Verdict tile_band(Edit& edit, const Place& place, std::size_t& tiled) {
+  const Cursor at = edit.at(place);
+  const Numbers sizes =
+      sizes_for_band(edit, at, std::get<Numbers>(edit.arguments.at("tile_sizes")));
+  if (const std::size_t depth = band_of(at.loop()).size(); sizes.size() > depth)
+    return Verdict::no(fmt::format("there are {} sizes for a nest of {}", sizes.size(), depth));
+  const bool was_reordered = std::ranges::count(at.loop().notes, "loops reordered") > 0;
+  std::size_t added = 0;
+  tiled = 0;
+  for (std::size_t n = 0; n < sizes.size(); ++n) {
+    if (sizes[n] == 0) continue;
+    const std::size_t level = added + n;
+    // With tiles of one iteration, the loop itself goes over them.
+    Verdict verdict;
+    if (sizes[n] > 1) {
+      verdict =
+          edit.apply("StripMining", band_place(edit, place, level), {{"tile_size", sizes[n]}});
+      ++added;
+    }
+    if (verdict) verdict = move_outward(edit, place, level, tiled++);
+    if (!verdict) return verdict;
+  }
+  // That goes without saying for tiles.
+  for (std::size_t n = 0; n < tiled && added > 0 && !was_reordered; ++n)
+    std::erase(edit.at(band_place(edit, place, n)).loop().notes, "loops reordered");
+  return tiled > 0 ? Verdict() : Verdict::no("every size is 0");
+}
+
 }  // namespace stencilcc::passes

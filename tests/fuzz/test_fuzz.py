@@ -1,12 +1,16 @@
 """A short campaign with a fixed seed, and checks that the fuzzer can find and shrink a fault."""
 
+import re
+
 import pytest
 
+from fuzz.choices import REWRITES, SCHEDULES, Choices
 from fuzz.generator import generate_batches
 from fuzz.kernel import kernel_text, program_text
 from fuzz.runner import Setup, check, findings
 from fuzz.shrinker import shrink
 from support.gridtools import absence
+from support.toolchain import STENCILCC, run
 
 SEED = 1
 BATCHES = generate_batches(SEED, count=48)
@@ -24,6 +28,22 @@ def test_cuda_translations_give_the_same_bits(batch):
     assert failure is None, (
         f"{failure.detail}\nTo shrink it: ./dev fuzz --target cuda --seed {SEED}"
     )
+
+
+@pytest.mark.parametrize(
+    ("batch", "target", "base"),
+    [(BATCHES[0], "openmp", "none"), (BATCHES[1], "openmp", "openmp"), (BATCHES[2], "cuda", "none")],
+)
+def test_random_transformations_give_the_same_bits(batch, target, base):
+    choices = Choices(SEED, 20, base)
+    failure = check(batch, Setup(build="quick", target=target, choices=choices))
+    assert failure is None, f"{failure.kind}\n{failure.detail}"
+    assert choices.applied.total() > 2 * len(batch)
+
+
+def test_the_fuzzer_knows_every_transformation():
+    listed = re.findall(r"(\w+) \(transformation\)", run(STENCILCC, "--list-passes").stdout)
+    assert set(listed) == {*REWRITES, *SCHEDULES["openmp"], *SCHEDULES["cuda"]}
 
 
 @pytest.mark.skipif(bool(absence()), reason=absence())
