@@ -32,7 +32,11 @@ def test_cuda_translations_give_the_same_bits(batch):
 
 @pytest.mark.parametrize(
     ("batch", "target", "base"),
-    [(BATCHES[0], "openmp", "none"), (BATCHES[1], "openmp", "openmp"), (BATCHES[2], "cuda", "none")],
+    [
+        (BATCHES[0], "openmp", "none"),
+        (BATCHES[1], "openmp", "openmp"),
+        (BATCHES[2], "cuda", "none"),
+    ],
 )
 def test_random_transformations_give_the_same_bits(batch, target, base):
     choices = Choices(SEED, 20, base)

@@ -1,0 +1,147 @@
+"""--optimize, and the pipelines that it saves."""
+
+import os
+import pty
+import select
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from support.choosing import MODEL, complaint, dialogue, output, write
+from support.toolchain import STENCILCC, run
+
+TILE = "StripMining@out.i(tile_size=5)"
+
+
+def test_an_empty_line_or_the_end_finishes():
+    for lines in ([TILE], [TILE, "", "MapFusion"], [f"  {TILE}\r"]):
+        assert "StripMining is applied to loop out.i (lines 7-9)." in dialogue(*lines)
+        assert Path("out.c").read_text() == output("model.c", "--apply", TILE)
+
+
+def test_without_an_output_file_only_the_code_is_printed():
+    result = run(STENCILCC, "model.c", "--optimize", stdin="0\n")
+    assert result.stdout == output("model.c", "--apply", "0")
+    assert "stencilcc> 0\n" in result.stderr
+
+
+def test_a_mistake_asks_again():
+    said = dialogue(
+        "histroy", "MapFuson", "99", "undo", "diff", "show x", "Vectorize@14", "why", TILE
+    )
+    for part in ("mean 'history'?", "mean 'MapFusion'?", "the number 99", "nothing to undo"):
+        assert part in said
+    assert said.count("error: ") == 8
+    assert Path("out.c").read_text() == output("model.c", "--apply", TILE)
+
+
+def test_the_commands():
+    lines = [TILE, "diff", "diff code", "show", "show code", "MapFusion", "undo", "history"]
+    answers = dialogue(*lines, "why Vectorize", "why GPUTransform", "help").split("stencilcc> ")[1:]
+    assert "\n-    for i in 1 ..< ni - 1 {" in answers[1]
+    assert "\n+        for (long i_tile = 1;" in answers[2]
+    assert "diffuse {\n  for j in 0 ..< nj {" in answers[3]
+    assert answers[4] == "show code\n" + Path("out.c").read_text()
+    assert "Undone: MapFusion" in answers[6]
+    assert answers[7].count("\n") == 2
+    assert "1. StripMining: {tile_size: 5, kernel: diffuse, loop: out.i" in answers[7]
+    assert "vector_len: 0 (0 to 64)" in answers[8]
+    assert "refused: the store to a[i]" in answers[8]
+    assert "only for a GPU" in answers[9]
+    assert "save FILE" in answers[10]
+
+
+def test_a_schedule_that_a_rewrite_breaks_is_reported_at_once():
+    said = dialogue("Vectorize@7", "MapInterchange@6")
+    assert "warning: the i loop cannot have vectors, as was chosen" in said
+
+
+@pytest.mark.parametrize("base", ["none", "openmp", "./base.yaml"])
+def test_a_saved_file_replays_and_can_be_continued(base, monkeypatch):
+    write("base.yaml", "version: 1\ngroups: {G: [MapUnroll]}\noir: [G: {kernel: sweep}]\n")
+    monkeypatch.setenv("STENCILCC_PIPELINE", base)
+    dialogue("MapUnroll@j(factor=2)", "StripMining(loop=i, match=1)", "Simplify", "save é 1.yaml")
+    assert output("model.c", "--pipeline", "é 1.yaml") == Path("out.c").read_text()
+    monkeypatch.setenv("STENCILCC_PIPELINE", "é 1.yaml")
+    assert "4. LoopToMap" in dialogue("LoopToMap", "history", "save é 1.yaml")
+    assert output("model.c") == Path("out.c").read_text()
+
+
+def test_twins_are_told_apart():
+    loop = "  for (int i = 0; i < n; ++i) a[i] *= 2;\n"
+    write("model.c", f"#pragma stencil kernel\nvoid f(int n, double* a) {{\n{loop * 3}}}\n")
+    dialogue("StripMining@4", "save p.yaml")
+    assert "// Line 4: tiled" in output("model.c", "--pipeline", "p.yaml")
+
+
+def test_save_spares_the_source_and_the_output():
+    said = dialogue("save model.c", "save ./out.c", "save missing/p.yaml")
+    assert (said.count("choose another file"), said.count("cannot write")) == (2, 1)
+    assert Path("model.c").read_text() == MODEL
+
+
+class TestAfterAnEdit:
+    @pytest.fixture(autouse=True)
+    def saved(self):
+        dialogue(TILE, "save p.yaml")
+
+    def replay(self, old, new):
+        assert old in MODEL
+        write("model.c", MODEL.replace(old, new))
+        return run(STENCILCC, "model.c", "--pipeline", "p.yaml")
+
+    def test_elsewhere(self):
+        start = "out[nj][ni]) {\n"
+        twin = "  for (int j = 0; j < nj; ++j)\n    for (int i = 0; i < ni; ++i) out[j][i] = 0;\n"
+        result = self.replay(start, start + "  // New.\n" + twin)
+        assert result.stderr == ""
+        assert "// Lines 9-12: tiled along i" in result.stdout
+
+    def test_in_the_loop(self):
+        result = self.replay("0.1", "0.2")
+        assert "has changed, or is gone; it now takes loop out.i (lines 7-9)" in result.stderr
+        assert "i_tile" in result.stdout
+
+    def test_that_removes_the_loop(self):
+        result = self.replay("out[j][i] =", "u[j][i] =")
+        assert "its match at the loop out.i in 'diffuse' is gone (p.yaml:4)" in result.stderr
+        assert "i_tile" not in result.stdout
+        assert "is gone" in complaint("model.c", "--pipeline", "p.yaml", "-Werror")
+
+    def test_that_removes_the_kernel(self):
+        assert "that kernel is gone" in self.replay("diffuse", "smooth").stderr
+
+
+def test_a_history_that_was_saved_earlier_still_finds_its_loop():
+    choice = "StripMining: {kernel: sweep, loop: a.i, shape: s2c03899e}"
+    write("p.yaml", f"version: 1\nextends: none\nchoices:\n  - {choice}\n")
+    assert "i_tile" in output("model.c", "--pipeline", "p.yaml")
+
+
+def test_a_terminal_has_completion_editing_and_recall(tmp_path):
+    ours, theirs = pty.openpty()
+    command = [STENCILCC, "model.c", "--optimize", "-o", "out.c"]
+    env = {**os.environ, "TERM": "xterm", "HOME": str(tmp_path / "home")}
+    Path("home").mkdir()
+    with subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=theirs, env=env) as process:
+
+        def wait_for(text):
+            seen = ""
+            while text not in seen or not seen.endswith("stencilcc> "):
+                if not select.select([ours], [], [], 60)[0]:
+                    process.kill()
+                    pytest.fail(f"no {text!r} in {seen!r}")
+                seen += os.read(ours, 1 << 16).decode(errors="replace")
+
+        wait_for("An empty line finishes")
+        os.write(ours, b"Strip\t@7(til\t9\x7f5)\r")
+        wait_for("StripMining is applied")
+        os.write(ours, b"undo\r")
+        wait_for("Undone")
+        os.write(ours, b"\x1b[A\x1b[A\r")
+        wait_for("StripMining is applied")
+        os.write(ours, b"\r")
+        assert process.wait(60) == 0
+    assert Path("out.c").read_text() == output("model.c", "--apply", TILE)
+    assert not list(Path("home").iterdir())
