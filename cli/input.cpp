@@ -66,18 +66,31 @@ Command stated_command(const Options& options) {
   return stated;
 }
 
-void check_chosen_kernels(const Input& input, const Options& options) {
-  std::set<std::string> kernels = {""};
-  for (const ir::Site& site : input.source().sites) kernels.insert(site.instances[0].region.kernel);
-  for (const passes::Step& step : input.pipeline.choices) {
+// `kernels` are those that are there, or have been warned of.
+void check_chosen_kernels(const passes::Steps& steps, std::set<std::string>& kernels,
+                          const Options& options) {
+  for (const passes::Step& step : steps) {
+    if (const auto* repeat = std::get_if<passes::Repeat>(&step.action))
+      check_chosen_kernels(repeat->steps, kernels, options);
     const auto* choice = std::get_if<passes::Transform>(&step.action);
     if (!choice || !kernels.insert(choice->where.kernel).second) continue;
     const std::string text =
-        fmt::format("the choices for '{}' are left out: that kernel is gone ({})",
+        fmt::format("the choices for '{}' are left out: there is no such kernel ({})",
                     choice->where.kernel, choice->origin);
     if (options.warnings_are_errors) throw ir::InputError({}, text);
     std::cerr << message(options.file, {}, "warning", text);
   }
+}
+
+void check_choices(const Input& input, const Options& options) {
+  if (options.stages && options.stages->regions[0].stage == ir::Stage::Oir &&
+      !input.pipeline.choices.empty())
+    throw ir::InputError({}, "OIR is past the pipeline's choices; start from an earlier stage",
+                         options.stages->file);
+  std::set<std::string> kernels = {""};
+  for (const ir::Site& site : input.source().sites) kernels.insert(site.instances[0].region.kernel);
+  check_chosen_kernels(input.pipeline.oir, kernels, options);
+  check_chosen_kernels(input.pipeline.choices, kernels, options);
 }
 
 }  // namespace
@@ -162,10 +175,16 @@ Input read_input(const Options& options, const View& view) {
     source.dialect.marks_lines = options.line_directives;
   if (options.stages) put_in_place(*options.stages, reading->sources.front(), options);
   Input input{std::move(pipeline), std::move(*reading)};
-  if (options.launch.empty()) check_chosen_kernels(input, options);
+  if (options.launch.empty()) check_choices(input, options);
   if (options.apply.empty()) return input;
-  Chooser chooser(input, options);
-  for (const std::string& choice : options.apply) chooser.choose(choice);
+  Chooser chooser(input.source(), input.pipeline, options);
+  for (const std::string& choice : options.apply) {
+    try {
+      chooser.choose(choice);
+    } catch (const ir::InputError& error) {
+      throw ir::InputError({}, fmt::format("--apply '{}': {}", choice, error.what()));
+    }
+  }
   input.pipeline = chooser.pipeline();
   return input;
 }

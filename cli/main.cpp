@@ -48,7 +48,7 @@ void write_answer(const std::string& text, const Options& options) {
 int compile(const Options& options) {
   Input input = read_input(options);
   if (options.list_matches) {
-    write_answer(Chooser(input, options).listing(true), options);
+    write_answer(Chooser(input.source(), input.pipeline, options).listing(true), options);
     return success;
   }
   if (options.optimize) input.pipeline = optimise_interactively(input, options);

@@ -45,21 +45,39 @@ ir::Region region_in(const std::string& text, int line, const std::string& file)
     error.file = file;
     throw;
   } catch (const std::logic_error& error) {
-    throw ir::InputError({line, 1}, fmt::format("this region has a {}", error.what()), file);
+    throw ir::InputError(
+        {line, 1},
+        fmt::format("this region, whose lines are those after its @ marks, has a {}", error.what()),
+        file);
   }
 }
 
 // The entry checks are made from the extents, so these must follow an edit of the subscripts.
-void cover_accesses(ir::Region& region) {
+void cover_accesses(ir::Region& region, const std::string& file) {
   ir::Model model(region);
   std::map<ir::SymbolId, std::vector<ir::Access>> all;
   for (ir::Access& access : ir::accesses(region, region.body, nullptr))
     if (!access.index.empty()) all[access.symbol].push_back(std::move(access));
-  for (const auto& [id, list] : all)
+  for (const auto& [id, list] : all) {
+    std::vector<ir::Box>& boxes = region.extents[id];
     for (ir::Box& box : ir::boxes_of(model, list))
-      if (!region.extents.contains(id) ||
-          std::ranges::count(box.ranges, std::optional<ir::Range>()) == 0)
-        region.extents[id].push_back(std::move(box));
+      if (std::ranges::none_of(boxes, [&](const ir::Box& old) {
+            return old.when == box.when && old.ranges == box.ranges;
+          }))
+        boxes.push_back(std::move(box));
+  }
+  const auto require = [&](bool is_known, ir::SymbolId id) {
+    if (!is_known)
+      throw ir::InputError({},
+                           fmt::format("an 'assume' line needs the extent of {}, which is no "
+                                       "longer known; edit the Definition IR",
+                                       region[id].name),
+                           file);
+  };
+  for (const auto& [pair, separation] : region.assumptions.separate)
+    for (const ir::SymbolId id : {pair.first, pair.second}) require(ir::is_bounded(region, id), id);
+  for (const ir::SymbolId id : region.assumptions.rows_fit)
+    require(ir::rows_fit(model, region[id], region.extents[id]).has_value(), id);
 }
 
 void check_fit(const StageInput& stages, const ir::Region& region, const Options& options) {
@@ -108,6 +126,9 @@ std::optional<StageInput> read_stage_text(const std::string& file) {
   std::erase(text, '\r');
   llvm::StringRef rest = text;
   rest.consume_front("\xEF\xBB\xBF");
+  int line = 1;
+  for (; !rest.empty() && (rest[0] == '#' || rest[0] == '\n'); ++line)
+    rest = rest.split('\n').second;
   const std::string region_start = fmt::format("{} ", ir::text::format_name);
   if (rest.starts_with(region_start))
     throw ir::InputError({1, 1}, "the line 'stencil_source ...' that --emit wrote is missing",
@@ -123,9 +144,11 @@ std::optional<StageInput> read_stage_text(const std::string& file) {
   if (const fs::path beside = fs::path(file).parent_path() / result.source;
       fs::exists(beside, unreadable))
     result.source = beside.string();
+  if (!fs::exists(result.source, unreadable))
+    throw ir::InputError({line, 1}, fmt::format("its source, '{}', is not there", result.source),
+                         file);
 
-  std::vector<std::pair<int, std::string>> parts = {{2, ""}};
-  int line = 1;
+  std::vector<std::pair<int, std::string>> parts = {{line + 1, ""}};
   bool has_region = false;
   for (const llvm::StringRef each : llvm::split(rest.split('\n').second, '\n')) {
     ++line;
@@ -157,7 +180,8 @@ void put_in_place(const StageInput& stages, frontend::Source& source, const Opti
   for (std::size_t n = 0; n < places.size(); ++n) {
     check_fit(stages, stages.regions[n], options);
     *places[n] = stages.regions[n];
-    if (stages.is_edited && places[n]->stage == ir::Stage::Gtir) cover_accesses(*places[n]);
+    if (stages.is_edited && places[n]->stage == ir::Stage::Gtir)
+      cover_accesses(*places[n], stages.file);
   }
 }
 

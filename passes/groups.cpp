@@ -1,14 +1,12 @@
 #include "passes/groups.h"
 
 #include <algorithm>
-#include <limits>
 
+#include "passes/matches.h"
 #include "passes/run.h"
 
 namespace stencilcc::passes {
 namespace {
-
-constexpr ir::Location all_lines = {0, 0, std::numeric_limits<int>::max()};
 
 void keep_suited(const Steps& steps, Suits& suits) {
   const auto keep = [&](const Suits& own) {
@@ -32,27 +30,6 @@ std::vector<std::pair<Place, ir::Location>> places_of(const Transform& first,
   return found;
 }
 
-void run_simplify(ir::Region& region, Context& context) {
-  static const Steps steps = parse_pipeline(R"(
-version: 1
-oir:
-  - repeat: [FoldConstants, PruneDeadStores, StateFusion, RedundantArray, ShareValues]
-)",
-                                            "Simplify")
-                                 .oir;
-  if (run_steps_within(steps, region, all_lines))
-    context.applied(region.location, "the kernel is simplified");
-}
-
-const bool simplify_added =
-    add_pass({"Simplify",
-              "Repeats FoldConstants, PruneDeadStores, StateFusion, RedundantArray and ShareValues",
-              ir::Stage::Gtir,
-              {},
-              run_simplify,
-              false,
-              any_platform()});
-
 }  // namespace
 
 Transformation group_of(const std::string& name, const Steps& steps) {
@@ -62,7 +39,7 @@ Transformation group_of(const std::string& name, const Steps& steps) {
   if (!first) {
     group.find = [](ir::Region&) { return std::vector<Place>(1); };
     group.rewrite = [steps](Edit& edit, const Place&) {
-      return run_steps_within(steps, edit.region, all_lines)
+      return run_steps_within(steps, edit.region, all_lines, edit.remarks)
                  ? ir::Verdict()
                  : ir::Verdict::no("it changes nothing");
     };
@@ -80,8 +57,9 @@ Transformation group_of(const std::string& name, const Steps& steps) {
         std::ranges::find(all, place, [](const auto& each) { return each.first; })->second;
     auto outcome = first.what->attempt(edit.region, place, first.arguments);
     if (const auto* reason = std::get_if<std::string>(&outcome)) return ir::Verdict::no(*reason);
-    edit.region = std::get<ir::Region>(std::move(outcome));
-    run_steps_within(rest, edit.region, lines);
+    edit.region = std::move(std::get<Edited>(outcome).region);
+    edit.remarks = std::move(std::get<Edited>(outcome).remarks);
+    run_steps_within(rest, edit.region, lines, edit.remarks);
     return ir::Verdict();
   };
   return group;

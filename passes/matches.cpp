@@ -13,7 +13,7 @@ using namespace ir;
 namespace {
 
 // Saved choices hold this, so it must stay the same from release to release: FNV-1a, of the kinds
-// of the statements and the names and numbers in them.
+// of the statements and the names, types and numbers in them.
 std::string shape_of(const Region& region, std::span<const Stmt> stmts) {
   std::uint32_t hash = 2166136261U;
   const auto add = [&](std::string_view word) {
@@ -26,22 +26,23 @@ std::string shape_of(const Region& region, std::span<const Stmt> stmts) {
       visit(*expr, [&](const Expr& node) {
         if (is_conversion(node)) return;
         add(node->op == Op::Read ? region[node->symbol].name : node->text);
-        add(info(node->op).spelling);
+        add(node->op == Op::Read ? node->type.spelling : info(node->op).spelling);
       });
     }
   });
   return fmt::format("s{:08x}", hash);
 }
 
-// A loop is called after its last result and its counter.
+// A loop is called after its counter and its last result, an array if it has one.
 std::string loop_name(const Region& region, const Stmt& stmt) {
   const std::set<SymbolId> own = declared({&stmt, 1});
-  std::string result;
+  std::string array;
+  std::string scalar;
   visit(stmt, [&](const Stmt& part) {
     if (const auto* store = part.as<Assign>(); store && !own.contains(store->target->symbol))
-      result = region[store->target->symbol].name + ".";
+      (store->target->operands.empty() ? scalar : array) = region[store->target->symbol].name + ".";
   });
-  return result + region[stmt.as<Loop>()->counter].name;
+  return (array.empty() ? scalar : array) + region[stmt.as<Loop>()->counter].name;
 }
 
 Match described(Unit& unit, const Place& place) {
@@ -104,8 +105,8 @@ void keep_at_line(std::vector<Match>& matches, int line) {
 }
 
 // Sets the match's refusal, or else returns its regions as they would be.
-std::vector<Region> judge(const Transformation& what, Match& match, const Arguments& arguments) {
-  std::vector<Region> results;
+std::vector<Edited> judge(const Transformation& what, Match& match, const Arguments& arguments) {
+  std::vector<Edited> results;
   match.refusal.reset();
   for (const auto& [unit, place] : match.places) {
     auto outcome = what.attempt(unit->region, place, arguments);
@@ -113,7 +114,7 @@ std::vector<Region> judge(const Transformation& what, Match& match, const Argume
       match.refusal = std::move(*reason);
       return {};
     }
-    results.push_back(std::get<Region>(std::move(outcome)));
+    results.push_back(std::get<Edited>(std::move(outcome)));
   }
   return results;
 }
@@ -128,12 +129,6 @@ std::string selector_text(const Selector& where) {
 }
 
 }  // namespace
-
-Units each_of(std::vector<Unit>& units) {
-  Units all;
-  for (Unit& unit : units) all.push_back(&unit);
-  return all;
-}
 
 std::string Match::lines_text() const {
   return lines.last_line > lines.line ? fmt::format("lines {}-{}", lines.line, lines.last_line)
@@ -162,6 +157,10 @@ std::vector<Match> find_matches(const Transformation& what, const Units& units,
   }
   if (where.line > 0) keep_at_line(matches, where.line);
   return matches;
+}
+
+std::string applied_text(const Transformation& what, const Match& match) {
+  return fmt::format("{} is applied to {}", what.name, match.subject);
 }
 
 std::vector<Match> ranked(const Transformation& what, std::vector<Match> matches) {

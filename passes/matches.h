@@ -7,19 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "passes/pipeline.h"
+#include "passes/unit.h"
 
 namespace stencilcc::passes {
-
-// A region on its way through a pipeline.
-struct Unit {
-  ir::Region region;
-  std::vector<Remark> remarks;
-  std::vector<RunPass> schedules;    // The passes that are put off until the end.
-  std::int64_t most_statements = 0;  // Past this, nothing more is applied wholesale.
-};
-using Units = std::vector<Unit*>;
-Units each_of(std::vector<Unit>& units);
 
 struct Match {
   std::vector<std::pair<Unit*, Place>> places;  // One in each instance of a template.
@@ -40,11 +30,14 @@ std::vector<Match> find_matches(const Transformation& what, const Units& units,
 // Judges them with the default options, and puts the legal ones first: the order of their numbers.
 std::vector<Match> ranked(const Transformation& what, std::vector<Match> matches);
 
+// `MapTiling is applied to loop flux.j`
+std::string applied_text(const Transformation& what, const Match& match);
+
 // The one match that a step means, and what it makes of each of the match's regions.
 struct Choice {
   std::optional<Match> match;
-  std::vector<ir::Region> results;  // None if it is refused.
-  std::string complaint;            // Why there are none, or what is doubtful about them.
+  std::vector<Edited> results;  // None if it is refused.
+  std::string complaint;        // Why there are none, or what is doubtful about them.
 };
 Choice choose(const Transform& step, std::vector<Match> matches);
 

@@ -1,6 +1,12 @@
 #include "passes/pass.h"
 
+#include <fmt/format.h>
+
+#include <array>
+#include <stdexcept>
 #include <utility>
+
+#include "ir/verify.h"
 
 namespace stencilcc::passes {
 namespace {
@@ -34,6 +40,26 @@ void Context::add(ir::Location location, bool applied, std::string text, bool is
   // The later of two equal remarks is kept, so that the order tells what a pass said last.
   std::erase(*remarks_, remark);
   remarks_->push_back(std::move(remark));
+}
+
+std::string platform_names(const Suits& platforms) {
+  constexpr std::array names = {"a CPU", "a GPU", "GridTools"};
+  std::string text;
+  for (const ir::Platform platform : platforms)
+    text += fmt::format("{}{}", text.empty() ? "" : " or ",
+                        names.at(static_cast<std::size_t>(platform)));
+  return text;
+}
+
+void run_verified(const std::string& name, ir::Region& region, const std::function<bool()>& step) {
+  try {
+    if (step()) ir::verify(region);
+  } catch (const ir::InputError&) {
+    throw;
+  } catch (const std::exception& error) {
+    throw std::logic_error(
+        fmt::format("{} failed on kernel '{}': {}", name, region.kernel, error.what()));
+  }
 }
 
 bool add_pass(Pass pass) {

@@ -62,6 +62,8 @@ inline Suits any_platform() {
   return {ir::Platform::Host, ir::Platform::Device, ir::Platform::Stages};
 }
 
+std::string platform_names(const Suits& platforms);
+
 struct Pass {
   std::string name;
   std::string summary;
@@ -74,6 +76,10 @@ struct Pass {
   bool schedules = false;
   Suits suits = {ir::Platform::Host};
 };
+
+// Runs a step, and verifies the region if it returns true. An ir::InputError is passed on. Any
+// other failure becomes a std::logic_error that names the step.
+void run_verified(const std::string& name, ir::Region& region, const std::function<bool()>& step);
 
 // Returns true, so that a pass's own file can say `const bool tiling_added = add_pass(...)`.
 bool add_pass(Pass pass);

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <charconv>
 #include <fstream>
 #include <limits>
 #include <set>
@@ -118,6 +119,10 @@ class Loader {
         fail(entry.key, fmt::format("the name '{}' is taken", name));
       Steps own = steps(entry, {.is_group = true});
       if (own.empty()) fail(entry.key, fmt::format("the group '{}' is empty", name));
+      if (const auto* first = std::get_if<Transform>(&own[0].action);
+          first && (first->where.match || !first->where.shape.empty()))
+        fail(entry.key,
+             "a group's first item gives it its matches, and so takes no 'match' or 'shape'");
       auto whole = std::make_shared<const Transformation>(group_of(name, own));
       result_.groups.push_back({std::move(own), std::move(whole)});
     }
@@ -143,7 +148,9 @@ class Loader {
 
   [[nodiscard]] std::int64_t integer(const Entry& entry) const {
     std::int64_t value = 0;
-    if (!YAML::convert<std::int64_t>::decode(entry.value, value))
+    // yaml-cpp would take a leading zero for octal.
+    const std::string_view text = entry.value.Scalar();
+    if (std::from_chars(text.begin(), text.end(), value) != std::from_chars_result{text.end(), {}})
       fail(entry.place(), fmt::format("'{}' must be an integer", entry.name()));
     return value;
   }
@@ -210,7 +217,8 @@ class Loader {
       std::vector<std::string> choices = keys_of(registered_passes());
       std::ranges::copy(keys_of(transformations), std::back_inserter(choices));
       choices.emplace_back("repeat");
-      fail(entry.key, unknown_name("pass", entry.name(), choices));
+      fail(entry.key,
+           unknown_name(within.is_typed ? "transformation" : "pass", entry.name(), choices));
     }
     std::vector<std::string> of_pass;
     std::vector<std::string> of_transformation;
@@ -227,8 +235,8 @@ class Loader {
     for (const Entry& setting :
          entries(entry.value, fmt::format("expected '{}: {{option: value}}'", entry.name()))) {
       check_option(entry.name(), setting, of_pass, of_transformation);
-      if (setting.value.IsScalar() && setting.value.Scalar() == "auto" &&
-          std::ranges::count(selector_keys(), setting.name()) == 0) {
+      if (setting.value.Scalar() == "auto" &&
+          (setting.name() == "apply" || std::ranges::count(selector_keys(), setting.name()) == 0)) {
         prefers_pass = true;
         continue;
       }

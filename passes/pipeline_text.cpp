@@ -33,6 +33,8 @@ YAML::Node to_yaml(const RunPass& step) {
   for (const Option& option : step.pass->options)
     if (const std::int64_t value = step.options.at(option.name); value != option.default_value)
       settings[option.name] = value;
+  // In a group, the name alone would mean the transformation.
+  if (registered_transformations().contains(step.pass->name)) settings["apply"] = "auto";
   return item_with(step.pass->name, settings);
 }
 

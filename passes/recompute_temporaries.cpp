@@ -54,8 +54,7 @@ void recompute_field(Region& region, Context& context, Dependences& dependences,
   const std::string& name = region[field].name;
   for (const auto& [location, verdict] : recompute(region, dependences, field, pays)) {
     if (verdict)
-      context.applied(location,
-                      fmt::format("{} is computed where it is used, and never stored", name));
+      context.applied(location, fmt::format("{} is computed where it is used", name));
     else
       context.refused(location,
                       fmt::format("{} is stored, not recomputed: {}", name, *verdict.refusal));

@@ -3,53 +3,19 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <exception>
-#include <stdexcept>
-#include <tuple>
+#include <utility>
 
-#include "ir/verify.h"
-#include "ir/walk.h"
+#include "passes/apply.h"
 #include "passes/lower.h"
 #include "passes/wishes.h"
 
 namespace stencilcc::passes {
 namespace {
 
-void run_verified(const std::string& name, ir::Region& region, const std::function<void()>& step) {
-  try {
-    step();
-    ir::verify(region);
-  } catch (const ir::InputError&) {
-    throw;
-  } catch (const std::exception& error) {
-    throw std::logic_error(
-        fmt::format("{} failed on kernel '{}': {}", name, region.kernel, error.what()));
-  }
-}
-
-std::string platform_names(const Suits& platforms) {
-  constexpr std::array names = {"a CPU", "a GPU", "GridTools"};
-  std::string text;
-  for (const ir::Platform platform : platforms)
-    text += fmt::format("{}{}", text.empty() ? "" : " or ",
-                        names.at(static_cast<std::size_t>(platform)));
-  return text;
-}
-
-// What a match is known by while its neighbours are rewritten: the variable that it is about, and
-// its first statement's counter, or else that statement's location.
-using MatchKey = std::tuple<std::optional<ir::SymbolId>, std::optional<ir::SymbolId>, ir::Location>;
-
-MatchKey key_of(const Place& place, std::span<const ir::Stmt> stmts) {
-  if (place.path.empty()) return {};
-  if (const auto* loop = stmts[0].as<ir::Loop>()) return {place.variable, loop->counter, {}};
-  return {place.variable, std::nullopt, stmts[0].location};
-}
-
 class Runner {
  public:
   explicit Runner(Observer observer = {}, std::optional<ir::Location> lines = {})
-      : observer_(std::move(observer)), lines_(lines) {}
+      : observer_(std::move(observer)), bounds_{lines} {}
 
   // Returns those that changed.
   Units run(std::span<const Step> steps, const Units& units) {
@@ -100,13 +66,6 @@ class Runner {
  private:
   using Action = std::function<void(ir::Region&, Context&)>;
 
-  static Units those_of(const Units& units, const std::function<bool(Unit&)>& test) {
-    Units found;
-    for (Unit* unit : units)
-      if (test(*unit)) found.push_back(unit);
-    return found;
-  }
-
   Units observed(const std::string& name, Units changed) const {
     if (observer_) observer_(name);
     return changed;
@@ -117,7 +76,10 @@ class Runner {
     return observed(name, those_of(units, [&](Unit& unit) {
                       Context context(name, stage.value_or(unit.region.stage), options,
                                       unit.remarks);
-                      run_verified(name, unit.region, [&] { action(unit.region, context); });
+                      run_verified(name, unit.region, [&] {
+                        action(unit.region, context);
+                        return true;
+                      });
                       return context.changed();
                     }));
   }
@@ -144,9 +106,8 @@ class Runner {
   Units run(const RunPass& step, const Units& units) {
     if (!step.pass->suits.contains(units[0]->region.platform))
       throw ir::InputError(
-          {},
-          fmt::format("the pipeline's pass {} is only for {}; choose a pipeline for this target",
-                      step.pass->name, platform_names(step.pass->suits)));
+          {}, fmt::format("the pass {} is only for {}; choose a pipeline for this target",
+                          step.pass->name, platform_names(step.pass->suits)));
     if (!step.pass->schedules)
       return run_on_each(step.pass->name, step.options, step.pass->run, units);
     for (Unit* unit : units) {
@@ -160,12 +121,12 @@ class Runner {
   }
 
   Units run(const Repeat& repeat, const Units& units) {
-    const bool was_repeating = std::exchange(is_repeating_, true);
+    const bool was_repeating = std::exchange(bounds_.is_repeating, true);
     const Units changed = run(repeat.steps, units);
     Units restless = changed;
     for (int round = 1; round < Repeat::most_rounds && !restless.empty(); ++round)
       restless = run(repeat.steps, restless);
-    is_repeating_ = was_repeating;
+    bounds_.is_repeating = was_repeating;
     for (Unit* unit : restless)
       Context("repeat", unit->region.stage, {}, unit->remarks)
           .refused(unit->region.location,
@@ -175,110 +136,15 @@ class Runner {
   }
 
   Units run(const Transform& step, const Units& units) {
-    if (const auto cause = unsuitability(*step.what, units[0]->region.platform))
-      throw ir::InputError({}, fmt::format("{} ({})", *cause, step.origin));
-    if (step.times == Times::Repeatedly) {
-      Transform round = step;
-      round.times = Times::Everywhere;
-      return run(Repeat{{{round}}}, units);
-    }
-    const Units own = those_of(units, [&](Unit& unit) {
-      const bool is_meant = step.where.kernel.empty() || step.where.kernel == unit.region.kernel;
-      return is_meant && (has_room(unit, step) || (step.times == Times::Once && !is_repeating_));
-    });
-    if (own.empty()) return {};
-    if (step.times == Times::Once) return observed(step.what->name, apply_once(step, own));
-    if (step.where.names_a_place() && matches_of(step, own).empty())
-      complain(step, choose(step, {}), *own[0]);
-    return observed(step.what->name,
-                    those_of(own, [&](Unit& unit) { return apply_everywhere(step, unit); }));
-  }
-
-  // Tiling and unrolling never run out of matches.
-  bool has_room(Unit& unit, const Transform& step) const {
-    const std::int64_t size = ir::statement_count(unit.region.body);
-    if (unit.most_statements == 0) unit.most_statements = 500 + 8 * size;
-    if (size > unit.most_statements && (is_repeating_ || step.times != Times::Once))
-      context_for(step, unit)
-          .warn(
-              unit.region.location,
-              fmt::format("{} is stopped, as '{}' has grown past {} statements ({})",
-                          step.what->name, unit.region.kernel, unit.most_statements, step.origin));
-    return size <= unit.most_statements;
-  }
-
-  static Context context_for(const Transform& step, Unit& unit) {
-    return {step.what->name, unit.region.stage, {}, unit.remarks};
-  }
-
-  std::vector<Match> matches_of(const Transform& step, const Units& units) const {
-    std::vector<Match> matches = find_matches(*step.what, units, step.where);
-    std::erase_if(matches, [&](const Match& match) {
-      return lines_ &&
-             (match.lines.line < lines_->line || match.lines.last_line > lines_->last_line) &&
-             !match.places[0].second.path.empty();
-    });
-    return matches;
-  }
-
-  // In a repeat, every step ends by finding nothing.
-  void complain(const Transform& step, const Choice& choice, Unit& unit) const {
-    const ir::Location where =
-        choice.match ? ir::Location{choice.match->lines.line, 1} : unit.region.location;
-    if (step.where.names_a_place() && !is_repeating_)
-      context_for(step, unit).warn(where, fmt::format("{} ({})", choice.complaint, step.origin));
-    else if (choice.match)
-      context_for(step, unit).refused(where, choice.complaint);
-  }
-
-  Units commit(const Transform& step, Choice choice, Unit& first) const {
-    if (!choice.complaint.empty())
-      complain(step, choice, choice.match ? *choice.match->places[0].first : first);
-    Units changed;
-    for (ir::Region& result : choice.results) {
-      Unit& unit = *changed.emplace_back(choice.match->places[changed.size()].first);
-      run_verified(step.what->name, unit.region, [&] { unit.region = std::move(result); });
-      context_for(step, unit)
-          .applied({choice.match->lines.line, 1},
-                   fmt::format("{} is applied to {}", step.what->name, choice.match->subject));
-    }
-    return changed;
-  }
-
-  Units apply_once(const Transform& step, const Units& units) const {
-    return commit(step, choose(step, matches_of(step, units)), *units[0]);
-  }
-
-  // At each match that there is now, but not at those inside one that is taken.
-  bool apply_everywhere(const Transform& step, Unit& unit) const {
-    const auto statements = [&](const Match& match) {
-      return locate(unit.region, match.places[0].second).statements();
-    };
-    const auto key = [&](const Match& match) {
-      return key_of(match.places[0].second, statements(match));
-    };
-    std::vector<Match> matches = matches_of(step, {&unit});
-    std::set<MatchKey> pending;
-    for (const Match& match : matches) pending.insert(key(match));
-    bool changed = false;
-    for (std::size_t n = 0; n < matches.size();) {
-      const Match match = matches[n++];
-      if (pending.erase(key(match)) == 0 || !has_room(unit, step)) continue;
-      const std::set<ir::SymbolId> inside = ir::declared(statements(match));
-      Transform here = step;
-      here.where = {};
-      if (commit(here, choose(here, {match}), unit).empty()) continue;
-      for (const ir::SymbolId id : inside) pending.erase({match.places[0].second.variable, id, {}});
-      matches = matches_of(step, {&unit});
-      n = 0;
-      changed = true;
-    }
-    return changed;
+    if (step.times != Times::Repeatedly)
+      return observed(step.what->name, apply_step(step, units, bounds_));
+    Transform round = step;
+    round.times = Times::Everywhere;
+    return run(Repeat{{{round}}}, units);
   }
 
   Observer observer_;
-  std::optional<ir::Location> lines_;
-  bool is_repeating_ = false;
+  Bounds bounds_;
 };
 
 // Lends a lone region to a unit.
@@ -293,15 +159,9 @@ bool as_unit(ir::Region& region, std::vector<Remark>& remarks,
 
 }  // namespace
 
-std::optional<std::string> unsuitability(const Transformation& what, ir::Platform platform) {
-  if (what.suits.contains(platform)) return std::nullopt;
-  return fmt::format("this target cannot print the schedule that {} gives, which is only for {}",
-                     what.name, platform_names(what.suits));
-}
-
 void run_pipeline(const Pipeline& pipeline, ir::Stage last, const Units& units,
                   const Observer& observer) {
-  for (Unit* unit : units) run_verified("the frontend", unit->region, [] {});
+  for (Unit* unit : units) run_verified("the frontend", unit->region, [] { return true; });
   if (units.empty() || units[0]->region.stage == ir::Stage::Oir) return;
   Runner runner(observer);
   const std::span<const Step> rest = runner.start(pipeline, last, units);
@@ -331,9 +191,9 @@ bool run_steps(const Steps& steps, ir::Region& region, std::vector<Remark>& rema
   });
 }
 
-bool run_steps_within(const Steps& steps, ir::Region& region, const ir::Location& lines) {
-  std::vector<Remark> unread;
-  return as_unit(region, unread,
+bool run_steps_within(const Steps& steps, ir::Region& region, const ir::Location& lines,
+                      std::vector<Remark>& remarks) {
+  return as_unit(region, remarks,
                  [&](const Units& units) { return !Runner({}, lines).run(steps, units).empty(); });
 }
 

@@ -2,9 +2,10 @@
 #pragma once
 
 #include <functional>
+#include <limits>
 #include <vector>
 
-#include "passes/matches.h"
+#include "passes/unit.h"
 
 namespace stencilcc::passes {
 
@@ -25,10 +26,9 @@ void run_through_choices(const Pipeline& pipeline, const Units& units);
 // These return whether a region changed. The second also gives the loops their schedules.
 bool run_steps(const Steps& steps, const Units& units);
 bool run_steps(const Steps& steps, ir::Region& region, std::vector<Remark>& remarks);
+inline constexpr ir::Location all_lines = {0, 0, std::numeric_limits<int>::max()};
 // Leaves out the matches that reach beyond these lines.
-bool run_steps_within(const Steps& steps, ir::Region& region, const ir::Location& lines);
-
-// Why the transformation cannot be used for the platform, if it cannot.
-std::optional<std::string> unsuitability(const Transformation& what, ir::Platform platform);
+bool run_steps_within(const Steps& steps, ir::Region& region, const ir::Location& lines,
+                      std::vector<Remark>& remarks);
 
 }  // namespace stencilcc::passes

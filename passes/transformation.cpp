@@ -34,13 +34,18 @@ Arguments Transformation::with_defaults(Arguments given) const {
   return given;
 }
 
-std::variant<ir::Region, std::string> Transformation::attempt(ir::Region region, const Place& place,
-                                                              const Arguments& given) const {
+std::variant<Edited, std::string> Transformation::attempt(ir::Region region, const Place& place,
+                                                          const Arguments& given) const {
   Edit edit{region, ir::Dependences(region), with_defaults(given)};
-  if (const ir::Verdict verdict = rewrite(edit, place); !edit.allows(verdict))
-    return *verdict.refusal;
-  remove_unused(region, region.body);
-  return region;
+  ir::Verdict verdict;
+  run_verified(name, region, [&] {
+    verdict = rewrite(edit, place);
+    // What a refusal leaves need not be valid.
+    if (edit.allows(verdict)) remove_unused(region, region.body);
+    return static_cast<bool>(verdict);
+  });
+  if (!verdict) return *verdict.refusal;
+  return Edited{std::move(region), std::move(edit.remarks)};
 }
 
 bool add_transformation(Transformation transformation) {

@@ -32,6 +32,7 @@ struct Edit {
   ir::Region& region;
   ir::Dependences dependences;
   Arguments arguments;
+  std::vector<Remark> remarks;  // On parts that were left out, say.
 
   [[nodiscard]] Cursor at(const Place& place) const { return locate(region, place); }
   [[nodiscard]] std::int64_t number(const std::string& name) const {
@@ -47,6 +48,11 @@ struct Edit {
                     const Arguments& given = {});
 };
 
+struct Edited {
+  ir::Region region;
+  std::vector<Remark> remarks;
+};
+
 struct Transformation {
   std::string name;
   std::string summary;
@@ -58,8 +64,8 @@ struct Transformation {
 
   // The region as it would be, or the reason against. An argument that is not given has its
   // default.
-  [[nodiscard]] std::variant<ir::Region, std::string> attempt(ir::Region region, const Place& place,
-                                                              const Arguments& given) const;
+  [[nodiscard]] std::variant<Edited, std::string> attempt(ir::Region region, const Place& place,
+                                                          const Arguments& given) const;
   [[nodiscard]] Arguments with_defaults(Arguments given) const;
 };
 

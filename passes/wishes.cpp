@@ -171,8 +171,10 @@ Verdict may_have_vectors(Region& region, Dependences& dependences, const Loop& l
   // Whether it has threads or not is no matter here.
   const Wish wish = std::exchange(region[loop.counter].wish, {});
   Verdict verdict = dependences.is_parallel(loop, scope);
+  if (has_loop(loop.body)) verdict &= Verdict::no("it holds another loop");
+  if (is_short(loop)) verdict &= Verdict::no("it has only a few iterations");
   if (!suits_vectors(region, loop))
-    verdict &= Verdict::no("it is very short, or holds a loop, an array, a call or an assertion");
+    verdict &= Verdict::no("it holds an array, a call or an assertion");
   region[loop.counter].wish = wish;
   return verdict;
 }
@@ -188,7 +190,8 @@ Verdict launch_as_wished(Region& region, Context& context, Dependences& dependen
   if (wish.run == Wish::For::Blocks) return launch_in_blocks(region, dependences, block[n], scope);
   if (map_to_grid(region, context, dependences, block, n, scope, wish.block_threads)) return {};
   Verdict verdict = dependences.is_parallel(loop, scope);
-  return verdict &= Verdict::no("it is very short, or its step is chosen at run time");
+  return verdict &= Verdict::no(is_short(loop) ? "it has only a few iterations"
+                                               : "its step is chosen at run time");
 }
 
 void grant_wishes(Region& region, Context& context) {

@@ -9,6 +9,7 @@
 #include "cli/questions.h"
 #include "ir/text/annotate.h"
 #include "ir/text/print.h"
+#include "passes/apply.h"
 #include "passes/run.h"
 #include "passes/suggest.h"
 
@@ -25,6 +26,13 @@ std::string as_yaml(llvm::StringRef options) {
   return yaml;
 }
 
+std::string remarks_text(const std::vector<passes::Remark>& remarks) {
+  std::string text;
+  for (const passes::Remark& remark : remarks)
+    text += fmt::format("line {}: {}\n", remark.location.line, remark.text);
+  return text;
+}
+
 std::string entry_line(const std::string& number, const std::string& name, std::size_t rank,
                        const passes::Match& match) {
   return fmt::format("{:>4}  {:<24} {:<14} {}: {}{}\n", number, fmt::format("{}${}", name, rank),
@@ -34,8 +42,9 @@ std::string entry_line(const std::string& number, const std::string& name, std::
 
 }  // namespace
 
-Chooser::Chooser(const Input& input, const Options& options) : pipeline_(input.pipeline) {
-  for (const ir::Site& site : input.source().sites)
+Chooser::Chooser(const frontend::Source& source, passes::Pipeline pipeline, const Options& options)
+    : pipeline_(std::move(pipeline)) {
+  for (const ir::Site& site : source.sites)
     for (const ir::Instance& instance : site.instances)
       units_.emplace_back(passes::Unit{instance.region}).region.platform = options.target->platform;
   passes::run_through_choices(pipeline_, passes::each_of(units_));
@@ -63,7 +72,8 @@ std::string Chooser::listing(bool with_refusals) {
   return number == 0 ? "No transformation is legal here.\n" + text : text;
 }
 
-std::string Chooser::why(const std::string& name) {
+std::string Chooser::why(std::string name) {
+  if (!name.empty() && llvm::isDigit(name[0])) name = numbered(name).name;
   const auto transformations = pipeline_.transformations();
   if (!transformations.contains(name)) {
     if (const auto pass = passes::registered_passes().find(name);
@@ -85,18 +95,22 @@ std::string Chooser::why(const std::string& name) {
 
 std::string Chooser::text() const {
   std::string text;
-  for (const passes::Unit& unit : units_) {
-    const std::string whole = ir::print(unit.region, ir::loop_orders(unit.region));
-    text += unit.region.kernel +
-            whole.substr(whole.find("\nbody {") + std::string_view("\nbody").size());
-  }
+  for (const passes::Unit& unit : units_)
+    text += unit.region.kernel + ": " + ir::print_body(unit.region, ir::loop_orders(unit.region));
   return text;
 }
 
-// The choice as an item of a pipeline.
-std::string Chooser::item_for(const std::string& text) {
+Chooser::Entry Chooser::numbered(const std::string& number) {
+  const std::vector<Entry> all = entries();
+  std::size_t n = 0;
+  if (!llvm::to_integer(number, n, 10) || n >= all.size() || all[n].match.refusal)
+    refuse(fmt::format("no match has the number {}", number));
+  return all[n];
+}
+
+passes::Step Chooser::step_for(const std::string& text) {
   static const llvm::Regex form(
-      R"(^ *([0-9]+|[A-Za-z_][A-Za-z_0-9]*)(\$([0-9]+)|@([0-9]+)|@([^]["'(){}:,# ]+))? *(\((.*)\))? *$)");
+      R"(^ *([0-9]+|[A-Za-z_][A-Za-z_0-9]*)(\$([0-9]+)|@([0-9]+)|@([^( ]+))? *(\((.*)\))? *$)");
   llvm::SmallVector<llvm::StringRef> parts;
   if (!form.match(text, &parts) || (llvm::isDigit(parts[1][0]) && !parts[2].empty()))
     refuse(
@@ -104,26 +118,30 @@ std::string Chooser::item_for(const std::string& text) {
                     "then any options, as in MapTiling$0(tile_sizes=(128,))",
                     text));
   std::string name = parts[1].str();
-  std::string place;
+  passes::Selector place{.loop = parts[5].str()};
   if (llvm::isDigit(name[0])) {
-    const std::vector<Entry> all = entries();
-    std::size_t number = 0;
-    if (parts[1].getAsInteger(10, number) || number >= all.size() || all[number].match.refusal)
-      refuse(fmt::format("no match has the number {}", name));
-    name = all[number].name;
-    place = fmt::format("match: {}, ", all[number].rank);
+    const Entry entry = numbered(name);
+    name = entry.name;
+    place.match = entry.rank;
   }
-  // A leading zero would make the number octal.
-  const auto decimal = [](llvm::StringRef digits) {
-    return digits.drop_back().ltrim('0').str() + digits.back();
-  };
-  if (!parts[3].empty()) place = fmt::format("match: {}, ", decimal(parts[3]));
-  if (!parts[4].empty()) place = fmt::format("line: {}, ", decimal(parts[4]));
-  if (!parts[5].empty()) place = fmt::format("loop: {}, ", parts[5].str());
-  if (!place.empty() && !pipeline_.transformations().contains(name) &&
-      passes::registered_passes().contains(name))
-    refuse(fmt::format("{} is a pass, which finds its own places; give its name alone", name));
-  return fmt::format("{}: {{{}{}}}", name, place, as_yaml(parts[7]));
+  if (!parts[3].empty() && !llvm::to_integer(parts[3], place.match.emplace(), 10))
+    refuse("no match has so high a number");
+  if (!parts[4].empty() && (!llvm::to_integer(parts[4], place.line, 10) || place.line == 0))
+    refuse("the source has no such line");
+
+  passes::Step step =
+      passes::parse_choice(fmt::format("{}: {{{}}}", name, as_yaml(parts[7])), pipeline_);
+  if (!place.names_a_place()) return step;
+  auto* transform = std::get_if<passes::Transform>(&step.action);
+  if (!transform) refuse(fmt::format("so written, {} is a pass, which finds its own places", name));
+  passes::Selector& where = transform->where;
+  if (place.match && (where.names_a_place() || !(where.kernel + where.array).empty() ||
+                      transform->times != passes::Times::Once))
+    refuse("a number names one match, so no option may pick another");
+  if (place.match) where.match = place.match;
+  if (place.line > 0) where.line = place.line;
+  if (!place.loop.empty()) where.loop = place.loop;
+  return step;
 }
 
 std::string Chooser::take(passes::Transform step) {
@@ -132,14 +150,16 @@ std::string Chooser::take(passes::Transform step) {
       passes::choose(step, passes::find_matches(*step.what, units, step.where));
   if (choice.results.empty()) refuse(choice.complaint);
   step.where = passes::anchor_of(*step.what, units, *choice.match);
-  passes::run_steps({{step}}, units);
-  pipeline_.choices.push_back({step});
-  return fmt::format("{} is applied to {} ({}).\n", step.what->name, choice.match->subject,
-                     choice.match->lines_text());
+  std::string said = fmt::format("{} ({}).\n", passes::applied_text(*step.what, *choice.match),
+                                 choice.match->lines_text());
+  for (std::size_t n = 0; n < choice.results.size(); ++n)
+    choice.match->places[n].first->region = choice.results[n].region;
+  pipeline_.choices.push_back({std::move(step)});
+  return said + remarks_text(choice.results[0].remarks);
 }
 
 std::string Chooser::choose(const std::string& text) {
-  passes::Step step = passes::parse_choice(item_for(text), pipeline_);
+  passes::Step step = step_for(text);
   auto* transform = std::get_if<passes::Transform>(&step.action);
   if (!transform && !std::holds_alternative<passes::RunPass>(step.action))
     refuse(fmt::format("'{}' is for pipeline files", text));
@@ -152,19 +172,17 @@ std::string Chooser::choose(const std::string& text) {
 
   std::vector<passes::Unit> trial = units_;
   for (passes::Unit& unit : trial) unit.remarks.clear();
+  const auto printed = [](const passes::Unit& unit) { return ir::print(unit.region); };
   const bool changed = passes::run_steps({step}, passes::each_of(trial));
   std::string said;
-  for (const passes::Unit& unit : trial)
-    for (const passes::Remark& remark : unit.remarks)
-      said += fmt::format("line {}: {}\n", remark.location.line, remark.text);
-  if (transform && !changed)
-    refuse(fmt::format("{} has no legal match\n{}", transform->what->name,
-                       llvm::StringRef(said).rtrim().str()));
+  for (const passes::Unit& unit : trial) said += remarks_text(unit.remarks);
   if (!transform && std::get<passes::RunPass>(step.action).pass->schedules)
     said = "It gives loops their schedules, so it will run after all other choices.\n";
+  else if (!changed && std::ranges::equal(units_, trial, {}, printed, printed))
+    refuse(llvm::StringRef("it changes nothing here\n" + said).rtrim().str());
   units_ = std::move(trial);
   pipeline_.choices.push_back(std::move(step));
-  return said.empty() ? "It has nothing to report.\n" : said;
+  return said.empty() ? "Done.\n" : said;
 }
 
 }  // namespace stencilcc::cli

@@ -4,15 +4,15 @@
 #include <string>
 #include <vector>
 
-#include "cli/input.h"
+#include "cli/options.h"
 #include "passes/matches.h"
 
 namespace stencilcc::cli {
 
 class Chooser {
  public:
-  // Runs the input's pipeline through the choices that it already has.
-  Chooser(const Input& input, const Options& options);
+  // Runs the pipeline through the choices that it already has.
+  Chooser(const frontend::Source& source, passes::Pipeline pipeline, const Options& options);
 
   // Takes `12`, `Name`, `Name$0`, `Name@line` or `Name@loop`, each perhaps with options in
   // parentheses, and adds it to the pipeline. Returns what it did. A fault is an ir::InputError,
@@ -21,8 +21,9 @@ class Chooser {
 
   // Each legal match with its number, and then perhaps those that are refused.
   [[nodiscard]] std::string listing(bool with_refusals);
-  // The same for one transformation, with its options, and with what it refuses.
-  [[nodiscard]] std::string why(const std::string& name);
+  // The same for one transformation, by its name or a match's number, with its options, and with
+  // what it refuses.
+  [[nodiscard]] std::string why(std::string name);
   // The regions as they are now.
   [[nodiscard]] std::string text() const;
   [[nodiscard]] const passes::Pipeline& pipeline() const { return pipeline_; }
@@ -35,7 +36,8 @@ class Chooser {
   };
   // The legal ones first.
   std::vector<Entry> entries();
-  [[nodiscard]] std::string item_for(const std::string& text);
+  passes::Step step_for(const std::string& text);
+  Entry numbered(const std::string& number);
   std::string take(passes::Transform step);
 
   passes::Pipeline pipeline_;

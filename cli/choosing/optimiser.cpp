@@ -10,7 +10,10 @@
 #include "cli/choosing/chooser.h"
 #include "cli/choosing/prompt.h"
 #include "cli/diff.h"
+#include "cli/files.h"
+#include "cli/installation.h"
 #include "cli/output.h"
+#include "cli/quoting.h"
 #include "cli/translate.h"
 #include "passes/suggest.h"
 
@@ -36,12 +39,21 @@ const Words& command_names() {
   return names;
 }
 
+bool holds_pipeline(const std::string& file) {
+  try {
+    passes::load_pipeline(file, data_directory("pipelines"));
+    return true;
+  } catch (const ir::InputError&) {
+    return contents_of(file).empty();
+  }
+}
+
 class Optimiser {
  public:
   Optimiser(const Input& input, const Options& options)
       : input_(&input),
         options_(&options),
-        states_{Chooser(input, options)},
+        states_{Chooser(input.source(), input.pipeline, options)},
         // Without -o, standard output is for the code.
         prompt_(options.output.empty() ? stderr : stdout,
                 [this](const std::string& line) { return words_after(line); }) {}
@@ -53,7 +65,8 @@ class Optimiser {
       try {
         prompt_.say(answer_to(line));
       } catch (const ir::InputError& error) {
-        prompt_.say(fmt::format("error: {}\n", error.what()));
+        prompt_.say(fmt::format("error: {}{}\n", error.file.empty() ? "" : error.file + ": ",
+                                error.what()));
       } catch (const UsageError& error) {
         prompt_.say(fmt::format("error: {}\n", error.what()));
       }
@@ -68,15 +81,20 @@ class Optimiser {
     Chooser& now = states_.back();
     if (first == "why" && !argument.empty())
       return now.why(argument.substr(0, argument.find_first_of("$@(")));
-    if (first == "save" && !argument.empty()) return save(argument);
+    if (first == "save" && !argument.empty())
+      return save(split_words(argument).size() == 1 ? split_words(argument)[0] : argument);
     if (first == "why" || first == "save")
       throw UsageError(first == "why" ? "write 'why NAME'" : "write 'save FILE'");
     if (first == "show") return view(now, argument);
     if (first == "diff") return last_change(argument);
-    if (line == "help") return std::string(optimiser_help);
+    if (first == "help") return std::string(optimiser_help);
     if (line == "list") return now.listing(false);
     if (line == "history") return history();
     if (line == "undo") return undo();
+    if (first == "quit" || first == "exit")
+      throw UsageError("an empty line finishes; Ctrl-C leaves without writing");
+    if (std::ranges::count(command_names(), first.str()) > 0)
+      throw UsageError(fmt::format("nothing may follow '{}'", first.str()));
     const Words known = words_after("");
     if (std::ranges::all_of(first, llvm::isAlpha) && std::ranges::count(known, first.str()) == 0)
       throw UsageError(passes::unknown_name("command or transformation", first.str(), known));
@@ -114,8 +132,18 @@ class Optimiser {
         .text;
   }
 
-  [[nodiscard]] std::string last_change(const std::string& what) const {
-    if (states_.size() < 2) throw UsageError("no choice has been made");
+  // The state before a choice that came with the pipeline is worked out when it is needed.
+  bool has_earlier_state() {
+    if (passes::Pipeline pipeline = states_[0].pipeline();
+        states_.size() == 1 && !pipeline.choices.empty()) {
+      pipeline.choices.pop_back();
+      states_.emplace(states_.begin(), input_->source(), std::move(pipeline), *options_);
+    }
+    return states_.size() > 1;
+  }
+
+  std::string last_change(const std::string& what) {
+    if (!has_earlier_state()) throw UsageError("no choice has been made");
     const std::string text =
         difference(view(states_[states_.size() - 2], what), view(states_.back(), what));
     return text.empty() ? "The last choice changed nothing there.\n" : text;
@@ -130,7 +158,7 @@ class Optimiser {
   }
 
   std::string undo() {
-    if (states_.size() < 2) throw UsageError("there is nothing to undo");
+    if (!has_earlier_state()) throw UsageError("there is nothing to undo");
     const std::string undone = passes::step_text(states_.back().pipeline().choices.back());
     states_.pop_back();
     warned_.clear();
@@ -146,15 +174,13 @@ class Optimiser {
                                 fs::weakly_canonical(fs::absolute(file), ignored) ==
                                     fs::weakly_canonical(fs::absolute(other), ignored));
     };
-    // A pipeline of the user's may be replaced by its own continuation.
-    Words others = files_read(*input_, *options_);
-    std::erase(others, options_->pipeline);
-    others.push_back(options_->output);
-    if (std::ranges::any_of(others, is_file))
-      throw UsageError(fmt::format("'{}' is an input or the output; choose another file", file));
+    if (is_file(options_->output) || (fs::is_regular_file(file, ignored) && !holds_pipeline(file)))
+      throw UsageError(
+          fmt::format("'{}' is the output, or holds something else; choose another file", file));
     write_file(file, passes::pipeline_text(states_.back().pipeline()));
     const bool is_path = file.find_first_of("/.") != std::string::npos;
-    return fmt::format("Saved; replay it with --pipeline {}{}\n", is_path ? "" : "./", file);
+    return fmt::format("Saved; replay it with --pipeline {}\n",
+                       for_shell(is_path ? file : "./" + file));
   }
 
   // What may follow the start of a line.

@@ -70,6 +70,17 @@ std::string offsets_of(const std::vector<ir::Access>& all) {
   return is_shifted ? fmt::format("{}", fmt::join(axes, ", ")) : "";
 }
 
+// The run-time header is asked where an element lies in its cache line, which does not read it.
+ir::Block without_addresses(const ir::Stmt& nest) {
+  ir::Block copy = {nest};
+  ir::rewrite(copy, [](const ir::Expr& node) {
+    const bool asks =
+        node->op == ir::Op::Call && node->type.is_integer() && node->text.starts_with("stencil_");
+    return asks ? node.with({}) : node;
+  });
+  return copy;
+}
+
 class FlowFinder {
  public:
   explicit FlowFinder(const ir::Region& region) : region_(&region), flow_{region.kernel} {}
@@ -98,7 +109,7 @@ class FlowFinder {
 
   void add_nest(const ir::Stmt& stmt) {
     std::map<std::pair<ir::SymbolId, bool>, std::vector<ir::Access>> lists;
-    for (ir::Access& access : ir::all_accesses(*region_, {&stmt, 1}, nullptr))
+    for (ir::Access& access : ir::all_accesses(*region_, without_addresses(stmt), nullptr))
       if (!access.index.empty())
         lists[{array_of(access.symbol), access.write}].push_back(std::move(access));
     if (lists.empty()) return;
@@ -178,6 +189,11 @@ class FlowFinder {
 };
 
 }  // namespace
+
+std::string Dataflow::Nest::work() const {
+  return fmt::format("{} byte{} and {} operation{} a point", bytes, bytes == 1 ? "" : "s",
+                     operations, operations == 1 ? "" : "s");
+}
 
 Dataflow dataflow_of(const ir::Region& region) { return FlowFinder(region).run(); }
 

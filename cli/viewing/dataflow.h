@@ -29,6 +29,8 @@ struct Dataflow {
     std::int64_t bytes = 0;  // For each point.
     std::int64_t operations = 0;
     std::vector<Use> uses;
+
+    [[nodiscard]] std::string work() const;
   };
 
   std::string kernel;

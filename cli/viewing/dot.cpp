@@ -28,10 +28,8 @@ std::string cluster_of(const Dataflow& graph, std::size_t number) {
   for (std::size_t n = 0; n < graph.nests.size(); ++n) {
     const Dataflow::Nest& nest = graph.nests[n];
     const std::string node = fmt::format("nest_{}_{}", number, n);
-    text +=
-        fmt::format("    {} [label={}, style=filled, fillcolor=lightblue];\n", node,
-                    dot_string(fmt::format("{}:{}\n{} bytes and {} operations a point", nest.title,
-                                           nest.loops, nest.bytes, nest.operations)));
+    text += fmt::format("    {} [label={}, style=filled, fillcolor=lightblue];\n", node,
+                        dot_string(fmt::format("{}:{}\n{}", nest.title, nest.loops, nest.work())));
     for (const auto& [array, stores, offsets] : nest.uses) {
       const std::string other = fmt::format("array_{}_{}", number, array);
       text +=

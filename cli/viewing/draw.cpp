@@ -43,8 +43,7 @@ json::Value json_of(const Dataflow& graph) {
     nests.push_back(json::Object{{"title", nest.title},
                                  {"loops", utf8(nest.loops)},
                                  {"lines", nest.lines},
-                                 {"bytes", nest.bytes},
-                                 {"operations", nest.operations},
+                                 {"work", nest.work()},
                                  {"uses", std::move(uses)}});
   }
   return json::Object{
@@ -53,10 +52,9 @@ json::Value json_of(const Dataflow& graph) {
 
 // A diff is read for the loops, and only then for what is declared and assumed.
 std::string body_first(const ir::Region& region) {
-  std::string text = ir::print(region);
-  std::rotate(text.begin(), text.begin() + static_cast<std::ptrdiff_t>(text.find("\nbody {") + 1),
-              text.end());
-  return text;
+  const std::string body = ir::print_body(region);
+  const std::string whole = ir::print(region);
+  return body + whole.substr(0, whole.size() - body.size());
 }
 
 // Notes each step that changes the IR.

@@ -413,7 +413,8 @@ std::optional<std::string> forbids_working_in_place(const Region& region, const 
     const bool is_new = known == region.assumptions.separate.end() || known->second != separation;
     if (separation == Separation::Apart && is_new && region[a].is_field() &&
         region[a].type == region[b].type && are_same_member(region[a], region[b]) &&
-        region[a].live_out && region[b].live_out && offsets[a].size() == 1 &&
+        region[a].live_out && region[b].live_out && region[a].sharing != Sharing::Restrict &&
+        region[b].sharing != Sharing::Restrict && offsets[a].size() == 1 &&
         offsets[a] == offsets[b])
       return fmt::format("{} and {}", region[a].name, region[b].name);
   }

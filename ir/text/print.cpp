@@ -396,6 +396,11 @@ std::string print(const Region& region, const LoopAnnotator& annotate) {
   return text::Printer(region, annotate).run();
 }
 
+std::string print_body(const Region& region, const LoopAnnotator& annotate) {
+  const std::string text = print(region, annotate);
+  return text.substr(text.find("\nbody {") + 1);
+}
+
 std::string print(const Region& region, const Expr& expr) {
   return text::ExprPrinter(region).print(expr);
 }

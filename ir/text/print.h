@@ -14,6 +14,9 @@ using LoopAnnotator = std::function<std::string(const Loop&)>;
 // Complete, but for the symbols that nothing refers to.
 std::string print(const Region& region, const LoopAnnotator& annotate = {});
 
+// Its last part alone, from the word `body` on.
+std::string print_body(const Region& region, const LoopAnnotator& annotate = {});
+
 // For messages: by the user's names, and without implicit conversions. `a[j - 1, i]`.
 std::string print(const Region& region, const Expr& expr);
 

@@ -32,7 +32,7 @@ class Recomputer {
     if (!verdict) return verdict;
 
     Block after = before;
-    remove_stores(*region_, after, field_);
+
     std::int64_t readers = 0;
     for (std::size_t n = after.size(); n-- > 1;) {
       if (!uses(after[n]).read.contains(field_)) continue;
@@ -53,8 +53,12 @@ class Recomputer {
       if (reader.size() == 1) share_values(*dependences_, reader, verdict.assumptions);
       replace(after, n, std::move(reader));
     }
-    Block producer = {after[0]};
+    Block producer = {before[0]};
+    remove_stores(*region_, producer, field_);
     remove_unused(*region_, producer);
+    // A nest that has more use for the elements keeps them, and they can then be made private to
+    // it.
+    if (uses(producer).read.contains(field_)) producer = {before[0]};
     replace(after, 0, std::move(producer));
 
     if (Verdict pays = is_worthwhile(before, after, readers); !pays) return pays;

@@ -54,11 +54,15 @@ void clip(Loop& loop, const Window& window, bool backward, const Polynomial& shi
   const Range range = indices(window, backward, shift, step > 0 ? 1 : 0);
   const Expr bound = loop.bound;
   loop.bound = step > 0 ? binary(Op::Min, bound, range.last) : binary(Op::Max, bound, range.first);
-  if (step > 1) {
-    const Expr gap = binary(Op::Subtract, range.first, loop.first);
-    const Expr skipped = binary(Op::Divide, binary(Op::Add, gap, integer(step - 1)), loop.step);
-    loop.first = binary(Op::Add, loop.first,
-                        binary(Op::Multiply, binary(Op::Max, integer(0), skipped), loop.step));
+  if (std::abs(step) > 1) {
+    // The loop must start on one of its own iterations.
+    const Expr gap = step > 0 ? binary(Op::Subtract, range.first, loop.first)
+                              : binary(Op::Subtract, loop.first, range.last);
+    const Expr stride = step > 0 ? loop.step : integer(-step);
+    const Expr skipped =
+        binary(Op::Divide, binary(Op::Add, gap, integer(std::abs(step) - 1)), stride);
+    loop.first = binary(step > 0 ? Op::Add : Op::Subtract, loop.first,
+                        binary(Op::Multiply, binary(Op::Max, integer(0), skipped), stride));
   } else {
     loop.first =
         binary(step > 0 ? Op::Max : Op::Min, loop.first, step > 0 ? range.first : range.last);

@@ -1,9 +1,33 @@
 #include "passes/transformations/bands.h"
 
 #include "passes/shared/exchange.h"
+#include "passes/shared/loops.h"
 
 namespace stencilcc::passes {
 using namespace ir;
+namespace {
+
+Verdict exchange_at(Edit& edit, const Place& place) {
+  const Cursor at = edit.at(place);
+  if (Verdict suits = suits_exchange(edit.dependences.model(), at.stmt()); !suits) return suits;
+  const Loop& outer = at.loop();
+  const Loop& inner = *next_in_band(outer);
+  Verdict verdict = may_exchange(edit.dependences, at.stmt(), at.scope);
+  // A promise proves what the analysis cannot, but not that definitions between them may move.
+  const Verdict parallel = edit.dependences.is_parallel(outer, at.scope);
+  if (!verdict && parallel && only_inner_loop(outer)) verdict = parallel;
+  if (!edit.allows(verdict)) return verdict;
+
+  Stmt result = exchanged(at.stmt());
+  Loop& now_outer = *result.as<Loop>();
+  only_inner_loop(now_outer)->promised = outer.promised;
+  // The inner loop's promise was for one iteration of the outer.
+  now_outer.promised = inner.promised && edit.allows(parallel);
+  at.stmt() = std::move(result);
+  return {};
+}
+
+}  // namespace
 
 std::vector<const Loop*> band_of(const Loop& outermost) {
   std::vector<const Loop*> band;
@@ -18,8 +42,7 @@ Place band_place(const Edit& edit, Place outermost, std::size_t level) {
 
 Verdict move_outward(Edit& edit, const Place& outermost, std::size_t from, std::size_t to) {
   Verdict verdict;
-  while (verdict && from-- > to)
-    verdict = edit.apply("MapInterchange", band_place(edit, outermost, from));
+  while (verdict && from-- > to) verdict = exchange_at(edit, band_place(edit, outermost, from));
   return verdict;
 }
 

@@ -9,7 +9,7 @@ namespace stencilcc::passes {
 std::vector<const ir::Loop*> band_of(const ir::Loop& outermost);
 // The place of the loop that many levels down.
 Place band_place(const Edit& edit, Place outermost, std::size_t level);
-// Takes the loop at level `from` out to level `to`, by one MapInterchange after another.
+// Takes the loop at level `from` out to level `to`, by one exchange after another.
 ir::Verdict move_outward(Edit& edit, const Place& outermost, std::size_t from, std::size_t to);
 // The loops that have another in their band.
 std::vector<Place> find_pairs(ir::Region& region);

@@ -83,6 +83,9 @@ class Puller {
     std::map<std::size_t, BufferAxis> axes;
     for (const Loop* tiles : tiles_)
       if (verdict) verdict &= narrow(header(*tiles), axes);
+    // With a halo, the result is no longer made from the inputs at its own point alone.
+    if (in_place_ && !has_halo_)
+      verdict &= Verdict::no(*in_place_ + " could no longer be one array");
     std::vector<Expr> lengths;
     for (std::size_t axis = 0; verdict && axis < edit_->region[field_].axes.size(); ++axis) {
       const auto part = axes.contains(axis)
@@ -131,8 +134,7 @@ class Puller {
     std::vector<Access> stores = accesses(region, later, lifetime_.scope);
     std::erase_if(stores, [](const Access& access) { return !access.write; });
     Verdict verdict = edit_->dependences.no_conflict(stores, inputs_, lifetime_.scope, {});
-    if (const auto pair = forbids_working_in_place(region, verdict, stores, inputs_))
-      verdict &= Verdict::no(*pair + " could no longer be one array");
+    in_place_ = forbids_working_in_place(region, verdict, stores, inputs_);
     verdict &= edit_->dependences.separate_from_all(field_);
     return verdict &= edit_->dependences.distinct_elements(field_);
   }
@@ -147,6 +149,7 @@ class Puller {
           axes.contains(axis) ? std::nullopt : part_read(reads, axis, region.read(tiles.counter));
       if (!part) continue;
       axes.emplace(axis, *part);
+      has_halo_ = has_halo_ || constant_value(part->length) > std::abs(*constant_value(tiles.step));
       return clip_producer(*part)
                  ? Verdict()
                  : Verdict::no("no one loop stores it along " + region[tiles.counter].name);
@@ -184,6 +187,8 @@ class Puller {
   Block producer_;
   std::vector<Access> stores_;
   std::vector<Access> inputs_;
+  std::optional<std::string> in_place_;  // Two fields that a caller may pass one array for.
+  bool has_halo_ = false;
 };
 
 // The temporaries that the statement reads and an earlier one in its block stores, the latest

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 
-#include "passes/shared/exchange.h"
 #include "passes/shared/loops.h"
 #include "passes/transformations/bands.h"
 
@@ -14,24 +13,9 @@ using namespace ir;
 namespace {
 
 Verdict interchange(Edit& edit, const Place& place) {
-  const Cursor at = edit.at(place);
-  if (Verdict suits = suits_exchange(edit.dependences.model(), at.stmt()); !suits) return suits;
-  const Loop& outer = at.loop();
-  const Loop& inner = *next_in_band(outer);
-  Verdict verdict = may_exchange(edit.dependences, at.stmt(), at.scope);
-  // A promise proves what the analysis cannot, but not that definitions between them may move.
-  const Verdict parallel = edit.dependences.is_parallel(outer, at.scope);
-  if (!verdict && parallel && only_inner_loop(outer)) verdict = parallel;
-  if (!edit.allows(verdict)) return verdict;
-
-  Stmt result = exchanged(at.stmt());
-  Loop& now_outer = *result.as<Loop>();
-  only_inner_loop(now_outer)->promised = outer.promised;
-  // The inner loop's promise was for one iteration of the outer.
-  now_outer.promised = inner.promised && edit.allows(parallel);
-  add_note(now_outer, "loops reordered");
-  at.stmt() = std::move(result);
-  return {};
+  Verdict verdict = move_outward(edit, place, 1, 0);
+  add_note(edit.at(place).loop(), "loops reordered");
+  return verdict;
 }
 
 // Each loop in turn moves out to its place. If the final order is legal, so is each step to it.
@@ -52,6 +36,7 @@ Verdict shuffle(Edit& edit, const Place& place) {
       return moved;
     std::rotate(to, from, from + 1);
   }
+  add_note(edit.at(place).loop(), "loops reordered");
   return {};
 }
 

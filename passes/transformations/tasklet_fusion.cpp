@@ -1,4 +1,4 @@
-// Puts a value that is used once in the place of its use.
+// Puts a floating value that is used once in the place of its use.
 //
 //   const double t = b[i] * b[i];
 //   out[i] = a[i] + t;               =>    out[i] = a[i] + b[i] * b[i];
@@ -17,6 +17,10 @@ namespace {
 std::optional<std::size_t> distance_to_use(const Region& region, const Cursor& at) {
   const auto* declare = at.stmt().as<Declare>();
   if (!declare || !declare->value || region[declare->symbol].is_field()) return std::nullopt;
+  // A compiler would warn of what an integer's formula can then be seen not to hold.
+  if (const Kind kind = region[declare->symbol].type.kind;
+      kind != Kind::Floating && kind != Kind::Complex)
+    return std::nullopt;
   std::optional<std::size_t> distance;
   int count = 0;
   for (std::size_t n = at.index + 1; n < at.block->size(); ++n) {
@@ -73,7 +77,7 @@ Verdict fuse_tasklets(Edit& edit, const Place& place) {
 
 const bool tasklet_fusion_added =
     add_transformation({"TaskletFusion",
-                        "Puts a value that is used once in the place of its use",
+                        "Puts a floating value that is used once in the place of its use",
                         {},
                         find_tasklets,
                         fuse_tasklets});

@@ -75,6 +75,8 @@ Numbers sizes_for_band(Edit& edit, const Cursor& at, Numbers sizes) {
 }
 
 Verdict tile_nest(Edit& edit, const Place& place) {
+  const auto& sizes = std::get<Numbers>(edit.arguments.at("tile_sizes"));
+  if (std::ranges::max(sizes) < 2) return Verdict::no("no size is above 1");
   std::size_t depth = 0;
   return tile_band(edit, place, depth);
 }
@@ -115,15 +117,22 @@ Verdict unroll(Edit& edit, const Place& place) {
   if (factor == 1) return Verdict::no("a factor of 1 changes nothing");
   if (factor == 0) factor = trips.value_or(few + 1) <= few ? *trips : usual_factor;
   const bool is_whole = trips && *trips <= factor;
+  if (const Wish& wish = edit.region[at.loop().counter].wish;
+      is_whole && wish != Wish() && wish != Wish{Wish::For::Order})
+    return Verdict::no("no loop would be left for the schedule that it was given");
   if (statement_count(at.loop().body) * (is_whole ? *trips : factor) > most_statements)
     return Verdict::no(fmt::format("that would make more than {} statements", most_statements));
   Verdict verdict = is_whole ? Verdict() : may_cut(edit, at);
   if (!is_whole && verdict && std::abs(*constant_value(at.loop().step)) > largest_tile)
     verdict = Verdict::no("its step is too long");
+  if (!is_whole && verdict &&
+      constant_value(trip_count(header(at.loop()))).value_or(factor) < factor)
+    verdict = Verdict::no(fmt::format("it has fewer than {} iterations", factor));
   if (!edit.allows(verdict)) return verdict;
-  replace(
-      *at.block, at.index,
-      is_whole ? unrolled(edit.region, at.stmt()) : unrolled_by(edit.region, at.stmt(), factor));
+  Block result =
+      is_whole ? unrolled(edit.region, at.stmt()) : unrolled_by(edit.region, at.stmt(), factor);
+  simplify(edit.dependences.model(), result, at.scope);
+  replace(*at.block, at.index, std::move(result));
   return {};
 }
 
@@ -155,7 +164,6 @@ Verdict tile_band(Edit& edit, const Place& place, std::size_t& tiled) {
       sizes_for_band(edit, at, std::get<Numbers>(edit.arguments.at("tile_sizes")));
   if (const std::size_t depth = band_of(at.loop()).size(); sizes.size() > depth)
     return Verdict::no(fmt::format("there are {} sizes for a nest of {}", sizes.size(), depth));
-  const bool was_reordered = std::ranges::count(at.loop().notes, "loops reordered") > 0;
   std::size_t added = 0;
   tiled = 0;
   for (std::size_t n = 0; n < sizes.size(); ++n) {
@@ -171,9 +179,6 @@ Verdict tile_band(Edit& edit, const Place& place, std::size_t& tiled) {
     if (verdict) verdict = move_outward(edit, place, level, tiled++);
     if (!verdict) return verdict;
   }
-  // That goes without saying for tiles.
-  for (std::size_t n = 0; n < tiled && added > 0 && !was_reordered; ++n)
-    std::erase(edit.at(band_place(edit, place, n)).loop().notes, "loops reordered");
   return tiled > 0 ? Verdict() : Verdict::no("every size is 0");
 }
 

@@ -100,7 +100,7 @@ function layOut(graph) {
     const node = {
       texts: [
         `${nest.title}:${nest.loops}`,
-        `${nest.bytes} bytes and ${nest.operations} operations a point`
+        nest.work
       ],
       kind: 'nest',
       lines: nest.lines,

@@ -30,7 +30,7 @@ def test_every_way_to_name_a_match():
     names.append("StripMining@9")
     (code,) = {output("model.c", "--apply", f"{name}(tile_size=5)") for name in names}
     assert "for (long i_tile = 1; i_tile < ni - 1; i_tile += 5)" in code
-    assert with_yaml("oir: [StripMining: {line: 7, tile_size: 5}]") == code
+    assert with_yaml("oir: [StripMining: {line: 7, tile_size: 05}]") == code
 
 
 @pytest.mark.parametrize(
@@ -49,6 +49,9 @@ def test_every_way_to_name_a_match():
         ("MapTiling(tile_sizes=(4)", "the options must be written as"),
         ("MapTiling 3", "cannot read 'MapTiling 3'"),
         ("LineBuffers$0", "is a pass"),
+        ("LineBuffers", "model.c: error: --apply 'LineBuffers': it changes nothing"),
+        ("MapTiling(tile_sizes=1)", "no size is above 1"),
+        ("MapTiling$1(kernel=sweep)", "a number names one match"),
         ("GPUTransform", "cannot print the schedule that GPUTransform gives"),
     ],
 )
@@ -100,6 +103,13 @@ def test_a_group_is_a_transformation_that_keeps_to_its_match():
     code = with_yaml(groups, "--apply", "Fast@6")
     assert (code.count("j_tile +="), code.count("omp simd")) == (1, 1)
     assert with_yaml(groups + "oir: [Fast: {loop: out.j}]") == code
+
+
+def test_what_a_group_leaves_out_is_reported():
+    yaml = "version: 1\ngroups: {G: [StripMining, Vectorize: {loop: i}]}\nkernels: {sweep: [G]}"
+    assert "Vectorize is refused" in complaint(
+        "model.c", "--pipeline", write("p.yaml", yaml), "-Werror"
+    )
 
 
 def test_extending_and_simplify():

@@ -39,9 +39,9 @@ def test_a_mistake_asks_again():
 def test_the_commands():
     lines = [TILE, "diff", "diff code", "show", "show code", "MapFusion", "undo", "history"]
     answers = dialogue(*lines, "why Vectorize", "why GPUTransform", "help").split("stencilcc> ")[1:]
-    assert "\n-    for i in 1 ..< ni - 1 {" in answers[1]
+    assert "\n-    for i'2 in 1 ..< ni - 1 {" in answers[1]
     assert "\n+        for (long i_tile = 1;" in answers[2]
-    assert "diffuse {\n  for j in 0 ..< nj {" in answers[3]
+    assert "diffuse: body {\n  for j in 0 ..< nj {" in answers[3]
     assert answers[4] == "show code\n" + Path("out.c").read_text()
     assert "Undone: MapFusion" in answers[6]
     assert answers[7].count("\n") == 2
@@ -59,9 +59,14 @@ def test_a_schedule_that_a_rewrite_breaks_is_reported_at_once():
 
 @pytest.mark.parametrize("base", ["none", "openmp", "./base.yaml"])
 def test_a_saved_file_replays_and_can_be_continued(base, monkeypatch):
-    write("base.yaml", "version: 1\ngroups: {G: [MapUnroll]}\noir: [G: {kernel: sweep}]\n")
+    write(
+        "base.yaml",
+        "version: 1\ngroups: {G: [MapUnroll, MapTiling: {apply: auto}]}\noir: [G: {kernel: sweep}]\n",
+    )
     monkeypatch.setenv("STENCILCC_PIPELINE", base)
-    dialogue("MapUnroll@j(factor=2)", "StripMining(loop=i, match=1)", "Simplify", "save é 1.yaml")
+    dialogue(
+        "MapUnroll@j(factor=2)", "StripMining(loop=i, match=1)", "MapToForLoop@i", "save é 1.yaml"
+    )
     assert output("model.c", "--pipeline", "é 1.yaml") == Path("out.c").read_text()
     monkeypatch.setenv("STENCILCC_PIPELINE", "é 1.yaml")
     assert "4. LoopToMap" in dialogue("LoopToMap", "history", "save é 1.yaml")
@@ -76,9 +81,26 @@ def test_twins_are_told_apart():
 
 
 def test_save_spares_the_source_and_the_output():
-    said = dialogue("save model.c", "save ./out.c", "save missing/p.yaml")
-    assert (said.count("choose another file"), said.count("cannot write")) == (2, 1)
+    write("other.c", MODEL)
+    said = dialogue("save model.c", "save other.c", "save ./out.c", "save missing/p.yaml")
+    assert (said.count("choose another file"), said.count("cannot write")) == (3, 1)
     assert Path("model.c").read_text() == MODEL
+
+
+def test_saved_choices_can_be_undone(monkeypatch):
+    dialogue(TILE, "MapFusion", 'save "p q.yaml"')
+    monkeypatch.setenv("STENCILCC_PIPELINE", "p q.yaml")
+    assert "Undone: MapFusion" in dialogue("undo")
+    assert Path("out.c").read_text() == output("model.c", "--pipeline", "none", "--apply", TILE)
+
+
+def test_overloads_are_told_apart_by_their_types():
+    kernel = (
+        "#pragma stencil kernel\nvoid f(T* a, int n) { for (int i = 0; i < n; ++i) a[i] = 1; }\n"
+    )
+    single, double = (kernel.replace("T", name) for name in ("float", "double"))
+    dialogue("StripMining@4", "save p.yaml", source=write("f.cpp", single + double))
+    assert "// Line 2: tiled" in output(write("f.cpp", double + single), "--pipeline", "p.yaml")
 
 
 class TestAfterAnEdit:
@@ -110,11 +132,11 @@ class TestAfterAnEdit:
         assert "is gone" in complaint("model.c", "--pipeline", "p.yaml", "-Werror")
 
     def test_that_removes_the_kernel(self):
-        assert "that kernel is gone" in self.replay("diffuse", "smooth").stderr
+        assert "there is no such kernel" in self.replay("diffuse", "smooth").stderr
 
 
 def test_a_history_that_was_saved_earlier_still_finds_its_loop():
-    choice = "StripMining: {kernel: sweep, loop: a.i, shape: s2c03899e}"
+    choice = "StripMining: {kernel: sweep, loop: a.i, shape: s4986329b}"
     write("p.yaml", f"version: 1\nextends: none\nchoices:\n  - {choice}\n")
     assert "i_tile" in output("model.c", "--pipeline", "p.yaml")
 

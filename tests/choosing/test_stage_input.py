@@ -31,7 +31,7 @@ def test_an_edit_takes_effect_even_in_small_calls(stage):
     main = "int main(void) { double a[] = {1, 1, 1}; sweep(3, a); return a[2]; }\n"
     write("model.c", MODEL + main)
     output("model.c", "--emit", stage, "-o", "ir", "--pipeline", "openmp")
-    edit("ir", "a[i] + a[i - 1]", "a[i] + 2 * a[i - 1]")
+    edit("ir", "a[i] + a", "a[i] + 2 * a")
     output("ir", "-o", "out.c", "--pipeline", "openmp")
     program = GCC.build_output(Path("out.c"), into=Path("program").absolute())
     assert run(program, check=False).returncode == 7
@@ -40,7 +40,15 @@ def test_an_edit_takes_effect_even_in_small_calls(stage):
 def test_entry_checks_follow_edited_subscripts():
     output("model.c", "--emit", "gtir", "-o", "ir")
     edit("ir", "u[j, i + 1] -", "u[j + 9, i + 1] -")
-    assert "nj + 8" in output("ir", "--apply", "LoopToMap", "--emit", "oir")
+    assert "convert<long>(9) * ni" in output("ir", "--apply", "LoopToMap", "--emit", "oir")
+
+
+def test_a_subscript_of_unknown_range_keeps_the_loop_sequential():
+    kernel = "void f(int n, int* at, double* a, double* b) { for (int i = 0; i < n; ++i) b[i] = a[i] + at[i]; }"
+    output(write("f.c", f"#pragma stencil kernel\n{kernel}\n"), "--emit", "gtir", "-o", "ir")
+    assert "omp parallel" in output("ir", "--pipeline", "openmp")
+    edit("ir", "= a[i]", "= a[at[i]]")
+    assert "omp parallel" not in output("ir", "--pipeline", "openmp")
 
 
 def test_as_people_save_it_and_from_another_folder():
@@ -48,7 +56,7 @@ def test_as_people_save_it_and_from_another_folder():
     Path("ir").mkdir()
     output("a b/é.c", "--emit", "gtir", "-o", "ir/x.gtir")
     assert Path("ir/x.gtir").read_text().startswith('stencil_source "../a b/é.c" ')
-    write("ir/x.gtir", "\ufeff" + Path("ir/x.gtir").read_text().replace("\n", "\r\n"))
+    write("ir/x.gtir", "\ufeff# Mine.\r\n" + Path("ir/x.gtir").read_text().replace("\n", "\r\n"))
     assert output("ir/x.gtir") == output("model.c")
 
 

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 from support.choosing import MODEL, output, write
-from support.toolchain import run
+from support.toolchain import EXAMPLES, run
 
 HOSTILE = '</script><img src=x onerror="document.title=1"> <!-- {data} &amp; \\'
 # Clicks as a user does, and leaves what it saw in the page.
@@ -41,6 +41,11 @@ def test_the_graph_has_extents_storage_and_work():
     assert r"Lines 3-9: j i\n16 bytes and 4 operations a point" in graph
     assert '[label=" 0, 0..1"]' in graph
     assert "<svg" in run("dot", "-Tsvg", stdin=graph).stdout
+
+
+def test_aligning_a_store_is_no_read():
+    graph = output(EXAMPLES / "add_square.cpp", "--pipeline", "openmp", "--emit", "dot")
+    assert "24 bytes and 2 operations" in graph
 
 
 def test_the_page_in_a_browser(tmp_path):

@@ -85,7 +85,7 @@ class TestQuestions:
     def test_every_listed_pass_and_option_is_accepted(self):
         items = []
         for line in printed("--list-passes").splitlines():
-            if name := re.fullmatch(r"(\w+) \((?:gtir|oir)\)", line):
+            if name := re.fullmatch(r"(\w+) \((?:gtir|oir|transformation)\)", line):
                 items.append(name[1])
                 current = name[1]
             elif option := re.match(r"    (\w+): (-?\d+) \(", line):
@@ -444,7 +444,7 @@ class TestEmit:
     @pytest.mark.parametrize("stage", ["defir", "gtir", "oir"])
     def test_stops_at_the_stage(self, stage):
         text = printed("kernel.cpp", "--emit", stage)
-        assert text.startswith(f"stencil_ir 1\n{stage} scale ")
+        assert f"\n\nstencil_ir 1\n{stage} scale " in text
         assert "out[i] = 2 * in[i]" in text
         assert ("# parallel" in text) == (stage != "defir")
         assert (" threads" in text) == ("\n  overlap " in text) == (stage == "oir")

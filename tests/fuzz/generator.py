@@ -117,11 +117,18 @@ class Generator:
         if self._chance(0.05) and not any(each.undefined_margins for each in sources):
             # The consumer's domain is wider than its producers have covered.
             margins, sources = self._margins(), [replace(each, margins={}) for each in sources]
-        nest = self._nest(
-            margins,
-            lambda scope: self.formulas.store(target, scope, sources),
-            dense=target.undefined_margins,
-        )
+        side = self.symbols.output() if self._chance(0.25) else None
+
+        def body(scope: Scope) -> Block:
+            own = self.formulas.store(target, scope, sources)
+            if side is None or side is target:
+                return own
+            # The nest has a second result, often made from its first.
+            if self._chance(0.3):
+                return self.formulas.store(side, scope, sources) + own
+            return own + self.formulas.store(side, scope, [], self.formulas.read_at(target, scope))
+
+        nest = self._nest(margins, body, dense=target.undefined_margins)
         if target not in self.symbols.outputs:
             target.margins = margins
         return nest

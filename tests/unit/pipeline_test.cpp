@@ -99,7 +99,9 @@ TEST_CASE("a pipeline needs the right version") {
 TEST_CASE("each fault in a pipeline is reported at its place") {
   const auto [yaml, error] = GENERATE(table<std::string, std::string>({
       {"gitr: []", "2:1: unknown key 'gitr'; did you mean 'gtir'?"},
-      {"passes: []", "2:1: unknown key 'passes'; choose from 'version', 'gtir', 'oir', 'kernels'"},
+      {"passes: []",
+       "2:1: unknown key 'passes'; choose from 'version', 'extends', 'groups', 'gtir', 'oir', "
+       "'kernels', 'choices'"},
       {"oir: []\noir: []", "3:1: duplicate key 'oir'"},
       {"oir: TestTrim", "2:6: 'oir' must be a list of passes"},
       {"oir: [testtrim]", "2:7: unknown pass 'testtrim'; did you mean 'TestTrim'?"},

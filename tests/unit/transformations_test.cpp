@@ -1,4 +1,5 @@
 // What each transformation makes, and each clause of its rule.
+#include "passes/matches.h"
 #include "tests/unit/lowered.h"
 
 namespace stencilcc::testing {
@@ -156,8 +157,7 @@ TEST_CASE("MapInterchange and MapDimShuffle") {
   makes({{"MapInterchange", plane, "for j in 0 ..< n { x[j, i]"},
          {"MapInterchange", "for j in 0 ..< n promised { for i in 0 ..< m { a[at[j] + i] = 1 } }",
           "for j in 0 ..< n promised { a["},
-         {"MapDimShuffle", skewed,
-          "for j in 0 ..< m { note \"loops reordered\"; for k in 1 ..< n { u["}});
+         {"MapDimShuffle", skewed, "for j in 0 ..< m { for k in 1 ..< n { u["}});
   refuses(
       {{"MapInterchange", diagonal, "may meet the read of x[j - 1, i + 1]"},
        {"MapInterchange", triangle, "depend on j"},
@@ -189,7 +189,12 @@ TEST_CASE("StripMining and MapTiling") {
 
 TEST_CASE("MapTilingWithOverlap") {
   const char* name = "MapTilingWithOverlap";
-  makes({{name, two_stages, "t'2: double[34]"}, {name, two_stages, "!t[i]"}});
+  makes({{name, two_stages, "t'2: double[34]"},
+         {name, two_stages, "!t[i]"},
+         {name,
+          "for i in 98 down_to 0 step -2 { t[i] = a[i] + a[i + 1] }; for i in 0 ..< 100 step 2 { "
+          "b[i] = t[i] }",
+          "98 - "}});
   refuses(
       {{name, "for i in 0 ..< n { t[i] = a[i] }; for i in 1 ..< n { a[i] = t[i - 1] }", "may meet"},
        {name,
@@ -200,6 +205,8 @@ TEST_CASE("MapTilingWithOverlap") {
         "depend on each other"},
        {name, "for i in 0 ..< n { t[i] = 1 }; for i in 0 ..< n { b[i] = t[n - 1 - i] }",
         "do not stay near"},
+       {name, "for i in 0 ..< n { t[i] = a[i] }; for i in 0 ..< n { b[i] = t[i] }",
+        "could no longer be one array"},
        {name, "for i in 0 ..< n { t[i] = 1 }; for i in 0 ..< n { b[i] = t[i] }; c[0] = t[0]",
         "the tiles cannot compute t"},
        {name,
@@ -212,7 +219,9 @@ TEST_CASE("MapUnroll") {
   makes({{"MapUnroll", "for i in 0 ..< 3 { a[i] = 1 }", "a[0] = 1; a[1] = 1; a[2] = 1"},
          {"MapUnroll: {factor: 2}", running_sum, "a[i] = a[i - 1] + 1; a[i + 1] = a[i] + 1 }; for"},
          {"MapUnroll", "for i in 0 ..< 3 { a[i] = sin(0.1 * i) }", "stencil_unfolded"}});
-  refuses({{"MapUnroll", "for i in 0 ..< at[0] { at[i] = 0 }", "may meet"},
+  refuses({{"MapUnroll", "for i in n ..< n + 3 { a[i] = 1 }", "fewer than 4"},
+           {"LoopToMap | MapUnroll", "for i in 0 ..< 3 { a[i] = 1 }", "no loop would be left"},
+           {"MapUnroll", "for i in 0 ..< at[0] { at[i] = 0 }", "may meet"},
            {"MapUnroll: {factor: 64} | MapUnroll: {factor: 64, match: 0}", running_sum,
             "more than 1000 statements"}});
 }
