@@ -157,6 +157,7 @@ class FlowFinder {
       if (region_->owner(view) != id) continue;
       for (const ir::Box& box : extent) {
         std::vector<std::string> ranges;
+        ranges.reserve(box.ranges.size());
         for (const auto& range : box.ranges)
           ranges.push_back(range ? text(range->first) + " .. " + text(range->last) : "?");
         boxes.push_back(fmt::format("[{}]", fmt::join(ranges, ", ")));
@@ -165,6 +166,7 @@ class FlowFinder {
     if (boxes.size() > 1) return fmt::format("{} and {} more", boxes[0], boxes.size() - 1);
     if (!boxes.empty()) return boxes[0];
     std::vector<std::string> lengths;
+    lengths.reserve(field.axes.size());
     for (const ir::Axis& axis : field.axes) lengths.push_back(text(axis.extent));
     return fmt::format("size {}", fmt::join(lengths, " by "));
   }

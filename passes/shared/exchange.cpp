@@ -25,7 +25,8 @@ Verdict suits_exchange(const Model& model, const Stmt& nest) {
   const std::string& name = region[outer.counter].name;
   if (!inner) return Verdict::no(fmt::format("the {} loop holds more than one loop", name));
   Verdict verdict = has_free_header(model, outer);
-  if (!(verdict &= has_free_header(model, *inner))) return verdict;
+  verdict &= has_free_header(model, *inner);
+  if (!verdict) return verdict;
   if (header_mentions(*inner, outer.counter))
     return Verdict::no(
         fmt::format("the bounds of the {} loop depend on {}", region[inner->counter].name, name));

@@ -47,11 +47,12 @@ Verdict fuse_at(Edit& edit, const Place& place, bool parallel, std::int64_t dept
                         widest_overhang))
     return Verdict::no("the loops differ in their steps, types or ranges");
   Verdict verdict;
-  for (const Stmt* loop : {&pair->first, &pair->second})
-    if (parallel &&
-        !(verdict &= edit.dependences.is_provably_parallel(*loop->as<Loop>(), at.scope)))
+  for (const Stmt* loop : {&pair->first, &pair->second}) {
+    if (parallel) verdict &= edit.dependences.is_provably_parallel(*loop->as<Loop>(), at.scope);
+    if (!verdict)
       return Verdict::no(fmt::format("the loop at line {} is not proved parallel: {}",
                                      loop->location.line, *verdict.refusal));
+  }
   verdict &= may_fuse(edit.dependences, *at.block, at.index, *pair, at.scope, parallel);
   if (!edit.allows(verdict)) return verdict;
   const std::size_t seam = fuse(edit.region, *at.block, at.index, *pair);

@@ -123,7 +123,7 @@ std::optional<Expr> most_trips(Model& model, const Header& loop, const Scope& bo
   const std::vector<Header> around = loops(body);
   for (const Header& tiles : std::views::reverse(around)) {
     const auto step = constant_value(tiles.step);
-    const Expr size = step ? integer(std::abs(*step)) : tiles.step;
+    Expr size = step ? integer(std::abs(*step)) : tiles.step;
     if (std::abs(step.value_or(0)) <= largest_fixed && !model.is_stable(trips) &&
         model.proves(body, binary(Op::LessEqual, trips, size)))
       return size;
@@ -191,6 +191,7 @@ class LocalCopy {
 
   [[nodiscard]] Stmt copy(bool outward, const Expr& runs) const {
     std::vector<Expr> index;
+    index.reserve(footprint_->centre.size());
     for (const Polynomial& centre : footprint_->centre) index.push_back(centre.expr());
     for (const Side& side : sides_) {
       const std::optional<Header>& loop = footprint_->loops[side.axis];

@@ -86,7 +86,7 @@ class Puller {
     // With a halo, the result is no longer made from the inputs at its own point alone.
     if (in_place_ && !has_halo_)
       verdict &= Verdict::no(*in_place_ + " could no longer be one array");
-    std::vector<Expr> lengths;
+
     for (std::size_t axis = 0; verdict && axis < edit_->region[field_].axes.size(); ++axis) {
       const auto part = axes.contains(axis)
                             ? axes.at(axis)
@@ -95,6 +95,8 @@ class Puller {
       axes.emplace(axis, *part);
     }
     std::erase_if(axes, [](const auto& entry) { return constant_value(entry.second.length) == 1; });
+    std::vector<Expr> lengths;
+    lengths.reserve(axes.size());
     for (const auto& [axis, part] : axes) lengths.push_back(part.length);
     if (!edit_->allows(verdict)) return verdict;
 
@@ -215,6 +217,7 @@ Verdict pull_into_tiles(Edit& edit, const Place& place, std::size_t depth, Symbo
   if (lifetime == all.found.end())
     return all.complete ? Verdict::no("a later nest uses it too") : all.complete;
   std::vector<Loop*> tiles;
+  tiles.reserve(depth);
   for (std::size_t n = 0; n < depth; ++n)
     tiles.push_back(&edit.at(band_place(edit, place, n)).loop());
   Verdict verdict = Puller(edit, *lifetime, field, tiles).run();

@@ -98,10 +98,7 @@ function layOut(graph) {
   };
   for (const nest of graph.nests) {
     const node = {
-      texts: [
-        `${nest.title}:${nest.loops}`,
-        nest.work
-      ],
+      texts: [`${nest.title}:${nest.loops}`, nest.work],
       kind: 'nest',
       lines: nest.lines,
     };

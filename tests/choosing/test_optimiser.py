@@ -61,7 +61,8 @@ def test_a_schedule_that_a_rewrite_breaks_is_reported_at_once():
 def test_a_saved_file_replays_and_can_be_continued(base, monkeypatch):
     write(
         "base.yaml",
-        "version: 1\ngroups: {G: [MapUnroll, MapTiling: {apply: auto}]}\noir: [G: {kernel: sweep}]\n",
+        "version: 1\ngroups: {G: [MapUnroll, MapTiling: {apply: auto}]}\n"
+        "oir: [G: {kernel: sweep}]\n",
     )
     monkeypatch.setenv("STENCILCC_PIPELINE", base)
     dialogue(

@@ -44,7 +44,9 @@ def test_entry_checks_follow_edited_subscripts():
 
 
 def test_a_subscript_of_unknown_range_keeps_the_loop_sequential():
-    kernel = "void f(int n, int* at, double* a, double* b) { for (int i = 0; i < n; ++i) b[i] = a[i] + at[i]; }"
+    kernel = """void f(int n, int* at, double* a, double* b) {
+      for (int i = 0; i < n; ++i) b[i] = a[i] + at[i];
+    }"""
     output(write("f.c", f"#pragma stencil kernel\n{kernel}\n"), "--emit", "gtir", "-o", "ir")
     assert "omp parallel" in output("ir", "--pipeline", "openmp")
     edit("ir", "= a[i]", "= a[at[i]]")

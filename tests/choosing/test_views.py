@@ -11,7 +11,8 @@ from support.toolchain import EXAMPLES, run
 HOSTILE = '</script><img src=x onerror="document.title=1"> <!-- {data} &amp; \\'
 # Clicks as a user does, and leaves what it saw in the page.
 PROBE = """<script>
-const texts = (query) => [...document.querySelectorAll(query)].map((each) => each.textContent.trim());
+const texts = (query) => [...document.querySelectorAll(query)]
+    .map((each) => each.textContent.trim());
 const click = (query, text) => [...document.querySelectorAll(query)]
     .find((each) => each.textContent.includes(text)).dispatchEvent(new Event('click'));
 const lit = () => Object.fromEntries(
@@ -27,7 +28,8 @@ click('.nest', 'Lines 3-5');
 seen.fromNest = lit();
 click('#steps li', 'LowerToOir');
 document.getElementById('next').click();
-Object.assign(seen, {added: texts('.added'), removed: texts('.removed'), remarks: texts('#remarks li')});
+Object.assign(seen, {added: texts('.added'), removed: texts('.removed')});
+seen.remarks = texts('#remarks li');
 Object.assign(seen, {source: texts('#source .code div'), output: texts('#output .code div')});
 seen.images = document.images.length;
 document.body.textContent = JSON.stringify(seen);
@@ -56,8 +58,9 @@ def test_the_page_in_a_browser(tmp_path):
     assert HOSTILE[:12] not in page
     assert not re.search(r"<[a-z][^>]* (src|href)=", page)
     write("page.html", page + PROBE)
-    dom = run("chromium", "--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking",
-              f"--user-data-dir={tmp_path / 'profile'}", "--dump-dom", Path("page.html").absolute().as_uri())  # fmt: skip
+    flags = ["--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking"]
+    flags += [f"--user-data-dir={tmp_path / 'profile'}", "--dump-dom"]
+    dom = run("chromium", *flags, Path("page.html").absolute().as_uri())
     seen = json.loads(html.unescape(re.search(r"<body>(.*)</body>", dom.stdout, re.S)[1]))
 
     assert (seen["title"], seen["images"]) == ("a<b>&.c for openmp", 0)
