@@ -119,6 +119,18 @@ std::vector<Edited> judge(const Transformation& what, Match& match, const Argume
   return results;
 }
 
+// As ranked(...)[rank], but it judges no more matches than it must.
+Match at_rank(const Transformation& what, std::vector<Match> matches, std::size_t rank) {
+  std::vector<Match> refused;
+  for (Match& match : matches) {
+    if (judge(what, match, {}).empty())
+      refused.push_back(std::move(match));
+    else if (rank-- == 0)
+      return match;
+  }
+  return refused.at(rank);
+}
+
 std::string selector_text(const Selector& where) {
   std::string text;
   if (!where.array.empty()) text += " for " + where.array;
@@ -195,7 +207,7 @@ Choice choose(const Transform& step, std::vector<Match> matches) {
                                    selector_text(where), matches.size() - 1);
     return choice;
   }
-  if (where.match) matches = {ranked(what, matches)[*where.match]};
+  if (where.match) matches = {at_rank(what, matches, *where.match)};
   for (Match& match : matches) {
     choice.results = judge(what, match, step.arguments);
     if (choice.results.empty()) continue;

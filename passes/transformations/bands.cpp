@@ -12,15 +12,16 @@ Verdict exchange_at(Edit& edit, const Place& place) {
   if (Verdict suits = suits_exchange(edit.dependences.model(), at.stmt()); !suits) return suits;
   const Loop& outer = at.loop();
   const Loop& inner = *next_in_band(outer);
-  Verdict verdict = may_exchange(edit.dependences, at.stmt(), at.scope);
-  // A promise proves what the analysis cannot, but not that definitions between them may move.
+  // A parallel loop may move inward, but that does not say that definitions between the two may.
   const Verdict parallel = edit.dependences.is_parallel(outer, at.scope);
-  if (!verdict && parallel && only_inner_loop(outer)) verdict = parallel;
+  Verdict verdict = parallel && only_inner_loop(outer)
+                        ? parallel
+                        : may_exchange(edit.dependences, at.stmt(), at.scope);
   if (!edit.allows(verdict)) return verdict;
 
   Stmt result = exchanged(at.stmt());
   Loop& now_outer = *result.as<Loop>();
-  only_inner_loop(now_outer)->promised = outer.promised;
+  only_inner_loop(now_outer)->promised = outer.promised || (parallel && only_inner_loop(outer));
   // The inner loop's promise was for one iteration of the outer.
   now_outer.promised = inner.promised && edit.allows(parallel);
   at.stmt() = std::move(result);

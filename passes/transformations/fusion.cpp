@@ -138,8 +138,10 @@ Verdict fuse_subgraph(Edit& edit, const Place& place) {
            lifetime.end + later <= block.size();
   };
   const std::vector<SymbolId> fields = temporary_fields(edit.region);
+  const std::set<SymbolId> stored = assigned(at.statements());
   for (const SymbolId field : std::views::reverse(fields))
-    recompute(edit.region, edit.dependences, field, is_readable, is_within);
+    if (stored.contains(field))
+      recompute(edit.region, edit.dependences, field, is_readable, is_within);
   for (std::size_t n = at.index; n + later < block.size();) {
     if (!has_loop({&block[n], 1})) {
       ++n;

@@ -206,36 +206,62 @@ std::vector<SymbolId> handed_to(const Region& region, const Cursor& at) {
   return fields;
 }
 
-Verdict pull_into_tiles(Edit& edit, const Place& place, std::size_t depth, SymbolId field) {
-  const Cursor at = edit.at(place);
-  if (std::ranges::count(temporary_fields(edit.region), field) == 0)
-    return Verdict::no("it is swapped, or used in two shapes");
-  const Lifetimes all = lifetimes(edit.dependences, edit.region.body, field);
-  const auto lifetime = std::ranges::find_if(all.found, [&](const Lifetime& each) {
-    return each.block == at.block && each.begin < at.index && each.end == at.index + 1;
-  });
-  if (lifetime == all.found.end())
-    return all.complete ? Verdict::no("a later nest uses it too") : all.complete;
-  std::vector<Loop*> tiles;
-  tiles.reserve(depth);
-  for (std::size_t n = 0; n < depth; ++n)
-    tiles.push_back(&edit.at(band_place(edit, place, n)).loop());
-  Verdict verdict = Puller(edit, *lifetime, field, tiles).run();
-  if (verdict) edit.region.assumptions.add(all.complete.assumptions);
-  return verdict;
-}
+// The lifetimes of the temporaries that are stored before a nest. They are found before it is
+// tiled, when that is far easier, and followed as their first statements move into the tiles.
+class Producers {
+ public:
+  Producers(Edit& edit, const Cursor& reader) : edit_(&edit), end_(reader.index + 1) {
+    for (std::size_t n = 0; n < reader.index; ++n) left_.push_back(n);
+    const std::set<SymbolId> stored = assigned(std::span(*reader.block).first(reader.index));
+    for (const SymbolId field : temporary_fields(edit.region))
+      if (stored.contains(field))
+        lifetimes_[field] = lifetimes(edit.dependences, edit.region.body, field);
+  }
+
+  // `depth` loops at the place go over the tiles.
+  Verdict pull(SymbolId field, const Place& place, std::size_t depth) {
+    if (!lifetimes_.contains(field)) return Verdict::no("it is swapped, or used in two shapes");
+    const Cursor at = edit_->at(place);
+    const Lifetimes& all = lifetimes_.at(field);
+    const auto latest = std::ranges::find_if(all.found, [&](const Lifetime& each) {
+      return each.block == at.block && std::ranges::count(left_, each.begin) > 0;
+    });
+    if (latest == all.found.end())
+      return all.complete ? Verdict::no("no one nest hands it on") : all.complete;
+    if (latest->end > end_) return Verdict::no("a later nest uses it too");
+    std::vector<Loop*> tiles;
+    tiles.reserve(depth);
+    for (std::size_t n = 0; n < depth; ++n)
+      tiles.push_back(&edit_->at(band_place(*edit_, place, n)).loop());
+    const auto producer = std::ranges::find(left_, latest->begin);
+    const Lifetime now{at.block, static_cast<std::size_t>(producer - left_.begin()), at.index + 1,
+                       at.scope};
+    Verdict verdict = Puller(*edit_, now, field, tiles).run();
+    if (!verdict) return verdict;
+    edit_->region.assumptions.add(all.complete.assumptions);
+    left_.erase(producer);
+    return verdict;
+  }
+
+ private:
+  Edit* edit_;
+  std::size_t end_;
+  std::vector<std::size_t> left_;  // Where the statements before the nest stood at first.
+  std::map<SymbolId, Lifetimes> lifetimes_;
+};
 
 Verdict tile_with_overlap(Edit& edit, const Place& reader) {
   for (const Loop* loop : band_of(edit.at(reader).loop()))
     if (Verdict plain = has_free_header(edit.dependences.model(), *loop); !plain) return plain;
   if (has_threads(edit.at(reader).statements())) return Verdict::no("a loop inside it has threads");
+  Producers producers(edit, edit.at(reader));
   std::size_t depth = 0;
   if (Verdict tiled = tile_band(edit, reader, depth); !tiled) return tiled;
   Place place = reader;
   Names pulled;
   Verdict refusal;
   const auto is_pulled = [&](SymbolId field) {
-    const Verdict verdict = pull_into_tiles(edit, place, depth, field);
+    const Verdict verdict = producers.pull(field, place, depth);
     if (verdict)
       pulled.insert(pulled.begin(), edit.region[field].name);
     else

@@ -40,13 +40,20 @@ Verdict may_cut(Edit& edit, const Cursor& at) {
       loop, at.scope, accesses(edit.region, loop.body, inside(at.scope, at.stmt())));
 }
 
+// The pieces of a parallel loop are much harder to prove so than the whole. Returns whether it is.
+bool keep_proof(Edit& edit, const Cursor& at) {
+  const bool is_parallel = edit.allows(edit.dependences.is_parallel(at.loop(), at.scope));
+  at.loop().promised = at.loop().promised || is_parallel;
+  return is_parallel;
+}
+
 Verdict cut_into_strips(Edit& edit, const Place& place) {
   constexpr std::size_t deepest = 12;
   const Cursor at = edit.at(place);
   if (loops(at.scope).size() + loop_depth(at.loop().body) + 1 >= deepest)
     return Verdict::no(fmt::format("more than {} loops would lie within one another", deepest));
   if (Verdict verdict = may_cut(edit, at); !edit.allows(verdict)) return verdict;
-  const bool is_parallel = edit.allows(edit.dependences.is_parallel(at.loop(), at.scope));
+  const bool is_parallel = keep_proof(edit, at);
   const std::string note = "tiled along " + edit.name_of(at.loop());
   if (constant_value(at.loop().first)) hide_from_folding(at.loop().body, at.loop().counter);
   at.stmt() = strip_mine(edit.region, std::move(at.stmt()), "tile", edit.number("tile_size"));
@@ -90,8 +97,13 @@ Block unrolled_by(Region& region, Stmt stmt, std::int64_t factor) {
   rest.comment.clear();
   const Expr rounds =
       binary(Op::Divide, binary(Op::Max, trip_count(header(loop)), integer(0)), integer(factor));
-  rest.as<Loop>()->first =
-      (Polynomial(loop.first) + Polynomial(rounds) * (factor * step)).expr(wide_type());
+  const SymbolId start =
+      region.add({.name = region[loop.counter].name + "_rest", .type = wide_type()});
+  const Stmt definition = {
+      Declare{start,
+              (Polynomial(loop.first) + Polynomial(rounds) * (factor * step)).expr(wide_type())},
+      stmt.location};
+  rest.as<Loop>()->first = region.read(start);
   add_note(*rest.as<Loop>(), "the iterations that are left");
 
   const Block body = loop.body;
@@ -104,7 +116,7 @@ Block unrolled_by(Region& region, Stmt stmt, std::int64_t factor) {
   loop.bound = (Polynomial(loop.bound) - (factor - 1) * step).expr(wide_type());
   loop.step = integer(factor * step);
   add_note(loop, fmt::format("{} unrolled {} times", region[loop.counter].name, factor));
-  return {std::move(stmt), std::move(rest)};
+  return {std::move(stmt), definition, std::move(rest)};
 }
 
 Verdict unroll(Edit& edit, const Place& place) {
@@ -129,9 +141,10 @@ Verdict unroll(Edit& edit, const Place& place) {
       constant_value(trip_count(header(at.loop()))).value_or(factor) < factor)
     verdict = Verdict::no(fmt::format("it has fewer than {} iterations", factor));
   if (!edit.allows(verdict)) return verdict;
+  if (!is_whole) keep_proof(edit, at);
   Block result =
       is_whole ? unrolled(edit.region, at.stmt()) : unrolled_by(edit.region, at.stmt(), factor);
-  simplify(edit.dependences.model(), result, at.scope);
+  if (is_whole) simplify(edit.dependences.model(), result, at.scope);
   replace(*at.block, at.index, std::move(result));
   return {};
 }

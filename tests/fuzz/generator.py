@@ -124,9 +124,10 @@ class Generator:
             if side is None or side is target:
                 return own
             # The nest has a second result, often made from its first.
-            if self._chance(0.3):
-                return self.formulas.store(side, scope, sources) + own
-            return own + self.formulas.store(side, scope, [], self.formulas.read_at(target, scope))
+            is_first = self._chance(0.3)
+            terms = [] if is_first else [self.formulas.read_at(target, scope)]
+            second = assign(self.style.access(side, scope), self.formulas.mean(scope, (), *terms))
+            return (second, *own) if is_first else (*own, second)
 
         nest = self._nest(margins, body, dense=target.undefined_margins)
         if target not in self.symbols.outputs:
