@@ -84,8 +84,12 @@ Lifetimes lifetimes(Dependences& dependences, Block& body, SymbolId field) {
   if (std::ranges::any_of(region.symbols, is_view))
     return {{}, Verdict::no(fmt::format("{} is used in two shapes", region[field].name))};
   Search search(dependences, field);
-  if (region[field].role != Role::Local) return search.within(body, nullptr);
-  return search.from_declaration(body, nullptr).value_or(Lifetimes());
+  Lifetimes result = region[field].role == Role::Local
+                         ? search.from_declaration(body, nullptr).value_or(Lifetimes())
+                         : search.within(body, nullptr);
+  std::ranges::stable_sort(result.found, std::greater(),
+                           [](const Lifetime& each) { return levels(each.scope).size(); });
+  return result;
 }
 
 std::vector<Access> accesses_to(const Region& region, std::span<const Stmt> stmts,

@@ -22,7 +22,8 @@ struct Lifetime {
 };
 
 struct Lifetimes {
-  // The shortest ones, last first, so that a change to one leaves the next one's place alone.
+  // The shortest ones, the deepest and then the last first. So a change to one leaves the next
+  // one's place alone, though it may move all the blocks in its own.
   std::vector<Lifetime> found;
   // Why there are accesses outside them, if there are. What they rest on.
   Verdict complete;

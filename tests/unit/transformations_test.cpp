@@ -124,7 +124,10 @@ TEST_CASE("TaskletFusion") {
 }
 
 TEST_CASE("RedundantArray") {
-  makes({{"RedundantArray", "for i in 0 ..< n { t[i] = a[i]; b[i] = t[i] + 1 }", "var t'2 = a[i]"},
+  makes({{"RedundantArray",
+          "for i in 0 ..< n { t[i] = a[i]; b[i] = t[i] }; t[0] = 1; t[1] = 2; c[0] = t[1]",
+          "var t'3 = 2"},
+         {"RedundantArray", "for i in 0 ..< n { t[i] = a[i]; b[i] = t[i] + 1 }", "var t'2 = a[i]"},
          {"RedundantArray",
           "for i in 0 ..< n { t[i] = 2 * a[i] }; for i in 0 ..< n { b[i] = t[i] }", "!t[i]"}});
   refuses({{"RedundantArray", two_stages, "in use at once"},
@@ -154,10 +157,10 @@ TEST_CASE("MapInterchange and MapDimShuffle") {
   const char* skewed =
       "for k in 1 ..< n { for j in 0 ..< m { for i in 1 ..< p { u[k, j, i] = u[k - 1, j + 1, i - "
       "1] } } }";
-  makes({{"MapInterchange", plane, "for j in 0 ..< n { x[j, i]"},
+  makes({{"MapInterchange", plane, "for j in 0 ..< n promised { x[j, i]"},
          {"MapInterchange", "for j in 0 ..< n promised { for i in 0 ..< m { a[at[j] + i] = 1 } }",
           "for j in 0 ..< n promised { a["},
-         {"MapDimShuffle", skewed, "for j in 0 ..< m { for k in 1 ..< n { u["}});
+         {"MapDimShuffle", skewed, "for k in 1 ..< n promised { u["}});
   refuses(
       {{"MapInterchange", diagonal, "may meet the read of x[j - 1, i + 1]"},
        {"MapInterchange", triangle, "depend on j"},
@@ -177,8 +180,8 @@ TEST_CASE("StripMining and MapTiling") {
          {"StripMining: {tile_size: 4}", "for i in n down_to 0 step -2 { a[i] = 1 }",
           "for i in i_tile down_to max(i_tile - 7, 0) step -2"},
          {"MapTiling: {tile_sizes: [8]}", plane,
-          "min(j_tile + 8, n) { for i in i_tile ..< min(i_tile + 8, m)"},
-         {"MapTiling: {tile_sizes: [0, 8]}", plane, "for j in 0 ..< n { for i in i_tile"},
+          "min(j_tile + 8, n) promised { for i in i_tile ..< min(i_tile + 8, m)"},
+         {"MapTiling: {tile_sizes: [0, 8]}", plane, "for j in 0 ..< n promised { for i in i_tile"},
          {"MapTiling: {tile_sizes: [1, 8]}", plane, "!j_tile"},
          {"MapTiling", triangle, "!i_tile"}});
   refuses({{"StripMining", "for i in 0 ..< at[0] { at[i] = 0 }", "may meet"},
@@ -217,8 +220,9 @@ TEST_CASE("MapTilingWithOverlap") {
 
 TEST_CASE("MapUnroll") {
   makes({{"MapUnroll", "for i in 0 ..< 3 { a[i] = 1 }", "a[0] = 1; a[1] = 1; a[2] = 1"},
-         {"MapUnroll: {factor: 2}", running_sum, "a[i] = a[i - 1] + 1; a[i + 1] = a[i] + 1 }; for"},
-         {"MapUnroll", "for i in 0 ..< 3 { a[i] = sin(0.1 * i) }", "stencil_unfolded"}});
+         {"MapUnroll: {factor: 2}", running_sum,
+          "a[i] = a[i - 1] + 1; a[i + 1] = a[i] + 1 }; var i_rest"},
+         {"MapUnroll", "for i in 0 ..< 7 { a[i] = sin(0.1 * i) }", "stencil_unfolded"}});
   refuses({{"MapUnroll", "for i in n ..< n + 3 { a[i] = 1 }", "fewer than 4"},
            {"LoopToMap | MapUnroll", "for i in 0 ..< 3 { a[i] = 1 }", "no loop would be left"},
            {"MapUnroll", "for i in 0 ..< at[0] { at[i] = 0 }", "may meet"},
