@@ -319,4 +319,4 @@ def test_an_option_takes_each_value_worth_trying():
     result = tune(f"if 'size = {values[1]};' in code: milliseconds = 50")
     for value in values:
         assert f"MapTiling: {{rows: {value}}}" in result.stderr
-    assert TUNED.read_text().endswith(f"oir:\n  - MapTiling: {{rows: {values[1]}}}\n")
+    assert TUNED.read_text().endswith(f"oir:\n  - MapTiling: {{rows: {values[1]}, apply: auto}}\n")

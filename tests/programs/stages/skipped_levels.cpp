@@ -31,13 +31,15 @@ static void diffuse(int nk, int nj, int ni, const double* __restrict a, double* 
 }
 
 // The middle nest acts only on low columns. The last needs all that the first stores to q.
+// t costs too much to recompute, and so ties the three into one computation.
 #pragma stencil kernel scratch(t)
 static void low(int nk, int nj, int ni, const double* __restrict a, double* __restrict t,
                 double* __restrict q, double* __restrict p, double* __restrict out) {
   for (int k = 0; k < nk; ++k)
     for (int j = 0; j < nj; ++j)
       for (int i = 0; i < ni; ++i) {
-        t[AT(k, j, i)] = std::sqrt(3 + a[AT(k, j, i)]) / (1 + std::sqrt(2 + a[AT(k, j, i)]));
+        t[AT(k, j, i)] = std::sqrt(3 + a[AT(k, j, i)]) / (1 + std::sqrt(2 + a[AT(k, j, i)])) +
+                         std::sqrt(5 + a[AT(k, j, i)]) / (1 + std::sqrt(4 + a[AT(k, j, i)]));
         q[AT(k, j, i)] = 2 * a[AT(k, j, i)];
       }
   for (int k = 0; k < nk; ++k)
