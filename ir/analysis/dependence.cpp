@@ -84,6 +84,10 @@ bool distance_is_ruled_out(const Probe& a, const Probe& b, const std::vector<Ord
   return false;
 }
 
+bool is_swap(const Region& region, const Access& access) {
+  return access.write && access.index.empty() && region[access.symbol].is_field();
+}
+
 std::string conflict_text(const Region& region, const Access& a, const Access& b) {
   const Access& write = a.write ? a : b;
   const Access& other = a.write ? b : a;
@@ -268,6 +272,8 @@ Verdict Dependences::no_conflict(const std::vector<Access>& first,
                          are_same_member(region()[a], region()[b]);
       const auto meeting = std::ranges::find_if(open, [&](const auto& pair) {
         if (a != b && (!alike || pair.first->index != pair.second->index)) return true;
+        // Even a swap that only one iteration makes is kept in order: a worker's would be its own.
+        if (is_swap(region(), *pair.first) && is_swap(region(), *pair.second)) return true;
         if (!in_order) in_order = ordered(orders);
         return !(touched(model_, *pair.first) & *in_order & touched_by_other(*pair.second, shared))
                     .is_empty();

@@ -113,7 +113,14 @@ class Formulas:
             parts[n : n + 2] = [binary(parts[n], random.choice("+++-"), parts[n + 1])]
         return binary(weight, "*", parts[0])
 
-    def store(self, target: Field, scope: Scope, sources: Sequence[Field], *terms: Expr) -> Block:
+    def store(
+        self,
+        target: Field,
+        scope: Scope,
+        sources: Sequence[Field],
+        *terms: Expr,
+        may_break: bool = True,
+    ) -> Block:
         """Statements that compute the target at one point, and write it if they must."""
         place = self.style.access(target, scope)
         optional = not target.undefined_margins
@@ -148,7 +155,7 @@ class Formulas:
         if kind == "sometimes":
             return (self._if_data(scope, assign(place, value)),)
         if kind == "skipped":
-            jump = self.random.choice(["continue", "break"])
+            jump = self.random.choice(["continue", "break" if may_break else "continue"])
             return (
                 Stmt(f"if ($0 > 1.2) {jump};", (self._condition(scope),)),
                 assign(place, value),

@@ -283,8 +283,9 @@ class Generator:
             if plane is None:
                 return self._recurrence(scope, axis, -step, target, target, *terms)
             solved = self._recurrence(scope, axis, -step, plane, plane, *terms)
+            # A break would leave the rest of the plane undefined for the next level.
             return solved + self.formulas.store(
-                target, scope, [], self.formulas.read_at(plane, scope)
+                target, scope, [], self.formulas.read_at(plane, scope), may_break=False
             )
 
         def levels(direction: int, body: Body) -> Block:
