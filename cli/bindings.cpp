@@ -9,8 +9,8 @@
 #include "cli/installation.h"
 #include "cli/messages.h"
 #include "emitters/bindings/bindings.h"
-#include "emitters/outlined/unit.h"
-#include "passes/run.h"
+#include "emitters/common/unit.h"
+#include "passes/pipeline/run.h"
 
 namespace stencilcc::cli {
 

@@ -15,7 +15,7 @@
 #include "cli/messages.h"
 #include "cli/target_flags.h"
 #include "passes/catalog/catalog.h"
-#include "passes/suggest.h"
+#include "passes/pipeline/suggest.h"
 
 namespace stencilcc::cli {
 namespace {

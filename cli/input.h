@@ -4,7 +4,7 @@
 #include "cli/compiler/view.h"
 #include "cli/options.h"
 #include "frontend/frontend.h"
-#include "passes/pipeline.h"
+#include "passes/pipeline/pipeline.h"
 
 namespace stencilcc::cli {
 

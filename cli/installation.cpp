@@ -8,8 +8,8 @@
 
 #include "cli/options.h"
 #include "ir/diagnostic.h"
-#include "passes/pipeline.h"
-#include "passes/suggest.h"
+#include "passes/pipeline/pipeline.h"
+#include "passes/pipeline/suggest.h"
 
 namespace stencilcc::cli {
 namespace {

@@ -19,7 +19,7 @@ bool has_threads(const ir::Block& body, const ir::Location& nest) {
   ir::visit(body, [&](const ir::Stmt& stmt) {
     const auto* loop = stmt.as<ir::Loop>();
     const bool is_shared =
-        loop && (loop->schedule.threads || loop->schedule.spread != ir::Spread::None);
+        loop && (loop->schedule.threads || loop->schedule.spread != ir::GpuMapping::None);
     if (!is_shared && !stmt.as<ir::Computation>()) return;
     ir::visit(*ir::blocks(stmt)[0],
               [&](const ir::Stmt& inner) { found |= holds(nest, inner.location); });

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "ir/site.h"
-#include "passes/pass.h"
+#include "passes/pipeline/pass.h"
 
 namespace stencilcc::cli {
 

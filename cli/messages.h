@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "passes/pass.h"
+#include "passes/pipeline/pass.h"
 
 namespace stencilcc::cli {
 

@@ -15,8 +15,8 @@
 #include "cli/plugins.h"
 #include "ir/text/syntax.h"
 #include "passes/catalog/catalog.h"
-#include "passes/pipeline.h"
-#include "passes/suggest.h"
+#include "passes/pipeline/pipeline.h"
+#include "passes/pipeline/suggest.h"
 
 namespace stencilcc::cli {
 namespace {

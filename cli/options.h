@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "cli/stage_text.h"
-#include "emitters/emitter.h"
+#include "cli/ir_input.h"
+#include "emitters/common/emitter.h"
 #include "ir/region.h"
 
 namespace stencilcc::cli {

@@ -9,11 +9,11 @@
 #include <span>
 
 #include "cli/installation.h"
-#include "emitters/emitter.h"
-#include "ir/kinds.h"
+#include "emitters/common/emitter.h"
+#include "ir/custom_schedules.h"
 #include "ir/text/syntax.h"
-#include "passes/loaded_plugins.h"
-#include "passes/pipeline.h"
+#include "passes/pipeline/loaded_plugins.h"
+#include "passes/pipeline/pipeline.h"
 
 namespace stencilcc::cli {
 namespace {

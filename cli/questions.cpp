@@ -14,7 +14,7 @@
 #include "cli/target_flags.h"
 #include "cli/translate.h"
 #include "ir/text/syntax.h"
-#include "passes/pipeline.h"
+#include "passes/pipeline/pipeline.h"
 
 namespace stencilcc::cli {
 namespace {

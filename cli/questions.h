@@ -4,7 +4,7 @@
 #include <string>
 
 #include "cli/options.h"
-#include "passes/transformation.h"
+#include "passes/pipeline/transformation.h"
 
 namespace stencilcc::cli {
 

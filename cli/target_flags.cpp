@@ -11,7 +11,9 @@
 namespace stencilcc::cli {
 namespace {
 
-bool has_stages(const Options& options) { return options.target->platform == ir::Platform::Stages; }
+bool has_stages(const Options& options) {
+  return options.target->platform == ir::Platform::GridTools;
+}
 
 std::optional<std::string> backend_flag(const Options& options) {
   const auto flag = std::ranges::find_if(options.source_flags, [](const std::string& text) {

@@ -10,10 +10,10 @@
 #include "cli/bindings.h"
 #include "cli/lost_threads.h"
 #include "cli/messages.h"
-#include "emitters/definitions.h"
+#include "emitters/common/definitions.h"
+#include "passes/boundary/verification.h"
 #include "passes/catalog/hints.h"
-#include "passes/run.h"
-#include "passes/verification.h"
+#include "passes/pipeline/run.h"
 
 namespace stencilcc::cli {
 namespace {

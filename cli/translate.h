@@ -13,7 +13,7 @@
 #include "cli/input.h"
 #include "cli/options.h"
 #include "frontend/frontend.h"
-#include "passes/matches.h"
+#include "passes/pipeline/matches.h"
 
 namespace stencilcc::cli {
 

@@ -7,7 +7,7 @@
 namespace stencilcc::ir {
 
 bool communicates(const Stmt& stmt) {
-  return stmt.as<Exchange>() || stmt.as<Await>() || stmt.as<Combine>();
+  return stmt.as<HaloExchange>() || stmt.as<Await>() || stmt.as<Combine>();
 }
 
 bool has_communication(std::span<const Stmt> block) {
@@ -29,7 +29,7 @@ void for_each_expression(const Distribution& distribution,
     std::ranges::for_each(part.strides, action);
     std::ranges::for_each(part.touched, in_box);
     std::ranges::for_each(part.stored, in_box);
-    for (const Side& side : part.reach) {
+    for (const HaloSide& side : part.reach) {
       action(side.least);
       action(side.most);
     }

@@ -37,7 +37,7 @@ struct Part {
   int layout = 0;  // Parts with the same number have the same strides.
   std::vector<std::optional<std::size_t>> dimensions;  // Of each axis.
   std::vector<Expr> strides;                           // The source's.
-  std::vector<Side> reach;                             // Of each axis: what the rank must hold.
+  std::vector<HaloSide> reach;                         // Of each axis: what the rank must hold.
   std::vector<Box> touched;                            // By all ranks together.
   std::vector<Box> stored;
 };

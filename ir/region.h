@@ -20,9 +20,9 @@ enum class Stage : std::uint8_t { Definition, Gtir, Oir };
 
 // What works on a region's fields.
 enum class Platform : std::uint8_t {
-  Host,    // The host's own threads.
-  Device,  // A device with memory of its own, such as a GPU.
-  Stages,  // GridTools, with any of its backends.
+  Host,       // The host's own threads.
+  Device,     // A device with memory of its own, such as a GPU.
+  GridTools,  // GridTools, with any of its backends.
 };
 
 // How far two symbols' memory must be kept apart.

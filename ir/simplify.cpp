@@ -4,8 +4,8 @@
 #include <iterator>
 #include <utility>
 
-#include "ir/folding.h"
-#include "ir/foregone.h"
+#include "ir/libm_barrier.h"
+#include "ir/tautologies.h"
 #include "ir/walk.h"
 
 namespace stencilcc::ir {
@@ -78,7 +78,7 @@ Expr simplified_node(Model& model, const Expr& expr, const Scope& scope) {
 
 bool runs_at_most_once(Model& model, const Loop& loop, const Scope& scope) {
   const Polynomial first(loop.first);
-  if (loop.schedule.threads || loop.schedule.simd || loop.schedule.spread != Spread::None ||
+  if (loop.schedule.threads || loop.schedule.simd || loop.schedule.spread != GpuMapping::None ||
       !constant_value(loop.step) || !model.is_positional(runs_at_all(header(loop))) ||
       !holds_all_values(model.region()[loop.counter].type, first.natural_type()))
     return false;

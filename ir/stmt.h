@@ -37,7 +37,7 @@ struct If {
 };
 
 // Among what a loop in a Launch shares out its iterations. Any number of those covers them all.
-enum class Spread : std::uint8_t {
+enum class GpuMapping : std::uint8_t {
   None,
   Grid,     // All the launch's threads along an axis.
   Blocks,   // Its blocks along an axis. All of a block's threads run the body,
@@ -58,9 +58,10 @@ struct Schedule {
   // The loop copies one cache line to or from a local array, and this call to the run-time header
   // does so in its place. The first elements of target and source go before its own arguments.
   std::optional<Expr> line_copy;
-  Spread spread = Spread::None;
-  int axis = 0;      // Of the spread: x, y or z.
-  std::string kind;  // A schedule of ir/kinds.h, which writes the loop and starts any threads.
+  GpuMapping spread = GpuMapping::None;
+  int axis = 0;  // Of the spread: x, y or z.
+  std::string
+      kind;  // A schedule of ir/custom_schedules.h, which writes the loop and starts any threads.
 
   bool operator==(const Schedule&) const = default;
 };
@@ -153,7 +154,7 @@ struct Box {
 };
 
 // One `run` of GridTools, which does nothing if the domain is empty. Its body declares temporaries,
-// and then has sweeps. ir/stages.h tells the rest.
+// and then has sweeps. ir/gridtools/stages.h tells the rest.
 struct Computation {
   std::array<Range, 3> domain;  // Along i, j and k.
   Block body;
@@ -173,7 +174,7 @@ struct Cache {
 };
 
 // One pass of a Computation. Each statement of its body is a stage.
-struct Sweep {
+struct MultiStage {
   Execution execution = Execution::Parallel;
   std::vector<Cache> caches;
   Block body;
@@ -183,7 +184,7 @@ struct Sweep {
 // ir/distribution.h tells more.
 
 // Indices along one axis, as they lie to the range that a rank owns.
-struct Side {
+struct HaloSide {
   enum class Is : std::uint8_t {
     Own,
     Below,    // The `most` indices before it.
@@ -195,7 +196,7 @@ struct Side {
   Expr least;
   Expr most;
 
-  bool operator==(const Side&) const = default;
+  bool operator==(const HaloSide&) const = default;
 };
 
 // If `when` holds, each rank gets the elements of `box` that lie at `sides`, from their owners.
@@ -204,24 +205,24 @@ struct Halo {
   SymbolId into{};  // The field itself, or a copy for elements that are far from the rank's own.
   Expr when;
   std::vector<Range> box;
-  std::vector<Side> sides;
+  std::vector<HaloSide> sides;
 
   bool operator==(const Halo&) const = default;
 };
 
 // Sends the halos as they are now, in one message to each rank that gets any.
-struct Exchange {
+struct HaloExchange {
   std::vector<Halo> halos;
 };
 
-// Waits for the last Exchange, and stores what came.
+// Waits for the last HaloExchange, and stores what came.
 struct Await {
   std::vector<SymbolId> fields;
 };
 
 // How the contributions to a reduction become one value. Those from FirstLeast on are floating, and
 // tell which of two equal values in the source's order is kept.
-enum class Fold : std::uint8_t {
+enum class ReduceOp : std::uint8_t {
   Sum,
   Product,
   BitAnd,
@@ -242,7 +243,7 @@ enum class Fold : std::uint8_t {
 // maximum also gives what it has met (see PartialResult), and then its place in the source's order.
 struct Contribute {
   int slot = 0;
-  Fold fold = Fold::Sum;
+  ReduceOp fold = ReduceOp::Sum;
   std::vector<Expr> arguments;
 };
 
@@ -250,13 +251,13 @@ struct Contribute {
 // a floating minimum or maximum what was met.
 struct Combine {
   int slot = 0;
-  Fold fold = Fold::Sum;
+  ReduceOp fold = ReduceOp::Sum;
   std::vector<Expr> results;
 };
 
 struct Stmt {
   std::variant<Declare, Assign, If, Loop, While, Swap, Assert, Team, Leader, Barrier, Launch,
-               Computation, Sweep, Exchange, Await, Contribute, Combine>
+               Computation, MultiStage, HaloExchange, Await, Contribute, Combine>
       node;
   Location location;
   std::string comment;  // The user's, without its markers; lines are separated by '\n'.

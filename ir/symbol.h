@@ -54,7 +54,7 @@ struct Step {
 
 // How the user wants a loop to run. Its counter holds this, and so carries it through any rewrite.
 // It claims nothing: it becomes the loop's schedule at the end, if that is then legal.
-struct Wish {
+struct ScheduleRequest {
   enum class For : std::uint8_t {
     Nothing,
     Order,    // To stay sequential.
@@ -66,10 +66,11 @@ struct Wish {
   int block_threads = 0;  // Of a launch.
   int most_blocks = 0;
   bool simd = false;
-  int lanes = 0;     // Of a vector, unless the compiler is to choose.
-  std::string kind;  // A schedule of ir/kinds.h. For all else, such a loop wishes for Order.
+  int lanes = 0;  // Of a vector, unless the compiler is to choose.
+  std::string
+      kind;  // A schedule of ir/custom_schedules.h. For all else, such a loop wishes for Order.
 
-  bool operator==(const Wish&) const = default;
+  bool operator==(const ScheduleRequest&) const = default;
 };
 
 struct Symbol {
@@ -96,8 +97,9 @@ struct Symbol {
   // this other field stands for then, and a Swap of either leaves the other alone.
   std::optional<SymbolId> alias_of;
   Storage storage = Storage::Unplaced;
-  std::string storage_kind;  // Where a Heap or PerThread field's memory comes from: ir/kinds.h.
-  Wish wish;                 // Of a Counter.
+  std::string
+      storage_kind;  // Where a Heap or PerThread field's memory comes from: ir/custom_schedules.h.
+  ScheduleRequest wish;  // Of a Counter.
 
   // How an External is written, as a postfix or unary expression: `ni`, `grid.dx`, `*dt`.
   std::string spelling;

@@ -12,9 +12,9 @@
 #include <utility>
 #include <vector>
 
-#include "ir/kinds.h"
+#include "ir/custom_schedules.h"
+#include "ir/gridtools/rules.h"
 #include "ir/path.h"
-#include "ir/stage_rules.h"
 #include "ir/text/print.h"
 #include "ir/text/syntax.h"
 #include "ir/walk.h"
@@ -296,8 +296,9 @@ class Verifier {
   }
 
   void statement(const Computation& computation) {
-    require(region_.stage == Stage::Oir && region_.platform == Platform::Stages && !in_computation_,
-            "a computation is run in OIR for GridTools, by the host");
+    require(
+        region_.stage == Stage::Oir && region_.platform == Platform::GridTools && !in_computation_,
+        "a computation is run in OIR for GridTools, by the host");
     for (const Range& axis : computation.domain) range(axis, Scope::Body);
     in_computation_ = true;
     block(computation.body);
@@ -306,7 +307,7 @@ class Verifier {
     require(fault.empty(), fault);
   }
 
-  void statement(const Sweep& sweep) {
+  void statement(const MultiStage& sweep) {
     require(in_computation_, "a sweep is part of a computation");
     for (const Cache& cache : sweep.caches) use(cache.field, Scope::Body);
     block(sweep.body);
@@ -323,7 +324,7 @@ class Verifier {
     require(region_.distribution->parts.contains(id), "only a part is exchanged", name);
   }
 
-  void statement(const Exchange& exchange) {
+  void statement(const HaloExchange& exchange) {
     between_ranks();
     for (const Halo& halo : exchange.halos) {
       for (const SymbolId id : {halo.field, halo.into}) {
@@ -333,7 +334,7 @@ class Verifier {
       }
       condition(halo.when, Scope::Body);
       for (const Range& axis : halo.box) range(axis, Scope::Body);
-      for (const Side& side : halo.sides) range({side.least, side.most}, Scope::Body);
+      for (const HaloSide& side : halo.sides) range({side.least, side.most}, Scope::Body);
     }
   }
 
@@ -344,14 +345,14 @@ class Verifier {
 
   void statement(const Contribute& share) {
     require(region_.distribution && !in_simd_ &&
-                share.arguments.size() >= (share.fold >= Fold::FirstLeast ? 2U : 1U),
+                share.arguments.size() >= (share.fold >= ReduceOp::FirstLeast ? 2U : 1U),
             "a contribution has its values, in a region that is split and outside simd loops");
     for (const Expr& argument : share.arguments) expression(argument, Scope::Body);
   }
 
   void statement(const Combine& combine) {
     between_ranks();
-    require(combine.results.size() == (combine.fold >= Fold::FirstLeast ? 2U : 1U),
+    require(combine.results.size() == (combine.fold >= ReduceOp::FirstLeast ? 2U : 1U),
             "a combination has its results");
     for (const Expr& scalar : combine.results) {
       require(scalar->op == Op::Read, "a combination's result is a Read");
@@ -378,8 +379,8 @@ class Verifier {
     header(loop);
     schedule(loop);
     const auto outer = std::tuple(in_threads_, in_simd_, diverged_);
-    diverged_ = diverged_ ||
-                (loop.schedule.spread != Spread::None && loop.schedule.spread != Spread::Blocks);
+    diverged_ = diverged_ || (loop.schedule.spread != GpuMapping::None &&
+                              loop.schedule.spread != GpuMapping::Blocks);
     in_threads_ = in_threads_ || loop.schedule.threads;
     in_simd_ = in_simd_ || loop.schedule.simd;
     state(loop.counter).declared = state(loop.counter).in_scope = true;
@@ -428,11 +429,11 @@ class Verifier {
     require(kind.empty() || (!simd && collapse == 1 && constant_value(loop.step)),
             "a plug-in's schedule stands alone, on a loop with a constant step", name);
     require(lanes == 0 || simd, "only a simd loop has lanes", name);
-    require(region_.stage == Stage::Oir || region_[loop.counter].wish == Wish(),
+    require(region_.stage == Stage::Oir || region_[loop.counter].wish == ScheduleRequest(),
             "only OIR has wishes", name);
     require(!threads || !in_threads_, "there are no threads inside threads", name);
     require(!threads || !in_simd_, "there are no threads inside a simd loop", name);
-    require(spread == Spread::None || (in_launch_ && constant_value(loop.step)),
+    require(spread == GpuMapping::None || (in_launch_ && constant_value(loop.step)),
             "a spread loop is in a launch, and has a constant step", name);
     require(region_.platform == Platform::Host || (!threads && !simd), "only a host has OpenMP",
             name);

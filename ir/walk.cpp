@@ -17,7 +17,7 @@ std::vector<Result*> blocks_of(Statement& stmt) {
   if (auto* leader = stmt.template as<Leader>()) return {&leader->body};
   if (auto* launch = stmt.template as<Launch>()) return {&launch->body, &launch->after};
   if (auto* computation = stmt.template as<Computation>()) return {&computation->body};
-  if (auto* sweep = stmt.template as<Sweep>()) return {&sweep->body};
+  if (auto* sweep = stmt.template as<MultiStage>()) return {&sweep->body};
   return {};
 }
 
@@ -31,7 +31,7 @@ std::vector<Result*> expressions_of(Statement& stmt) {
   if (auto* loop = stmt.template as<While>()) return {&loop->condition};
   if (auto* check = stmt.template as<Assert>()) return {&check->condition};
   std::vector<Result*> result;
-  if (auto* exchange = stmt.template as<Exchange>()) {
+  if (auto* exchange = stmt.template as<HaloExchange>()) {
     for (auto& halo : exchange->halos) {
       result.push_back(&halo.when);
       for (auto& range : halo.box) result.insert(result.end(), {&range.first, &range.last});
@@ -107,7 +107,7 @@ std::vector<SymbolId> changed_whole(const Stmt& stmt) {
   if (const auto* swap = stmt.as<Swap>()) return {swap->a, swap->b};
   if (const auto* await = stmt.as<Await>()) return await->fields;
   std::vector<SymbolId> ids;
-  if (const auto* exchange = stmt.as<Exchange>())
+  if (const auto* exchange = stmt.as<HaloExchange>())
     for (const Halo& halo : exchange->halos) ids.insert(ids.end(), {halo.field, halo.into});
   if (const auto* combine = stmt.as<Combine>())
     for (const Expr& scalar : combine->results) ids.push_back(scalar->symbol);
@@ -182,7 +182,7 @@ bool has_loop(std::span<const Stmt> block) {
     if (const auto* branch = stmt.as<If>())
       return has_loop(branch->then_body) || has_loop(branch->else_body);
     if (const auto* launch = stmt.as<Launch>()) return has_loop(launch->body);
-    return stmt.as<Loop>() || stmt.as<While>() || stmt.as<Computation>() || stmt.as<Sweep>();
+    return stmt.as<Loop>() || stmt.as<While>() || stmt.as<Computation>() || stmt.as<MultiStage>();
   });
 }
 
@@ -267,7 +267,7 @@ void rename(Block& block, const std::map<SymbolId, SymbolId>& names) {
       update(swap->b);
     }
     if (auto* await = stmt.as<Await>()) std::ranges::for_each(await->fields, update);
-    if (auto* exchange = stmt.as<Exchange>()) {
+    if (auto* exchange = stmt.as<HaloExchange>()) {
       for (Halo& halo : exchange->halos) {
         update(halo.field);
         update(halo.into);

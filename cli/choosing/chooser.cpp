@@ -9,10 +9,10 @@
 #include "cli/questions.h"
 #include "ir/text/annotate.h"
 #include "ir/text/print.h"
-#include "passes/apply.h"
 #include "passes/catalog/hints.h"
-#include "passes/run.h"
-#include "passes/suggest.h"
+#include "passes/pipeline/apply.h"
+#include "passes/pipeline/run.h"
+#include "passes/pipeline/suggest.h"
 
 namespace stencilcc::cli {
 namespace {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "cli/options.h"
-#include "passes/matches.h"
+#include "passes/pipeline/matches.h"
 
 namespace stencilcc::cli {
 

@@ -15,7 +15,7 @@
 #include "cli/output.h"
 #include "cli/quoting.h"
 #include "cli/translate.h"
-#include "passes/suggest.h"
+#include "passes/pipeline/suggest.h"
 
 namespace stencilcc::cli {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "passes/pipeline.h"
+#include "passes/pipeline/pipeline.h"
 
 namespace stencilcc::cli::tuning {
 

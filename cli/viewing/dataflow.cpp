@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <map>
 
-#include "emitters/source_lines.h"
-#include "emitters/work.h"
+#include "emitters/common/source_lines.h"
 #include "ir/analysis/access.h"
+#include "ir/analysis/work.h"
 #include "ir/text/print.h"
 #include "ir/text/syntax.h"
 #include "ir/walk.h"
@@ -40,7 +40,7 @@ std::int64_t operations_of(const ir::Stmt& nest) {
     std::int64_t copies = 1;
     std::map<std::pair<ir::Location, ir::SymbolId>, std::int64_t> stores;
     ir::visit(stmt, [&](const ir::Stmt& part) {
-      for (const ir::Expr* expr : ir::expressions(part)) count += emitters::count_flops(*expr);
+      for (const ir::Expr* expr : ir::expressions(part)) count += ir::count_flops(*expr);
       if (const auto* store = part.as<ir::Assign>(); store && !store->target->operands.empty())
         copies = std::max(copies, ++stores[{part.location, store->target->symbol}]);
     });

@@ -4,7 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "emitters/bindings/bindings.h"
-#include "emitters/expressions.h"
+#include "emitters/common/expressions.h"
 
 namespace stencilcc::emitters::bindings {
 namespace {

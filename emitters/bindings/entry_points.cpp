@@ -8,7 +8,7 @@
 #include <cctype>
 
 #include "emitters/bindings/bindings.h"
-#include "emitters/expressions.h"
+#include "emitters/common/expressions.h"
 
 namespace stencilcc::emitters::bindings {
 using ir::Formal;

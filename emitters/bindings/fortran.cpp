@@ -10,7 +10,7 @@
 
 #include "emitters/bindings/bindings.h"
 #include "emitters/bindings/pattern.h"
-#include "emitters/outlined/unit.h"
+#include "emitters/common/unit.h"
 
 namespace stencilcc::emitters::bindings {
 namespace {

@@ -9,8 +9,8 @@
 #include <regex>
 #include <set>
 
-#include "emitters/expressions.h"
-#include "emitters/outlined/unit.h"
+#include "emitters/common/expressions.h"
+#include "emitters/common/unit.h"
 #include "ir/analysis/extents.h"
 #include "ir/polynomial.h"
 #include "ir/walk.h"

@@ -5,8 +5,8 @@
 
 #include "emitters/bindings/bindings.h"
 #include "emitters/bindings/pattern.h"
-#include "emitters/expressions.h"
-#include "emitters/outlined/unit.h"
+#include "emitters/common/expressions.h"
+#include "emitters/common/unit.h"
 
 namespace stencilcc::emitters::bindings {
 namespace {

@@ -6,8 +6,8 @@
 #include <optional>
 #include <string>
 
-#include "emitters/outlined/outline.h"
-#include "ir/stages.h"
+#include "emitters/common/outline.h"
+#include "ir/gridtools/stages.h"
 
 namespace stencilcc::emitters::gridtools {
 
@@ -22,7 +22,7 @@ struct Argument {
 
   Kind kind = Kind::Field;
   ir::SymbolId symbol{};  // For a field, the owner of its memory.
-  ir::Place place;
+  ir::AccessPattern place;
   std::size_t dim = 0;
   std::string name;
   bool is_stored = false;

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "emitters/common/types.h"
 #include "emitters/gridtools/intervals.h"
 #include "emitters/gridtools/specification.h"
-#include "emitters/outlined/types.h"
 
 namespace stencilcc::emitters::gridtools {
 using namespace ir;
@@ -150,8 +150,8 @@ class Printer {
 
   [[nodiscard]] bool is_cached(const Argument& argument) const {
     return std::ranges::any_of(computation().body, [&](const Stmt& stmt) {
-      return stmt.as<Sweep>() &&
-             std::ranges::any_of(stmt.as<Sweep>()->caches, [&](const Cache& cache) {
+      return stmt.as<MultiStage>() &&
+             std::ranges::any_of(stmt.as<MultiStage>()->caches, [&](const Cache& cache) {
                return &arguments_.cached(cache.field) == &argument;
              });
     });

@@ -4,7 +4,7 @@
 #include <map>
 #include <string>
 
-#include "emitters/outlined/unit.h"
+#include "emitters/common/unit.h"
 
 namespace stencilcc::emitters::gridtools {
 

@@ -6,8 +6,8 @@
 #include <map>
 #include <utility>
 
-#include "emitters/source_lines.h"
-#include "emitters/statements.h"
+#include "emitters/common/source_lines.h"
+#include "emitters/common/statements.h"
 #include "ir/walk.h"
 
 namespace stencilcc::emitters::gridtools {
@@ -23,12 +23,12 @@ std::string evaluation(const Argument& argument, const Offset& offset) {
 std::string print_accessor(const Accessor& accessor, std::size_t index) {
   return fmt::format("using {} = {}_accessor<{}{}>;\n", accessor.argument->name,
                      accessor.is_stored ? "inout" : "in", index,
-                     accessor.extent == Extent() ? "" : ", " + print_extent(accessor.extent));
+                     accessor.extent == HaloExtent() ? "" : ", " + print_extent(accessor.extent));
 }
 
 }  // namespace
 
-std::string print_extent(const Extent& extent) {
+std::string print_extent(const HaloExtent& extent) {
   std::vector<std::int64_t> ends;
   for (std::size_t dim = 0; dim <= (extent.is_vertical() ? dim_k : dim_j); ++dim)
     ends.insert(ends.end(), {extent.minus[dim], extent.plus[dim]});
@@ -97,7 +97,7 @@ std::string Functor::text(const std::string& name, const std::vector<std::string
         "\ntemplate <class Eval>\nGT_FUNCTION static void apply(Eval&& eval{}) {{\n{}}}\n",
         intervals.empty() ? "" : ", " + intervals[n], print.block(bodies_[n]));
   const Computation& computation = *outline_->region.body[0].as<Computation>();
-  if (computation.body[stage_.sweep].as<Sweep>()->body.size() > 1 &&
+  if (computation.body[stage_.sweep].as<MultiStage>()->body.size() > 1 &&
       !stage_.covers(computation.domain[dim_k]))
     members +=
         "\n// At the other levels, a GPU's threads must still wait here for the stages before.\n"

@@ -10,7 +10,7 @@ namespace stencilcc::emitters::gridtools {
 
 struct Accessor {
   const Argument* argument = nullptr;
-  ir::Extent extent;
+  ir::HaloExtent extent;
   bool is_stored = false;
 };
 
@@ -40,6 +40,6 @@ class Functor {
 };
 
 // `extent<-1, 1, 0, 0>`
-std::string print_extent(const ir::Extent& extent);
+std::string print_extent(const ir::HaloExtent& extent);
 
 }  // namespace stencilcc::emitters::gridtools

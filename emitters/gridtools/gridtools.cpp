@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "emitters/common/site.h"
 #include "emitters/gridtools/host.h"
-#include "emitters/site.h"
 
 namespace stencilcc::emitters::gridtools {
 using namespace ir;
@@ -49,7 +49,7 @@ std::vector<std::string> header_words() {
 const bool gridtools_added = add_target(
     {.name = "gridtools",
      .summary = "GridTools stages, for any of its backends, which the source's loops run",
-     .platform = Platform::Stages,
+     .platform = Platform::GridTools,
      .header = "stencil/gridtools.h",
      .cflags = {"-fopenmp", "-ffp-contract=off", "-fno-trapping-math", "-fno-math-errno"},
      .libs = {"-fopenmp"},

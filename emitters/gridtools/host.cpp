@@ -7,12 +7,12 @@
 #include <set>
 #include <vector>
 
-#include "emitters/entry_checks.h"
-#include "emitters/nest_summary.h"
-#include "emitters/statements.h"
+#include "emitters/common/entry_checks.h"
+#include "emitters/common/nest_summary.h"
+#include "emitters/common/statements.h"
 #include "ir/analysis/extents.h"
+#include "ir/gridtools/stages.h"
 #include "ir/path.h"
-#include "ir/stages.h"
 #include "ir/walk.h"
 
 namespace stencilcc::emitters::gridtools {

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "emitters/names.h"
-#include "ir/stages.h"
+#include "emitters/common/names.h"
+#include "ir/gridtools/stages.h"
 
 namespace stencilcc::emitters::gridtools {
 

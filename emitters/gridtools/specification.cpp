@@ -14,20 +14,20 @@ namespace {
 
 // GridTools extends a stage to all that any stage needs of what it stores.
 bool infers_extents(const std::vector<Functor>& functors) {
-  std::map<const Argument*, Extent> needed;
+  std::map<const Argument*, HaloExtent> needed;
   for (const Functor& functor : functors)
     for (const auto& [argument, extent, is_stored] : functor.accessors())
       for (const Offset& corner : {extent.minus, extent.plus})
         needed[argument].add(corner, functor.stage().extent);
   return std::ranges::all_of(functors, [&](const Functor& functor) {
-    Extent inferred;
+    HaloExtent inferred;
     for (const Accessor& accessor : functor.accessors())
       if (accessor.is_stored) inferred.add({}, needed[accessor.argument]);
     return inferred.horizontal() == functor.stage().extent;
   });
 }
 
-std::string print_caches(const Sweep& sweep, const Arguments& arguments) {
+std::string print_caches(const MultiStage& sweep, const Arguments& arguments) {
   std::map<std::tuple<CacheKind, bool, bool>, std::vector<std::string>> groups;
   for (const auto& [field, kind, fill, flush] : sweep.caches)
     groups[{kind, fill, flush}].push_back(arguments.cached(field).name);
@@ -70,7 +70,7 @@ std::string print_specification(const Outline& outline, const ExpressionPrinter&
     if (n == 0 || functors[n - 1].stage().sweep != stage.sweep)
       sweeps.push_back(fmt::format("execute_{}(){}",
                                    text::word(text::execution_words, stage.execution),
-                                   print_caches(*parts[stage.sweep].as<Sweep>(), arguments)));
+                                   print_caches(*parts[stage.sweep].as<MultiStage>(), arguments)));
     sweeps.back() += print_stage(functors[n], types[n], with_extents);
   }
   std::vector<std::string> parameters;

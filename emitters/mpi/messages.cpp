@@ -13,14 +13,14 @@ namespace stencilcc::emitters::mpi {
 using namespace ir;
 namespace {
 
-std::string fold_name(Fold fold) {
+std::string fold_name(ReduceOp fold) {
   std::string name(text::word(text::fold_words, fold));
   for (char& letter : name) letter = static_cast<char>(std::toupper(letter));
   return "STENCIL_" + name;
 }
 
 std::string print_exchange(const ExpressionPrinter& print, const Call& call,
-                           const Exchange& exchange) {
+                           const HaloExchange& exchange) {
   std::vector<std::pair<Expr, std::string>> halos;
   for (const Halo& halo : exchange.halos) {
     const bool is_copied = halo.into != halo.field;
@@ -38,9 +38,9 @@ std::string print_share(const ExpressionPrinter& print, const Call& call, const 
   values.reserve(share.arguments.size());
   for (const Expr& argument : share.arguments) values.push_back(print.assigned(argument));
   const std::string start = fmt::format("&{}, {}", call.name, share.slot);
-  if (share.fold == Fold::ExactSum)
+  if (share.fold == ReduceOp::ExactSum)
     return fmt::format("stencil_add_term({}, {});\n", start, values[0]);
-  if (share.fold < Fold::ExactSum)
+  if (share.fold < ReduceOp::ExactSum)
     return fmt::format("stencil_add_integer({}, {}, {});\n", start, fold_name(share.fold),
                        values[0]);
   if (values.size() == 2) values.emplace_back("0");
@@ -59,7 +59,7 @@ std::optional<std::string> print_terms(const Region& region, const ExpressionPri
   std::string text;
   for (const Stmt& stmt : loop.body) {
     const auto* share = stmt.as<Contribute>();
-    if (!share || share->fold != Fold::ExactSum) return std::nullopt;
+    if (!share || share->fold != ReduceOp::ExactSum) return std::nullopt;
     const Expr& term = share->arguments[0];
     if (term->op != Op::Read || term->operands.size() != 1 ||
         region[term->symbol].storage != Storage::Stack ||
@@ -77,9 +77,9 @@ std::string print_combine(const ExpressionPrinter& print, const Call& call,
                           const Combine& combine) {
   const std::string result = print.value(combine.results[0]);
   const std::string start = fmt::format("&{}, {}", call.name, combine.slot);
-  if (combine.fold == Fold::ExactSum)
+  if (combine.fold == ReduceOp::ExactSum)
     return fmt::format("{} = stencil_combine_terms({});\n", result, start);
-  if (combine.fold < Fold::ExactSum)
+  if (combine.fold < ReduceOp::ExactSum)
     return fmt::format("{0} = stencil_combine_integers({1}, {2}, {0});\n", result, start,
                        fold_name(combine.fold));
   return fmt::format("{0} = stencil_combine_runs({1}, {2}, {0}, &{3});\n", result, start,
@@ -102,7 +102,7 @@ std::string print_swap(const Region& region, const Names& names, const Call& cal
 
 std::optional<std::string> print_on_ranks(const Region& region, const ExpressionPrinter& print,
                                           const Names& names, const Call& call, const Stmt& stmt) {
-  if (const auto* exchange = stmt.as<Exchange>()) return print_exchange(print, call, *exchange);
+  if (const auto* exchange = stmt.as<HaloExchange>()) return print_exchange(print, call, *exchange);
   if (stmt.as<Await>()) return fmt::format("stencil_await(&{});\n", call.name);
   if (const auto* share = stmt.as<Contribute>()) return print_share(print, call, *share);
   if (const auto* loop = stmt.as<Loop>()) return print_terms(region, print, call, *loop);

@@ -4,13 +4,13 @@
 
 #include <algorithm>
 
-#include "emitters/emitter.h"
-#include "emitters/entry_checks.h"
+#include "emitters/common/emitter.h"
+#include "emitters/common/entry_checks.h"
+#include "emitters/common/site.h"
+#include "emitters/common/work_space.h"
+#include "emitters/cpu/flags.h"
+#include "emitters/cpu/statements.h"
 #include "emitters/mpi/messages.h"
-#include "emitters/openmp/flags.h"
-#include "emitters/openmp/statements.h"
-#include "emitters/site.h"
-#include "emitters/work_space.h"
 #include "ir/walk.h"
 
 namespace stencilcc::emitters::mpi {
@@ -108,7 +108,7 @@ std::string print_region(const Region& region, const Site& site, const Dialect& 
   inner.inherit(names);
   inner.reserve(region);
   const ExpressionPrinter print_inner(region, dialect, inner);
-  const std::string body = openmp::print_statements(
+  const std::string body = cpu::print_statements(
       region, dialect, inner, spaces, {},
       [&](const Stmt& stmt) { return print_on_ranks(region, print_inner, inner, call, stmt); });
   return text +
@@ -144,7 +144,7 @@ const bool mpi_added =
     add_target({.name = "mpi",
                 .summary = "The OpenMP code, with each rank of MPI on its own part",
                 .header = "stencil/mpi.h",
-                .cflags = openmp::compiler_flags(),
+                .cflags = cpu::compiler_flags(),
                 .libs = {"-fopenmp", "-lm"},
                 .emit = emit,
                 .distributes = true});

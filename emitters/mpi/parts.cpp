@@ -7,7 +7,7 @@
 #include <ranges>
 #include <sstream>
 
-#include "emitters/entry_checks.h"
+#include "emitters/common/entry_checks.h"
 #include "ir/analysis/extents.h"
 #include "ir/walk.h"
 
@@ -71,18 +71,18 @@ std::string print_indices(const ExpressionPrinter& print, const std::vector<Rang
   return fmt::format("STENCIL_INDICES({})", fmt::join(ends, ", "));
 }
 
-std::string print_sides(const ExpressionPrinter& print, const std::vector<Side>& sides) {
+std::string print_sides(const ExpressionPrinter& print, const std::vector<HaloSide>& sides) {
   std::vector<std::string> texts;
   for (const auto& [is, least, most] : sides) {
-    if (is == Side::Is::All)
+    if (is == HaloSide::Is::All)
       texts.emplace_back("STENCIL_ALL");
-    else if (is == Side::Is::Own || (constant_value(least) == 0 && constant_value(most) == 0))
+    else if (is == HaloSide::Is::Own || (constant_value(least) == 0 && constant_value(most) == 0))
       texts.emplace_back("STENCIL_OWN");
-    else if (is == Side::Is::Shifted)
+    else if (is == HaloSide::Is::Shifted)
       texts.push_back(
           fmt::format("STENCIL_SHIFTED({}, {})", print.assigned(least), print.assigned(most)));
     else
-      texts.push_back(fmt::format("STENCIL_{}({})", is == Side::Is::Below ? "BELOW" : "ABOVE",
+      texts.push_back(fmt::format("STENCIL_{}({})", is == HaloSide::Is::Below ? "BELOW" : "ABOVE",
                                   print.assigned(most)));
   }
   return fmt::format("STENCIL_SIDES({})", fmt::join(texts, ", "));

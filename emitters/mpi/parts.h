@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "emitters/expressions.h"
+#include "emitters/common/expressions.h"
 
 namespace stencilcc::emitters::mpi {
 
@@ -34,7 +34,7 @@ Definitions define_origins(const ir::Region& region, const ExpressionPrinter& pr
 std::string with_those_used(const Definitions& definitions, std::string code);
 
 std::string print_indices(const ExpressionPrinter& print, const std::vector<ir::Range>& box);
-std::string print_sides(const ExpressionPrinter& print, const std::vector<ir::Side>& sides);
+std::string print_sides(const ExpressionPrinter& print, const std::vector<ir::HaloSide>& sides);
 // Statements, each with its condition. Neighbours with the same condition share it.
 std::string print_when(const ExpressionPrinter& print,
                        const std::vector<std::pair<ir::Expr, std::string>>& statements);

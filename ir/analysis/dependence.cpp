@@ -304,7 +304,8 @@ Verdict Dependences::no_conflict(const std::vector<Access>& first,
 
 Verdict Dependences::is_parallel(const Loop& loop, const Scope& scope) {
   if (loop.schedule.threads) return {};
-  if (region()[loop.counter].wish.run == Wish::For::Order) return Verdict::no("that was chosen");
+  if (region()[loop.counter].wish.run == ScheduleRequest::For::Order)
+    return Verdict::no("that was chosen");
   // Tiles that are independent say so. The order of the others is the point of them.
   if (!loop.promised && !constant_value(loop.step)) return Verdict::no("its tiles run in order");
   if (!loop.promised) return is_provably_parallel(loop, scope);

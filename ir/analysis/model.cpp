@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <string>
 
-#include "ir/foregone.h"
+#include "ir/tautologies.h"
 #include "ir/walk.h"
 
 namespace stencilcc::ir {
@@ -245,7 +245,7 @@ Set Model::domain(const Scope& scope) {
 }
 
 bool Model::is_exact(const Scope& scope, const Scope& outer) {
-  return std::ranges::all_of(levels(scope, outer), [&](const Level* level) {
+  return std::ranges::all_of(levels(scope, outer), [&](const Enclosing* level) {
     if (level->condition) return is_exact(*level->condition);
     return level->loop && value(level->loop->first) && value(level->loop->bound) &&
            constant_value(level->loop->step);

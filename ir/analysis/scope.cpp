@@ -11,11 +11,12 @@ Header header(const Loop& loop) { return {loop.counter, loop.first, loop.bound, 
 bool runs_backward(const Expr& step) { return constant_value(step).value_or(1) < 0; }
 
 Scope under(const Scope& scope, const Expr& condition) {
-  return std::make_shared<const Level>(Level{.outer = scope, .condition = condition});
+  return std::make_shared<const Enclosing>(Enclosing{.outer = scope, .condition = condition});
 }
 
 Scope inside(const Scope& scope, const Header& loop) {
-  return std::make_shared<const Level>(Level{.outer = scope, .repeats = true, .loop = loop});
+  return std::make_shared<const Enclosing>(
+      Enclosing{.outer = scope, .repeats = true, .loop = loop});
 }
 
 Scope inside(const Scope& scope, const Stmt& stmt, std::size_t block) {
@@ -23,7 +24,7 @@ Scope inside(const Scope& scope, const Stmt& stmt, std::size_t block) {
   if (const auto* branch = stmt.as<If>())
     return under(scope, block == 0 ? branch->condition : negation(branch->condition));
   if (!stmt.as<While>()) return scope;
-  return std::make_shared<const Level>(Level{.outer = scope, .repeats = true});
+  return std::make_shared<const Enclosing>(Enclosing{.outer = scope, .repeats = true});
 }
 
 Scope operand_scope(const Scope& scope, const Expr& expr, std::size_t operand) {
@@ -33,9 +34,9 @@ Scope operand_scope(const Scope& scope, const Expr& expr, std::size_t operand) {
   return under(scope, expr->op == Op::Or || operand == 2 ? negation(guard) : guard);
 }
 
-std::vector<const Level*> levels(const Scope& scope, const Scope& outer) {
-  std::vector<const Level*> result;
-  for (const Level* level = scope.get(); level != outer.get(); level = level->outer.get())
+std::vector<const Enclosing*> levels(const Scope& scope, const Scope& outer) {
+  std::vector<const Enclosing*> result;
+  for (const Enclosing* level = scope.get(); level != outer.get(); level = level->outer.get())
     result.push_back(level);
   std::ranges::reverse(result);
   return result;
@@ -43,7 +44,7 @@ std::vector<const Level*> levels(const Scope& scope, const Scope& outer) {
 
 std::vector<Header> loops(const Scope& scope, const Scope& outer) {
   std::vector<Header> result;
-  for (const Level* level : levels(scope, outer))
+  for (const Enclosing* level : levels(scope, outer))
     if (level->loop) result.push_back(*level->loop);
   return result;
 }

@@ -21,12 +21,12 @@ struct Header {
 Header header(const Loop& loop);
 bool runs_backward(const Expr& step);
 
-struct Level;
+struct Enclosing;
 // The innermost level. Null is the top of the region.
-using Scope = std::shared_ptr<const Level>;
+using Scope = std::shared_ptr<const Enclosing>;
 
 // One loop or condition. A While is a level that repeats and has no header.
-struct Level {
+struct Enclosing {
   Scope outer;
   bool repeats = false;
   std::optional<Header> loop;
@@ -42,7 +42,7 @@ Scope inside(const Scope& scope, const Stmt& stmt, std::size_t block = 0);
 Scope operand_scope(const Scope& scope, const Expr& expr, std::size_t operand);
 
 // The levels of `scope` that are inside `outer`, outermost first.
-std::vector<const Level*> levels(const Scope& scope, const Scope& outer = nullptr);
+std::vector<const Enclosing*> levels(const Scope& scope, const Scope& outer = nullptr);
 // The counted loops among them.
 std::vector<Header> loops(const Scope& scope, const Scope& outer = nullptr);
 

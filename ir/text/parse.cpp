@@ -330,8 +330,8 @@ class Parser {
     return result;
   }
 
-  Sweep sweep(Location& where) {
-    Sweep result{tokens_.expect_word<Execution>(execution_words)};
+  MultiStage sweep(Location& where) {
+    MultiStage result{tokens_.expect_word<Execution>(execution_words)};
     while (const auto kind = tokens_.accept_word<CacheKind>(cache_words)) {
       tokens_.expect("(");
       result.caches.push_back(
@@ -415,7 +415,7 @@ class Parser {
         loop.schedule.line_copy = exprs_.parenthesised();
       } else if (tokens_.accept("spread")) {
         tokens_.expect("(");
-        loop.schedule.spread = tokens_.expect_word<Spread>(spread_words);
+        loop.schedule.spread = tokens_.expect_word<GpuMapping>(spread_words);
         loop.schedule.axis = tokens_.expect_word<int>(axis_words);
         tokens_.expect(")");
       } else {
@@ -424,7 +424,7 @@ class Parser {
     }
   }
 
-  void wish(Wish& wish) {
+  void wish(ScheduleRequest& wish) {
     if (tokens_.accept("simd")) {
       wish.simd = true;
       if (!tokens_.accept("(")) return;
@@ -433,11 +433,12 @@ class Parser {
       tokens_.expect("(");
       wish.kind = name().text;
     } else {
-      wish.run = tokens_.expect_word<Wish::For>(wish_words);
-      if (wish.run != Wish::For::Grid && wish.run != Wish::For::Blocks) return;
+      wish.run = tokens_.expect_word<ScheduleRequest::For>(wish_words);
+      if (wish.run != ScheduleRequest::For::Grid && wish.run != ScheduleRequest::For::Blocks)
+        return;
       tokens_.expect("(");
       wish.block_threads = tokens_.count();
-      if (wish.run == Wish::For::Blocks) {
+      if (wish.run == ScheduleRequest::For::Blocks) {
         tokens_.expect(",");
         wish.most_blocks = tokens_.count();
       }

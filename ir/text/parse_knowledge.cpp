@@ -33,7 +33,7 @@ class KnowledgeParser {
     else if (tokens_.accept("on_device"))
       region_.platform = Platform::Device;
     else if (tokens_.accept("in_stages"))
-      region_.platform = Platform::Stages;
+      region_.platform = Platform::GridTools;
     else if (tokens_.accept("shallow"))
       region_.shallow = exprs_.expression();
     else if (tokens_.accept("transfer"))

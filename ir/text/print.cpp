@@ -175,7 +175,7 @@ class Printer {
       line(fmt::format("library {}{} {}", in_quotes(name), kernel.is_exact ? " exact" : "",
                        in_quotes(kernel.declaration)));
     if (region_.on_device()) line("on_device");
-    if (region_.platform == Platform::Stages) line("in_stages");
+    if (region_.platform == Platform::GridTools) line("in_stages");
     for (const Expr& fact : region_.facts) line("fact " + exprs_.print(fact));
     for (const auto& [condition, failure] : region_.premises)
       line(fmt::format("premise {} else {}", in_quotes(condition), in_quotes(failure)));
@@ -303,18 +303,18 @@ class Printer {
     if (!prefetch.empty())
       result += " prefetch(" + list(prefetch, [&](const Expr& e) { return exprs_.print(e); }) + ")";
     if (line_copy) result += " line_copy(" + exprs_.print(*line_copy) + ")";
-    if (spread != Spread::None)
+    if (spread != GpuMapping::None)
       result += fmt::format(" spread({} {})", word(spread_words, spread), word(axis_words, axis));
     if (!kind.empty()) result += " schedule(" + kind + ")";
     return result + wishes(region_[loop.counter].wish);
   }
 
-  static std::string wishes(const Wish& wish) {
+  static std::string wishes(const ScheduleRequest& wish) {
     std::string result;
-    if (wish.run != Wish::For::Nothing)
+    if (wish.run != ScheduleRequest::For::Nothing)
       result += fmt::format(" wish {}", word(wish_words, wish.run));
-    if (wish.run == Wish::For::Grid) result += fmt::format("({})", wish.block_threads);
-    if (wish.run == Wish::For::Blocks)
+    if (wish.run == ScheduleRequest::For::Grid) result += fmt::format("({})", wish.block_threads);
+    if (wish.run == ScheduleRequest::For::Blocks)
       result += fmt::format("({}, {})", wish.block_threads, wish.most_blocks);
     if (!wish.kind.empty()) result += " wish schedule(" + wish.kind + ")";
     if (wish.simd)
@@ -388,7 +388,7 @@ class Printer {
     line("}");
   }
 
-  void statement(const Sweep& sweep, const std::string& where) {
+  void statement(const MultiStage& sweep, const std::string& where) {
     std::string text = fmt::format("sweep {}", word(execution_words, sweep.execution));
     for (const auto& [field, kind, fill, flush] : sweep.caches)
       text += fmt::format(" {}({}{}{})", word(cache_words, kind), names_.of(field),
@@ -398,7 +398,7 @@ class Printer {
     line("}");
   }
 
-  void statement(const Exchange& exchange, const std::string& where) {
+  void statement(const HaloExchange& exchange, const std::string& where) {
     line("exchange {" + where);
     for (const Halo& halo : exchange.halos) line("  " + ranks_.text(halo));
     line("}");

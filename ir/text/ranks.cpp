@@ -26,10 +26,11 @@ std::string RanksPrinter::text(const std::optional<Range>& range) const {
   return first + " .. " + text(range->last);
 }
 
-std::string RanksPrinter::text(const Side& side) const {
+std::string RanksPrinter::text(const HaloSide& side) const {
   std::string result(word(side_words, side.is));
-  if (side.is == Side::Is::Shifted) return result + "(" + text(Range{side.least, side.most}) + ")";
-  if (side.is == Side::Is::Below || side.is == Side::Is::Above)
+  if (side.is == HaloSide::Is::Shifted)
+    return result + "(" + text(Range{side.least, side.most}) + ")";
+  if (side.is == HaloSide::Is::Below || side.is == HaloSide::Is::Above)
     return result + "(" + text(side.most) + ")";
   return result;
 }
@@ -97,14 +98,14 @@ std::vector<Range> RanksParser::ranges() {
   return result;
 }
 
-std::vector<Side> RanksParser::sides() {
-  std::vector<Side> result;
+std::vector<HaloSide> RanksParser::sides() {
+  std::vector<HaloSide> result;
   tokens_->expect("(");
   tokens_->list(")", [&] {
-    Side& side = result.emplace_back(Side{tokens_->expect_word<Side::Is>(side_words)});
-    if (side.is == Side::Is::Own || side.is == Side::Is::All) return;
+    HaloSide& side = result.emplace_back(HaloSide{tokens_->expect_word<HaloSide::Is>(side_words)});
+    if (side.is == HaloSide::Is::Own || side.is == HaloSide::Is::All) return;
     tokens_->expect("(");
-    if (side.is == Side::Is::Shifted) {
+    if (side.is == HaloSide::Is::Shifted) {
       side.least = exprs_->expression();
       tokens_->expect("..");
     }
@@ -161,8 +162,8 @@ bool RanksParser::declaration(Region& region) {
   return true;
 }
 
-Exchange RanksParser::exchange() {
-  Exchange result;
+HaloExchange RanksParser::exchange() {
+  HaloExchange result;
   while (true) {
     if (tokens_->accept(TokenKind::Separator)) continue;
     if (tokens_->accept("}")) return result;
@@ -179,7 +180,7 @@ Exchange RanksParser::exchange() {
 template <class Node>
 Node RanksParser::fold() {
   tokens_->expect("(");
-  const auto how = tokens_->expect_word<Fold>(fold_words);
+  const auto how = tokens_->expect_word<ReduceOp>(fold_words);
   const int slot = tokens_->count();
   tokens_->expect(":");
   std::vector<Expr> values;

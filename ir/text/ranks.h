@@ -23,7 +23,7 @@ class RanksPrinter {
   [[nodiscard]] std::string text(const Expr& expr) const { return exprs_->print(expr); }
   [[nodiscard]] std::string text(SymbolId id) const { return names_->of(id); }
   [[nodiscard]] std::string text(const std::optional<Range>& range) const;
-  [[nodiscard]] std::string text(const Side& side) const;
+  [[nodiscard]] std::string text(const HaloSide& side) const;
   [[nodiscard]] std::string when(const Expr& condition) const;
   template <class Item>
   [[nodiscard]] std::string list(const std::vector<Item>& items) const;
@@ -40,12 +40,12 @@ class RanksParser {
   bool declaration(Region& region);
   bool statement(Stmt& stmt);
   // From after its opening brace.
-  Exchange exchange();
+  HaloExchange exchange();
 
  private:
   void part(Distribution& distribution);
   std::vector<Range> ranges();
-  std::vector<Side> sides();
+  std::vector<HaloSide> sides();
   Expr when();
   template <class Node>
   Node fold();

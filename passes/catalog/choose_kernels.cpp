@@ -20,7 +20,7 @@
 #include "ir/walk.h"
 #include "passes/catalog/calls.h"
 #include "passes/catalog/hints.h"
-#include "passes/shared/dead_code.h"
+#include "passes/rewrites/dead_code.h"
 
 namespace stencilcc::passes::catalog {
 using namespace ir;

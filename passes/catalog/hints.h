@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "passes/unit.h"
+#include "passes/pipeline/unit.h"
 
 namespace stencilcc::passes::catalog {
 

@@ -8,7 +8,7 @@
 #include "ir/path.h"
 #include "ir/simplify.h"
 #include "ir/walk.h"
-#include "passes/shared/loops.h"
+#include "passes/rewrites/loops.h"
 
 namespace stencilcc::passes::catalog {
 using namespace ir;

@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include "passes/shared/exchange.h"
-#include "passes/shared/loops.h"
+#include "passes/rewrites/interchange.h"
+#include "passes/rewrites/loops.h"
 
 namespace stencilcc::passes {
 using namespace ir;
@@ -21,7 +21,7 @@ Verdict exchange_at(Edit& edit, const Place& place) {
                         : may_exchange(edit.dependences, at.stmt(), at.scope);
   if (!edit.allows(verdict)) return verdict;
 
-  Stmt result = exchanged(at.stmt());
+  Stmt result = interchanged(at.stmt());
   Loop& now_outer = *result.as<Loop>();
   only_inner_loop(now_outer)->promised = outer.promised || (parallel && only_inner_loop(outer));
   // The inner loop's promise was for one iteration of the outer.
@@ -33,8 +33,8 @@ Verdict exchange_at(Edit& edit, const Place& place) {
 }  // namespace
 
 Verdict is_independent(Edit& edit, const Cursor& at) {
-  Wish& wish = edit.region[at.loop().counter].wish;
-  const Wish chosen = std::exchange(wish, {});
+  ScheduleRequest& wish = edit.region[at.loop().counter].wish;
+  const ScheduleRequest chosen = std::exchange(wish, {});
   Verdict verdict = edit.dependences.is_parallel(at.loop(), at.scope);
   wish = chosen;
   return verdict;

@@ -1,7 +1,7 @@
 // A *band* is a loop and those that lie directly within one another inside it.
 #pragma once
 
-#include "passes/transformation.h"
+#include "passes/pipeline/transformation.h"
 
 namespace stencilcc::passes {
 

@@ -15,9 +15,9 @@
 
 #include "ir/simplify.h"
 #include "ir/walk.h"
-#include "passes/shared/loops.h"
-#include "passes/shared/widen.h"
-#include "passes/transformation.h"
+#include "passes/pipeline/transformation.h"
+#include "passes/rewrites/loops.h"
+#include "passes/rewrites/widen.h"
 
 namespace stencilcc::passes {
 using namespace ir;

@@ -1,7 +1,7 @@
 // The transformations that make one statement of neighbours. MapFusion and StateFusion rest on
-// shared/fusion.h, and OTFMapFusion on shared/recompute.h. SubgraphFusion is made of those.
+// rewrites/fusion.h, and OTFMapFusion on rewrites/recompute.h. SubgraphFusion is made of those.
 
-#include "passes/shared/fusion.h"
+#include "passes/rewrites/fusion.h"
 
 #include <fmt/format.h>
 
@@ -11,9 +11,9 @@
 #include "ir/analysis/cost.h"
 #include "ir/kept_call.h"
 #include "ir/walk.h"
-#include "passes/shared/loops.h"
-#include "passes/shared/recompute.h"
-#include "passes/transformation.h"
+#include "passes/pipeline/transformation.h"
+#include "passes/rewrites/loops.h"
+#include "passes/rewrites/recompute.h"
 
 namespace stencilcc::passes {
 using namespace ir;

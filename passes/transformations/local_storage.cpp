@@ -17,10 +17,10 @@
 #include "ir/kept_call.h"
 #include "ir/simplify.h"
 #include "ir/walk.h"
-#include "passes/shared/loops.h"
-#include "passes/shared/tiles.h"
-#include "passes/shared/windows.h"
-#include "passes/transformation.h"
+#include "passes/pipeline/transformation.h"
+#include "passes/rewrites/loops.h"
+#include "passes/rewrites/tiles.h"
+#include "passes/rewrites/windows.h"
 
 namespace stencilcc::passes {
 using namespace ir;
@@ -144,7 +144,7 @@ class LocalCopy {
     std::vector<Expr> lengths;
     for (std::size_t axis = 0; axis < footprint_->centre.size(); ++axis) {
       const std::optional<Header>& loop = footprint_->loops[axis];
-      Side side{axis, footprint_->centre[axis], footprint_->centre[axis]};
+      HaloSide side{axis, footprint_->centre[axis], footprint_->centre[axis]};
       for (const Numbers& offset : footprint_->offsets) {
         side.least = std::min(side.least, offset[axis]);
         side.most = std::max(side.most, offset[axis]);
@@ -193,7 +193,7 @@ class LocalCopy {
     std::vector<Expr> index;
     index.reserve(footprint_->centre.size());
     for (const Polynomial& centre : footprint_->centre) index.push_back(centre.expr());
-    for (const Side& side : sides_) {
+    for (const HaloSide& side : sides_) {
       const std::optional<Header>& loop = footprint_->loops[side.axis];
       index[side.axis] = wide(add_counter(*region_, loop ? (*region_)[loop->counter].name : "m"));
     }
@@ -201,7 +201,7 @@ class LocalCopy {
     Stmt nest = {outward ? Assign{real, element(index)} : Assign{element(index), real}, location_};
     if (const Expr touched = is_touched(index); touched != boolean(true))
       nest = {If{touched, {std::move(nest)}, {}}, location_};
-    for (const Side& side : std::views::reverse(sides_)) {
+    for (const HaloSide& side : std::views::reverse(sides_)) {
       nest = loop_over(Polynomial(index[side.axis]),
                        {wide(side.first + side.least), wide(side.last + side.most + 1)}, 1,
                        {std::move(nest)});
@@ -214,7 +214,7 @@ class LocalCopy {
  private:
   // An axis of the copy. The centre goes from `first` to `last`, and the offsets from `least` to
   // `most`.
-  struct Side {
+  struct HaloSide {
     std::size_t axis;
     Polynomial first;
     Polynomial last;
@@ -225,7 +225,7 @@ class LocalCopy {
   [[nodiscard]] Expr element(const std::vector<Expr>& index) const {
     std::vector<Expr> own;
     own.reserve(sides_.size());
-    for (const Side& side : sides_)
+    for (const HaloSide& side : sides_)
       own.push_back((Polynomial(index[side.axis]) - side.first - side.least).expr());
     return region_->read(local_, std::move(own));
   }
@@ -235,7 +235,7 @@ class LocalCopy {
   [[nodiscard]] Expr is_touched(const std::vector<Expr>& index) const {
     const std::set<Numbers>& offsets = footprint_->offsets;
     std::size_t whole = 1;
-    for (const Side& side : sides_) whole *= side.most - side.least + 1;
+    for (const HaloSide& side : sides_) whole *= side.most - side.least + 1;
     if (offsets.size() == whole) return boolean(true);
     Expr result = boolean(false);
     for (auto low = offsets.begin(); low != offsets.end();) {
@@ -263,7 +263,7 @@ class LocalCopy {
   SymbolId field_;
   Location location_;
   SymbolId local_{};
-  std::vector<Side> sides_;
+  std::vector<HaloSide> sides_;
 };
 
 Verdict copy_locally(Edit& edit, const Place& place, bool outward) {

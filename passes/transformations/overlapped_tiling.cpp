@@ -17,9 +17,9 @@
 #include "ir/analysis/lifetimes.h"
 #include "ir/simplify.h"
 #include "ir/walk.h"
-#include "passes/shared/loops.h"
-#include "passes/shared/tiles.h"
-#include "passes/shared/windows.h"
+#include "passes/rewrites/loops.h"
+#include "passes/rewrites/tiles.h"
+#include "passes/rewrites/windows.h"
 #include "passes/transformations/bands.h"
 #include "passes/transformations/tiling.h"
 
@@ -65,9 +65,9 @@ std::optional<BufferAxis> part_read(const std::vector<Access>& reads, std::size_
                     integer(*ends.rbegin() - *ends.begin() + 1)};
 }
 
-class Puller {
+class ComputeAt {
  public:
-  Puller(Edit& edit, const Lifetime& lifetime, SymbolId field, std::vector<Loop*> tiles)
+  ComputeAt(Edit& edit, const Lifetime& lifetime, SymbolId field, std::vector<Loop*> tiles)
       : edit_(&edit),
         lifetime_(lifetime),
         field_(field),
@@ -236,7 +236,7 @@ class Producers {
     const auto producer = std::ranges::find(left_, latest->begin);
     const Lifetime now{at.block, static_cast<std::size_t>(producer - left_.begin()), at.index + 1,
                        at.scope};
-    Verdict verdict = Puller(*edit_, now, field, tiles).run();
+    Verdict verdict = ComputeAt(*edit_, now, field, tiles).run();
     if (!verdict) return verdict;
     edit_->region.assumptions.add(all.complete.assumptions);
     left_.erase(producer);

@@ -7,8 +7,8 @@
 // by the pass ShrinkTemporaries.
 
 #include "ir/walk.h"
-#include "passes/shrink_temporaries.h"
-#include "passes/transformation.h"
+#include "passes/pipeline/transformation.h"
+#include "passes/schedule/shrink_temporaries.h"
 
 namespace stencilcc::passes {
 using namespace ir;

@@ -1,11 +1,11 @@
-// The transformations that change the order of a band's loops. shared/exchange.h has the rule.
+// The transformations that change the order of a band's loops. rewrites/interchange.h has the rule.
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
 
-#include "passes/shared/loops.h"
+#include "passes/rewrites/loops.h"
 #include "passes/transformations/bands.h"
 
 namespace stencilcc::passes {

@@ -1,23 +1,26 @@
 // The transformations that say how a loop runs. Each only leaves a wish on the loop's counter, so
-// that rewrites may follow it; passes/wishes.h has the rules, and grants the wishes at the end.
+// that rewrites may follow it; passes/pipeline/schedule_requests.h has the rules, and grants the
+// wishes at the end.
 
 #include <algorithm>
 
 #include "ir/walk.h"
-#include "passes/device/launches.h"
-#include "passes/shared/loops.h"
+#include "passes/gpu/launches.h"
+#include "passes/pipeline/schedule_requests.h"
+#include "passes/rewrites/loops.h"
 #include "passes/transformations/bands.h"
-#include "passes/wishes.h"
 
 namespace stencilcc::passes {
 using namespace ir;
 namespace {
 
-using For = Wish::For;
+using For = ScheduleRequest::For;
 
-Wish& wish_at(const Cursor& at, Region& region) { return region[at.loop().counter].wish; }
+ScheduleRequest& wish_at(const Cursor& at, Region& region) {
+  return region[at.loop().counter].wish;
+}
 
-bool wishes_for_workers(const Wish& wish) {
+bool wishes_for_workers(const ScheduleRequest& wish) {
   return wish.run != For::Nothing && wish.run != For::Order;
 }
 
@@ -28,12 +31,12 @@ bool is_in_wished_workers(const Region& region, const Scope& scope) {
 }
 
 // The loops inside give up their own workers.
-void take_workers(Region& region, const Cursor& at, const Wish& wanted) {
+void take_workers(Region& region, const Cursor& at, const ScheduleRequest& wanted) {
   for (const SymbolId id : declared(at.statements())) {
-    Wish& wish = region[id].wish;
+    ScheduleRequest& wish = region[id].wish;
     const bool is_own = id == at.loop().counter;
     if (!is_own && !wishes_for_workers(wish)) continue;
-    const Wish workers = is_own ? wanted : Wish();
+    const ScheduleRequest workers = is_own ? wanted : ScheduleRequest();
     wish = {workers.run, workers.block_threads, workers.most_blocks, wish.simd, wish.lanes};
   }
 }
@@ -73,7 +76,7 @@ std::vector<Place> find_thread_pairs(Region& region, bool collapsed) {
 Verdict collapse(Edit& edit, const Place& place) {
   const Cursor inner = edit.at(place.inner(0));
   Verdict verdict = edit.apply("LoopToMap", place);
-  Wish& wish = wish_at(inner, edit.region);
+  ScheduleRequest& wish = wish_at(inner, edit.region);
   if (wish.simd) return Verdict::no("the inner loop is vectorised");
   if (!wish.kind.empty()) return Verdict::no("the inner loop has the schedule " + wish.kind);
   wish.run = For::Threads;
@@ -87,7 +90,7 @@ Verdict collapse(Edit& edit, const Place& place) {
 
 Verdict wish_for_vectors(Edit& edit, const Place& place) {
   const Cursor at = edit.at(place);
-  Wish& wish = wish_at(at, edit.region);
+  ScheduleRequest& wish = wish_at(at, edit.region);
   if (!wish.kind.empty()) return Verdict::no("it has the schedule " + wish.kind);
   wish.simd = true;
   wish.lanes = static_cast<int>(edit.number("vector_len"));
@@ -96,7 +99,7 @@ Verdict wish_for_vectors(Edit& edit, const Place& place) {
   return may_have_vectors(edit.region, edit.dependences, at.loop(), at.scope);
 }
 
-Verdict wish_for_launch(Edit& edit, const Place& place, const Wish& wish) {
+Verdict wish_for_launch(Edit& edit, const Place& place, const ScheduleRequest& wish) {
   take_workers(edit.region, edit.at(place), wish);
   Region trial = edit.region;
   Dependences dependences(trial);

@@ -5,9 +5,9 @@
 //
 // Legal when nothing between the two changes what the value reads.
 
-#include "ir/folding.h"
+#include "ir/libm_barrier.h"
 #include "ir/walk.h"
-#include "passes/transformation.h"
+#include "passes/pipeline/transformation.h"
 
 namespace stencilcc::passes {
 using namespace ir;

@@ -12,12 +12,12 @@
 
 #include <algorithm>
 
-#include "ir/folding.h"
+#include "ir/libm_barrier.h"
 #include "ir/simplify.h"
 #include "ir/walk.h"
-#include "passes/shared/distribute.h"
-#include "passes/shared/loops.h"
-#include "passes/shared/tiles.h"
+#include "passes/rewrites/fission.h"
+#include "passes/rewrites/loops.h"
+#include "passes/rewrites/tiles.h"
 #include "passes/transformations/bands.h"
 
 namespace stencilcc::passes {
@@ -129,8 +129,8 @@ Verdict unroll(Edit& edit, const Place& place) {
   if (factor == 1) return Verdict::no("a factor of 1 changes nothing");
   if (factor == 0) factor = trips.value_or(few + 1) <= few ? *trips : usual_factor;
   const bool is_whole = trips && *trips <= factor;
-  if (const Wish& wish = edit.region[at.loop().counter].wish;
-      is_whole && wish != Wish() && wish != Wish{Wish::For::Order})
+  if (const ScheduleRequest& wish = edit.region[at.loop().counter].wish;
+      is_whole && wish != ScheduleRequest() && wish != ScheduleRequest{ScheduleRequest::For::Order})
     return Verdict::no("no loop would be left for the schedule that it was given");
   if (statement_count(at.loop().body) * (is_whole ? *trips : factor) > most_statements)
     return Verdict::no(fmt::format("that would make more than {} statements", most_statements));

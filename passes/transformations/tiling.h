@@ -1,7 +1,7 @@
 // MapTiling, for the transformations that go on from it.
 #pragma once
 
-#include "passes/transformation.h"
+#include "passes/pipeline/transformation.h"
 
 namespace stencilcc::passes {
 

@@ -3,8 +3,8 @@
 
 #include <initializer_list>
 
-#include "passes/lower.h"
-#include "passes/run.h"
+#include "passes/pipeline/lower.h"
+#include "passes/pipeline/run.h"
 #include "tests/unit/regions.h"
 
 namespace stencilcc::testing {

@@ -1,9 +1,9 @@
 // The loading and running of pipelines, with passes that exist only here.
-#include "passes/pipeline.h"
+#include "passes/pipeline/pipeline.h"
 
 #include <filesystem>
 
-#include "passes/run.h"
+#include "passes/pipeline/run.h"
 #include "tests/unit/regions.h"
 
 namespace stencilcc::testing {

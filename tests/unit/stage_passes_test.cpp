@@ -11,7 +11,7 @@ void in_stages(const std::string& steps, std::initializer_list<Example> examples
   for (const Example& example : examples) {
     INFO(steps << ": " << example.what);
     ir::Region region = lowered(example.body);
-    region.platform = ir::Platform::Stages;
+    region.platform = ir::Platform::GridTools;
     std::vector<passes::Remark> remarks;
     passes::Context context("test", ir::Stage::Oir, {}, remarks);
     passes::lower_to_oir(region, context);

@@ -1,5 +1,5 @@
 // What each transformation makes, and each clause of its rule.
-#include "passes/matches.h"
+#include "passes/pipeline/matches.h"
 #include "tests/unit/lowered.h"
 
 namespace stencilcc::testing {

@@ -168,7 +168,7 @@ class Stream {
   Stream(Region& region, Model& model, Band band, std::vector<Window> windows)
       : region_(&region), model_(&model), band_(std::move(band)), windows_(std::move(windows)) {
     for (std::size_t loop = 0; loop < band_.size(); ++loop) {
-      Side side{.lead = windows_[0].most[loop]};
+      HaloSide side{.lead = windows_[0].most[loop]};
       for (const Window& window : windows_) {
         side.lead = std::max(side.lead, window.most[loop]);
         side.warm_up = std::max(side.warm_up, window.extent(loop) - 1);
@@ -202,12 +202,12 @@ class Stream {
     });
     substitute_counters(body, old_counters_);
     Expr is_full = boolean(true);
-    for (const Side& side : sides_)
+    for (const HaloSide& side : sides_)
       if (side.warm_up > 0)
         is_full = both(is_full, test(Op::GreaterEqual, side, side.first + side.warm_up));
     step.push_back({If{is_full, std::move(body), {}}, nest.location});
     for (std::size_t loop = band_.size(); loop-- > 0;) {
-      const Side& side = sides_[loop];
+      const HaloSide& side = sides_[loop];
       const Type& type = side.counter->type;
       step = {{Loop{side.counter->symbol, side.first.expr(type), side.bound.expr(type), integer(1),
                     std::move(step)},
@@ -228,7 +228,7 @@ class Stream {
   }
 
  private:
-  struct Side {
+  struct HaloSide {
     std::int64_t lead = 0;  // Of the new counter over the old.
     std::int64_t warm_up = 0;
     Polynomial first;
@@ -238,7 +238,7 @@ class Stream {
 
   void add_counters() {
     for (std::size_t loop = 0; loop < band_.size(); ++loop) {
-      Side& side = sides_[loop];
+      HaloSide& side = sides_[loop];
       const Symbol& old = (*region_)[band_[loop].counter];
       // The new bounds lie beyond the source's, where an int might overflow.
       const auto fits_int = [&](const Polynomial& bound) {
@@ -252,7 +252,7 @@ class Stream {
     }
   }
 
-  static Expr test(Op op, const Side& side, const Polynomial& limit) {
+  static Expr test(Op op, const HaloSide& side, const Polynomial& limit) {
     return binary(op, side.counter, limit.expr(side.counter->type));
   }
 
@@ -262,7 +262,7 @@ class Stream {
     for (const auto& [low, high] : patches_of(window.offsets)) {
       Expr within = boolean(true);
       for (std::size_t loop = 0; loop < band_.size(); ++loop) {
-        const Side& side = sides_[loop];
+        const HaloSide& side = sides_[loop];
         if (const std::int64_t late = side.warm_up + low[loop] - window.most[loop]; late > 0)
           within = both(within, test(Op::GreaterEqual, side, side.first + late));
         if (const std::int64_t early = window.most[loop] - high[loop]; early > 0)
@@ -394,7 +394,7 @@ class Stream {
   Model* model_;
   Band band_;
   std::vector<Window> windows_;
-  std::vector<Side> sides_;
+  std::vector<HaloSide> sides_;
   Substitution old_counters_;
 };
 

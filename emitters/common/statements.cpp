@@ -1,0 +1,174 @@
+#include "emitters/common/statements.h"
+
+#include <fmt/format.h>
+
+#include <cstdlib>
+#include <stdexcept>
+
+#include "ir/custom_schedules.h"
+#include "ir/kept_call.h"
+#include "ir/polynomial.h"
+#include "ir/walk.h"
+
+namespace stencilcc::emitters {
+using namespace ir;
+
+class StatementPrinter::Writer : public LoopWriter {
+ public:
+  Writer(StatementPrinter& printer, const Stmt& stmt)
+      : printer_(&printer), stmt_(&stmt), header_(printer.header(*stmt.as<Loop>())) {}
+
+  [[nodiscard]] const Region& region() const override { return *printer_->region_; }
+  [[nodiscard]] std::string value(const Expr& expr) const override {
+    return printer_->print_.value(expr);
+  }
+  [[nodiscard]] std::string type(const Type& type) const override {
+    return printer_->print_.type(type);
+  }
+  [[nodiscard]] std::string counter() const override {
+    return printer_->names_->of(region(), stmt_->as<Loop>()->counter);
+  }
+  [[nodiscard]] std::string header() const override { return header_; }
+  std::string fresh(const std::string& wish) override { return printer_->names_->fresh(wish); }
+
+  void line(const std::string& text) override {
+    may_declare_ = may_declare_ || (depth_ == 0 && !text.starts_with('#'));
+    append(text);
+  }
+  void scope(const std::string& head, const std::function<void()>& inside) override {
+    append(head + " {");
+    ++depth_;
+    inside();
+    --depth_;
+    text_ += "}\n";
+  }
+  void body() override {
+    has_body_ = true;
+    may_declare_ = may_declare_ || depth_ == 0;
+    text_ += printer_->block(stmt_->as<Loop>()->body);
+  }
+
+  // What it declares stays within braces.
+  std::string run(const ScheduleKind& kind) {
+    kind.write(*this, *stmt_->as<Loop>());
+    if (!has_body_)
+      throw InputError(stmt_->location,
+                       fmt::format("the schedule {} did not write the loop's body", kind.name));
+    return may_declare_ ? "{\n" + text_ + "}\n" : text_;
+  }
+
+ private:
+  void append(const std::string& text) { text_ += printer_->line_mark(*stmt_) + text + "\n"; }
+
+  StatementPrinter* printer_;
+  const Stmt* stmt_;
+  std::string header_;
+  std::string text_;
+  int depth_ = 0;
+  bool has_body_ = false;
+  bool may_declare_ = false;  // Outside any scope of its own.
+};
+
+StatementPrinter::StatementPrinter(const Region& region, const Dialect& dialect, Names& names)
+    : region_(&region),
+      names_(&names),
+      print_(region, dialect, names),
+      cplusplus_(dialect.cplusplus),
+      marks_lines_(dialect.marks_lines),
+      variables_(assigned(region.body)) {
+  for (const auto& [id, transfer] : region.transfers) variables_.merge(assigned(transfer.scan));
+}
+
+std::string StatementPrinter::block(const Block& stmts) {
+  std::string text;
+  names_->open_scope();
+  for (const Stmt& stmt : stmts) text += line_mark(stmt) + comment(stmt.comment) + statement(stmt);
+  names_->close_scope();
+  return text;
+}
+
+std::string StatementPrinter::line_mark(const Stmt& stmt) const {
+  return marks_lines_ && stmt.location.line > 0 ? fmt::format("#line {}\n", stmt.location.line)
+                                                : "";
+}
+
+std::string StatementPrinter::statement(const Stmt& stmt) {
+  if (const auto* declare = stmt.as<Declare>()) return declaration(*declare);
+  if (const auto* assign = stmt.as<Assign>()) return print_.assignment(*assign) + ";\n";
+  if (stmt.as<If>()) return branch(stmt);
+  if (const auto* loop = stmt.as<Loop>()) {
+    names_->open_scope();
+    std::string text;
+    if (loop->schedule.kind.empty()) {
+      text = header(*loop);
+      text += " " + braced(loop->body) + "\n";
+    } else {
+      text = Writer(*this, stmt).run(schedule_kinds().entries().at(loop->schedule.kind));
+    }
+    names_->close_scope();
+    return text;
+  }
+  if (const auto* loop = stmt.as<While>())
+    return fmt::format("while ({}) {}\n", print_.condition(loop->condition), braced(loop->body));
+  if (const auto* swap = stmt.as<Swap>())
+    return fmt::format("stencil_swap({}, {});\n", names_->of(*region_, swap->a),
+                       names_->of(*region_, swap->b));
+  if (const auto* check = stmt.as<Assert>())
+    return fmt::format("assert({});\n", print_.condition(check->condition));
+  throw std::logic_error("a statement is not for this target");
+}
+
+std::string StatementPrinter::declaration(const Declare& declare) {
+  const Symbol& symbol = (*region_)[declare.symbol];
+  const std::string type = print_.type(symbol.type);
+  const std::string name = names_->declare(*region_, declare.symbol);
+  if (symbol.alias_of) {
+    const std::string& field = names_->of(*region_, *symbol.alias_of);
+    return cplusplus_ ? fmt::format("auto {} = stencil_elements({});\n", name, field)
+                      : fmt::format("__typeof__(&*{1}) {0} = {1};\n", name, field);
+  }
+  if (symbol.is_field() && symbol.nested) {
+    std::string extents;
+    for (const Axis& axis : symbol.axes)
+      extents += fmt::format("[{}]", constant_value(*axis.extent).value());
+    return fmt::format("{} {}{};\n", type, name, extents);
+  }
+  if (symbol.is_field())
+    return fmt::format("{} {}[{}];\n", type, name, constant_value(*symbol.size).value());
+  if (!declare.value) return fmt::format("{} {};\n", type, name);
+  return fmt::format("{}{} {} = {};\n", variables_.contains(declare.symbol) ? "" : "const ", type,
+                     name, print_.assigned(*declare.value));
+}
+
+std::string StatementPrinter::branch(const Stmt& stmt) {
+  if (const auto call = kept_call(stmt)) return print_.value(*call) + ";\n";
+  const auto& [condition, then_body, rest] = *stmt.as<If>();
+  if (then_body.empty() && !rest.empty()) return branch({If{negation(condition), rest, {}}});
+  const std::string text =
+      fmt::format("if ({}) {}", print_.condition(condition), braced(then_body));
+  if (rest.size() == 1 && rest[0].as<If>() && !kept_call(rest[0]) && rest[0].comment.empty())
+    return text + (marks_lines_ ? " else\n" : " else ") + block(rest);
+  return text + (rest.empty() ? "" : " else " + braced(rest)) + "\n";
+}
+
+std::string StatementPrinter::header(const Loop& loop) {
+  const Expr counter = region_->read(loop.counter);
+  const std::string name = names_->declare(*region_, loop.counter);
+  const std::optional<std::int64_t> step = constant_value(loop.step);
+  Expr test = binary(Op::Less, counter, loop.bound);
+  if (step.value_or(1) < 0) {
+    test = binary(Op::GreaterEqual, counter, loop.bound);
+  } else if (const Polynomial bound(loop.bound); bound.constant_term() == 1 && bound != 1) {
+    test = binary(Op::LessEqual, counter, offset_by(loop.bound, -1));
+  }
+  std::string advance = fmt::format("{} += {}", name, print_.value(loop.step));
+  if (step < 0 && step) advance = fmt::format("{} -= {}", name, -*step);
+  if (step && std::abs(*step) == 1) advance = (*step > 0 ? "++" : "--") + name;
+  const Expr first = loop.first->op == Op::Convert && constant_value(loop.first)
+                         ? loop.first->operands[0]
+                         : loop.first;
+  return fmt::format("for ({} {} = {}; {}; {})", print_.type(counter->type), name,
+                     print_.value(first), print_.condition(test), advance);
+}
+
+}  // namespace stencilcc::emitters

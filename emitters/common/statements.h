@@ -1,0 +1,40 @@
+// Prints the statements that read the same for every target.
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "emitters/common/expressions.h"
+
+namespace stencilcc::emitters {
+
+class StatementPrinter {
+ public:
+  StatementPrinter(const ir::Region& region, const ir::Dialect& dialect, Names& names);
+  virtual ~StatementPrinter() = default;
+
+  std::string block(const ir::Block& stmts);
+
+ protected:
+  // A target prints what is its own, and leaves the rest to this.
+  virtual std::string statement(const ir::Stmt& stmt);
+  // A loop's `for (...)`, which declares its counter.
+  virtual std::string header(const ir::Loop& loop);
+  std::string braced(const ir::Block& stmts) { return "{\n" + block(stmts) + "}"; }
+
+  const ir::Region* region_;
+  Names* names_;
+  ExpressionPrinter print_;
+
+ private:
+  class Writer;
+  std::string declaration(const ir::Declare& declare);
+  [[nodiscard]] std::string line_mark(const ir::Stmt& stmt) const;
+  std::string branch(const ir::Stmt& stmt);
+
+  bool cplusplus_;
+  bool marks_lines_;
+  std::set<ir::SymbolId> variables_;
+};
+
+}  // namespace stencilcc::emitters

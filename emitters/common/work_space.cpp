@@ -1,0 +1,67 @@
+#include "emitters/common/work_space.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "ir/custom_schedules.h"
+#include "ir/walk.h"
+
+namespace stencilcc::emitters {
+using namespace ir;
+namespace {
+
+// Those that the statements read, or that the shapes of their arrays and other settings do.
+std::set<SymbolId> settings_for(const Region& region, const Uses& used) {
+  std::set<SymbolId> seen;
+  std::function<void(SymbolId)> need;
+  const auto need_reads = [&](const std::optional<Expr>& expr) {
+    visit(expr.value_or(Expr()), [&](const Expr& node) {
+      if (node->op == Op::Read) need(node->symbol);
+    });
+  };
+  need = [&](SymbolId id) {
+    if (!seen.insert(id).second) return;
+    need_reads(region[id].definition);
+    need_reads(region[id].size);
+    for (const Axis& axis : region[id].axes) need_reads(axis.stride);
+  };
+  std::ranges::for_each(used.read, need);
+  std::ranges::for_each(used.written, need);
+  std::erase_if(seen, [&](SymbolId id) { return region[id].role != Role::Setting; });
+  return seen;
+}
+
+std::string reservation(const Symbol& field, const ExpressionPrinter& print,
+                        const std::string& entry) {
+  const bool per_thread = field.storage == Storage::PerThread;
+  const std::string request = fmt::format("&{}, {}, sizeof({})", entry, print.assigned(*field.size),
+                                          print.type(field.type));
+  if (field.storage_kind.empty())
+    return fmt::format("stencil_reserve{}({})", per_thread ? "_per_thread" : "", request);
+  const StorageKind& kind = storage_kinds().entries().at(field.storage_kind);
+  return fmt::format("stencil_reserve_from({}, {}, {}, {})", request,
+                     per_thread ? "stencil_threads()" : "1", kind.allocate, kind.release);
+}
+
+}  // namespace
+
+WorkSpace print_work_space(const Region& region, const ExpressionPrinter& print, Names& names,
+                           const std::string& entry) {
+  WorkSpace result;
+  const Uses used = uses(region.body);
+  for (const SymbolId id : settings_for(region, used))
+    result.text += fmt::format("const long {} = {};\n", names.declare(region, id),
+                               print.assigned(*region[id].definition));
+  for (const SymbolId id : used.written) {
+    const Symbol& symbol = region[id];
+    if (symbol.view_of || (symbol.storage != Storage::Heap && symbol.storage != Storage::PerThread))
+      continue;
+    result.spaces[id] = names.fresh(symbol.name + "_space");
+    result.text += fmt::format("const stencil_space {} = {};\n", result.spaces[id],
+                               reservation(symbol, print, entry));
+  }
+  return result;
+}
+
+}  // namespace stencilcc::emitters

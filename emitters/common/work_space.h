@@ -1,0 +1,19 @@
+// Prints what a region on the host works out and obtains once its entry checks are made.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "emitters/common/expressions.h"
+
+namespace stencilcc::emitters {
+
+struct WorkSpace {
+  std::string text;                            // Declares the Settings too.
+  std::map<ir::SymbolId, std::string> spaces;  // For each field that is not on the stack.
+};
+
+WorkSpace print_work_space(const ir::Region& region, const ExpressionPrinter& print, Names& names,
+                           const std::string& entry);
+
+}  // namespace stencilcc::emitters

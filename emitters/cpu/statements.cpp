@@ -1,0 +1,139 @@
+#include "emitters/cpu/statements.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <bit>
+#include <utility>
+
+#include "emitters/common/nest_summary.h"
+#include "emitters/common/statements.h"
+#include "ir/polynomial.h"
+#include "ir/walk.h"
+
+namespace stencilcc::emitters::cpu {
+using namespace ir;
+namespace {
+
+class OpenMpPrinter : public StatementPrinter {
+ public:
+  OpenMpPrinter(const Region& region, const Dialect& dialect, Names& names,
+                const std::map<SymbolId, std::string>& spaces, const NestWrapper& wrap,
+                const Extra& extra)
+      : StatementPrinter(region, dialect, names), spaces_(&spaces), wrap_(&wrap), extra_(&extra) {}
+
+ private:
+  std::string statement(const Stmt& stmt) override {
+    if (const auto text = *extra_ ? (*extra_)(stmt) : std::nullopt) return *text;
+    if (const auto* declare = stmt.as<Declare>()) {
+      const Symbol& symbol = (*region_)[declare->symbol];
+      if (symbol.is_field() && symbol.storage != Storage::Stack && !symbol.alias_of)
+        return pointer(declare->symbol);
+    }
+    if (const auto* loop = stmt.as<Loop>()) return print(*loop, stmt);
+    if (const auto* team = stmt.as<Team>()) return print(*team);
+    if (const auto* leader = stmt.as<Leader>()) return print(*leader);
+    return stmt.as<Barrier>() ? "stencil_barrier();\n" : StatementPrinter::statement(stmt);
+  }
+
+  std::string pointer(SymbolId id) {
+    const Symbol& symbol = (*region_)[id];
+    const std::string name = names_->declare(*region_, id);
+    return fmt::format("{}* {} = {};\n", print_.type(symbol.type), name,
+                       print_.pointer_to(symbol.type, "stencil_part(" + spaces_->at(id) + ")"));
+  }
+
+  std::string team_clauses(const std::optional<Expr>& worthwhile, bool simd) const {
+    const std::string condition = worthwhile ? fmt::format(" if ({}{})", simd ? "parallel : " : "",
+                                                           print_.condition(*worthwhile))
+                                             : "";
+    return condition + " num_threads(stencil_threads())";
+  }
+
+  std::string directive(const Schedule& schedule) const {
+    if (!schedule.kind.empty()) return "";
+    const std::string simd = !schedule.simd ? ""
+                             : schedule.lanes == 0
+                                 ? " simd"
+                                 : fmt::format(" simd simdlen({})", schedule.lanes);
+    if (!schedule.threads) return schedule.simd ? fmt::format("#pragma omp{}\n", simd) : "";
+    return fmt::format("#pragma omp {}for{}{}{}\n", whole_team_ ? "" : "parallel ", simd,
+                       schedule.collapse > 1 ? fmt::format(" collapse({})", schedule.collapse) : "",
+                       whole_team_ ? " nowait" : team_clauses(schedule.worthwhile, schedule.simd));
+  }
+
+  // Marks a vector loop over one short block of a row.
+  static std::string lanes(const Loop& loop) {
+    constexpr std::int64_t most = 16;
+    const std::int64_t trips = constant_difference(loop.bound, loop.first).value_or(0);
+    const bool is_block = loop.schedule.simd && !loop.schedule.threads &&
+                          !constant_value(loop.first) && constant_value(loop.step) == 1 &&
+                          trips > 1 && trips <= most && std::has_single_bit(std::uint64_t(trips));
+    return is_block ? fmt::format("STENCIL_LANES({})\n", trips) : "";
+  }
+
+  std::string line_copy(const Loop& loop) const {
+    Block first = loop.body;
+    substitute_counters(first, {{loop.counter, loop.first}});
+    const Assign& copy = *first[0].as<Assign>();
+    const auto address = [&](const Expr& element) {
+      const bool is_start = element->operands.size() == 1 &&
+                            constant_value(element->operands[0]) == 0 &&
+                            (*region_)[element->symbol].storage == Storage::Stack;
+      return is_start ? names_->of(*region_, element->symbol) : "&" + print_.value(element);
+    };
+    const Expr& how = *loop.schedule.line_copy;
+    std::vector<std::string> arguments = {address(copy.target), address(copy.value)};
+    for (const Expr& argument : how->operands) arguments.push_back(print_.assigned(argument));
+    return fmt::format("{}({});\n", how->text, fmt::join(arguments, ", "));
+  }
+
+  std::string print(const Loop& loop, const Stmt& stmt) {
+    if (loop.schedule.line_copy) return line_copy(loop);
+    const std::string summary = summarized_ ? "" : comment(nest_summary(*region_, stmt));
+    const bool outer = std::exchange(summarized_, summarized_ || !is_driver(loop));
+    std::string text;
+    for (const Expr& fetch : loop.schedule.prefetch) text += print_.value(fetch) + ";\n";
+    text += directive(loop.schedule) + lanes(loop);
+    text += StatementPrinter::statement(stmt);
+    for (const Stmt& inner : loop.body)
+      if (const auto* copy = inner.as<Loop>();
+          copy && copy->schedule.line_copy &&
+          (*copy->schedule.line_copy)->text == "stencil_store_line")
+        text += fmt::format("stencil_finish_lines({});\n",
+                            print_.condition((*copy->schedule.line_copy)->operands[0]));
+    const bool is_nest = std::exchange(summarized_, outer) && !outer;
+    return summary + (is_nest && *wrap_ ? (*wrap_)(stmt, text, whole_team_) : text);
+  }
+
+  std::string print(const Team& team) {
+    const std::string clauses = team_clauses(team.worthwhile, false);
+    whole_team_ = true;
+    const std::string body = braced(team.body);
+    whole_team_ = false;
+    return fmt::format("#pragma omp parallel{}\n{}\n", clauses, body);
+  }
+
+  std::string print(const Leader& leader) {
+    whole_team_ = false;
+    const std::string body = braced(leader.body);
+    whole_team_ = true;
+    return fmt::format("if (stencil_is_leader()) {}\n", body);
+  }
+
+  const std::map<SymbolId, std::string>* spaces_;
+  const NestWrapper* wrap_;
+  const Extra* extra_;
+  bool whole_team_ = false;  // Each thread of a Team comes here.
+  bool summarized_ = false;  // An enclosing loop's comment covers the current one.
+};
+
+}  // namespace
+
+std::string print_statements(const Region& region, const Dialect& dialect, Names& names,
+                             const std::map<SymbolId, std::string>& spaces, const NestWrapper& wrap,
+                             const Extra& extra) {
+  return OpenMpPrinter(region, dialect, names, spaces, wrap, extra).block(region.body);
+}
+
+}  // namespace stencilcc::emitters::cpu

@@ -1,0 +1,431 @@
+#include "passes/cpu/skew_plan.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <utility>
+
+#include "ir/analysis/cost.h"
+#include "ir/analysis/extents.h"
+#include "ir/simplify.h"
+#include "ir/walk.h"
+#include "passes/rewrites/fission.h"
+#include "passes/rewrites/loops.h"
+
+namespace stencilcc::passes {
+using namespace ir;
+namespace {
+
+constexpr std::int64_t greatest_slope = 1024;
+
+// The offsets from its position at which a sweep touches one field, along one axis.
+struct FieldReach {
+  std::set<std::int64_t> read;
+  std::set<std::int64_t> written;
+};
+using Reaches = std::map<SymbolId, FieldReach>;
+
+// How far apart two positions that conflict can be. Nothing if none conflict.
+std::optional<std::int64_t> distance(const FieldReach& a, const FieldReach& b) {
+  std::optional<std::int64_t> most;
+  for (const auto& [stores, others] :
+       {std::pair(&a.written, &b.written), {&a.written, &b.read}, {&b.written, &a.read}})
+    for (const std::int64_t store : *stores)
+      for (const std::int64_t other : *others)
+        most = std::max(most.value_or(0), std::abs(store - other));
+  return most;
+}
+
+// The loops from a statement down to its deepest and dearest one.
+std::vector<const Loop*> main_nest(const Block& block) {
+  const auto weight = [](const std::vector<const Loop*>& nest) {
+    return std::pair(nest.size(), nest.empty() ? 0 : cost(nest.back()->body));
+  };
+  std::vector<const Loop*> best;
+  for (const Stmt& stmt : block) {
+    for (const Block* inner : blocks(stmt)) {
+      std::vector<const Loop*> nest = main_nest(*inner);
+      if (const auto* loop = stmt.as<Loop>(); loop && !is_short(*loop))
+        nest.insert(nest.begin(), loop);
+      if (weight(nest) > weight(best)) best = std::move(nest);
+    }
+  }
+  return best;
+}
+
+// The lesser or greater of two limits.
+Expr outer_limit(Op op, const Expr& a, const Expr& b) {
+  if (const auto ahead = constant_difference(a, b)) return (*ahead < 0) == (op == Op::Min) ? a : b;
+  return binary(op, a, b);
+}
+
+class Planner {
+ public:
+  Planner(Region& region, Dependences& dependences, Scope scope, Within within)
+      : region_(&region), dependences_(&dependences), scope_(std::move(scope)), within_(within) {}
+
+  SweepPlan run(const Block& step, std::size_t axes) {
+    plan_.step = unroll_short_loops(*region_, clone(*region_, step));
+    if (!take_out_work_arrays() || !find_changing_fields() || !find_axes(axes)) return plan_;
+    const auto has_several_places = [&](Stmt& stmt, const Scope& scope) {
+      return std::ranges::any_of(plan_.axes, [&](const SweptAxis& axis) {
+        const auto pieces = pieces_of(dependences_->model(), stmt, scope, axis);
+        return !pieces || pieces->size() > 1;
+      });
+    };
+    distribute(*region_, *dependences_, plan_.step, scope_, has_several_places, plan_.verdict);
+    for (Stmt& stmt : plan_.step) {
+      if (add_statement(stmt)) continue;
+      plan_.obstacle = stmt.location;
+      return plan_;
+    }
+    find_lags();
+    keep_fields_apart();
+    honour_promises(step);
+    measure();
+    return plan_;
+  }
+
+ private:
+  bool refuse(std::string reason) {
+    plan_.verdict = Verdict::no(std::move(reason));
+    return false;
+  }
+
+  [[nodiscard]] const std::string& name(SymbolId id) const { return (*region_)[id].name; }
+
+  bool take_out_work_arrays() {
+    Block rest;
+    for (Stmt& stmt : plan_.step) {
+      const auto* declare = stmt.as<Declare>();
+      const bool is_array = declare && (*region_)[declare->symbol].is_field();
+      if (is_array && declare->value)
+        return refuse(fmt::format("{} is filled anew in each step", name(declare->symbol)));
+      (is_array ? plan_.work_arrays : rest).push_back(std::move(stmt));
+    }
+    plan_.step = std::move(rest);
+    return true;
+  }
+
+  bool find_changing_fields() {
+    all_ = accesses(*region_, plan_.step, scope_);
+    for (const Access& access : all_)
+      if (access.write)
+        ((*region_)[access.symbol].is_field() ? changing_ : plan_.carried).insert(access.symbol);
+    for (const Stmt& stmt : plan_.step) {
+      const auto* swap = stmt.as<Swap>();
+      if (!swap) continue;
+      plan_.carried.insert({swap->a, swap->b});
+      const Symbol& a = (*region_)[swap->a];
+      const Symbol& b = (*region_)[swap->b];
+      if (!std::ranges::equal(a.axes, b.axes, {}, &Axis::stride, &Axis::stride))
+        return refuse(fmt::format("{} and {} are swapped, but differ in shape", a.name, b.name));
+    }
+    return true;
+  }
+
+  // Fields that a swap joins are one to the analysis, whichever name they have in a step.
+  [[nodiscard]] bool may_be_one(SymbolId a, SymbolId b) const {
+    return a == b || (plan_.carried.contains(a) && plan_.carried.contains(b) &&
+                      swap_group(*region_, a).contains(b));
+  }
+
+  // A counter that moves along the axis in one field does so in all.
+  std::map<SymbolId, std::size_t> follow(SymbolId counter) const {
+    std::set<SymbolId> counters = {counter};
+    std::map<SymbolId, std::size_t> of_field;
+    for (std::size_t known = 0; std::exchange(known, counters.size()) != counters.size();) {
+      for (const Access& access : all_) {
+        if (!changing_.contains(access.symbol) || access.index.empty()) continue;
+        for (const Header& loop : loops(access.scope, scope_)) {
+          const auto axis = last_axis_with(access, loop.counter);
+          if (axis && counters.contains(loop.counter))
+            for (const SymbolId id : changing_)
+              if (may_be_one(id, access.symbol)) of_field.try_emplace(id, *axis);
+        }
+      }
+      for (const Access& access : all_)
+        if (of_field.contains(access.symbol) && !access.index.empty())
+          for (const Header& loop : loops(access.scope, scope_))
+            if (mentions(access.index[of_field.at(access.symbol)], loop.counter))
+              counters.insert(loop.counter);
+    }
+    return of_field;
+  }
+
+  bool find_axes(std::size_t count) {
+    const std::vector<const Loop*> nest = main_nest(plan_.step);
+    if (nest.size() < count) return refuse("it holds too few loops");
+    plan_.points = integer(1, wide_type());
+    for (std::size_t n = count; n < nest.size(); ++n) {
+      constexpr std::int64_t guess = 16;
+      const Expr trips = trip_count(header(*nest[n]));
+      const Expr factor = dependences_->model().is_stable(trips) ? trips : integer(guess);
+      plan_.points =
+          n == count ? convert(factor, wide_type()) : binary(Op::Multiply, plan_.points, factor);
+    }
+    for (std::size_t n = 0; n < count; ++n) {
+      const Loop& loop = *nest[n];
+      plan_.axes.push_back({name(loop.counter), follow(loop.counter), runs_backward(loop.step)});
+      for (const SymbolId id : changing_)
+        if (!plan_.axes.back().of_field.contains(id))
+          return refuse(fmt::format("{} does not extend along {}", name(id), name(loop.counter)));
+    }
+    limits_.resize(count);
+    return true;
+  }
+
+  bool add_statement(Stmt& stmt) {
+    const bool is_sweep = !stmt.as<Swap>() && std::ranges::any_of(changing_, [&](SymbolId id) {
+      return touches(stmt, id);
+    });
+    plan_.lags.push_back(is_sweep ? std::optional(0) : std::nullopt);
+    reaches_.emplace_back();
+    if (!is_sweep)
+      return !has_loop({&stmt, 1}) ||
+             refuse(fmt::format("the loop at line {} would be repeated", stmt.location.line));
+    for (std::size_t n = 0; n < plan_.axes.size(); ++n) {
+      const SweptAxis& axis = plan_.axes[n];
+      const auto pieces = pieces_of(dependences_->model(), stmt, scope_, axis);
+      if (!pieces ||
+          !std::ranges::all_of(*pieces, [&](const Piece& p) { return add_limits(p, n); }))
+        return refuse(fmt::format("line {} reaches across all of {}, or sets a shared scalar",
+                                  stmt.location.line, axis.name));
+      reaches_.back().push_back(reaches_of(*pieces, axis));
+      if (!can_run_in_parts(stmt, *pieces, reaches_.back().back(), axis))
+        return refuse(fmt::format("the nest at line {} depends on itself along {}",
+                                  stmt.location.line, axis.name));
+    }
+    return true;
+  }
+
+  [[nodiscard]] Polynomial index_of(const Piece& piece) const {
+    return piece.is_loop ? piece.shift + Polynomial(region_->read(piece.stmt->as<Loop>()->counter))
+                         : piece.shift;
+  }
+
+  bool add_limits(const Piece& piece, std::size_t n) {
+    SweptAxis& axis = plan_.axes[n];
+    const auto range =
+        dependences_->model().range(piece.is_loop ? inside(piece.scope, *piece.stmt) : piece.scope,
+                                    index_of(piece) * (axis.backward ? -1 : 1));
+    if (!range) return false;
+    const auto widen = [](std::vector<Expr>& limits, Op op, const Expr& limit) {
+      const auto like = std::ranges::find_if(
+          limits, [&](const Expr& known) { return constant_difference(known, limit).has_value(); });
+      if (like == limits.end())
+        limits.push_back(limit);
+      else
+        *like = outer_limit(op, *like, limit);
+      Expr result = limits[0];
+      for (const Expr& other : limits) result = outer_limit(op, result, other);
+      return result;
+    };
+    axis.first = widen(limits_[n].first, Op::Min, Polynomial(range->first).expr(wide_type()));
+    axis.bound = widen(limits_[n].second, Op::Max, (Polynomial(range->last) + 1).expr(wide_type()));
+    return true;
+  }
+
+  // Fields that do not change are taken in too, if they are laid out like one that does.
+  Reaches reaches_of(const std::vector<Piece>& pieces, const SweptAxis& axis) {
+    Reaches reaches;
+    for (const Piece& piece : pieces) {
+      for (const Access& access : accesses(*region_, {piece.stmt, 1}, piece.scope)) {
+        const auto like = std::ranges::find_if(changing_, [&](SymbolId id) {
+          return changing_.contains(access.symbol)
+                     ? id == access.symbol
+                     : (*region_)[id].axes.size() == access.index.size();
+        });
+        if (like == changing_.end()) continue;
+        const std::size_t along = axis.of_field.at(*like);
+        const auto offset = (Polynomial(access.index[along]) - index_of(piece)).as_constant();
+        if (!offset) irregular_.insert(access.symbol);
+        if (changing_.contains(access.symbol))
+          plan_.radius = std::max(plan_.radius, std::abs(offset.value_or(0)));
+        FieldReach& reach = reaches[access.symbol];
+        (access.write ? reach.written : reach.read).insert(offset.value_or(0));
+        followed_[access.symbol].insert({&axis, along});
+      }
+    }
+    return reaches;
+  }
+
+  bool can_run_in_parts(Stmt& sweep, const std::vector<Piece>& pieces, const Reaches& reaches,
+                        const SweptAxis& axis) {
+    if (std::ranges::all_of(reaches, [](const auto& entry) {
+          return distance(entry.second, entry.second).value_or(0) == 0;
+        }))
+      return true;
+    if (pieces.size() > 1) return false;
+    if (!pieces[0].is_loop && pieces[0].stmt == &sweep) return true;
+    // Only the loops around the piece, and its own, can lead from one position to another.
+    Scope scope = scope_;
+    for (Stmt* stmt = &sweep;;) {
+      const bool is_piece = stmt == pieces[0].stmt;
+      if (const auto* loop = stmt->as<Loop>(); loop && (!is_piece || pieces[0].is_loop)) {
+        if (is_piece && within_ == Within::InOrder)
+          return runs_backward(loop->step) == axis.backward;
+        const Verdict parallel = dependences_->is_parallel(*loop, scope);
+        if (!parallel) return false;
+        plan_.verdict &= parallel;
+      }
+      if (is_piece) return true;
+      Block& inner = *blocks(*stmt)[0];
+      scope = inside(scope, *stmt);
+      const auto next = std::ranges::find_if(inner, [&](const Stmt& child) {
+        bool holds = false;
+        visit(child, [&](const Stmt& part) { holds = holds || &part == pieces[0].stmt; });
+        return holds;
+      });
+      if (next == inner.end()) return false;
+      stmt = &*next;
+    }
+  }
+
+  // What statement q must lag behind an earlier run of statement p, given which fields are one.
+  template <class AreOne>
+  std::optional<std::int64_t> need(std::size_t p, std::size_t q, const AreOne& are_one) const {
+    std::optional<std::int64_t> most;
+    if (!plan_.lags[p] || !plan_.lags[q]) return most;
+    for (std::size_t axis = 0; axis < plan_.axes.size(); ++axis)
+      for (const auto& [a, one] : reaches_[p][axis])
+        for (const auto& [b, other] : reaches_[q][axis])
+          if (are_one(a, b)) most = std::max(most, distance(one, other));
+    return most;
+  }
+
+  void find_lags() {
+    std::map<std::pair<SymbolId, SymbolId>, bool> joined;
+    const auto are_one = [&](SymbolId a, SymbolId b) {
+      const auto [entry, is_new] = joined.try_emplace({a, b});
+      if (is_new) entry->second = may_be_one(a, b);
+      return entry->second;
+    };
+    auto& lags = plan_.lags;
+    for (std::size_t q = 0; q < lags.size(); ++q)
+      for (std::size_t p = 0; p < q; ++p)
+        if (lags[p] && lags[q])
+          lags[q] = std::max(*lags[q], *lags[p] + need(p, q, are_one).value_or(0));
+    for (std::size_t q = 0; q < lags.size(); ++q)
+      for (std::size_t p = 0; p < lags.size(); ++p)
+        if (lags[p] && lags[q])
+          plan_.slope =
+              std::max(plan_.slope, *lags[p] + need(p, q, are_one).value_or(0) - *lags[q]);
+    if (std::max(plan_.slope, plan_.radius) > greatest_slope) refuse("its sweeps reach too far");
+  }
+
+  // Whether the lags would also do if the two names stood for one array.
+  [[nodiscard]] bool may_be_the_same(SymbolId a, SymbolId b) const {
+    const Symbol& one = (*region_)[a];
+    const Symbol& other = (*region_)[b];
+    if (!followed_.contains(a) || !followed_.contains(b) || followed_.at(a) != followed_.at(b) ||
+        irregular_.contains(b) || one.type != other.type || one.axes.size() != other.axes.size() ||
+        one.path != other.path)
+      return false;
+    const auto are_one = [&](SymbolId x, SymbolId y) {
+      return (x == a && y == b) || (x == b && y == a);
+    };
+    const auto& lags = plan_.lags;
+    for (std::size_t q = 0; q < lags.size(); ++q) {
+      for (std::size_t p = 0; p < lags.size(); ++p) {
+        const auto lag = need(p, q, are_one);
+        if (lag && *lag > (p == q ? 0 : *lags[q] - *lags[p] + (p < q ? 0 : plan_.slope)))
+          return false;
+      }
+    }
+    return true;
+  }
+
+  void keep_fields_apart() {
+    std::set<SymbolId> used;
+    for (const Access& access : all_) used.insert(access.symbol);
+    // What is read outside the pieces is read at no position.
+    for (const Stmt& stmt : plan_.step) note_reads_outside_pieces(stmt);
+    std::set<SymbolId> written = changing_;
+    written.insert(plan_.carried.begin(), plan_.carried.end());
+    for (const SymbolId a : written)
+      for (const SymbolId b : used)
+        if (a != b)
+          plan_.verdict &= dependences_->separate(
+              a, b, may_be_the_same(a, b) ? Separation::ApartOrSame : Separation::Apart);
+    for (const SymbolId id : changing_) {
+      plan_.verdict &= dependences_->distinct_elements(id);
+      if (plan_.carried.contains(id)) require_rows_to_fit_all_names(id);
+    }
+  }
+
+  // `map` may be there because the arrays do overlap in a way that no entry check would pass.
+  void honour_promises(const Block& step) {
+    bool is_promised = false;
+    visit(step,
+          [&](const Stmt& stmt) { is_promised |= stmt.as<Loop>() && stmt.as<Loop>()->promised; });
+    for (const auto& [pair, separation] : plan_.verdict.assumptions.separate) {
+      if (!is_promised || region_->assumptions.separate.contains(pair) ||
+          !(*region_)[pair.first].is_field() || !(*region_)[pair.second].is_field())
+        continue;
+      refuse(fmt::format("under `map`, {} may overlap {}", name(pair.first), name(pair.second)));
+      return;
+    }
+  }
+
+  void note_reads_outside_pieces(const Stmt& stmt) {
+    for (const SweptAxis& axis : plan_.axes) {
+      Stmt rest = stmt;
+      for (const Piece& piece :
+           pieces_of(dependences_->model(), rest, scope_, axis).value_or(std::vector<Piece>()))
+        piece.stmt->node = Assert{boolean(true)};
+      irregular_.merge(uses(rest).read);
+    }
+  }
+
+  void require_rows_to_fit_all_names(SymbolId field) {
+    std::vector<Box> boxes;
+    for (const SymbolId id : changing_) {
+      if (!may_be_one(id, field)) continue;
+      if (id < field) return;
+      if (region_->extents.contains(id))
+        std::ranges::copy(region_->extents.at(id), std::back_inserter(boxes));
+    }
+    if (const auto fits = rows_fit(dependences_->model(), (*region_)[field], boxes))
+      plan_.holds = both(plan_.holds, *fits);
+    else
+      refuse(fmt::format("the rows of {} may run into each other", name(field)));
+  }
+
+  void measure() {
+    std::size_t rank = 0;
+    for (const SymbolId id : changing_) rank = std::max(rank, (*region_)[id].axes.size());
+    std::set<SymbolId> large = changing_;
+    for (const Access& access : all_)
+      if (access.index.size() >= rank) large.insert(access.symbol);
+    for (const SymbolId id : large) plan_.point_bytes += (*region_)[id].type.bits / 8;
+    plan_.bytes = (Polynomial(plan_.points) * plan_.point_bytes).expr(wide_type());
+  }
+
+  Region* region_;
+  Dependences* dependences_;
+  Scope scope_;
+  Within within_;
+  SweepPlan plan_;
+  std::vector<Access> all_;
+  std::set<SymbolId> changing_;
+  std::vector<std::vector<Reaches>> reaches_;  // For each statement and axis.
+  std::vector<std::pair<std::vector<Expr>, std::vector<Expr>>> limits_;
+  std::map<SymbolId, std::set<std::pair<const SweptAxis*, std::size_t>>> followed_;
+  std::set<SymbolId> irregular_;  // Not always read at a fixed offset from the position.
+};
+
+}  // namespace
+
+Expr SweptAxis::length() const { return (Polynomial(bound) - Polynomial(first)).expr(wide_type()); }
+
+SweepPlan plan_sweeps(Region& region, Dependences& dependences, const Block& step,
+                      const Scope& scope, std::size_t most_axes, Within within) {
+  SweepPlan plan = Planner(region, dependences, scope, within).run(step, most_axes);
+  return plan.verdict || most_axes == 1
+             ? plan
+             : plan_sweeps(region, dependences, step, scope, most_axes - 1, within);
+}
+
+}  // namespace stencilcc::passes

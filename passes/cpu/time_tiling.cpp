@@ -1,0 +1,240 @@
+// Runs several steps of a time loop on each part of the domain while that part is in the cache.
+//
+//   for (t ...)                    for (t_block ...)
+//     for (j ...)                    for each front of each tile (rewrites/skewed_tiles.h)
+//       for (i ...)         =>         for (t in block)
+//         b[j, i] = ...                  each sweep, a little further behind the front
+//     for (j ...) ...
+//
+// Legal when the step has a plan (cpu/skew_plan.h) whose sweeps are parallel. Swaps and updates of
+// scalars are replayed on copies for each front, and then made once. The loop as it was is kept for
+// domains that fit the cache anyway.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "ir/analysis/cost.h"
+#include "ir/simplify.h"
+#include "ir/walk.h"
+#include "passes/pipeline/pass.h"
+#include "passes/pipeline/transformation.h"
+#include "passes/rewrites/dead_code.h"
+#include "passes/rewrites/loops.h"
+#include "passes/rewrites/skewed_tiles.h"
+
+namespace stencilcc::passes {
+using namespace ir;
+namespace {
+
+class TimeTiler {
+ public:
+  TimeTiler(Region& region, Dependences& dependences, const Stmt& time, const Scope& scope,
+            const SweepPlan& plan)
+      : region_(&region), dependences_(&dependences), time_(&time), scope_(scope), plan_(&plan) {}
+
+  // The condition under which the tiles are used, and their code.
+  If build(const Expr& steps, std::int64_t wished_steps, std::int64_t wished_width) {
+    const Loop& time = *time_->as<Loop>();
+    const std::string name = (*region_)[time.counter].name;
+    const SweptAxis& rows = plan_->axes[0];
+    const SweptAxis* columns = plan_->axes.size() > 1 ? &plan_->axes[1] : nullptr;
+    const Expr slope = integer(plan_->slope);
+    constexpr std::int64_t light = 3;  // Operations for each byte of a point.
+    const Expr is_busy = integer(cost(plan_->step) > light * plan_->point_bytes ? 1 : 0);
+    block_size_ = add_setting(
+        *region_, name + "_block_size",
+        call("stencil_time_block", wide_type(),
+             {steps, integer(wished_steps), slope, plan_->bytes, is_busy, rows.first, rows.bound,
+              columns ? columns->first : integer(0), columns ? columns->bound : integer(1)}));
+    block_ = add_counter(*region_, name + "_block");
+    std::optional<Expr> width;
+    if (columns)
+      width = wished_width > 0
+                  ? integer(wished_width, wide_type())
+                  : call("stencil_skewed_tile", wide_type(),
+                         {columns->length(), slope, wide(block_size_), plan_->bytes, is_busy});
+    const SkewedTiles tiles(*region_, *plan_, block_size_ * plan_->slope, width);
+
+    Block body = {tiles.around(steps_at_front(tiles))};
+    std::ranges::move(carried_updates(), std::back_inserter(body));
+    Stmt blocks = loop_over(block_, window_of(time), block_size_, std::move(body));
+    blocks.location = time_->location;
+    add_note(*blocks.as<Loop>(), "several steps at once, in skewed tiles");
+    Block tiled = plan_->work_arrays;
+    tiled.push_back(std::move(blocks));
+    return {both(binary(Op::Greater, wide(block_size_), integer(1)), plan_->holds),
+            std::move(tiled),
+            {}};
+  }
+
+ private:
+  // The time loop with another body, for the steps of one block.
+  Stmt steps_of_block(Block body) {
+    const Loop& time = *time_->as<Loop>();
+    Loop steps{time.counter, time.first, time.bound, time.step, std::move(body)};
+    clip(steps, {wide(block_), wide(block_ + block_size_)}, runs_backward(time.step));
+    steps.first = wide(block_ * *constant_value(time.step));
+    return clone(*region_, {{std::move(steps), time_->location}})[0];
+  }
+
+  Block steps_at_front(const SkewedTiles& tiles) {
+    const Loop& time = *time_->as<Loop>();
+    const Polynomial done =
+        Polynomial(region_->read(time.counter)) * *constant_value(time.step) - block_;
+    const Expr first_lag =
+        plan_->slope == 1 ? wide(done) : binary(Op::Multiply, integer(plan_->slope), wide(done));
+    Block step = clipped_step(*region_, *dependences_, *plan_, scope_, first_lag,
+                              [&](const Polynomial& lag) { return tiles.windows(lag); });
+
+    Block result;
+    std::map<SymbolId, SymbolId> copies;
+    for (const SymbolId id : plan_->carried) {
+      const Symbol& own = (*region_)[id];
+      Symbol copy{.name = own.name + "_" + (*region_)[time.counter].name, .type = own.type};
+      if (own.is_field()) {
+        copy.axes = own.axes;
+        copy.nested = own.nested;
+        copy.path = own.path;
+        copy.item = own.item;
+        copy.index_type = own.index_type;
+        copy.alias_of = id;
+      }
+      copies[id] = region_->add(std::move(copy));
+      result.push_back(
+          {Declare{copies[id], own.is_field() ? std::nullopt : std::optional(region_->read(id))}});
+    }
+    rename(step, copies);
+    result.push_back(steps_of_block(std::move(step)));
+    return result;
+  }
+
+  Block carried_updates() {
+    if (plan_->carried.empty()) return {};
+    Block updates;
+    for (std::size_t n = 0; n < plan_->step.size(); ++n)
+      if (!plan_->lags[n]) updates.push_back(plan_->step[n]);
+    remove_unused(*region_, updates);
+    Block result = {steps_of_block(std::move(updates))};
+    result[0].comment = "What the tiles did to their copies.";
+    return result;
+  }
+
+  Region* region_;
+  Dependences* dependences_;
+  const Stmt* time_;
+  Scope scope_;  // Of the step.
+  const SweepPlan* plan_;
+  Polynomial block_;
+  Polynomial block_size_;
+};
+
+// A time loop goes over the same elements again and again.
+bool is_time_loop(const Region& region, const Loop& loop, const Scope& scope) {
+  const auto is_level = [&](const Expr& index) {
+    return Polynomial(index).coefficient(loop.counter).value_or(0) != 0;
+  };
+  return has_loop(loop.body) && !is_short(loop) &&
+         std::ranges::none_of(accesses(region, loop.body, scope), [&](const Access& access) {
+           return access.write && std::ranges::any_of(access.index, is_level);
+         });
+}
+
+// The most steps that the loop has, if it is one that could be tiled.
+std::optional<Expr> steps_of(Dependences& dependences, const Stmt& stmt, const Scope& scope) {
+  const Region& region = dependences.region();
+  const Loop& time = *stmt.as<Loop>();
+  if (!has_plain_header(dependences.model(), time) || std::abs(*constant_value(time.step)) != 1 ||
+      !has_signed_header(region, time) || has_threads(time.body) ||
+      !is_time_loop(region, time, inside(scope, stmt)) || dependences.is_parallel(time, scope))
+    return std::nullopt;
+  return upper_bound(dependences.model(), scope, trip_count(header(time)));
+}
+
+SweepPlan plan_steps(Region& region, Dependences& dependences, const Stmt& stmt,
+                     const Scope& scope) {
+  return plan_sweeps(region, dependences, stmt.as<Loop>()->body, inside(scope, stmt), 2,
+                     Within::Independent);
+}
+
+void run_tile_time(Region& region, Context& context) {
+  if (region.in_team) return;
+  Dependences dependences(region);
+  const LoopAction action = [&](Stmt& stmt, const Scope& scope, const std::vector<Header>& team) {
+    if (!team.empty() || stmt.as<Loop>()->schedule.threads) return true;
+    const auto steps = steps_of(dependences, stmt, scope);
+    if (!steps) return false;
+    SweepPlan plan = plan_steps(region, dependences, stmt, scope);
+    if (cost(plan.step) > context.option("most_operations") * plan.point_bytes)
+      plan.verdict &= Verdict::no("its time goes into arithmetic, not into memory");
+    const std::string name = region[stmt.as<Loop>()->counter].name;
+    if (!plan.verdict) {
+      context.refused(stmt.location, fmt::format("the {} loop is not tiled in time: {}", name,
+                                                 *plan.verdict.refusal));
+      return false;
+    }
+    context.applied(
+        stmt.location,
+        fmt::format("the {} loop is tiled in time, along {}{}: each step lags {} behind "
+                    "the last",
+                    name, plan.axes[0].name,
+                    plan.axes.size() > 1 ? " and " + plan.axes[1].name : "", plan.slope));
+    region.assumptions.add(plan.verdict.assumptions);
+    offer(stmt, TimeTiler(region, dependences, stmt, inside(scope, stmt), plan)
+                    .build(*steps, context.option("steps"), context.option("width")));
+    return true;
+  };
+  for_each_loop(dependences, region.body, nullptr, {}, action);
+}
+
+std::vector<Place> find_time_loops(Region& region) {
+  return loops_where(region, [&](const Cursor& at) {
+    return !at.in_threads && !has_threads({&at.stmt(), 1}) &&
+           is_time_loop(region, at.loop(), inside(at.scope, at.stmt()));
+  });
+}
+
+Verdict tile_time_at(Edit& edit, const Place& place) {
+  const Cursor at = edit.at(place);
+  if (edit.region.in_team) return Verdict::no("a team is already running here");
+  const auto steps = steps_of(edit.dependences, at.stmt(), at.scope);
+  if (!steps)
+    return Verdict::no("it is no sequential loop with step 1 whose length is known on entry");
+  const SweepPlan plan = plan_steps(edit.region, edit.dependences, at.stmt(), at.scope);
+  if (!edit.allows(plan.verdict)) return plan.verdict;
+  offer(at.stmt(),
+        TimeTiler(edit.region, edit.dependences, at.stmt(), inside(at.scope, at.stmt()), plan)
+            .build(*steps, edit.number("steps"), edit.number("width")));
+  return {};
+}
+
+const bool time_tiling_added = add_transformation(
+    {"TimeTiling",
+     "Runs several steps of a time loop on each part of the domain, on threads",
+     {{"steps", 0, 0, 4096, "Steps at once; 0 fits them to the cache at run time"},
+      {"width", 0, 0, 1 << 20, "Width of a tile on the second axis; 0 fits it to the cache"}},
+     find_time_loops,
+     tile_time_at,
+     {Platform::Host}});
+
+const bool tile_time_added =
+    add_pass({"TimeTiling",
+              "Runs several steps of a time loop on each part of the domain, in skewed tiles",
+              Stage::Oir,
+              {{"steps",
+                0,
+                0,
+                4096,
+                "Steps at once; 0 fits them to the cache at run time",
+                {2, 4, 8, 16, 32}},
+               {"width",
+                0,
+                0,
+                1 << 20,
+                "Width of a tile on the second axis; 0 fits it to the cache",
+                {16, 32, 64, 512, 1024}},
+               {"most_operations", 10, 0, 1000000, "The most operations for each byte of a point"}},
+              run_tile_time});
+
+}  // namespace
+}  // namespace stencilcc::passes

@@ -1,0 +1,37 @@
+// Marks each innermost parallel loop for the vectoriser.
+//
+//   for (i ...) out[i] = a[i] + b[i];    =>    for (i ...)  simd  ...
+//
+// Legal when the loop is parallel. The lanes of a vector would share an array that the body
+// declares, so such a loop is left alone, as is one that makes a call.
+
+#include <fmt/format.h>
+
+#include "passes/pipeline/pass.h"
+#include "passes/rewrites/loops.h"
+
+namespace stencilcc::passes {
+using namespace ir;
+namespace {
+
+void run_vectorize(Region& region, Context& context) {
+  Dependences dependences(region);
+  outermost_first(region.body, nullptr, [&](Block& block, const Scope& scope) {
+    for (Stmt& stmt : block) {
+      auto* loop = stmt.as<Loop>();
+      if (!loop || loop->schedule.simd || !suits_vectors(region, *loop)) continue;
+      const Verdict verdict = dependences.is_parallel(*loop, scope);
+      if (!verdict) continue;
+      region.assumptions.add(verdict.assumptions);
+      loop->schedule.simd = true;
+      context.applied(stmt.location,
+                      fmt::format("the {} loop is vectorised", region[loop->counter].name));
+    }
+  });
+}
+
+const bool vectorize_added = add_pass(
+    {"Vectorize", "Marks innermost parallel loops for SIMD", Stage::Oir, {}, run_vectorize, true});
+
+}  // namespace
+}  // namespace stencilcc::passes

@@ -1,0 +1,274 @@
+// Splits a region over the ranks of a communicator, along up to three of its axes.
+//
+//   for (t ...) {                          for (t ...) {
+//     for (j = 1; j < nj - 1; ++j)           exchange a at j - 1; await a
+//       b[j] = a[j - 1] + a[j];       =>     for (j = j_first; j < j_end; ++j)
+//     swap(a, b);                              b[j] = a[j - 1] + a[j];
+//   }                                        swap(a, b);
+//                                          }
+//
+// Legal along an axis when the loops over it are parallel but for reductions, each subscript is
+// near its point or in a narrow band, and no nest needs what another rank stores in that same nest.
+
+#include "passes/mpi/distribute.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <utility>
+#include <variant>
+
+#include "ir/analysis/extents.h"
+#include "ir/walk.h"
+#include "passes/mpi/prepare.h"
+#include "passes/mpi/rewrite.h"
+#include "passes/rewrites/loops.h"
+
+namespace stencilcc::passes {
+using namespace ir;
+namespace mpi {
+namespace {
+
+constexpr std::size_t most_dimensions = 3;
+
+struct Trial {
+  Region region;
+  std::vector<Remark> remarks;
+  std::optional<Location> sweep;
+};
+
+std::variant<Trial, Refusal> try_cuts(const Region& source, const std::vector<GridAxis>& cuts,
+                                      std::int64_t steps) {
+  Trial trial{source};
+  Region& region = trial.region;
+  Context context("", region.stage, {}, trial.remarks);
+  try {
+    Dependences dependences(region);
+    Ownership found = survey(region, dependences, cuts);
+    const Exchanges exchanges = plan_exchanges(region, dependences, found, steps, context);
+    trial.sweep = exchanges.sweep;
+    for (const GridAxis& cut : cuts)
+      region.distribution->dimensions.push_back({cut.name,
+                                                 add_entry_value(region, cut.name + "_own_first"),
+                                                 add_entry_value(region, cut.name + "_own_end")});
+    make_parts(region, dependences, found, exchanges);
+    rewrite_for_rank(region, found, exchanges, context);
+    region.distribution->traffic = add_entry_value(region, "MPI's state");
+  } catch (Refusal& obstacle) {
+    return std::move(obstacle);
+  }
+  return trial;
+}
+
+class Distributor {
+ public:
+  Distributor(Region region, Context& context) : region_(std::move(region)), context_(&context) {
+    std::vector<GridAxis> candidates = find_cuts(region_);
+    const auto skipped =
+        std::min<std::size_t>(context_->option("whole_outer_axes"), candidates.size());
+    candidates.erase(candidates.begin(), candidates.begin() + static_cast<std::ptrdiff_t>(skipped));
+    // An exchange at each level of a sweep is the last resort.
+    for (const bool allows_sweeps : {false, true}) {
+      if (best_) break;
+      obstacles_.clear();
+      for (const GridAxis& cut : candidates) {
+        if (cuts_.size() < most_dimensions)
+          add(cut, allows_sweeps);
+        else
+          left_over_.push_back(cut.name);
+      }
+    }
+  }
+
+  [[nodiscard]] bool has_obstacles() const {
+    return !obstacles_.empty() || (best_ && best_->sweep);
+  }
+  // More axes come first, and then fewer exchanges.
+  [[nodiscard]] std::pair<std::size_t, bool> merit() const {
+    return {cuts_.size(), best_ && !best_->sweep};
+  }
+
+  Region result() {
+    if (!best_) return unsplit();
+    report();
+    return std::move(best_->region);
+  }
+
+ private:
+  // A table or a profile, which each rank can hold.
+  [[nodiscard]] bool may_be_whole(SymbolId id, const GridAxis& cut) const {
+    constexpr std::int64_t small = 4096;
+    const Symbol& field = region_[id];
+    const bool is_small = field.size && constant_value(*field.size).value_or(small + 1) <= small;
+    return std::ranges::any_of(cut.axes, [&](const auto& entry) {
+      const Symbol& other = region_[entry.first];
+      return other.axes.size() > field.axes.size() ||
+             (is_small && other.size != field.size && !stored_.contains(id));
+    });
+  }
+
+  bool make_whole(SymbolId id, GridAxis& cut) const {
+    const std::set<SymbolId> group = swap_group(region_, id);
+    const auto is_member = [&](const auto& entry) {
+      return group.contains(region_.owner(entry.first));
+    };
+    return std::ranges::all_of(cut.axes,
+                               [&](const auto& entry) {
+                                 return !is_member(entry) || may_be_whole(entry.first, cut);
+                               }) &&
+           std::erase_if(cut.axes, is_member) > 0;
+  }
+
+  void add(const GridAxis& cut, bool allows_sweeps) {
+    std::vector<GridAxis> cuts = cuts_;
+    cuts.push_back(cut);
+    Region region = region_;
+    std::vector<std::int64_t> least_sizes = {12, 4};
+    std::vector<std::pair<Refusal, std::string>> whole;
+    Refusal last;
+    while (true) {
+      auto result = try_cuts(region, cuts, context_->option("steps_per_exchange"));
+      if (auto* trial = std::get_if<Trial>(&result)) {
+        if (trial->sweep && !allows_sweeps) {
+          last = {*trial->sweep, "the ranks would have to meet at each level of this loop"};
+          break;
+        }
+        best_ = std::move(*trial);
+        region_ = std::move(region);
+        cuts_ = std::move(cuts);
+        std::ranges::move(whole, std::back_inserter(whole_));
+        return;
+      }
+      const Refusal& obstacle = std::get<Refusal>(result);
+      GridAxis& blocked = cuts[obstacle.cut];
+      if (obstacle.is_flow && !least_sizes.empty() && !blocked.sizes.empty()) {
+        // Boundary statements meet on a domain of a few points.
+        region = region_;
+        for (const SymbolId id : blocked.sizes)
+          leave_out_tiny(region, region.read(id), least_sizes.back());
+        least_sizes.pop_back();
+      } else if (obstacle.field && make_whole(*obstacle.field, blocked)) {
+        whole.emplace_back(obstacle, blocked.name);
+      } else {
+        // One that names no field may only follow from making another whole.
+        last = obstacle.field || whole.empty() ? obstacle : whole[0].first;
+        break;
+      }
+    }
+    obstacles_.emplace_back(last, cut.name);
+  }
+
+  void report() {
+    std::vector<std::string> names;
+    std::ranges::transform(cuts_, std::back_inserter(names), &GridAxis::name);
+    context_->applied(
+        region_.location,
+        fmt::format("the region is split over ranks along {}{}", fmt::join(names, ", "),
+                    left_over_.empty() ? ""
+                                       : fmt::format("; three axes are the most, so not along {}",
+                                                     fmt::join(left_over_, ", "))));
+    for (const auto& [obstacle, name] : obstacles_)
+      context_->refused(obstacle.location,
+                        fmt::format("no rank splits {}: {}", name, obstacle.text));
+    for (const auto& [obstacle, name] : whole_)
+      context_->refused(obstacle.location,
+                        fmt::format("each rank holds {} whole along {}: {}",
+                                    region_[*obstacle.field].name, name, obstacle.text));
+    if (region_.shallow)
+      context_->applied(region_.location, "a domain of a few points runs the original code");
+    for (const Remark& remark : best_->remarks)
+      (context_->*(remark.applied ? &Context::applied : &Context::refused))(remark.location,
+                                                                            remark.text);
+  }
+
+  // A few statements on their own are simply run by every rank.
+  Region unsplit() {
+    std::optional<Access> example;
+    visit(region_.body, [&](const Stmt& stmt) {
+      if (example || !(stmt.as<While>() || (stmt.as<Loop>() && !is_short(*stmt.as<Loop>()))))
+        return;
+      for (const Access& access : accesses(region_, {&stmt, 1}, nullptr))
+        if (!access.index.empty() && (!example || (access.write && !example->write)))
+          example = access;
+    });
+    if (!example) {
+      context_->refused(region_.location,
+                        "every rank runs all of this region, as it has no long loop");
+      return std::move(region_);
+    }
+    const Refusal obstacle = obstacles_.empty()
+                                 ? Refusal{example->location, "no counted loop runs along " +
+                                                                  describe(region_, *example)}
+                                 : obstacles_[0].first;
+    throw InputError(obstacle.location, fmt::format("'{}' cannot be split over ranks: {}",
+                                                    region_.kernel, obstacle.text));
+  }
+
+  Region region_;
+  Context* context_;
+  std::set<SymbolId> stored_ = assigned(region_.body);
+  std::vector<GridAxis> cuts_;
+  std::optional<Trial> best_;
+  std::vector<std::string> left_over_;
+  // Each with its cut's name.
+  std::vector<std::pair<Refusal, std::string>> obstacles_;
+  std::vector<std::pair<Refusal, std::string>> whole_;
+};
+
+void run_distribute(Region& region, Context& context) {
+  if (!region.distribution) throw InputError({}, "the pass Distribute is only for --target mpi");
+  if (std::exchange(region.distribution->is_made, true)) return;
+  prepare(region);
+  Distributor chosen(region, context);
+  if (chosen.has_obstacles() && enable_decomposition(region))
+    if (Distributor eased(region, context); eased.merit() > chosen.merit())
+      chosen = std::move(eased);
+  region = chosen.result();
+}
+
+const bool distribute_added = add_pass(
+    {"Distribute",
+     "Splits the parallel axes over MPI's ranks, and adds the exchanges of halos",
+     Stage::Oir,
+     {{"steps_per_exchange", 1, 1, 16, "A time loop exchanges wider halos once in so many steps"},
+      {"whole_outer_axes", 0, 0, 5, "So many outermost axes are not split"}},
+     run_distribute});
+
+}  // namespace
+}  // namespace mpi
+
+Steps distribution_before(const Steps& steps) {
+  RunPass step{&registered_passes().at("Distribute")};
+  for (const Option& option : step.pass->options) step.options[option.name] = option.default_value;
+  const Step* last = nullptr;
+  for (const Step& each : steps)
+    if (const auto* run = std::get_if<RunPass>(&each.action); run && run->pass == step.pass)
+      last = &each;
+  if (!last) return {{step}};
+  return last == steps.data() ? Steps() : Steps{*last};
+}
+
+void with_source_strides(Region& region, const std::function<void()>& action) {
+  const auto swap_strides = [&] {
+    if (!region.distribution) return;
+    for (auto& [id, part] : region.distribution->parts)
+      for (std::size_t axis = 0; axis < part.strides.size(); ++axis)
+        std::swap(part.strides[axis], *region[id].axes[axis].stride);
+  };
+  swap_strides();
+  action();
+  swap_strides();
+}
+
+void prune_distribution(Region& region) {
+  if (!region.distribution) return;
+  std::set<SymbolId> used;
+  const Uses all = uses(region.body);
+  for (const auto* ids : {&all.read, &all.written})
+    for (const SymbolId id : *ids) used.insert(region.owner(region[id].alias_of.value_or(id)));
+  std::erase_if(region.distribution->parts,
+                [&](const auto& entry) { return !used.contains(entry.first); });
+}
+
+}  // namespace stencilcc::passes

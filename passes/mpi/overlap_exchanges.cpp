@@ -1,0 +1,199 @@
+// Works on the interior of a rank's part while its halos are on their way.
+//
+//   exchange a; await a                     exchange a
+//   for (j = j_first; j < j_end; ++j)       for (j = j_inner_first; j < j_inner_end; ++j) ...
+//     b[j] = a[j - 1] + a[j + 1];     =>    await a
+//                                           for (rim < 2) for (j in that rim) ...
+//
+// Statements that use none of the awaited fields go first as they are. Cutting up a nest is legal
+// when its loops are parallel down to the last that is cut, and each access to those fields is at a
+// constant distance from their counters.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "ir/walk.h"
+#include "passes/mpi/rewrite.h"
+#include "passes/rewrites/interchange.h"
+#include "passes/rewrites/loops.h"
+
+namespace stencilcc::passes::mpi {
+using namespace ir;
+namespace {
+
+// How far the accesses reach from a loop's counter.
+struct BoundaryStrip {
+  std::size_t dimension = 0;
+  Polynomial least;
+  Polynomial most;
+};
+
+class Overlapper {
+ public:
+  Overlapper(Region& region, Context& context) : region_(&region), context_(&context) {}
+
+  void run(Block& block, const Scope& scope) {
+    for (std::size_t n = block.size(); n-- > 1;) {
+      if (!block[n].as<Await>() || !block[n - 1].as<HaloExchange>()) continue;
+      const std::vector<Halo> halos = block[n - 1].as<HaloExchange>()->halos;
+      const std::vector<SymbolId> fields = block[n].as<Await>()->fields;
+      std::size_t at = n;
+      for (; at + 1 < block.size() && can_go_first(block[at + 1], fields); ++at)
+        std::swap(block[at], block[at + 1]);
+      if (at + 1 == block.size() || !block[at + 1].as<Loop>() || meets(block[at + 1])) continue;
+      const Verdict verdict = cut_up(block, at, scope, halos);
+      if (verdict)
+        context_->applied(block[at].location, "the interior runs while the halos are on their way");
+      else
+        context_->refused(block[at + 1].location,
+                          "this nest waits for its halos: " + *verdict.refusal);
+    }
+  }
+
+ private:
+  static bool meets(const Stmt& stmt) { return has_communication({&stmt, 1}); }
+
+  static bool can_go_first(const Stmt& stmt, const std::vector<SymbolId>& fields) {
+    return !meets(stmt) &&
+           std::ranges::none_of(fields, [&](SymbolId id) { return touches(stmt, id); });
+  }
+
+  Verdict find_rims(const std::vector<Access>& all, const Model& model, const Await& await,
+                    std::map<SymbolId, BoundaryStrip>& rims) const {
+    for (const Access& access : all) {
+      if (std::ranges::count(await.fields, access.symbol) == 0) continue;
+      const auto& dimensions = region_->distribution->parts.at(access.symbol).dimensions;
+      for (std::size_t axis = 0; axis < dimensions.size(); ++axis) {
+        if (!dimensions[axis]) continue;
+        const Polynomial index = access.index.empty() ? 0 : Polynomial(access.index[axis]);
+        const std::vector<Header> around = loops(access.scope);
+        const auto offset_from = [&](const Header& loop) {
+          return index - Polynomial(region_->read(loop.counter));
+        };
+        const auto loop = std::ranges::find_if(
+            around, [&](const Header& each) { return model.is_stable(offset_from(each).expr()); });
+        const Verdict no = Verdict::no(describe(*region_, access) + " does not move with the nest");
+        if (loop == around.end()) return no;
+        const Polynomial offset = offset_from(*loop);
+        BoundaryStrip& rim =
+            rims.try_emplace(loop->counter, BoundaryStrip{*dimensions[axis], offset, offset})
+                .first->second;
+        if (rim.dimension != *dimensions[axis] || !(offset - rim.least).as_constant()) return no;
+        if ((offset - rim.least).as_constant() < 0) rim.least = offset;
+        if ((offset - rim.most).as_constant() > 0) rim.most = offset;
+      }
+    }
+    return {};
+  }
+
+  // The loops from the outermost to the last that has rims.
+  static std::vector<Stmt*> band_of(Stmt& nest, const std::map<SymbolId, BoundaryStrip>& rims) {
+    std::vector<Stmt*> band;
+    std::size_t found = 0;
+    for (Stmt* stmt = &nest; stmt && found < rims.size();) {
+      Loop& loop = *band.emplace_back(stmt)->as<Loop>();
+      found += rims.count(loop.counter);
+      stmt = next_in_band(loop) ? &loop.body.back() : nullptr;
+    }
+    return found == rims.size() ? band : std::vector<Stmt*>();
+  }
+
+  Verdict cut_up(Block& block, std::size_t at, const Scope& scope, const std::vector<Halo>& halos) {
+    Stmt& nest = block[at + 1];
+    const std::vector<Access> all = accesses(*region_, {&nest, 1}, scope);
+    std::set<std::size_t> crossed;
+    for (const Halo& halo : halos) {
+      if (!touches(nest, halo.into)) continue;
+      if (halo.into != halo.field)
+        return Verdict::no("it reads " + (*region_)[halo.field].name + " from afar");
+      for (std::size_t axis = 0; axis < halo.sides.size(); ++axis)
+        if (halo.sides[axis].is != HaloSide::Is::Own)
+          crossed.insert(*region_->distribution->parts.at(halo.field).dimensions[axis]);
+    }
+    if (has_effects({&nest, 1})) return Verdict::no("it has a reduction or an assertion");
+    Dependences dependences(*region_);
+    std::map<SymbolId, BoundaryStrip> rims;
+    Verdict verdict = find_rims(all, dependences.model(), *block[at].as<Await>(), rims);
+    if (!verdict) return verdict;
+    std::erase_if(rims,
+                  [&](const auto& entry) { return !crossed.contains(entry.second.dimension); });
+    const std::vector<Stmt*> band = band_of(nest, rims);
+    if (band.empty()) return Verdict::no("its loops are not directly within one another");
+    Scope where = scope;
+    for (const Stmt* level : band) {
+      const Loop& loop = *level->as<Loop>();
+      verdict &= dependences.is_parallel(loop, where);
+      if (rims.contains(loop.counter) &&
+          (constant_value(loop.step) != 1 ||
+           !dependences.model().is_stable(binary(Op::Less, loop.first, loop.bound))))
+        verdict &= Verdict::no("a loop does not count up by one between fixed bounds");
+      where = inside(where, *level);
+    }
+    if (!verdict) return verdict;
+    region_->assumptions.add(verdict.assumptions);
+    Stmt outer = split_off_rims(nest, band, rims, dependences.model());
+    std::swap(block[at], block[at + 1]);
+    block.insert(block.begin() + static_cast<std::ptrdiff_t>(at) + 2, std::move(outer));
+    return verdict;
+  }
+
+  // Leaves the interior in the nest. One copy serves all the rims.
+  Stmt split_off_rims(Stmt& nest, const std::vector<Stmt*>& band,
+                      const std::map<SymbolId, BoundaryStrip>& rims, const Model& model) {
+    const SymbolId counter =
+        region_->add({.name = "rim", .type = int_type(), .role = Role::Counter});
+    Loop outer{counter, integer(0), integer(2 * static_cast<std::int64_t>(rims.size())),
+               integer(1)};
+    outer.notes = {"the rims, which need the halos"};
+    Stmt copy = clone(*region_, {nest})[0];
+    copy.comment.clear();
+    Stmt* twin = &copy;
+    std::int64_t level = 0;
+    for (Stmt* stmt : band) {
+      Loop& inner = *stmt->as<Loop>();
+      Loop& thin = *twin->as<Loop>();
+      twin = &thin.body.back();
+      if (!rims.contains(inner.counter)) continue;
+      const BoundaryStrip& rim = rims.at(inner.counter);
+      const Dimension& own = region_->distribution->dimensions[rim.dimension];
+      const std::string name = (*region_)[inner.counter].name;
+      inner.first =
+          clipped(*region_, model, Op::Max, inner.first,
+                  Polynomial(region_->read(own.first)) - rim.least, name + "_inner_first");
+      inner.bound = clipped(*region_, model, Op::Min, inner.bound,
+                            Polynomial(region_->read(own.end)) - rim.most, name + "_inner_end");
+      for (const auto& [bound, word] :
+           {std::pair(&thin.first, "first"), std::pair(&thin.bound, "end")}) {
+        const SymbolId id = region_->add({.name = name + "_rim_" + word, .type = wide_type()});
+        const Expr value =
+            call(fmt::format("stencil_rim_{}", word), wide_type(),
+                 {region_->read(counter), integer(level), *bound, inner.first, inner.bound});
+        outer.body.push_back({Declare{id, value}, nest.location});
+        *bound = region_->read(id);
+      }
+      ++level;
+    }
+    add_note(*nest.as<Loop>(), "the interior, while the halos are on their way");
+    outer.body.push_back(std::move(copy));
+    return {std::move(outer), nest.location};
+  }
+
+  Region* region_;
+  Context* context_;
+};
+
+void run_overlap(Region& region, Context& context) {
+  Overlapper overlapper(region, context);
+  innermost_first(region.body, nullptr,
+                  [&](Block& block, const Scope& scope) { overlapper.run(block, scope); });
+}
+
+const bool overlap_added = add_pass({"OverlapExchanges",
+                                     "Works on a rank's interior while its halos are on their way",
+                                     Stage::Oir,
+                                     {},
+                                     run_overlap});
+
+}  // namespace
+}  // namespace stencilcc::passes::mpi

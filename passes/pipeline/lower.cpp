@@ -1,0 +1,187 @@
+#include "passes/pipeline/lower.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "ir/analysis/dependence.h"
+#include "ir/analysis/reductions.h"
+#include "ir/simplify.h"
+#include "ir/walk.h"
+#include "passes/gpu/steps.h"
+#include "passes/gridtools/computations.h"
+#include "passes/gridtools/steps.h"
+#include "passes/mpi/distribute.h"
+#include "passes/normalize/steps.h"
+#include "passes/rewrites/dead_code.h"
+#include "passes/rewrites/loops.h"
+#include "passes/rewrites/tiles.h"
+
+namespace stencilcc::passes {
+using namespace ir;
+namespace {
+
+// A routine of one loop is often given a factor out of the array that it updates, as in
+// `scale(n, &a[0], a)`. With no other loop to fuse or reorder, nothing is lost by allowing for
+// that.
+bool may_be_an_element(const Region& region, const Symbol& scalar) {
+  const Loop* loop = region.body.size() == 1 ? region.body[0].as<Loop>() : nullptr;
+  return region.platform == Platform::Host && loop && !has_loop(loop->body) &&
+         scalar.type.kind == Kind::Floating && scalar.spelling.starts_with('*');
+}
+
+// The analyses take a scalar in memory to be fixed if the region does not name it in a store.
+// Returns those for which no entry check can make sure, or should.
+std::set<SymbolId> protect_stable_scalars(Region& region) {
+  Dependences dependences(region);
+  const std::set<SymbolId> stored = assigned(region.body);
+  std::set<SymbolId> exposed;
+  for (const SymbolId id : region.ids()) {
+    if (region[id].is_field() || region[id].sharing == Sharing::None ||
+        !dependences.model().is_stable(region.read(id)))
+      continue;
+    for (const SymbolId target : stored) {
+      const Verdict apart = dependences.separate(id, target);
+      if (apart && !(may_be_an_element(region, region[id]) && may_overlap(region, id, target)))
+        region.assumptions.add(apart.assumptions);
+      else
+        exposed.insert(id);
+    }
+  }
+  return exposed;
+}
+
+// A promise covers the user's fields. It cannot make a scalar or a work array private.
+void check_promises(Region& region) {
+  Dependences dependences(region);
+  outermost_first(region.body, nullptr, [&](Block& block, const Scope& scope) {
+    for (Stmt& stmt : block) {
+      auto* loop = stmt.as<Loop>();
+      if (!loop || !loop->promised) continue;
+      std::vector<Access> shared = accesses(region, loop->body, inside(scope, stmt));
+      const auto is_exempt = [&](const Access& access) {
+        const Symbol& symbol = region[access.symbol];
+        return reduction_of(region, loop->body, access.symbol) ||
+               (symbol.is_field() && symbol.is_temporary());
+      };
+      std::vector<Access> work;
+      std::ranges::copy_if(shared, std::back_inserter(work), [&](const Access& access) {
+        return is_exempt(access) && region[access.symbol].is_field();
+      });
+      std::erase_if(shared, is_exempt);
+      if (const auto conflict = dependences.certain_conflict(*loop, scope, shared))
+        throw InputError(stmt.location,
+                         "this loop is marked 'map', but its iterations conflict: " + *conflict);
+      if (dependences.certain_conflict(*loop, scope, work)) loop->promised = false;
+    }
+  });
+}
+
+// Says why each loop that is left sequential is so.
+void explain_sequential_loops(Region& region, Context& context) {
+  Dependences dependences(region);
+  outermost_first(region.body, nullptr, [&](Block& block, const Scope& scope) {
+    for (const Stmt& stmt : block) {
+      if (stmt.as<While>() && stmt.location != Location())
+        context.refused(stmt.location,
+                        "this loop is sequential: its iterations cannot be counted beforehand");
+      const auto* loop = stmt.as<Loop>();
+      if (!loop || loop->schedule.threads || loop->schedule.simd ||
+          loop->schedule.spread != GpuMapping::None || !loop->schedule.kind.empty())
+        continue;
+      // The order within a strip, of chunks, tiles or blocks is of our own making.
+      const auto is_block = [&](const Stmt& part) {
+        return part.as<Loop>() && is_block_of(*part.as<Loop>(), header(*loop));
+      };
+      if (!constant_value(loop->step) ||
+          (!loop->notes.empty() && std::ranges::any_of(loop->body, is_block)) ||
+          stmt.location == Location() || (!loop->notes.empty() && has_threads(loop->body)) ||
+          reads_setting(region, loop->bound))
+        continue;
+      if (const Verdict parallel = dependences.is_parallel(*loop, scope); !parallel)
+        context.refused(stmt.location, fmt::format("the {} loop is sequential: {}",
+                                                   region[loop->counter].name, *parallel.refusal));
+    }
+  });
+}
+
+void lower_for_host(Region& region, Context& context) {
+  // While each local array still has the shape that the analysis saw.
+  with_source_strides(region, [&] { build_checks(region); });
+  prune_distribution(region);
+  place_storage(region);
+  name_offsets(region);
+  form_teams(region, context);
+}
+
+void lower_for_device(Region& region, Context& context) {
+  form_launches(region, context);
+  build_checks(region);
+  place_storage(region);
+  count_threads(region);
+  flatten_fields(region, region.body);
+  name_offsets(region);
+}
+
+void lower_for_stages(Region& region, Context& /*context*/) {
+  hoist_fixed_calls(region);
+  check_domains(region);
+  build_checks(region);
+  place_storage(region);
+  for_each_computation(region.body, [&](Stmt& stmt, const Scope&) {
+    flatten_fields(region, stmt.as<Computation>()->body);
+  });
+}
+
+}  // namespace
+
+void lower_to_gtir(Region& region, Context& context) {
+  open_calls_on_temporaries(region);
+  if (region.platform != Platform::Host) open_all_calls(region);
+  if (region.on_device()) check_device_support(region);
+  look_up_offsets(region, context);
+  name_fixed_elements(region);
+  Region source = region;
+  unwrap_remainders(region);
+  substitute_indices(region);
+  normalize_integers(region);
+  if (unwrap_remainders(region)) substitute_indices(region);
+  privatize_scalars(region, context);
+  remove_unused(region, region.body);
+  recover_axes(region);
+  recover_components(region);
+  find_extents(region);
+  if (const std::set<SymbolId> exposed = protect_stable_scalars(region); !exposed.empty()) {
+    region = std::move(source);
+    for (const SymbolId id : exposed) region[id].may_change = true;
+    lower_to_gtir(region, context);
+    return;
+  }
+  check_sizes(region);  // Now, as a pass may fold a conversion away.
+  check_promises(region);
+  region.stage = Stage::Gtir;
+}
+
+void lower_to_oir(Region& region, Context& /*context*/) {
+  if (region.on_device()) {
+    plan_transfers(region);
+    plan_scans(region);
+  }
+  region.stage = Stage::Oir;
+}
+
+void lower_for_target(Region& region, Context& context) {
+  open_calls_with_threads(region);
+  remove_unused(region, region.body);
+  explain_sequential_loops(region, context);
+  switch (region.platform) {
+    case Platform::Host:
+      return lower_for_host(region, context);
+    case Platform::Device:
+      return lower_for_device(region, context);
+    case Platform::GridTools:
+      return lower_for_stages(region, context);
+  }
+}
+
+}  // namespace stencilcc::passes

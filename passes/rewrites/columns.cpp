@@ -1,0 +1,167 @@
+#include "passes/rewrites/columns.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "ir/walk.h"
+#include "passes/rewrites/loops.h"
+
+namespace stencilcc::passes {
+using namespace ir;
+namespace {
+
+bool holds_loop(const Stmt& stmt) { return has_loop({&stmt, 1}); }
+
+class Sinker {
+ public:
+  Sinker(Region& region, const Loop& column, Expr tile, Expr width)
+      : region_(&region),
+        column_(header(column)),
+        tile_(std::move(tile)),
+        width_(std::move(width)),
+        varying_(uses(column.body).written),
+        changed_(assigned(column.body)) {
+    varying_.insert(column.counter);
+  }
+
+  // `guard` is what the column's own index must meet for the block to run.
+  Block sink(Block block, const Expr& guard) {
+    Block result;
+    Block part;
+    for (std::size_t n = 0; n < block.size(); ++n) {
+      // An assertion may be what keeps a later value from trapping.
+      if (block[n].as<Declare>() && is_uniform(*block[n].as<Declare>(), guard) &&
+          !has_effects(part)) {
+        varying_.erase(block[n].as<Declare>()->symbol);
+        result.push_back(block[n]);
+      } else if (block[n].as<Declare>() && outlives_part(block, n)) {
+        expand(block, n, result, part);
+      } else if (!holds_loop(block[n])) {
+        part.push_back(block[n]);
+      } else {
+        close(part, guard, result);
+        sink_into(block[n], guard, result);
+      }
+    }
+    close(part, guard, result);
+    return result;
+  }
+
+  Polynomial elements_per_column = 0;
+
+ private:
+  bool is_uniform(const Declare& declare, const Expr& guard) const {
+    return guard->op == Op::Literal && declare.value && !(*region_)[declare.symbol].is_field() &&
+           !changed_.contains(declare.symbol) && !any(*declare.value, [&](const Expr& node) {
+             return node->op == Op::Read && std::ranges::any_of(varying_, [&](SymbolId id) {
+                      return region_->owner(id) == region_->owner(node->symbol);
+                    });
+           });
+  }
+
+  static bool outlives_part(const Block& block, std::size_t n) {
+    const SymbolId id = block[n].as<Declare>()->symbol;
+    const auto next_loop =
+        std::find_if(block.begin() + static_cast<std::ptrdiff_t>(n), block.end(), holds_loop);
+    return std::any_of(next_loop, block.end(), [&](const Stmt& stmt) { return touches(stmt, id); });
+  }
+
+  void expand(Block& block, std::size_t n, Block& result, Block& part) {
+    const Declare declare = *block[n].as<Declare>();
+    Symbol wider = (*region_)[declare.symbol];
+    const Polynomial size = wider.size ? Polynomial(*wider.size) : 1;
+    elements_per_column = elements_per_column + size;
+    for (Axis& axis : wider.axes)
+      axis.stride = (Polynomial(*axis.stride) * Polynomial(width_)).expr();
+    wider.axes.push_back({width_, integer(1)});
+    wider.size = (size * Polynomial(width_)).expr();
+    wider.nested = false;
+    wider.index_type = wide_type();
+    const bool is_scalar = wider.axes.size() == 1;
+    const SymbolId id = region_->add(std::move(wider));
+    varying_.insert(id);
+    const Expr lane = binary(Op::Subtract, region_->read(column_.counter), tile_);
+    const auto widen = [&](const Expr& node) {
+      if (node->op != Op::Read || node->symbol != declare.symbol) return node;
+      std::vector<Expr> index = node->operands;
+      index.push_back(lane);
+      return region_->read(id, std::move(index));
+    };
+    result.push_back({Declare{id, is_scalar ? std::nullopt : declare.value}, block[n].location});
+    if (is_scalar && declare.value)
+      part.push_back(
+          {Assign{region_->read(id, {lane}), *declare.value}, block[n].location, block[n].comment});
+    rewrite(block, widen);
+  }
+
+  void sink_into(Stmt stmt, const Expr& guard, Block& result) {
+    if (auto* branch = stmt.as<If>(); branch && mentions(branch->condition, column_.counter)) {
+      const auto append = [&](Block& body, const Expr& condition) {
+        std::ranges::move(sink(std::move(body), both(guard, condition)),
+                          std::back_inserter(result));
+      };
+      append(branch->then_body, branch->condition);
+      append(branch->else_body, negation(branch->condition));
+      return;
+    }
+    for (Block* body : blocks(stmt)) *body = sink(std::move(*body), guard);
+    result.push_back(std::move(stmt));
+  }
+
+  // The statements gathered so far become a loop over the tile.
+  void close(Block& part, const Expr& guard, Block& result) {
+    if (part.empty()) return;
+    const Location location = {part[0].location.line, part[0].location.column,
+                               part.back().location.last_line};
+    if (guard->op != Op::Literal) part = {{If{guard, std::move(part), {}}, location}};
+    const SymbolId counter = region_->add((*region_)[column_.counter]);
+    rename(part, {{column_.counter, counter}});
+    result.push_back(
+        {Loop{counter, column_.first, column_.bound, column_.step, std::exchange(part, {}), true},
+         location});
+  }
+
+  Region* region_;
+  Header column_;
+  Expr tile_;
+  Expr width_;
+  std::set<SymbolId> varying_;
+  std::set<SymbolId> changed_;
+};
+
+}  // namespace
+
+Verdict may_sink(Dependences& dependences, const Loop& loop, const Scope& scope) {
+  const Region& region = dependences.region();
+  const Model& model = dependences.model();
+  Verdict verdict = dependences.is_parallel(loop, scope);
+  visit(loop.body, [&](const Stmt& stmt) {
+    const auto* inner = stmt.as<Loop>();
+    const auto* branch = stmt.as<If>();
+    if (stmt.as<While>() || stmt.as<Swap>() ||
+        (inner && (!has_plain_header(model, *inner) || header_mentions(*inner, loop.counter))) ||
+        (branch && holds_loop(stmt) && !model.is_positional(branch->condition)))
+      verdict &= Verdict::no(
+          fmt::format("line {} may run differently in each column", stmt.location.line));
+    if (const auto* declare = stmt.as<Declare>(); declare && region[declare->symbol].is_field()) {
+      verdict &= dependences.distinct_elements(declare->symbol);
+      if (declare->value && !model.is_stable(*declare->value))
+        verdict &= Verdict::no(fmt::format("{} starts from another value in each column",
+                                           region[declare->symbol].name));
+      for (const Symbol& symbol : region.symbols)
+        if (symbol.view_of == declare->symbol)
+          verdict &= Verdict::no(fmt::format("{} is used in two shapes", symbol.name));
+    }
+  });
+  return verdict;
+}
+
+Sunk sink(Region& region, Loop columns, const Expr& tile, const Expr& width) {
+  Sinker sinker(region, columns, tile, width);
+  Block body = sinker.sink(std::move(columns.body), boolean(true));
+  return {std::move(body), sinker.elements_per_column};
+}
+
+}  // namespace stencilcc::passes

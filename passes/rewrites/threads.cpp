@@ -1,0 +1,124 @@
+#include "passes/rewrites/threads.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "ir/analysis/cost.h"
+#include "ir/simplify.h"
+#include "ir/walk.h"
+#include "passes/rewrites/loops.h"
+
+namespace stencilcc::passes {
+using namespace ir;
+namespace {
+
+struct NestWork {
+  std::vector<Expr> trips;
+  std::int64_t each = 0;
+};
+
+// Whether one loop inside goes from the counter to its next value, as strip_mine() makes it.
+bool has_whole_tiles(const Loop& tiles) {
+  const Loop* inner = &tiles;
+  bool found = false;
+  while (!found && !inner->body.empty() && (inner = inner->body.back().as<Loop>()) != nullptr)
+    found = Polynomial(inner->first).as_symbol() == tiles.counter &&
+            mentions(inner->bound, tiles.counter);
+  return found;
+}
+
+// A loop over tiles or pieces, as one over the points within them. Its counter marks their start.
+std::optional<Header> parts_of(const Stmt& stmt) {
+  if (const auto* tiles = stmt.as<Loop>();
+      tiles && (!constant_value(tiles->step) || has_whole_tiles(*tiles)))
+    return Header{tiles->counter, tiles->first, tiles->bound,
+                  integer(runs_backward(tiles->step) ? -1 : 1)};
+  const auto* pieces = stmt.as<While>();
+  if (!pieces || pieces->condition->op != Op::Less) return std::nullopt;
+  const Expr& start = pieces->condition->operands[0];
+  const auto starts_there = [&](const Stmt& part) {
+    return part.as<Loop>() && part.as<Loop>()->first == start;
+  };
+  if (start->op != Op::Read || !start->type.is_integer() ||
+      std::ranges::none_of(pieces->body, starts_there))
+    return std::nullopt;
+  return Header{start->symbol, integer(0), pieces->condition->operands[1], integer(1)};
+}
+
+// The deepest nest's trip counts, with the cost of everything that is as deep.
+NestWork estimate(Model& model, const Stmt& nest, const Stmt& stmt, const Scope& scope,
+                  std::set<SymbolId> tiles) {
+  std::optional<Header> loop = parts_of(stmt);
+  if (loop)
+    tiles.insert(loop->counter);
+  else if (stmt.as<Loop>())
+    loop = header(*stmt.as<Loop>());
+  NestWork work;
+  const auto inner = blocks(stmt);
+  for (std::size_t n = 0; n < inner.size(); ++n) {
+    const Scope where = inside(scope, stmt, n);
+    for (const Stmt& child : *inner[n]) {
+      const NestWork part = estimate(model, nest, child, where, tiles);
+      if (part.trips.size() > work.trips.size())
+        work = part;
+      else if (part.trips.size() == work.trips.size())
+        work.each += part.each;
+    }
+  }
+  if (inner.empty()) work.each = cost(Block{stmt});
+  const auto is_within = [&](SymbolId id) {
+    return mentions(loop->first, id) || mentions(loop->bound, id);
+  };
+  if (!loop || std::ranges::any_of(tiles, is_within)) return work;
+  const Expr trips = trip_count(*loop);
+  constexpr std::int64_t guess = 16;
+  const bool is_stable = scope == nullptr || model.is_stable(trips);
+  const std::optional<Expr> most = is_stable ? trips : upper_bound(model, scope, trips);
+  work.trips.insert(work.trips.begin(),
+                    most.value_or(is_known_before(model, trips, nest) ? trips : integer(guess)));
+  return work;
+}
+
+Expr is_worthwhile(Model& model, const Stmt& stmt, const Scope& scope) {
+  NestWork work = estimate(model, stmt, stmt, scope, {});
+  const Loop& loop = *stmt.as<Loop>();
+  if (!parts_of(stmt) && !work.trips.empty()) work.trips[0] = trip_count(header(loop));
+  Expr points = convert(work.trips.at(0), wide_type());
+  for (std::size_t n = 1; n < work.trips.size(); ++n)
+    points = binary(Op::Multiply, points, Polynomial(work.trips[n]).expr());
+  return call("stencil_worth_threads", bool_type(),
+              {points, integer(std::max<std::int64_t>(work.each, 1))});
+}
+
+}  // namespace
+
+bool is_known_before(const Model& model, const Expr& expr, const Stmt& nest) {
+  const Region& region = model.region();
+  const std::set<SymbolId> own = declared({&nest, 1});
+  const std::set<SymbolId> changed = assigned(region.body);
+  return model.is_stable(rewrite(expr, [&](const Expr& node) {
+    if (node->op != Op::Read || own.contains(node->symbol)) return node;
+    const Symbol& symbol = region[node->symbol];
+    const bool is_named_value = symbol.role == Role::Local && !symbol.is_field() &&
+                                node->type.is_integer() && !changed.contains(node->symbol);
+    // Not a constant that would make a division look safe.
+    return is_named_value || symbol.role == Role::Counter ? integer(0, node->type) : node;
+  }));
+}
+
+void share_among_threads(Region& region, Model& model, Stmt& stmt, const Scope& scope,
+                         int collapse) {
+  Loop& loop = *stmt.as<Loop>();
+  loop.schedule.threads = true;
+  loop.schedule.collapse = collapse;
+  loop.schedule.worthwhile = is_worthwhile(model, stmt, scope);
+  // Even a team of one costs more than a short row does, and here it would for every row.
+  if (has_loop(loop.body) || std::ranges::none_of(levels(scope), &Enclosing::repeats)) return;
+  const Expr large = *std::exchange(loop.schedule.worthwhile, std::nullopt);
+  Block alone = clone(region, {stmt});
+  alone[0].as<Loop>()->schedule.threads = false;
+  alone[0].comment.clear();
+  offer(stmt, {large, {}, std::move(alone)}, &If::then_body);
+}
+
+}  // namespace stencilcc::passes

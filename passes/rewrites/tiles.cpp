@@ -1,0 +1,102 @@
+#include "passes/rewrites/tiles.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "ir/analysis/extents.h"
+#include "ir/simplify.h"
+#include "passes/rewrites/loops.h"
+
+namespace stencilcc::passes {
+using namespace ir;
+
+std::int64_t lanes_of(const Type& type) { return std::max<std::int64_t>(line_bits / type.bits, 1); }
+
+bool is_block_of(const Loop& part, const Header& blocks) {
+  return constant_value(blocks.step) > 1 && Polynomial(part.first).as_symbol() == blocks.counter;
+}
+
+Stmt strip_mine(Region& region, Stmt loop, const std::string& role,
+                std::optional<std::int64_t> size) {
+  Loop& inner = *loop.as<Loop>();
+  const std::string name = region[inner.counter].name + "_" + role;
+  // Wide, so that the step past the last tile cannot overflow.
+  const SymbolId counter = region.add({.name = name, .type = wide_type(), .role = Role::Counter});
+  const Symbol setting{.name = name + "_size", .type = wide_type(), .role = Role::Setting};
+  Loop tiles{
+      counter, inner.first, inner.bound,
+      size ? integer(*size * *constant_value(inner.step)) : region.read(region.add(setting))};
+  tiles.promised = true;  // Proved by the caller, and harder to prove of the tiles.
+  tiles.merged = std::exchange(inner.merged, {});
+  tiles.notes = std::exchange(inner.notes, {});
+  inner.first = region.read(counter);
+  inner.bound =
+      runs_backward(inner.step)
+          ? binary(Op::Max, offset_by(inner.first, *constant_value(tiles.step) + 1), inner.bound)
+          : binary(Op::Min, binary(Op::Add, inner.first, tiles.step), inner.bound);
+  // Threads or blocks take whole tiles.
+  ScheduleRequest& wish = region[inner.counter].wish;
+  region[counter].wish = {wish.run, wish.block_threads, wish.most_blocks};
+  if (wish.run != ScheduleRequest::For::Order) wish = {.simd = wish.simd, .lanes = wish.lanes};
+  Stmt result = {{}, loop.location, std::exchange(loop.comment, {})};
+  tiles.body.push_back(std::move(loop));
+  result.node = std::move(tiles);
+  return result;
+}
+
+Expr tile_size(Model& model, const Header& loop, const Scope& scope,
+               const std::vector<Header>& team, std::int64_t least,
+               const std::optional<Expr>& most) {
+  Expr others = integer(1);
+  for (const Header& outer : team) {
+    const Expr count = trip_count(outer);
+    if (model.is_stable(count))
+      others = constant_value(others) == 1 ? count : binary(Op::Multiply, others, count);
+  }
+  const Expr length = upper_bound(model, scope, trip_count(loop)).value_or(integer(least));
+  return call("stencil_tile_size", wide_type(),
+              {length, others, integer(least), most.value_or(length)});
+}
+
+Expr cache_holds(const Polynomial& elements) {
+  return call("stencil_cache_holds", wide_type(), {elements.expr(wide_type())});
+}
+
+Expr buffer_origin(const Expr& least) {
+  constexpr std::int64_t near = 16;
+  const std::int64_t value = Polynomial(least).as_constant().value_or(-1);
+  return value >= 0 && value <= near ? integer(0) : least;
+}
+
+std::optional<BufferAxis> stored_part(Model& model, const std::vector<Access>& all,
+                                      std::size_t axis) {
+  std::optional<Range> whole;
+  for (const Access& access : all) {
+    if (!access.write) continue;
+    const auto range = polynomial_range(model, access.scope, Polynomial(access.index[axis]));
+    if (!range) return std::nullopt;
+    if (!whole) whole = range;
+    whole = {simplified(model, binary(Op::Min, whole->first, range->first), nullptr),
+             simplified(model, binary(Op::Max, whole->last, range->last), nullptr)};
+  }
+  if (!whole) return std::nullopt;
+  const Expr origin = buffer_origin(whole->first);
+  return BufferAxis{axis, origin,
+                    (Polynomial(whole->last) - Polynomial(origin) + 1).expr(wide_type())};
+}
+
+SymbolId add_buffer(Region& region, const std::string& name, const Type& type,
+                    const std::vector<Expr>& lengths) {
+  Symbol buffer{.name = name, .type = type, .axes = std::vector<Axis>(lengths.size())};
+  buffer.index_type = lengths.size() > 1 ? wide_type() : int_type();
+  Expr size = integer(1);
+  for (std::size_t axis = lengths.size(); axis-- > 0;) {
+    buffer.axes[axis] = {lengths[axis], size};
+    const Expr length = Polynomial(lengths[axis]).expr(wide_type());
+    size = constant_value(size) == 1 ? length : binary(Op::Multiply, length, size);
+  }
+  buffer.size = size;
+  return region.add(std::move(buffer));
+}
+
+}  // namespace stencilcc::passes
