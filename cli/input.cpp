@@ -12,6 +12,7 @@
 #include <system_error>
 #include <utility>
 
+#include <fmt/ranges.h>
 #include "cli/catalogs.h"
 #include "cli/choosing/chooser.h"
 #include "cli/files.h"
@@ -53,6 +54,8 @@ frontend::Options frontend_options(const Options& options, const View& view) {
       .for_device = options.target->platform == ir::Platform::Device || options.target->distributes,
       .resources = clang_directory(),
       .compiler_macros = view.macros,
+      .has_openmp = view.has_openmp,
+      .only_regions = options.stages ? old_borders(*options.stages) : std::vector<ir::Location>(),
       .is_any_file = !options.launch.empty(),
       .with_interfaces = !options.bindings.empty(),
       .catalog_kernels = catalog_kernel_names()};
@@ -136,8 +139,10 @@ std::string language_of(const Options& options) {
 
 std::string caller_file(const Options& options) {
   if (options.output.empty())
-    throw UsageError(fmt::format("for --target {}, a C source gives two files, so -o is needed",
-                                 options.target->name));
+    throw UsageError(
+        options.split ? "--split gives two files, so -o is needed"
+                      : fmt::format("for --target {}, a C source gives two files, so -o is needed",
+                                    options.target->name));
   const std::string ending = ".host" + fs::path(options.file).extension().string();
   return beside_output(options, fs::path(options.output).filename().replace_extension(ending));
 }
@@ -150,11 +155,12 @@ std::string beside_output(const Options& options, const std::string& name) {
   return file;
 }
 
-Input read_input(const Options& options) {
-  if (options.database.empty() && options.parse_as.empty()) return read_input(options, {});
-  check_input(options.file);
+View stated_view(const Options& options) {
+  if (options.database.empty() && options.parse_as.empty()) return {};
+  if (!options.file.empty()) check_input(options.file);
   const Command command = stated_command(options);
-  std::string language = language_of(options);
+  std::string language =
+      options.file.empty() ? command.language_of({.value = "any.c"}) : language_of(options);
   const auto source =
       llvm::find_if(command.arguments, [](const Argument& each) { return each.flag.empty(); });
   if (source != command.arguments.end() && !options.database.empty())
@@ -163,8 +169,10 @@ Input read_input(const Options& options) {
   if (!view.obstacle.empty())
     throw ir::InputError({}, "this file cannot be translated, as " + view.obstacle);
   if (language != language_of(options)) view.clang_flags.push_back("-x" + language);
-  return read_input(options, view);
+  return view;
 }
+
+Input read_input(const Options& options) { return read_input(options, stated_view(options)); }
 
 Input read_input(const Options& options, const View& view) {
   const std::optional<fs::path> pipeline_path = pipeline_file(options.pipeline);
@@ -181,8 +189,11 @@ Input read_input(const Options& options, const View& view) {
                                   : passes::built_in_pipeline(options.pipeline, built_ins);
   std::optional<frontend::Reading> reading = frontend::parse(frontend_options(options, view));
   if (!reading) throw Reported();
-  for (frontend::Source& source : reading->sources)
+  for (frontend::Source& source : reading->sources) {
     source.dialect.marks_lines = options.line_directives;
+    source.dialect.liberty = view.liberty;
+    source.dialect.build_mark = fmt::format("{}", view.macros);
+  }
   if (options.stages) put_in_place(*options.stages, reading->sources.front(), options);
   Input input{std::move(pipeline), std::move(*reading)};
   if (options.launch.empty()) check_choices(input, options);

@@ -18,6 +18,9 @@ struct Input {
 // The frontend has reported errors, and there is no more to say.
 struct Reported {};
 
+// That of -p and --parse-as. It is empty without them.
+View stated_view(const Options& options);
+
 // Faults are thrown, among them an output that would overwrite an input. Without a view, that of -p
 // or --parse-as is taken.
 Input read_input(const Options& options);

@@ -9,15 +9,19 @@
 #include <iomanip>
 #include <sstream>
 
+#include <iostream>
 #include "cli/files.h"
+#include "cli/messages.h"
 #include "cli/options.h"
 #include "ir/analysis/extents.h"
-#include "ir/kept_call.h"
+#include "ir/calls.h"
 #include "ir/text/annotate.h"
+#include "ir/text/format_1.h"
 #include "ir/text/parse.h"
 #include "ir/text/print.h"
 #include "ir/text/syntax.h"
 #include "ir/verify.h"
+#include "passes/boundary/steps.h"
 
 namespace stencilcc::cli {
 namespace {
@@ -59,7 +63,7 @@ void cover_accesses(ir::Region& region, const std::string& file) {
   std::map<ir::SymbolId, std::vector<ir::Access>> all;
   // A library node's body does not say which elements it touches, and its extents are kept.
   const auto is_call = [](const ir::Enclosing* level) {
-    return level->condition && ir::is_library_condition(*level->condition);
+    return level->condition && (*level->condition)->intrinsic == ir::Intrinsic::GoesOn;
   };
   for (ir::Access& access : ir::accesses(region, region.body, nullptr))
     if (!access.index.empty() && std::ranges::none_of(ir::levels(access.scope), is_call))
@@ -97,17 +101,56 @@ void check_fit(const StageInput& stages, const ir::Region& region, const Options
   if (region.stage != ir::Stage::Oir) return;
   if (options.makes_choices() || options.profile || options.tune || options.view)
     fail("OIR is past all passes; to choose, tune, profile or view, start from an earlier stage");
-  if (region.verification.has_value() != options.verify)
-    fail("OIR takes --verify if, and only if, it was emitted with it");
 }
-
-}  // namespace
 
 std::string fingerprint_of(const frontend::Source& source) {
   std::string text;
   for (const ir::Site& site : source.sites)
     for (const ir::Instance& instance : site.instances) text += ir::print(instance.region);
   return mark_of(text);
+}
+
+void check_source(const StageInput& stages, const frontend::Source& source) {
+  const auto [of_regions, of_text] = llvm::StringRef(stages.source_mark).split('/');
+  if (mark_of_source(source).starts_with(of_regions.str() + "/") || of_text == source.text_mark)
+    return;
+  if (stages.format != 1)
+    throw ir::InputError(
+        {1, 1},
+        fmt::format(
+            "'{}' no longer reads as when this was emitted; give the same flags, or emit it again",
+            stages.source),
+        stages.file);
+  std::cerr << message(
+      stages.file, {1, 1}, "warning",
+      fmt::format("format 1 cannot show whether '{}' has changed since this was emitted; "
+                  "pass it through --emit to bring it up to date",
+                  stages.source));
+}
+
+// Format 1 has neither the layouts of structs nor the last statements that lowering adds.
+void complete(ir::Region& region, const ir::Region& source, const std::string& file) {
+  for (ir::Symbol& symbol : region.symbols) {
+    if (symbol.path.empty()) continue;
+    const auto twin = std::ranges::find_if(source.symbols, [&](const ir::Symbol& other) {
+      return other.spelling == symbol.spelling &&
+             std::ranges::equal(other.path, symbol.path, {}, &ir::Step::member, &ir::Step::member);
+    });
+    if (twin == source.symbols.end())
+      throw ir::InputError(
+          {}, fmt::format("the source has no array '{}' with those members", symbol.name), file);
+    symbol.path = twin->path;
+  }
+  if (region.stage == ir::Stage::Oir) passes::finish_statements(region);
+}
+
+}  // namespace
+
+std::string mark_of_source(const frontend::Source& source) {
+  std::string text;
+  for (const ir::Site& site : source.sites)
+    for (const ir::Instance& instance : site.instances) text += ir::print(instance.source());
+  return mark_of(text) + "/" + source.text_mark;
 }
 
 std::string stage_text(const frontend::Source& lowered, const std::string& mark,
@@ -118,10 +161,10 @@ std::string stage_text(const frontend::Source& lowered, const std::string& mark,
   text << source_word << ' ' << std::quoted(path_to_source(options)) << ' ' << mark << ' '
        << (is_edited ? "edited" : fingerprint_of(lowered)) << '\n';
   for (const ir::Site& site : lowered.sites) {
-    for (const auto& [condition, region, threaded] : site.instances) {
+    for (const ir::Instance& instance : site.instances) {
       text << '\n';
-      if (!condition.empty()) text << "# where " << condition << '\n';
-      text << ir::print(region, ir::loop_orders(region));
+      if (!instance.condition.empty()) text << "# where " << instance.condition << '\n';
+      text << ir::print(instance.region, ir::loop_orders(instance.region));
     }
   }
   return text.str();
@@ -166,29 +209,32 @@ std::optional<StageInput> read_stage_text(const std::string& file) {
   std::string printed;
   for (const auto& [first_line, part] : parts)
     printed += ir::print(result.regions.emplace_back(region_in(part, first_line, file)));
+  result.format = ir::text::version_of(parts[0].second);
   result.is_edited = mark_of(printed) != own_mark;
   return result;
 }
 
+std::vector<ir::Location> old_borders(const StageInput& stages) {
+  std::vector<ir::Location> borders;
+  if (stages.format == 1)
+    for (const ir::Region& region : stages.regions) borders.push_back(region.location);
+  return borders;
+}
+
 void put_in_place(const StageInput& stages, frontend::Source& source, const Options& options) {
-  if (fingerprint_of(source) != stages.source_mark)
-    throw ir::InputError(
-        {1, 1},
-        fmt::format(
-            "'{}' no longer reads as when this was emitted; give the same flags, or emit it again",
-            stages.source),
-        stages.file);
-  std::vector<ir::Region*> places;
+  check_source(stages, source);
+  std::vector<ir::Instance*> places;
   for (ir::Site& site : source.sites)
-    for (ir::Instance& instance : site.instances) places.push_back(&instance.region);
-  const auto kernel = [](const ir::Region* region) { return region->kernel; };
+    for (ir::Instance& instance : site.instances) places.push_back(&instance);
+  const auto kernel = [](const ir::Instance* instance) { return instance->region.kernel; };
   if (!std::ranges::equal(places, stages.regions, {}, kernel, &ir::Region::kernel))
     throw ir::InputError({}, "it must hold each of the source's regions, in order", stages.file);
-  for (std::size_t n = 0; n < places.size(); ++n) {
-    check_fit(stages, stages.regions[n], options);
-    *places[n] = stages.regions[n];
-    if (stages.is_edited && places[n]->stage == ir::Stage::Gtir)
-      cover_accesses(*places[n], stages.file);
+  for (const auto& [place, region] : llvm::zip(places, stages.regions)) {
+    check_fit(stages, region, options);
+    place->replaced = std::exchange(place->region, region);
+    if (stages.format == 1) complete(place->region, *place->replaced, stages.file);
+    if (stages.is_edited && region.stage == ir::Stage::Gtir)
+      cover_accesses(place->region, stages.file);
   }
 }
 

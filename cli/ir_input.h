@@ -18,18 +18,23 @@ struct Options;
 struct StageInput {
   std::string file;
   std::string source;
-  std::string source_mark;  // The fingerprint that the source's Definition IR had.
+  int format = 0;
+  std::string source_mark;  // The source's, when the text was first written.
   std::vector<ir::Region> regions;
   bool is_edited = false;
 };
 
-std::string fingerprint_of(const frontend::Source& source);
-// `mark` is the fingerprint of the source before it was lowered.
+// One fingerprint of its Definition IR, which outlives a comment, and one of its text, which
+// outlives a release.
+std::string mark_of_source(const frontend::Source& source);
+// `mark` is that of the source before it was lowered.
 std::string stage_text(const frontend::Source& lowered, const std::string& mark,
                        const Options& options);
 
 // Nothing if the file is no such text. These two throw ir::InputError.
 std::optional<StageInput> read_stage_text(const std::string& file);
+// The lines of its regions, if it is from a release that drew other borders.
+std::vector<ir::Location> old_borders(const StageInput& stages);
 void put_in_place(const StageInput& stages, frontend::Source& source, const Options& options);
 
 }  // namespace stencilcc::cli

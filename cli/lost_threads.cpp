@@ -36,7 +36,7 @@ std::map<ir::Location, std::string> lost_threads(const ir::Instance& instance,
   for (const ir::Location& nest : instance.threaded) {
     // These come outermost first. With none, the nest is gone or too short to share.
     const auto cause = std::ranges::find_if(remarks, [&](const passes::Remark& remark) {
-      return remark.pass == "LowerForTarget" && !remark.applied && holds(nest, remark.location);
+      return remark.topic == passes::Topic::SequentialLoop && holds(nest, remark.location);
     });
     if (cause == remarks.end() || has_threads(instance.region.body, nest)) continue;
     warnings[nest] = fmt::format(

@@ -30,6 +30,14 @@ ir::Stage stage_named(const std::string& name, std::vector<std::string> others =
   return static_cast<ir::Stage>(found - words.begin());
 }
 
+Part part_named(const std::string& name) {
+  const std::map<std::string, Part> parts = {
+      {"whole", Part::Whole}, {"kernels", Part::Kernels}, {"host", Part::Host}};
+  if (!parts.contains(name))
+    throw UsageError(passes::unknown_name("part", name, passes::keys_of(parts)));
+  return parts.at(name);
+}
+
 const emitters::Target& target_named(const std::string& name) {
   const auto& targets = emitters::registered_targets();
   if (!targets.contains(name))
@@ -119,7 +127,9 @@ class Parser {
                "Write a stage's text, the dataflow graph, or a page that shows all");
     app_.add_flag("--explain{all}", explain_,
                   "Say what was done and why; --explain=STAGE for one stage, or =kernels");
-    app_.add_flag("--cflags", options_.cflags, "Print the flags that compile the output");
+    app_.add_flag("--cflags{whole}", cflags_,
+                  "Print the flags that compile the output; =kernels or =host after --split")
+        ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
     app_.add_flag("--libs", options_.libs,
                   "Print the flags that link the output; with FILE, its catalog kernels too");
     app_.add_flag("--data-dir", options_.data_dir,
@@ -142,13 +152,16 @@ class Parser {
       throw UsageError(error.what());
     }
     for (const std::string& extra : app_.remaining()) reject(extra);
+    if (!cflags_.empty()) options_.cflags = part_named(cflags_);
     if (options_.file.empty() && !options_.has_question() && options_.launch.empty())
       throw UsageError("no input file");
-    const bool asks_about_file =
-        options_.libs && !options_.data_dir && !options_.list_passes && !options_.list_targets;
+    const bool asks_about_file = (options_.libs || !options_.database.empty()) &&
+                                 !options_.data_dir && !options_.list_passes &&
+                                 !options_.list_targets;
     if (!options_.file.empty() && options_.has_question() && !asks_about_file)
       throw UsageError(
-          "--data-dir, --list-passes, --list-targets, and --cflags without --libs, take no input "
+          "--data-dir, --list-passes, --list-targets, and --cflags without --libs or -p, take no "
+          "input "
           "file");
     if (!options_.file.empty() && options_.libs)
       forbid("--libs",
@@ -173,6 +186,8 @@ class Parser {
     app_.add_flag("--MD", wants_depfile_, "Also -MD: list what OUT depends on in OUT.d");
     last_value("--MF", "FILE", options_.depfile, "Also -MF: list it in FILE");
     last_value("--MT", "TARGET", options_.depfile_target, "Also -MT: list it for TARGET");
+    app_.add_flag("--split", options_.split,
+                  "Write the kernels to OUT, and the source that calls them beside it");
     app_.add_flag("--line-directives", options_.line_directives,
                   "Have errors, debuggers and profilers point to the source's lines");
     rest("--launch", "COMPILER ARGUMENTS...",
@@ -365,6 +380,9 @@ class Parser {
     options_.names_bindings = !bindings_.empty();
     if (options_.names_bindings)
       forbid("--bindings", {"--emit", "--tune", "--build", "--run", "--run-only"});
+    if (options_.split)
+      forbid("--split",
+             {"--emit", "--tune", "--launch", "--shared", "--build", "--run", "--run-only"});
     if (options_.names_bindings && options_.output.empty())
       throw UsageError("--bindings writes several files, so -o is needed");
     if (!wants_depfile_ && options_.depfile.empty()) {
@@ -385,6 +403,7 @@ class Parser {
   std::string target_ = "openmp";
   std::string standard_;
   std::string emit_;
+  std::string cflags_;
   bool tune_ = false;
   bool run_only_ = false;
   bool wants_depfile_ = false;

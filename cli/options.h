@@ -42,6 +42,9 @@ struct Building {
 
 enum class Picture : std::uint8_t { Dot, Html };
 
+// What a file of the output holds.
+enum class Part : std::uint8_t { Whole, Kernels, Host };
+
 struct Options {
   std::string file;                  // The source.
   std::optional<StageInput> stages;  // If FILE was IR that names it.
@@ -63,6 +66,7 @@ struct Options {
   std::set<std::string> bindings;     // Their languages.
   bool names_bindings = false;        // Otherwise they only come with --shared.
   Building building;
+  bool split = false;  // The kernels get a file of their own.
   bool line_directives = false;
   bool warnings_are_errors = false;
   bool verify = false;
@@ -78,7 +82,7 @@ struct Options {
 
   // Questions, which are answered in place of translating.
   std::string help;  // The answer to --help or --version.
-  bool cflags = false;
+  std::optional<Part> cflags;
   bool libs = false;
   bool data_dir = false;
   bool list_passes = false;

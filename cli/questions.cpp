@@ -31,7 +31,7 @@ std::vector<std::string> libs_for_kernels(const Options& options) {
 std::string build_flags(const Options& options) {
   std::vector<std::string> flags;
   if (options.cflags) {
-    flags = target_cflags(options);
+    flags = target_cflags(options, *options.cflags, stated_view(options));
     flags.insert(flags.begin(), "-I" + include_directory().string());
   }
   if (options.libs) {

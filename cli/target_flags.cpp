@@ -26,6 +26,17 @@ const emitters::Target& builds_like(const Options& options) {
   return needs_nvcc(options) ? emitters::registered_targets().at("cuda") : *options.target;
 }
 
+// No result depends on the last two, since the tuned code does not run while exceptions trap.
+Words exact_flags(const View& view) {
+  Words flags = {"-DSTENCIL_APART", "-fno-fast-math", "-ffp-contract=off", "-fno-trapping-math",
+                 "-fno-math-errno"};
+  if (view.macros.contains("__INTEL_LLVM_COMPILER"))
+    flags.insert(flags.begin(), "-fp-model=precise");
+  // It warns when one such flag overrules another.
+  if (view.macros.contains("__clang__")) flags.emplace_back("-w");
+  return flags;
+}
+
 }  // namespace
 
 bool needs_nvcc(const Options& options) {
@@ -33,9 +44,14 @@ bool needs_nvcc(const Options& options) {
          (has_stages(options) && backend_flag(options) == "-DSTENCIL_BACKEND=gpu");
 }
 
-Words target_cflags(const Options& options) {
-  Words flags = builds_like(options).cflags;
-  if (options.target->distributes) llvm::append_range(flags, mpi_flags().compile);
+Words target_cflags(const Options& options, Part part, const View& view) {
+  Words flags = options.target->distributes ? mpi_flags().compile : Words();
+  if (part == Part::Host) return flags;
+  llvm::append_range(flags, builds_like(options).cflags);
+  // Only the user's own directives need it.
+  if (needs_nvcc(options) && part == Part::Whole && view.has_openmp)
+    flags.emplace_back("-Xcompiler=-fopenmp");
+  if (!needs_nvcc(options) && part == Part::Kernels) llvm::append_range(flags, exact_flags(view));
   if (!has_stages(options)) return flags;
   flags.insert(flags.begin(), {"-isystem", gridtools_headers().string()});
   if (needs_nvcc(options)) flags.emplace_back("--expt-relaxed-constexpr");
@@ -43,12 +59,8 @@ Words target_cflags(const Options& options) {
   return flags;
 }
 
-void add_target_cflags(const Options& options, const View& view, Command& command) {
-  Words flags = target_cflags(options);
-  // The compiler may be for another processor than ours.
-  if (!view.macros.contains("__x86_64__"))
-    std::erase_if(flags, [](const std::string& flag) { return flag.starts_with("-m"); });
-  command.add_first(flags);
+void add_target_cflags(const Options& options, Part part, const View& view, Command& command) {
+  command.add(target_cflags(options, part, view));
   command.add({"-isystem", include_directory().string()});
 }
 

@@ -6,10 +6,10 @@
 
 namespace stencilcc::cli {
 
-// Less the folder of the run-time headers.
-Words target_cflags(const Options& options);
-// With that folder. They go first, so that the command's own overrule them.
-void add_target_cflags(const Options& options, const View& view, Command& command);
+// Less the folder of the run-time headers. They go after the user's own.
+Words target_cflags(const Options& options, Part part, const View& view);
+// With that folder.
+void add_target_cflags(const Options& options, Part part, const View& view, Command& command);
 Words target_libs(const Options& options);
 bool needs_nvcc(const Options& options);
 

@@ -20,10 +20,9 @@ namespace stencilcc::cli {
 struct Translation {
   std::string text;                   // The whole file, or the stage that `--emit` asks for.
   std::optional<std::string> caller;  // The source's own file, if it calls into `text`.
-  std::vector<std::string> sites;     // The code of each site.
-  std::set<std::size_t> unverified;   // The sites that `--verify` cannot compare.
-  std::set<std::string> applied;      // The passes that changed something.
-  std::set<std::string> kernels;      // The catalogs' kernels that it calls.
+
+  std::set<std::string> applied;                // The passes that changed something.
+  std::set<std::string> kernels;                // The catalogs' kernels that it calls.
   std::map<std::string, std::string> bindings;  // The files for callers, by their names.
 };
 

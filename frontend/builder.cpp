@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <iterator>
 
+#include "frontend/exact_marks.h"
 #include "ir/analysis/reductions.h"
 #include "ir/walk.h"
 
@@ -48,6 +49,8 @@ Builder::Builder(const Unit& unit, Usage& usage, const Kernel& kernel,
       comments_taken_(site.begin) {
   region_.kernel = kernel.function->getNameAsString();
   region_.in_team = surroundings.in_team;
+  region_.wraps = unit.context.getLangOpts().isSignedOverflowDefined();
+  region_.ignores_types = unit.ignores_types;
   Frame& frame = frames_.emplace_back(Frame{.function = kernel.function});
   const auto* method = llvm::dyn_cast<clang::CXXMethodDecl>(kernel.function);
   if (method && method->isImplicitObjectMemberFunction()) {
@@ -67,10 +70,6 @@ void Builder::spend() {
   if (++work_ > most_operations) refuse(Message::Limit, "2000000 operations after inlining");
   if (region_.symbols.size() > most_symbols)
     refuse(Message::Limit, "50000 variables after inlining");
-}
-
-bool Builder::in_own_text() const {
-  return unit_.extent(kernel_.function->getBody()).holds(unit_.position(current_));
 }
 
 const clang::ValueDecl* Builder::source_of(SymbolId id) const {
@@ -138,9 +137,10 @@ bool Builder::is_invariant(const Expr& expr) const {
 
 bool Builder::may_change(const Expr& expr, const std::set<SymbolId>& written) const {
   // The language lets no floating store change an integer, or the reverse, except through bytes.
-  const auto overlap = [](const ir::Symbol& a, const ir::Symbol& b) {
+  const auto overlap = [&](const ir::Symbol& a, const ir::Symbol& b) {
     return a.sharing != Sharing::None && b.sharing != Sharing::None &&
-           (a.type.is_integer() == b.type.is_integer() || std::min(a.type.bits, b.type.bits) == 8);
+           (unit_.ignores_types || a.type.is_integer() == b.type.is_integer() ||
+            std::min(a.type.bits, b.type.bits) == 8);
   };
   return ir::any(expr, [&](const Expr& node) {
     return node->op == Op::Read && std::ranges::any_of(written, [&](SymbolId id) {
@@ -153,7 +153,7 @@ bool Builder::may_change(const Expr& expr, const std::set<SymbolId>& written) co
 bool Builder::may_be_counter(SymbolId id, SymbolId counter) const {
   const ir::Symbol& symbol = region_[id];
   if (id == counter || symbol.sharing == Sharing::None || symbol.sharing == Sharing::Restrict ||
-      (symbol.type.bits != 8 &&
+      (symbol.type.bits != 8 && !unit_.ignores_types &&
        (!symbol.type.is_integer() || symbol.type.bits != region_[counter].type.bits)))
     return false;
   const clang::ValueDecl* decl = source_of(id);
@@ -173,13 +173,15 @@ bool Builder::is_seen_by_team(const clang::VarDecl* variable) const {
 }
 
 // Whether a name in a clause means this object, and not another of the same name.
-bool Builder::is_meant(const std::string& name, const Outside& object) const {
-  if (!object.decl || object.decl->getNameAsString() != name) return false;
+bool Builder::is_meant(const std::string& name, const clang::ValueDecl* decl,
+                       const std::string& spelling) const {
+  if (!decl || decl->getNameAsString() != name) return false;
   const clang::NamedDecl* found = scope_.find(name);
-  if (!found) return llvm::isa<clang::FieldDecl>(object.decl);
-  const llvm::StringRef spelling = llvm::StringRef(object.spelling).ltrim('*');
-  return found->getCanonicalDecl() == object.decl->getCanonicalDecl() &&
-         (llvm::isa<clang::VarDecl>(found) || spelling == name || spelling == "this->" + name);
+  if (!found) return llvm::isa<clang::FieldDecl>(decl);
+  const llvm::StringRef object = llvm::StringRef(spelling).ltrim('*');
+  return found->getCanonicalDecl() == decl->getCanonicalDecl() &&
+         (llvm::isa<clang::VarDecl>(found) || object == name || object == "this->" + name ||
+          object.ends_with(", *this)") || object == "this");
 }
 
 // An integer expression from before the site, if it has the same value here.
@@ -214,6 +216,9 @@ void Builder::check_invariants() {
   for (const auto& [property, field] : properties_)
     if (swapped_.contains(field) && used.contains(property)) refuse(Message::Swap);
   for (const SymbolId id : swapped_) region_[id].size.reset();
+  for (const Expr& index : fixed_indices_)
+    if (may_change(index, ir::assigned(region_.body)))
+      refuse(Message::TableOfObjects, "this array");
   for (const SymbolId id : used.written) {
     for (const Expr* expr : expressions_of(region_[id]))
       if (ir::any(*expr, [&](const Expr& node) {
@@ -238,13 +243,44 @@ void Builder::check_invariants() {
 // Whether its name, in one of the kernel's clauses, means this symbol.
 bool Builder::is_own(SymbolId id) const {
   const clang::ValueDecl* decl = source_of(id);
-  return origins_.contains(id) ? is_meant(decl->getNameAsString(), origins_.at(id))
+  return origins_.contains(id) ? is_meant(decl->getNameAsString(), decl, origins_.at(id).spelling)
                                : site_.holds(unit_.position(decl->getLocation()));
+}
+
+// The clause may name the array itself, or an object that holds it.
+void Builder::apply_scratch(SymbolId id) {
+  const Outside& origin = origins_.at(id);
+  ir::Symbol& symbol = region_[id];
+  auto names = symbol.is_field() ? origin.owners : decltype(origin.owners)();
+  names.emplace_back(origin.decl, origin.spelling);
+  for (const auto& named : names) {
+    const auto is_it = [&](const std::string& name) {
+      return is_meant(name, named.first, named.second);
+    };
+    if (std::ranges::none_of(kernel_.pragma->scratch, is_it) ||
+        usage_.touched_after(kernel_.function, named.first, site_))
+      continue;
+    symbol.is_reentered = usage_.repeats(kernel_.function, site_);
+    if (symbol.is_field() || !symbol.is_reentered) symbol.live_out = false;
+  }
+}
+
+// A compiler may fuse a product with a sum in any function that is not marked as exact.
+void Builder::note_arithmetic(Op op, const ir::Type& type) {
+  if (type.kind != ir::Kind::Floating && type.kind != ir::Kind::Complex) return;
+  const clang::FunctionDecl* function = frames_.back().function;
+  if (is_marked_exact(unit_, kernel_.function, function)) return;
+  std::set<Op>& seen = arithmetic_[function];
+  seen.insert(op == Op::Subtract ? Op::Add : op == Op::Divide ? Op::Multiply : op);
+  // Its callees' products may be inlined into it.
+  const bool has_product = std::ranges::any_of(
+      arithmetic_, [](const auto& each) { return each.second.contains(Op::Multiply); });
+  if (has_product && seen.contains(Op::Add)) facts_.inlines_arithmetic = true;
 }
 
 void Builder::describe_externals() {
   const ir::Uses used = ir::uses(region_.body);
-  const auto& scratch = kernel_.pragma->scratch;
+
   std::set<SymbolId> results;
   ir::visit(region_.body, [&](const ir::Stmt& stmt) {
     if (const auto* store = stmt.as<ir::Assign>();
@@ -261,11 +297,10 @@ void Builder::describe_externals() {
     const bool owns = origin.sharing == Sharing::None && symbol.sharing == Sharing::None;
     if (variable && owns && used.written.contains(id))
       symbol.live_out = usage_.live_after(variable, site_);
-    if (std::ranges::any_of(scratch, [&](const auto& name) { return is_meant(name, origin); }) &&
-        !usage_.touched_after(kernel_.function, origin.decl, site_))
-      symbol.live_out = false;
+    apply_scratch(id);
     if (used.written.contains(id) && !results.contains(id)) symbol.live_out = false;
     if (swapped_.contains(id) || is_seen_by_team(owns ? variable : nullptr)) symbol.live_out = true;
+    symbol.is_reentered = symbol.is_reentered && !symbol.live_out;
     if (variable && variable == origin.decl && stable_.contains(id) && symbol.type.is_integer() &&
         !llvm::isa<clang::ParmVarDecl>(variable) && variable->hasLocalStorage() &&
         variable->getType()->isIntegerType() && !usage_.of(kernel_.function).irregular)

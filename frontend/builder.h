@@ -19,6 +19,7 @@
 #include "frontend/usage.h"
 #include "frontend/value.h"
 #include "ir/region.h"
+#include "ir/site.h"
 
 namespace clang {
 class OMPExecutableDirective;
@@ -50,6 +51,9 @@ class Builder {
   // In the place of the above: the kernel's whole body, less the statements that are refused.
   ir::Region whole_function(Gaps& gaps);
   [[nodiscard]] const std::vector<std::string>& conditions() const { return premises_.conditions; }
+  [[nodiscard]] const ir::SourceFacts& facts() const { return facts_; }
+  // Statements that the spellings need, and the places before the site where they must stand.
+  [[nodiscard]] const auto& insertions() const { return insertions_; }
   [[nodiscard]] const std::set<ir::Location>& threaded() const { return threaded_; }
 
  private:
@@ -71,7 +75,7 @@ class Builder {
     std::string suffix;  // For the names of its variables.
     std::vector<Jumps> loops;
     std::optional<SymbolId> returned;
-    std::optional<SymbolId> result;
+    Shared result;
   };
 
   struct Binding {
@@ -96,10 +100,13 @@ class Builder {
   [[nodiscard]] bool may_change(const Expr& expr, const std::set<SymbolId>& written) const;
   [[nodiscard]] bool may_be_counter(SymbolId id, SymbolId counter) const;
   [[nodiscard]] bool is_seen_by_team(const clang::VarDecl* variable) const;
-  [[nodiscard]] bool is_meant(const std::string& name, const Outside& object) const;
+  [[nodiscard]] bool is_meant(const std::string& name, const clang::ValueDecl* decl,
+                              const std::string& spelling) const;
+  void apply_scratch(SymbolId id);
+  void note_arithmetic(ir::Op op, const ir::Type& type);
   std::optional<Expr> invariant(const clang::Expr* source);
   ir::Type type_of(clang::QualType type);
-  [[nodiscard]] bool in_own_text() const;
+
   [[nodiscard]] const clang::ValueDecl* source_of(SymbolId id) const;
   void spend();
   void unite_pointees();
@@ -125,11 +132,11 @@ class Builder {
   Value variable(const clang::VarDecl* decl);
   Value outside_variable(const clang::VarDecl* decl);
   Closure outside_closure(const clang::VarDecl* decl);
+  Value captured_copy(const clang::VarDecl* closure, const clang::VarDecl* captured);
   Value object(Outside outside);
   SymbolId external(const Outside& origin, ir::Symbol symbol, const std::string& role = "");
   SymbolId external_field(const Outside& origin, clang::QualType element);
   Expr extent_of(const clang::ArrayType* array, const std::string& spelling, const Outside& origin);
-  Value member(const Value& base, const clang::FieldDecl* field);
   Value load(const Value& value);
   Value decay(const Value& value);
   Value advance(const Value& pointer, const Expr& offset, ir::Op op = ir::Op::Add);
@@ -151,10 +158,21 @@ class Builder {
   void resolve_item_swaps();
   void unite_items();
 
-  // accessors.cpp
-  Value private_member(const Outside& whole, const clang::FieldDecl* field);
-  std::string first_element(const Outside& whole, const clang::CXXMethodDecl* method,
-                            SymbolId field);
+  // members.cpp
+  Value member(const Value& base, const clang::FieldDecl* field);
+  [[nodiscard]] bool can_name(const Outside& whole, const clang::FieldDecl* field) const;
+  std::string member_at(const Outside& whole, std::int64_t offset, clang::QualType type,
+                        const std::string& name);
+  Outside as_itself(Outside object);
+  Value base_conversion(const clang::CastExpr* cast, const Value& value);
+  std::optional<Value> fixed_item(const Item& item);
+  std::optional<std::string> spelled_index(const Expr& index);
+  Value binding(const clang::BindingDecl* name);
+
+  // bytes.cpp
+  std::optional<Value> bytes_of_number(const Value& pointer, clang::QualType target);
+  Expr reinterpreted(const Bytes& bytes);
+  std::optional<Value> copy_bytes(const clang::CallExpr* source);
 
   // expressions.cpp
   Value evaluate(const clang::Expr* source);
@@ -176,6 +194,9 @@ class Builder {
   // constants.cpp
   std::optional<Expr> macro_constant(const clang::Expr* source);
   std::optional<Expr> named_constant(const clang::ValueDecl* decl);
+  std::optional<Expr> fixed_local(const clang::VarDecl* variable);
+  std::optional<Expr> fixed_part(const clang::Expr* source);
+  std::optional<std::string> table_literal(const clang::VarDecl* table);
   std::vector<std::int64_t> table_entries(const clang::VarDecl* table);
   std::optional<Expr> literal(const clang::Expr* source);
   Expr constant(std::string text, clang::QualType type, std::optional<std::int64_t> value);
@@ -198,7 +219,8 @@ class Builder {
 
   // records.cpp
   Value copy(const std::string& name, clang::QualType type, const Value& value, bool constant);
-  const clang::RecordDecl* plain_record(clang::QualType type);
+  std::vector<const clang::FieldDecl*> plain_fields(clang::QualType type);
+  Value local_array(const std::string& name, clang::QualType type);
   Value blank_record(const std::string& name, clang::QualType type);
   Value listed_record(const clang::InitListExpr* list);
   Value constructed_record(const clang::CXXConstructExpr* source);
@@ -207,6 +229,7 @@ class Builder {
 
   // library.cpp
   std::optional<Value> library_call(const clang::CallExpr* source);
+  std::optional<Value> hint_call(const clang::CallExpr* source);
   std::optional<Value> container_call(const clang::CallExpr* source, const clang::Expr* object);
   std::optional<Value> complex_call(const clang::CallExpr* source);
   Value mathematics(const clang::CallExpr* source);
@@ -226,6 +249,8 @@ class Builder {
   void bind(const clang::VarDecl* decl, Value value);
   void declaration(const clang::Decl* source);
   void declare_array(const clang::VarDecl* decl);
+  void declare_variable(const clang::VarDecl* decl);
+  bool declare_table(const clang::VarDecl* decl);
   bool fill_array(const Array& array, const clang::InitListExpr* list);
   std::size_t rotation(Statements statements);
   void if_statement(const clang::IfStmt* source);
@@ -275,7 +300,13 @@ class Builder {
   std::map<const clang::VarDecl*, Binding> bindings_;
   std::vector<const clang::VarDecl*> declared_;  // Those of bindings_, in order.
   std::map<const clang::VarDecl*, Value> outside_variables_;
-  std::map<std::pair<std::string, const clang::FieldDecl*>, Value> private_members_;
+  ir::SourceFacts facts_;
+  std::map<const clang::VarDecl*, std::string> tables_;  // Constant ones with no name at the site.
+  std::map<const clang::VarDecl*, std::optional<Expr>> fixed_locals_;
+  std::set<SymbolId> fixed_symbols_;  // Those that stand for them.
+  std::map<Position, std::set<std::string>> insertions_;
+  std::vector<Expr> fixed_indices_;  // Those in spellings, which the site must leave unchanged.
+  std::map<const clang::FunctionDecl*, std::set<ir::Op>> arithmetic_;
   std::map<std::string, SymbolId> externals_;
   std::map<SymbolId, Outside> origins_;
   std::map<SymbolId, Item> items_;           // An element of each field that has a path.

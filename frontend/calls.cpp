@@ -6,7 +6,6 @@
 
 #include "frontend/builder.h"
 #include "frontend/jumps.h"
-#include "frontend/long_helpers.h"
 #include "ir/walk.h"
 
 namespace stencilcc::frontend {
@@ -32,6 +31,18 @@ bool is_leaf(const ir::Expr& expr) {
   return expr->op == Op::Literal || expr->op == Op::Constant || expr->op == Op::Read;
 }
 
+// The standard library's classes differ from one implementation to the next, so only the plainest
+// of its functions are followed.
+bool is_followed(const clang::FunctionDecl* function) {
+  const auto* method = dyn_cast<clang::CXXMethodDecl>(function);
+  const clang::NamedDecl* named =
+      method ? static_cast<const clang::NamedDecl*>(method->getParent()) : function;
+  return !named->isInStdNamespace() ||
+         llvm::is_contained({"pair", "tuple", "get", "make_pair", "make_tuple", "tie", "bit_cast",
+                             "valarray", "__shared_ptr", "__shared_ptr_access", "shared_ptr"},
+                            named->getNameAsString());
+}
+
 int count_returns(const clang::Stmt* stmt) {
   int count = isa<clang::ReturnStmt>(stmt) ? 1 : 0;
   for (const clang::Stmt* part : parts_of(stmt)) count += count_returns(part);
@@ -41,6 +52,8 @@ int count_returns(const clang::Stmt* stmt) {
 }  // namespace
 
 void Builder::check_nesting(const clang::FunctionDecl* callee) const {
+  if (!is_followed(callee) && !unit_.is_system(frames_.back().function))
+    refuse(Message::Expression, "'" + callee->getNameAsString() + "'");
   if (llvm::is_contained(llvm::map_range(frames_, std::mem_fn(&Frame::function)), callee))
     refuse(Message::Recursion, callee->getNameAsString());
   if (frames_.size() > deepest_inlining) refuse(Message::Limit, "64 nested calls");
@@ -63,8 +76,7 @@ Value Builder::call(const clang::CallExpr* source) {
   const clang::FunctionDecl* definition = nullptr;
   if (!callee->hasBody(definition) || !definition->getBody() || definition->isWeak())
     refuse(Message::UnseenFunction, name);
-  if (unit_.is_system(definition) || definition->isVariadic() || definition->isDefaulted())
-    refuse(Message::Expression, "'" + name + "'");
+  if (definition->isVariadic()) refuse(Message::Expression, "'" + name + "'");
   check_nesting(definition);
 
   std::vector<const clang::Expr*> written(source->arg_begin(), source->arg_end());
@@ -127,14 +139,7 @@ Value Builder::inline_call(const clang::Expr* source, Frame frame,
     return inline_call(source, std::move(frame), arguments, written, name);
   }
   keep_clauses(function, arguments, statements);
-  // Only in the kernel's own text is the helper's name sure to be in reach.
-  const auto* as_written = dyn_cast<clang::CallExpr>(source);
-  if (auto kept = as_written && frames_.size() == 1 && loop_depth_ > 0
-                      ? as_kept_call(region_, as_written, function, arguments, statements)
-                      : std::nullopt)
-    emit(std::move(*kept));
-  else
-    append(std::move(statements));
+  append(std::move(statements));
 
   const auto* value = result.as<Number>();
   if (!value || source->isGLValue()) return result;
@@ -200,24 +205,29 @@ Value Builder::inline_body(const std::string& name) {
 
   if (type->isReferenceType() || type->isPointerType()) refuse(Message::PointerUse);
   frame.returned = add_local("returned", ir::bool_type());
-  if (!type->isVoidType()) frame.result = add_local(name + frame.suffix, type_of(type));
+  std::optional<SymbolId> result;
+  if (scope_.type(type)) result = add_local(name + frame.suffix, type_of(type));
+  if (!type->isVoidType())
+    frame.result = share(result ? Value{Cell{region_.read(*result)}}
+                                : blank_record(name + frame.suffix, type));
   ir::Block inner = nested([&] { sequence(statements); });
   honour_jumps(region_, inner, *frame.returned);
   const bool flagged = settle_flag(inner, *frame.returned, location_);
   // With a flag, the compiler could not see that the result is always set.
-  if (frame.result) {
-    const Expr zero = ir::convert(ir::integer(0), region_[*frame.result].type);
-    emit(ir::Declare{*frame.result, flagged ? std::optional(zero) : std::nullopt});
+  if (result) {
+    const Expr zero = ir::convert(ir::integer(0), region_[*result].type);
+    emit(ir::Declare{*result, flagged ? std::optional(zero) : std::nullopt});
   }
   append(std::move(inner));
-  return frame.result ? Value{Number{region_.read(*frame.result)}} : Value{};
+  return frame.result ? load(*frame.result) : Value{};
 }
 
 void Builder::return_statement(const clang::ReturnStmt* source) {
   const Frame& frame = frames_.back();
   if (!frame.returned) refuse(Message::Jump, "return");
   if (const clang::Expr* value = source->getRetValue()) {
-    if (frame.result) assign({Cell{region_.read(*frame.result)}}, number(value));
+    if (frame.result)
+      assign_record(*frame.result, evaluate(value), frame.function->getReturnType());
     if (!frame.result) discard(value);
   }
   jump(*frame.returned);
@@ -267,6 +277,8 @@ Value Builder::hold(const std::string& name, const Value& value, std::vector<Exp
     return {Cell{cell->read.with(index)}};
   }
   Value result = value;
+  if (auto* bytes = std::get_if<Bytes>(&result.is))
+    bytes->number = number(hold(name, {Cell{bytes->number}}, borrowed));
   if (auto* array = std::get_if<Array>(&result.is)) std::ranges::for_each(array->index, keep);
   if (auto* item = std::get_if<Item>(&result.is)) std::ranges::for_each(item->index, keep);
   if (auto* pointer = std::get_if<Pointer>(&result.is)) {
@@ -287,6 +299,7 @@ Closure Builder::closure(const clang::LambdaExpr* lambda) {
     const auto* captured = dyn_cast<VarDecl>(capture.getCapturedVar());
     const std::string name = capture.getCapturedVar()->getNameAsString();
     const bool by_value = capture.getCaptureKind() == clang::LCK_ByCopy;
+    if (!captured && !by_value) continue;
     if (!captured || (by_value && lambda->isMutable())) refuse(Message::Capture, name);
     if (captured->isInitCapture()) {
       result.copies[captured] = share(copy(name, captured->getType(), evaluate(init), true));

@@ -7,6 +7,8 @@
 #include <algorithm>
 
 #include "frontend/builder.h"
+#include "frontend/layout.h"
+#include "frontend/literals.h"
 
 namespace stencilcc::frontend {
 
@@ -126,7 +128,14 @@ std::optional<ir::Expr> Builder::macro_constant(const clang::Expr* source) {
   clang::Expr::EvalResult result;
   if (!source->EvaluateAsRValue(result, unit_.context) || result.HasSideEffects)
     return std::nullopt;
+  // The compiler leaves such arithmetic for the run, and for its rounding mode.
+  if (unit_.context.getLangOpts().RoundingMath && !result.Val.isInt() &&
+      !isa<clang::FloatingLiteral>(source))
+    return std::nullopt;
   premises_.rely_on_names(source);
+  if (const auto literal = literal_of(result.Val, source->getType(), unit_.context);
+      literal && result.Val.isFloat())
+    facts_.literals[name] = *literal;
   return constant(name, source->getType(),
                   result.Val.isInt() ? to_integer(result.Val.getInt()) : std::nullopt);
 }
@@ -135,6 +144,7 @@ std::optional<ir::Expr> Builder::named_constant(const clang::ValueDecl* decl) {
   QualType type = decl->getType();
   const clang::Expr* init = nullptr;
   std::optional<std::int64_t> value;
+  std::optional<std::string> literal;
   if (const auto* enumerator = dyn_cast<clang::EnumConstantDecl>(decl)) {
     value = to_integer(enumerator->getInitVal());
     // An enumerator is promoted before any use, to a type that need not be the underlying one.
@@ -152,7 +162,10 @@ std::optional<ir::Expr> Builder::named_constant(const clang::ValueDecl* decl) {
     const clang::APValue* known = definition->evaluateValue();
     if (!known) return std::nullopt;
     if (known->isInt()) value = to_integer(known->getInt());
+    if (known->isFloat()) literal = literal_of(*known, type, unit_.context);
     if (!value && variable->hasLocalStorage() && !variable->isConstexpr()) return std::nullopt;
+    // If the output could not tell that it has changed, it crosses as a value.
+    if (literal && !premises_.try_to_rely_on_initialiser(definition)) literal.reset();
   } else {
     return std::nullopt;
   }
@@ -168,7 +181,75 @@ std::optional<ir::Expr> Builder::named_constant(const clang::ValueDecl* decl) {
   Expr result = constant(*name, type, value);
   if (value) premises_.rely_on_value(decl, result->text, *value);
   if (!value) premises_.rely_on(decl);
+  if (literal) facts_.literals[result->text] = *literal;
   return result;
+}
+
+// A compiler works out `pow(x, e)` and `exp(e)` in other ways if it knows `e`, and with other last
+// bits. So what it knows in the user's function, it must know in the kernel.
+std::optional<ir::Expr> Builder::fixed_local(const clang::VarDecl* variable) {
+  if (const auto known = fixed_locals_.find(variable); known != fixed_locals_.end())
+    return known->second;
+  std::optional<Expr>& result = fixed_locals_[variable];
+  const clang::Expr* init = variable->getInit();
+  if (!variable->hasLocalStorage() || isa<clang::ParmVarDecl>(variable) || !init ||
+      !variable->getType()->isRealFloatingType() || variable->getType().isVolatileQualified() ||
+      !usage_.never_changes(variable) || usage_.of(kernel_.function).irregular)
+    return result;
+  const Premises before = premises_;
+  try {
+    Expr value;
+    const auto is_variable = [&](const Expr& node) {
+      return node->op == Op::Read && !fixed_symbols_.contains(node->symbol);
+    };
+    if (nested([&] { value = number(init); }).empty() && !ir::any(value, is_variable)) {
+      premises_.rely_on_text(unit_.extent(init));
+      const llvm::SaveAndRestore at_entry(block_, &entry_);
+      result =
+          declare(variable->getNameAsString(), ir::convert(value, type_of(variable->getType())));
+      fixed_symbols_.insert((*result)->symbol);
+      return result;
+    }
+  } catch (const Refusal&) {
+    result.reset();
+  }
+  premises_.restore(before);
+  return result;
+}
+
+// A floating member of a constant struct.
+std::optional<ir::Expr> Builder::fixed_part(const clang::Expr* source) {
+  const auto* member = dyn_cast<clang::MemberExpr>(source->IgnoreParenImpCasts());
+  const clang::VarDecl* whole = member ? variable_of(member->getBase()) : nullptr;
+  clang::Expr::EvalResult known;
+  if (!whole || member->isArrow() || !source->getType()->isRealFloatingType() ||
+      whole->hasLocalStorage() || !source->EvaluateAsRValue(known, unit_.context) ||
+      known.HasSideEffects)
+    return std::nullopt;
+  const auto literal = literal_of(known.Val, source->getType(), unit_.context);
+  if (!literal || !premises_.try_to_rely_on_initialiser(whole)) return std::nullopt;
+  const std::string text =
+      whole->getQualifiedNameAsString() + "." + member->getMemberDecl()->getNameAsString();
+  if (facts_.literals.try_emplace(text, *literal).first->second != *literal) return std::nullopt;
+  return constant(text, source->getType(), std::nullopt);
+}
+
+// All the elements of a constant array that is short enough to be written again.
+std::optional<std::string> Builder::table_literal(const clang::VarDecl* table) {
+  constexpr std::int64_t most_bytes = 1 << 16;
+  const QualType type = table->getType();
+  const clang::VarDecl* definition = nullptr;
+  const clang::Expr* init = table->getAnyInitializer(definition);
+  if (!init || init->isValueDependent() || isa<clang::ParmVarDecl>(table) || table->isWeak() ||
+      !type.isConstant(unit_.context) || type.isVolatileQualified() ||
+      (!type->isConstantArrayType() && std_argument(type, "array").isNull()) ||
+      !scope_.type(type->isArrayType() ? unit_.context.getBaseElementType(type)
+                                       : container_element(type)) ||
+      (bytes_of(unit_.context, type) > most_bytes && scope_.spell(table)))
+    return std::nullopt;
+  const clang::APValue* known = definition->evaluateValue();
+  auto literal = known ? literal_of(*known, type, unit_.context) : std::nullopt;
+  return literal && premises_.try_to_rely_on_initialiser(definition) ? literal : std::nullopt;
 }
 
 std::vector<std::int64_t> Builder::table_entries(const clang::VarDecl* table) {
@@ -181,28 +262,31 @@ std::vector<std::int64_t> Builder::table_entries(const clang::VarDecl* table) {
     return {};
   const clang::APValue* known = definition->evaluateValue();
   std::vector<std::int64_t> entries;
-  if (!known || !add_entries(*known, entries)) return {};
-  try {
-    Premises trial = premises_;
-    trial.rely_on(definition);
-    trial.rely_on_initialiser(definition);
-  } catch (const Refusal&) {
-    return {};  // The output could not tell if they had changed.
-  }
-  premises_.rely_on(definition);
-  premises_.rely_on_initialiser(definition);
+  if (!known || !add_entries(*known, entries) || !premises_.try_to_rely_on_initialiser(definition))
+    return {};
   return entries;
 }
 
 std::optional<ir::Expr> Builder::literal(const clang::Expr* source) {
   if (const auto* flag = dyn_cast<clang::CXXBoolLiteralExpr>(source))
     return ir::boolean(flag->getValue());
-  if (const auto* real = dyn_cast<clang::FloatingLiteral>(source))
-    return Expr({.type = type_of(source->getType()), .text = token_at(unit_, real->getLocation())});
+  // The token of a user-defined literal has the suffix, which its operator stands for already.
+  const auto is_plain = [](llvm::StringRef token) {
+    return !token.empty() &&
+           token.find_first_not_of("0123456789abcdefABCDEFxXpPlLuU.+-") == llvm::StringRef::npos;
+  };
+  if (const auto* real = dyn_cast<clang::FloatingLiteral>(source)) {
+    std::string text = token_at(unit_, real->getLocation());
+    if (!is_plain(text) ||
+        (source->getType()->isSpecificBuiltinType(clang::BuiltinType::LongDouble) &&
+         !llvm::StringRef(text).ends_with_insensitive("l")))
+      text = *literal_of(clang::APValue(real->getValue()), source->getType(), unit_.context);
+    return Expr({.type = type_of(source->getType()), .text = text});
+  }
   if (const auto* whole = dyn_cast<clang::IntegerLiteral>(source)) {
     const auto value = to_integer(llvm::APSInt(whole->getValue(), true));
     const std::string text = token_at(unit_, whole->getLocation());
-    if (!text.empty() && llvm::isDigit(text[0]))
+    if (is_plain(text) && llvm::isDigit(text[0]))
       return Expr({.type = type_of(source->getType()), .value = value, .text = text});
   }
   if (const auto* parameter = dyn_cast<clang::SubstNonTypeTemplateParmExpr>(source)) {
@@ -240,7 +324,7 @@ bool Builder::assertion(const clang::Expr* source) {
     return false;
   const clang::Expr* test = asserted(source);
   if (!test) return false;
-  if (!unit_.macro("assert", site_.begin)) refuse(Message::Hidden, "assert");
+
   // The message in `assert(ok && "why")` is always true.
   if (const auto* both = dyn_cast<clang::BinaryOperator>(test->IgnoreParenImpCasts());
       both && both->getOpcode() == clang::BO_LAnd &&

@@ -122,6 +122,8 @@ class Recorder : public PPCallbacks, public CommentHandler {
   void MacroExpands(const Token& name, const MacroDefinition& definition, SourceRange range,
                     const MacroArgs* /*arguments*/) override {
     if (!is_users(sources_.getSpellingLoc(name.getLocation()))) return;
+    if (name.getIdentifierInfo()->isStr("__LINE__") || name.getIdentifierInfo()->isStr("__FILE__"))
+      directives_.reads_line_numbers = true;
     if (is_subject(range.getBegin()) && is_subject(range.getEnd()) &&
         is_hint(definition.getMacroInfo())) {
       const Extent use{range.getBegin().getRawEncoding(),
@@ -142,11 +144,16 @@ class Recorder : public PPCallbacks, public CommentHandler {
   }
 
   void MacroDefined(const Token& name, const MacroDirective* /*directive*/) override {
-    barrier(name.getLocation(), "#define");
-  }
-  void MacroUndefined(const Token& name, const MacroDefinition& /*definition*/,
-                      const MacroDirective* /*directive*/) override {
-    barrier(name.getLocation(), "#undef");
+    const SourceLocation at = name.getLocation();
+    if (sources_.isWrittenInBuiltinFile(at) && !sources_.isWrittenInCommandLineFile(at)) return;
+    const std::string text = name.getIdentifierInfo()->getName().str();
+
+    FileID outermost = sources_.getFileID(at);
+    while (sources_.getIncludeLoc(outermost).isValid())
+      outermost = sources_.getFileID(sources_.getIncludeLoc(outermost));
+    if (outermost != sources_.getMainFileID() &&
+        (is_users(at) || sources_.isWrittenInCommandLineFile(at)))
+      directives_.early_macros.insert(text);
   }
   void InclusionDirective(SourceLocation hash, const Token& /*token*/, StringRef name,
                           bool /*angled*/, CharSourceRange range, OptionalFileEntryRef file,
@@ -181,14 +188,15 @@ class Recorder : public PPCallbacks, public CommentHandler {
         "GCC unroll",  "GCC novector", "unroll",      "nounroll", "clang loop",
         "vector",      "novector",     "simd",        "_CRI",     "loop_count",
         "stencil map", "prefetch",     "forceinline", "nofusion"};
-    if (starts("omp")) {
+    if (starts("omp") && preprocessor_.getLangOpts().OpenMP != 0) {
       directives_.openmp.insert(at);
-    } else if (std::ranges::any_of(hints, starts)) {
+    } else if (starts("omp") || std::ranges::any_of(hints, starts)) {
       const auto close = StringRef(bytes(sources_, at), line.end - at).find("\")");
       const bool whole = hash || close == StringRef::npos;
       directives_.loop_hints.push_back(
           {at, whole ? line.end : at + static_cast<Position>(close) + 2});
-    } else if (!starts("scop") && !starts("endscop") && !starts("stencil")) {
+    } else if (starts("STDC") || starts("clang fp") || starts("float_control") ||
+               starts("fp_contract") || starts("fenv")) {
       barrier(location, "#pragma " + text);
     }
   }
@@ -233,6 +241,8 @@ class Recorder : public PPCallbacks, public CommentHandler {
 
   void SourceRangeSkipped(SourceRange range, SourceLocation /*end*/) override {
     if (!is_users(range.getBegin())) return;
+    directives_.skipped[range.getBegin().getRawEncoding()] =
+        read_line(preprocessor_, range.getEnd().getRawEncoding() - 1).end;
     // The second reading of a guarded header is no alternative to the first.
     if (!directives_.conditionals.empty() && directives_.conditionals.back().include_guard &&
         directives_.conditionals.back().extent.holds(range.getBegin().getRawEncoding()))
@@ -375,6 +385,9 @@ Position Unit::next_code(Position at) const {
     const char next = *bytes(sources, at);
     if (const auto comment = directives.comments.find(at); comment != directives.comments.end()) {
       at = comment->second;
+    } else if (const auto branch = directives.skipped.find(at);
+               branch != directives.skipped.end()) {
+      at = branch->second;
     } else if (next == '#') {
       at = read_line(preprocessor, at).end;
     } else if (llvm::isSpace(next)) {

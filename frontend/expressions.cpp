@@ -1,6 +1,7 @@
 // Operators and conversions. Side effects become statements, in the order in which they happen.
 #include <algorithm>
 
+#include <fmt/format.h>
 #include "frontend/builder.h"
 #include "ir/walk.h"
 
@@ -37,6 +38,7 @@ std::vector<ir::Expr> pending(const Value& value) {
   if (const auto* cell = value.as<Cell>()) return cell->read->operands;
   if (const auto* array = value.as<Array>()) return array->index;
   if (const auto* item = value.as<Item>()) return item->index;
+  if (const auto* bytes = value.as<Bytes>()) return bytes->number->operands;
   if (const auto* address = value.as<Address>()) return pending(*address->target);
   std::vector<ir::Expr> result;
   if (const auto* pointer = value.as<Pointer>()) {
@@ -68,6 +70,7 @@ Value Builder::evaluate(const clang::Expr* source) {
   const llvm::SaveAndRestore deeper(depth_, depth_ + 1);
   if (depth_ > deepest_nesting) refuse(Message::Limit, "1000 levels of nesting");
   spend();
+  if (source->containsErrors()) refuse(Message::Expression, "this expression");
   if (const auto value = macro_constant(source)) return {Number{*value}};
   if (const auto value = literal(source)) return {Number{*value}};
   return dispatch(source);
@@ -108,9 +111,7 @@ Value Builder::dispatch(const clang::Expr* source) {
 
   if (const auto* name = dyn_cast<DeclRefExpr>(source)) {
     if (const auto* decl = dyn_cast<VarDecl>(name->getDecl())) return variable(decl);
-    if (const auto* part = dyn_cast<BindingDecl>(name->getDecl());
-        part && part->getHoldingVar() && bindings_.contains(part->getHoldingVar()))
-      return variable(part->getHoldingVar());
+    if (const auto* part = dyn_cast<BindingDecl>(name->getDecl())) return binding(part);
     if (const auto value = named_constant(name->getDecl())) return {Number{*value}};
     refuse(Message::Expression, "'" + name->getDecl()->getNameAsString() + "'");
   }
@@ -126,6 +127,16 @@ Value Builder::dispatch(const clang::Expr* source) {
   }
   if (const auto* select = dyn_cast<ConditionalOperator>(source)) {
     if (select->getType()->isPointerType()) refuse(Message::PointerUse);
+    if (select->getType()->isRecordType() && !scope_.type(select->getType()) &&
+        select->isPRValue()) {
+      const Value chosen = blank_record("chosen", select->getType());
+      const Expr test = condition(select->getCond());
+      const auto take = [&](const clang::Expr* arm) {
+        return nested([&] { assign_record(chosen, evaluate(arm), select->getType()); });
+      };
+      emit(ir::If{test, take(select->getTrueExpr()), take(select->getFalseExpr())});
+      return chosen;
+    }
     const ir::Type type = type_of(select->getType());
     return {Number{choice(
         condition(select->getCond()),
@@ -135,8 +146,11 @@ Value Builder::dispatch(const clang::Expr* source) {
   if (const auto* list = dyn_cast<InitListExpr>(source)) {
     if (list->getNumInits() == 1 && (list->isTransparent() || list->getType()->isScalarType()))
       return evaluate(list->getInit(0));
-    if (list->getType()->isRecordType()) return listed_record(list);
+    if (list->getType()->isRecordType() || list->getType()->isConstantArrayType())
+      return listed_record(list);
   }
+  if (isa<ImplicitValueInitExpr>(source) && !scope_.type(source->getType()))
+    return blank_record("part", source->getType());
   if (isa<ImplicitValueInitExpr, CXXScalarValueInitExpr>(source) ||
       (isa<InitListExpr>(source) && cast<InitListExpr>(source)->getNumInits() == 0))
     return {Number{ir::cast(ir::integer(0), type_of(source->getType()))}};
@@ -225,7 +239,11 @@ Value Builder::conversion(const CastExpr* cast) {
   const auto* implicit = dyn_cast<ImplicitCastExpr>(cast);
   switch (cast->getCastKind()) {
     case CK_LValueToRValue:
+      if (const auto value = fixed_part(cast)) return {Number{*value}};
       return load(evaluate(operand));
+    case CK_LValueBitCast:
+    case CK_LValueToRValueBitCast:
+      return {Number{reinterpreted({number(operand), type_of(cast->getType())})}};
     case CK_ArrayToPointerDecay:
       return decay(evaluate(operand));
     case CK_PointerToBoolean:
@@ -243,9 +261,11 @@ Value Builder::conversion(const CastExpr* cast) {
       if (!implicit && cast->isPRValue() && scope_.type(cast->getType())) break;
       return evaluate(operand);
     case CK_BitCast:
+      return pointer_conversion(cast);
     case CK_DerivedToBase:
     case CK_UncheckedDerivedToBase:
-      return pointer_conversion(cast);
+    case CK_BaseToDerived:
+      return base_conversion(cast, evaluate(operand));
     case CK_IntegralCast:
     case CK_IntegralToBoolean:
     case CK_IntegralToFloating:
@@ -262,23 +282,7 @@ Value Builder::conversion(const CastExpr* cast) {
       refuse(Message::Expression, "this conversion");
   }
   const ir::Type type = type_of(cast->getType());
-  ir::Expr value = number(operand);
-  if (unit_.cplusplus() && (value->op == Op::Constant || !value->operands.empty())) {
-    // What is printed may still have the enumeration's type. That is promoted to another than the
-    // underlying one, and may not meet a floating operand.
-    const auto* enumeration = operand->getType()->getAs<EnumType>();
-    if (enumeration && !enumeration->isScopedEnumeralType() && type == value->type) {
-      if (value->op != Op::Constant)
-        value = ir::cast(value, type_of(enumeration->getDecl()->getPromotionType()));
-      else if (!implicit || implicit->isPartOfExplicitCast() || value->type != ir::int_type())
-        value = constant("static_cast<" + type.spelling + ">(" + value->text + ")", cast->getType(),
-                         value->value);
-    }
-    const NamedDecl* named = value->op == Op::Constant ? scope_.find(value->text) : nullptr;
-    if (type.kind == ir::Kind::Floating &&
-        (enumeration || isa_and_nonnull<EnumConstantDecl>(named)))
-      return {Number{ir::cast(value, type)}};
-  }
+  const ir::Expr value = number(operand);
   if (implicit && !implicit->isPartOfExplicitCast())
     return {Number{type == ir::bool_type() ? truth(value) : ir::convert(value, type)}};
   // Clang converts before it casts, and only the cast has the type as it was written.
@@ -292,22 +296,22 @@ Value Builder::conversion(const CastExpr* cast) {
 Value Builder::pointer_conversion(const CastExpr* cast) {
   Value value = evaluate(cast->getSubExpr());
   const QualType to = cast->getType()->getPointeeType();
-  if (!cast->path_empty()) {
-    const auto* address = value.as<Address>();
-    const auto* whole = (address ? *address->target : value).as<Outside>();
-    if (!whole) refuse(Message::PointerUse);
-    Outside base = *whole;
-    for (const clang::CXXBaseSpecifier* step : cast->path()) {
-      const clang::CXXRecordDecl* derived = base.type->getAsCXXRecordDecl();
-      if (step->getAccessSpecifier() != clang::AS_public && !in_own_text())
-        refuse(Message::Private, step->getType().getAsString());
-      base.derived.push_back(derived);
-      base.type = step->getType().withCVRQualifiers(base.type.getCVRQualifiers());
-    }
-    return address ? Value{Address{share({base})}} : Value{base};
-  }
+
   if (to.isNull() || to.isVolatileQualified()) refuse(Message::PointerUse);
   if (to->isVoidType()) return value;
+  if (const auto* address = value.as<Address>(); address && address->origin &&
+                                                 address->origin->type->isVoidPointerType() &&
+                                                 scope_.type(to) && !to->isEnumeralType()) {
+    Outside typed = *address->origin;
+    typed.spelling =
+        fmt::format("STENCILCC_AS({}*, {})", ir::built_in(type_of(to), unit_.cplusplus()).spelling,
+                    typed.spelling);
+    typed.type = unit_.context.getPointerType(to);
+    typed.variable = nullptr;
+    return load({typed});
+  }
+  if (cast->getCastKind() == clang::CK_BitCast)
+    if (const auto bytes = bytes_of_number(value, to)) return *bytes;
   const auto* pointer = value.as<Pointer>();
   if (!pointer) {
     if (cast->getCastKind() != clang::CK_NoOp) refuse(Message::PointerUse);
@@ -421,7 +425,9 @@ Value Builder::binary(const BinaryOperator* source) {
     return advance(parts[0], number(parts[1]), *op);
   }
   const auto parts = operands({left, right});
-  return typed(ir::binary(*op, number(parts[0]), number(parts[1])));
+  const Expr result = ir::binary(*op, number(parts[0]), number(parts[1]));
+  note_arithmetic(*op, result->type);
+  return typed(result);
 }
 
 Value Builder::assign(const Value& target, const Expr& value) {
@@ -458,6 +464,7 @@ Value Builder::assignment(const BinaryOperator* source) {
     value =
         ir::binary(*operator_of(BinaryOperator::getOpForCompoundAssignment(source->getOpcode())),
                    ir::convert(old, type), value);
+    note_arithmetic(value->op, value->type);
   }
   Value result = assign(parts[1], value);
   return source->isGLValue() ? result : load(result);

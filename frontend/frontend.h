@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -27,6 +28,10 @@ struct Options {
   std::string resources;    // The folder above Clang's own headers.
   // What the compiler of the output predefines, if that is known.
   std::map<std::string, std::string> compiler_macros;
+  bool has_openmp = true;  // False if its directives are known to be dormant.
+  // If not empty, the only runs of statements that may be regions: those of IR text from a release
+  // that drew other borders.
+  std::vector<ir::Location> only_regions;
   // The file is any of a build's. So the kernels in its headers are translated too, and it is no
   // error if there are none, or if Clang cannot parse it.
   bool is_any_file = false;
@@ -47,7 +52,13 @@ struct Source {
   std::vector<ir::Site> sites;   // In the order of the file; none overlap.
   std::vector<Stretch> pragmas;  // Our own.
   std::vector<ir::Interface> interfaces;
-  std::vector<std::string> given_macros;  // Those that a flag defines.
+  std::multimap<std::size_t, std::string> insertions;  // Text for the kernels' own lines.
+  std::set<std::string> early_macros;  // Those that a flag or a forced header defines.
+  std::set<std::string> identifiers;   // All that the file and its headers use.
+  // The user's own with the run-time headers' prefix, and whether each is declared at file scope.
+  std::map<std::string, bool> clashing_names;
+  bool reads_line_numbers = false;  // As with __LINE__.
+  std::string text_mark;            // A hash of the file, the user's headers and the -D flags.
 };
 
 // An `#include` that was carried out, or passed over because it had been.
@@ -71,11 +82,10 @@ bool is_c(const Options& options);
 // Diagnostics go to standard error. After an error there is no result.
 std::optional<Reading> parse(const Options& options);
 
-// The file with each site replaced by its formatted code, without our pragmas, and with
-// `preamble` as its first lines. If the dialect marks lines, each line is tied to its origin.
-std::string splice(const Source& source, const std::vector<std::string>& replacements,
-                   const std::string& preamble,
-                   const std::map<std::size_t, std::string>& insertions = {});
+// The file with each site's code around its statements, without our pragmas, and with `preamble` as
+// its first lines. If the dialect marks lines, each line is tied to its origin.
+std::string splice(const Source& source, const std::vector<ir::SiteCode>& sites,
+                   const std::string& preamble);
 
 // Lays out declarations that were made from the source.
 std::string format_file(const Source& source, const std::string& code);

@@ -33,7 +33,7 @@ bool Builder::index_space_loop(const clang::CXXForRangeStmt* source) {
   for (const auto& [range, text, index] : llvm::zip(ranges, written, point->bindings())) {
     const std::string name = index->getNameAsString();
     std::vector<Expr> parts;  // The first value, the bound and the step.
-    for (const clang::FieldDecl* field : plain_record(text->getType())->fields())
+    for (const clang::FieldDecl* field : plain_fields(text->getType()))
       parts.push_back(pin(name + "_" + field->getNameAsString(), number(member(range, field))));
     const std::int64_t step = ir::constant_value(with_values(parts[2])).value_or(0);
     if (step == 0 || std::abs(step) > (1 << 30))

@@ -4,7 +4,9 @@
 //   a[j][i]               =>    a[j, i]
 #include <algorithm>
 
+#include <fmt/format.h>
 #include "frontend/builder.h"
+#include "frontend/layout.h"
 #include "ir/path.h"
 #include "ir/walk.h"
 
@@ -101,7 +103,12 @@ Item Builder::first_item(Item whole) {
   } else {
     refuse(Message::TableOfObjects, whole.array.name);
   }
-  whole.path.push_back({holder});
+  if (!outermost && holder == Holder::Container) {
+    const auto pointers = vector_pointers(unit_.context, type);
+    if (!pointers) refuse(Message::TableOfObjects, whole.array.name);
+    whole.path.back().offset += *pointers;
+  }
+  whole.path.push_back({holder, "", bytes_of(unit_.context, whole.type)});
   whole.axes.push_back(axis);
   whole.index.push_back(ir::integer(0));
   return whole;
@@ -131,6 +138,7 @@ std::optional<Value> Builder::advance_item(const Address& pointer, const Expr& s
 }
 
 Value Builder::item_value(const Item& item) {
+  if (auto object = fixed_item(item)) return *object;
   if (!scope_.type(item.type)) return {item};
   if (item.type->isScopedEnumeralType()) refuse(Message::Type, item.type.getAsString());
   const SymbolId id = item_field(item, type_of(item.type));
@@ -154,7 +162,7 @@ ir::SymbolId Builder::item_field(const Item& item, const ir::Type& type) {
     if (!llvm::StringRef("[]()").contains(letter)) symbol.name += letter == '.' ? '_' : letter;
   if (item.path[0].holder == Holder::Container) symbol.address = member_spelling(array, "data()");
 
-  if (members.ends_with("()")) {
+  if (item.path.back().length_unit > 0) {
     symbol.sharing = Sharing::None;  // Nothing in a region resizes a row.
   } else if (ir::table_axes(symbol) == 0) {
     if (item.path[0].holder == Holder::Array && array.sharing != Sharing::Any)
@@ -168,10 +176,14 @@ ir::SymbolId Builder::item_field(const Item& item, const ir::Type& type) {
     if (item.path[0].holder == Holder::Container || array.type->isConstantArrayType())
       symbol.size = size_of({array}, type_of(unit_.context.getSizeType()));
   }
+  premises_.rely_on_layout(array.type);
+  if (!array.is_mirrored && item.path[0].bytes > 0 &&
+      (has_members(item) || item.path.back().holder == Holder::Container))
+    premises_.rely_on_size(postfix(array.spelling) + "[0]", {}, item.path[0].bytes);
   // With no declaration as its origin, it is never taken for work space.
   const SymbolId id =
       external({.spelling = array.spelling, .type = unit_.context.VoidTy, .through = array.through},
-               std::move(symbol), members);
+               std::move(symbol), members + fmt::format("@{}", item.path.back().offset));
   items_.try_emplace(id, item);
   return id;
 }
@@ -179,14 +191,18 @@ ir::SymbolId Builder::item_field(const Item& item, const ir::Type& type) {
 Value Builder::item_member(Item item, const clang::FieldDecl* field) {
   const std::string name = field->getNameAsString();
   if (!clang::declaresSameEntity(item.type->getAsRecordDecl(), field->getParent()) ||
-      field->isBitField() || field->getParent()->isUnion() || name.empty() ||
-      field->getType()->isReferenceType())
+      field->isBitField() || field->getParent()->isUnion() || field->getType()->isReferenceType())
     refuse(Message::Type, field->getParent()->getNameAsString());
-  if (!in_own_text() && !scope_.can_access(field)) refuse(Message::Private, name);
+
   if (field->getType().isVolatileQualified()) refuse(Message::Volatile, name);
   premises_.rely_on(field);
   premises_.rely_on_branches(unit_.extent(field->getParent()->getSourceRange()));
-  item.path.back().member += "." + name;
+  // Two bases may have members of one name.
+  const bool is_inherited = item.path.back().offset != 0 && item.path.back().member.empty();
+  item.path.back().offset += offset_of(field);
+  item.path.back().member +=
+      "." + name +
+      (is_inherited || name.empty() ? fmt::format("_{}", item.path.back().offset) : "");
   item.type = field->getType();
   return item_value(item);
 }
@@ -202,12 +218,17 @@ Value Builder::element_address(const Expr& element) {
 std::optional<ir::Expr> Builder::item_count(const Value& container, const ir::Type& type) {
   const auto* item = container.as<Item>();
   const auto* outside = container.as<Outside>();
-  if (!item && !(outside && outside->type->isArrayType())) return std::nullopt;
+  if (!item && !(outside && (outside->type->isArrayType() || is_a(outside->type, "array"))))
+    return std::nullopt;
   if (const auto length = fixed_length(unit_.context, item ? item->type : outside->type))
     return ir::cast(ir::integer(*length, ir::wide_type()), type);
   if (!item || !is_a(item->type, "vector") || has_members(*item)) refuse(Message::PointerUse);
   Item size = *item;
+  const auto pointers = vector_pointers(unit_.context, item->type);
+  if (!pointers) refuse(Message::PointerUse);
   size.path.back().member = ".size()";
+  size.path.back().offset += *pointers;
+  size.path.back().length_unit = bytes_of(unit_.context, container_element(item->type));
   return region_.read(item_field(size, type), size.index);
 }
 
@@ -270,6 +291,10 @@ void Builder::resolve_item_swaps() {
           fields.emplace(stand_in, id).second)
         continue;
       if (symbol.spelling == array || llvm::is_contained(symbol.through, array) ||
+          llvm::any_of(symbol.through,
+                       [&](const std::string& each) {
+                         return subscripts(each, array) || each.starts_with("(" + array + " + ");
+                       }) ||
           symbol.spelling == member_spelling(whole.array, "size()"))
         refuse(Message::Swap);
     }

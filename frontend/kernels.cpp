@@ -10,7 +10,9 @@
 #include <deque>
 
 #include "frontend/builder.h"
+#include "frontend/exact_marks.h"
 #include "frontend/interfaces.h"
+#include "frontend/names.h"
 #include "frontend/requests.h"
 #include "frontend/sites.h"
 
@@ -78,9 +80,7 @@ class Translator {
       report({Message::IncludedTwice, kernels.front().pragma->location}, false);
       return {};
     }
-    if (!kernels.empty() || unit_.file == sources.getMainFileID())
-      source_.dialect = {unit_.cplusplus(), unit_.context.getLangOpts().CPlusPlus17 != 0,
-                         unit_.macro_names()};
+    if (!kernels.empty() || unit_.file == sources.getMainFileID()) describe_names(unit_, source_);
     for (const Kernel& kernel : kernels)
       if (!kernel.scop) annotated_[kernel.function] = kernel.pragma;
     for (const Kernel& kernel : kernels) translate(kernel);
@@ -304,7 +304,7 @@ class Translator {
         }
         instance.template_arguments[name] = value;
         if (value.getKind() == TemplateArgument::Type && can_name(value.getAsType(), pattern)) {
-          tests.push_back(fmt::format("stencil_same<{}, {}>", name,
+          tests.push_back(fmt::format("stencilcc_same<{}, {}>::value_", name,
                                       value.getAsType().getCanonicalType().getAsString(policy)));
         } else if (value.getKind() == TemplateArgument::Integral &&
                    !cast<ValueDecl>(parameter)->getType()->getContainedAutoType()) {
@@ -339,6 +339,12 @@ class Translator {
     source_.sites.push_back(std::move(site));
   }
 
+  void insert(Position at, const std::string& text) {
+    const auto [first, last] = source_.insertions.equal_range(at - start_);
+    if (std::none_of(first, last, [&](const auto& old) { return old.second == text; }))
+      source_.insertions.emplace(at - start_, text);
+  }
+
   void translate(const Kernel& kernel) {
     const int errors_before = reported_errors_;
     const bool is_template = kernel.function->isTemplated();
@@ -363,6 +369,8 @@ class Translator {
           merge(std::move(site));
           translated = true;
         }
+        for (const auto& [at, statements] : findings.insertions)
+          for (const std::string& statement : statements) insert(at, " " + statement);
         translated = translated || findings.shared_loops > 0;
         for (const Refusal& error : findings.errors) {
           if (error.message == Message::UnbalancedScop) report(error, true);
@@ -374,6 +382,8 @@ class Translator {
         report(refusal, !translated);
       }
     }
+    if (translated)
+      for (const auto& [at, mark] : exact_marks(unit_, kernel.function)) insert(at, mark);
     // Another of the build's files may use a header's template.
     if (!instantiated && unit_.file != unit_.sources.getMainFileID()) return;
     if (!translated && refusals.empty()) refusals = calls;
@@ -392,22 +402,10 @@ class Translator {
     for (const Pragma& pragma : unit_.directives.pragmas)
       if (unit_.is_in_file(pragma.location))
         all.push_back({pragma.extent.begin - start_, pragma.extent.end - start_});
-    for (ir::Site& site : source_.sites) {
-      // A site that begins with our pragma takes the white space before it too.
+    // A site that begins with our pragma takes the white space before it too.
+    for (ir::Site& site : source_.sites)
       for (const Stretch& pragma : all)
         if (pragma.begin < site.begin && site.begin < pragma.end) site.begin = pragma.begin;
-      std::size_t copied = site.begin;
-      const auto copy_up_to = [&](std::size_t end) {
-        for (; copied < end; ++copied)
-          if (source_.text.compare(copied, 2, "\r\n") != 0) site.original += source_.text[copied];
-      };
-      for (const Stretch& pragma : all) {
-        if (pragma.begin < site.begin || pragma.begin >= site.end) continue;
-        copy_up_to(pragma.begin);
-        copied = pragma.end;
-      }
-      copy_up_to(site.end);
-    }
     source_.pragmas = all;
   }
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "frontend/builder.h"
+#include "frontend/literals.h"
 #include "ir/path.h"
 #include "ir/polynomial.h"
 
@@ -17,25 +18,6 @@ using llvm::is_contained;
 using llvm::StringRef;
 
 namespace {
-
-// Pure, but for errno and the floating-point flags.
-bool is_mathematical(StringRef name) {
-  static const std::set<StringRef> names = {
-      "abs",   "acos",      "acosh",     "arg",   "asin",       "asinh",    "atan",   "atan2",
-      "atanh", "cabs",      "carg",      "cbrt",  "ccos",       "ceil",     "cexp",   "cimag",
-      "clog",  "conj",      "copysign",  "cos",   "cosh",       "cpow",     "creal",  "csin",
-      "csqrt", "erf",       "erfc",      "exp",   "exp10",      "exp2",     "expm1",  "fabs",
-      "fdim",  "floor",     "fma",       "fmax",  "fmin",       "fmod",     "hypot",  "ilogb",
-      "imag",  "isfinite",  "isinf",     "isnan", "isinf_sign", "isnormal", "j0",     "j1",
-      "labs",  "ldexp",     "lerp",      "llabs", "llrint",     "llround",  "log",    "log10",
-      "log1p", "log2",      "logb",      "lrint", "lround",     "midpoint", "norm",   "polar",
-      "pow",   "nearbyint", "nextafter", "real",  "remainder",  "rint",     "round",  "scalbn",
-      "sin",   "signbit",   "sinh",      "sqrt",  "tan",        "tanh",     "tgamma", "trunc",
-      "y0",    "y1",        "huge_val",  "inf"};
-  name.consume_front("__builtin_");
-  return names.contains(name) ||
-         ((name.ends_with("f") || name.ends_with("l")) && names.contains(name.drop_back()));
-}
 
 std::optional<Op> complex_operator(clang::OverloadedOperatorKind kind) {
   using namespace clang;
@@ -88,15 +70,19 @@ std::optional<Value> Builder::library_call(const CallExpr* source) {
     const ir::Type type = type_of(source->getType());
     const auto value = source->getIntegerConstantExpr(unit_.context);
     const std::string text = fmt::format("std::numeric_limits<{}>::{}", type.spelling, name);
-    return Value{Number{constant(unit_.macro(name, site_.begin) ? "(" + text + ")()" : text + "()",
-                                 source->getType(), value ? value->tryExtValue() : std::nullopt)}};
+    const std::string spelling = unit_.macro(name, site_.begin) ? "(" + text + ")()" : text + "()";
+    if (clang::Expr::EvalResult known; source->EvaluateAsRValue(known, unit_.context))
+      if (const auto literal = literal_of(known.Val, source->getType(), unit_.context);
+          literal && !value)
+        facts_.literals[spelling] = *literal;
+    return Value{
+        Number{constant(spelling, source->getType(), value ? value->tryExtValue() : std::nullopt)}};
   }
   if (method) return std::nullopt;
 
-  if (name == "__builtin_expect") {
-    if (source->getArg(1)->HasSideEffects(unit_.context)) return std::nullopt;
-    return evaluate(source->getArg(0));
-  }
+  if (auto value = hint_call(source)) return value;
+  if (name == "memcpy" || name == "__builtin_memcpy")
+    if (auto value = copy_bytes(source)) return value;
   if (is_std(callee, "swap") && source->getNumArgs() == 2) {
     const auto parts = operands({source->getArg(0), source->getArg(1)});
     swap(parts[0], parts[1]);
@@ -109,9 +95,34 @@ std::optional<Value> Builder::library_call(const CallExpr* source) {
   if (is_contained({"memset", "memcpy"}, name) ||
       (callee->isInStdNamespace() && is_contained({"fill", "fill_n", "copy", "copy_n"}, name)))
     return block_operation(source, name);
-  const bool selects = is_std(callee, "min") || is_std(callee, "max") || is_std(callee, "clamp");
-  if (selects || is_mathematical(name)) return mathematics(source);
+  const ir::Intrinsic function = ir::intrinsic_named(name);
+  const bool selects = function == ir::Intrinsic::Min || function == ir::Intrinsic::Max ||
+                       function == ir::Intrinsic::Clamp;
+  // A library in another namespace may mean anything by the same name.
+  if (ir::is_mathematical(function) && function > ir::Intrinsic::Reinterpret &&
+      (callee->isInStdNamespace() ||
+       (!selects && (callee->isExternC() || callee->getBuiltinID() != 0))))
+    return mathematics(source);
   return std::nullopt;
+}
+
+// Those that tell a compiler something, or change only an expression's category.
+std::optional<Value> Builder::hint_call(const CallExpr* source) {
+  const clang::FunctionDecl* callee = source->getDirectCallee();
+  const std::string name = callee->getNameAsString();
+  const bool gives_first = is_contained({"__builtin_expect", "__builtin_expect_with_probability",
+                                         "__builtin_assume_aligned"},
+                                        name) ||
+                           (callee->isInStdNamespace() && source->getNumArgs() == 1 &&
+                            is_contained({"move", "forward", "as_const", "assume_aligned"}, name));
+  if (!gives_first && !is_contained({"__builtin_prefetch", "_mm_prefetch", "__builtin_assume",
+                                     "__builtin_unreachable"},
+                                    name))
+    return std::nullopt;
+  for (const clang::Expr* argument : llvm::drop_begin(source->arguments(), gives_first ? 1 : 0))
+    if (argument->HasSideEffects(unit_.context, /*IncludePossibleEffects=*/false))
+      return std::nullopt;
+  return gives_first ? evaluate(source->getArg(0)) : Value{};
 }
 
 Value Builder::mathematics(const CallExpr* source) {
@@ -136,7 +147,7 @@ Value Builder::mathematics(const CallExpr* source) {
       dyn_cast<clang::DeclRefExpr>(source->getCallee()->IgnoreParenImpCasts());
   const bool in_std = callee->isInStdNamespace() ||
                       (callee_name && callee_name->getFoundDecl()->isInStdNamespace());
-  const std::string spelling = scope_.spell_library(name, in_std);
+  const std::string spelling = (in_std ? "std::" : "") + name;
   if (!selects) return {Number{ir::call(spelling, type, arguments)}};
   if (name == "clamp") {
     if (!type.is_integer()) return {Number{ir::call(spelling, type, arguments)}};
@@ -160,12 +171,17 @@ std::optional<Value> Builder::container_call(const CallExpr* source, const clang
   const std::string name = source->getDirectCallee()->getNameAsString();
   std::vector<const clang::Expr*> written = {object};
   if (source->getNumArgs() > 0) written.push_back(source->getArg(source->getNumArgs() - 1));
-  if (!is_contained({"operator[]", "data", "size", "empty", "front", "swap"}, name))
+  if (!is_contained({"operator[]", "data", "size", "empty", "front", "back", "swap"}, name))
     return std::nullopt;
   const auto parts = operands(written);
   const Value container = indirect ? dereference(parts[0]) : parts[0];
   if (name == "data") return decay(container);
   if (name == "front") return dereference(decay(container));
+  if (name == "back") {
+    const Expr size =
+        ir::cast(size_of(container, type_of(unit_.context.getSizeType())), ir::wide_type());
+    return dereference(advance(decay(container), ir::offset_by(size, -1)));
+  }
   if (name == "swap") {
     swap(container, parts[1]);
     return Value{};
@@ -184,14 +200,18 @@ std::optional<Value> Builder::owner_call(const CallExpr* source, const clang::Ex
   if (name == "operator[]") written.push_back(source->getArg(1));
   const auto parts = operands(written);
   Value pointer = parts[0];
-  if (const auto* owner = parts[0].as<Outside>()) {
+  if (parts[0].as<Outside>()) {
+    const Outside whole = as_itself(*parts[0].as<Outside>());
+    const Outside* owner = &whole;
     const QualType result = source->getType();
     pointer =
         load({Outside{.spelling = member_spelling(*owner, "get()"),
                       .name = owner->name,
                       .type = source->isGLValue() ? unit_.context.getPointerType(result) : result,
                       .through = owner->through,
-                      .decl = owner->decl}});
+                      .decl = owner->decl,
+                      .owners = owner->owners,
+                      .is_mirrored = owner->is_mirrored}});
   }
   if (name == "operator[]") pointer = advance(pointer, as_subscript(number(parts[1])));
   return source->isGLValue() ? dereference(pointer) : pointer;
@@ -227,6 +247,8 @@ std::optional<Value> Builder::complex_call(const CallExpr* source) {
   right = exact(right);
   if (!op) return assign(parts[0], right);
   const Expr result = ir::binary(*op, exact(left), right);
+  // The library's operators are functions of their own.
+  facts_.inlines_arithmetic = facts_.inlines_arithmetic || op == Op::Multiply || op == Op::Divide;
   return operation->isAssignmentOp() ? assign(parts[0], result) : Value{Number{result}};
 }
 

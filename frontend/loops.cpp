@@ -240,7 +240,8 @@ std::optional<ir::Expr> Builder::bound_of(const Expr& test, const Expr& counter,
     const bool reaches =
         step == 1 ? is_unsigned && (ir::constant_value(first) == 0 || (type.bits == 64 && rising))
                   : ir::constant_value(limit) == 0 && type.kind == Kind::Unsigned;
-    if (std::abs(step) != 1 || !alone || !(overflows || (reaches && bare(left) == counter)))
+    const bool ends = overflows && (!region_.wraps || rising);
+    if (std::abs(step) != 1 || !alone || !(ends || (reaches && bare(left) == counter)))
       return std::nullopt;
     op = step > 0 ? Op::Less : Op::Greater;
   }

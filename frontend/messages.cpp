@@ -68,7 +68,10 @@ std::string text_of(Message message, const std::string& argument) {
       {EvaluationOrder,
        "one operand changes '{}' while another uses it; split the expression into statements"},
       {Hidden, "'{}' is hidden or not yet declared at the nest; rename it, or declare it earlier"},
-      {Private, "'{}' is not accessible from the kernel; make it public, or the kernel a friend"},
+      {Atomic,
+       "'{}' is updated under 'omp atomic' or 'omp critical', and other callers may share it; use "
+       "a "
+       "'reduction', or a local variable"},
       {Directive, "'{}' is inside the nest; move it before or after the loops"},
       {MacroEdge,
        "the nest begins or ends inside a macro; let the macro expand to whole statements"},

@@ -43,7 +43,7 @@ enum class Message : std::uint8_t {
   Capture,
   EvaluationOrder,
   Hidden,
-  Private,
+  Atomic,
   Directive,
   MacroEdge,
   Unverifiable,

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "frontend/builder.h"
+#include "frontend/layout.h"
 
 namespace stencilcc::frontend {
 
@@ -27,6 +28,8 @@ Outside pointee(const Outside& pointer) {
                  .decl = pointer.decl,
                  .arrow = postfix(pointer.spelling) + "->"};
   target.through.push_back(pointer.spelling);
+  target.owners = pointer.owners;
+  target.is_mirrored = pointer.is_mirrored;
   return target;
 }
 
@@ -75,10 +78,12 @@ Value Builder::outside_variable(const VarDecl* decl) {
   if (decl->getTLSKind() != VarDecl::TLS_None || decl->hasAttr<clang::OMPThreadPrivateDeclAttr>())
     refuse(Message::Volatile, name);
   if (const auto value = named_constant(decl)) return {Number{*value}};
+  if (const auto value = fixed_local(decl)) return {Number{*value}};
   const QualType type = decl->getType().getNonReferenceType();
   if (const auto* record = type->getAsCXXRecordDecl(); record && record->isLambda())
     return {outside_closure(decl)};
   const auto spelling = scope_.spell(decl);
+  if (!spelling && declare_table(decl)) return variable(decl);
   if (!spelling) refuse(Message::Hidden, name);
   premises_.rely_on(decl);
   Sharing sharing = usage_.escapes(decl, site_) ? Sharing::Object : Sharing::None;
@@ -88,7 +93,29 @@ Value Builder::outside_variable(const VarDecl* decl) {
   return object({*spelling, name, type, sharing, {}, decl, decl});
 }
 
-// A lambda from before the site. Its copies are out of reach, so each must equal its original.
+// What a lambda from before the site holds, where its original may have changed. A variable that is
+// declared just after the lambda holds the same.
+Value Builder::captured_copy(const VarDecl* closure, const VarDecl* captured) {
+  const std::string name = captured->getNameAsString();
+  const QualType type = captured->getType().getNonReferenceType();
+  const Position end = unit_.next_code(unit_.extent(closure->getSourceRange()).end);
+  const clang::Expr* init = captured->isInitCapture() ? captured->getInit() : nullptr;
+  if (!closure->hasLocalStorage() || closure->getEndLoc().isMacroID() || !scope_.spell(closure) ||
+      !surroundings_.in_blocks.contains(closure) || unit_.text({end, end + 1}) != ";" ||
+      !type.isTriviallyCopyableType(unit_.context) || type->isArrayType() ||
+      (init && (init->HasSideEffects(unit_.context) || captured->getType()->isReferenceType() ||
+                captured->getInitStyle() != VarDecl::CInit)))
+    refuse(Message::Capture, name);
+  const std::string copy = fmt::format("stencilcc_{}_in_{}", name, closure->getNameAsString());
+  if (init) premises_.rely_on_text(unit_.extent(init));
+  std::string value = init ? unit_.text(unit_.extent(init)).str() : name;
+  if (value.find_first_of("\n#") != std::string::npos) refuse(Message::Capture, name);
+  insertions_[end + 1].insert(
+      fmt::format("__attribute__((__unused__)) const auto {} = {};", copy, value));
+  return object({.spelling = copy, .name = name + "_captured", .type = type.withConst()});
+}
+
+// A lambda from before the site.
 Closure Builder::outside_closure(const VarDecl* decl) {
   const clang::Expr* init = llvm::isa<clang::ParmVarDecl>(decl) ? nullptr : decl->getInit();
   const auto* lambda =
@@ -100,16 +127,22 @@ Closure Builder::outside_closure(const VarDecl* decl) {
     if (!capture.capturesVariable()) continue;
     const auto* captured = dyn_cast<VarDecl>(capture.getCapturedVar());
     const std::string name = capture.getCapturedVar()->getNameAsString();
-    if (!captured || captured->isInitCapture()) refuse(Message::Capture, name);
-    if (capture.getCaptureKind() != clang::LCK_ByCopy) continue;
-    if (lambda->isMutable() ||
-        usage_.changes_between(captured, unit_.position(lambda->getEndLoc()), site_))
-      refuse(Message::Capture, name);
-    if (usage_.never_changes(captured)) continue;
-    if (!scope_.type(captured->getType())) refuse(Message::Capture, name);
-    const llvm::SaveAndRestore at_entry(block_, &entry_);
-    result.copies[captured] =
-        share({Number{declare(name + "_captured", number(outside_variable(captured)))}});
+    const bool by_value = capture.getCaptureKind() == clang::LCK_ByCopy;
+    if (!by_value && !(captured && captured->isInitCapture())) continue;
+    if (!captured || lambda->isMutable()) refuse(Message::Capture, name);
+    if (captured->isInitCapture() || !scope_.spell(captured) ||
+        usage_.changes_between(captured, unit_.position(lambda->getEndLoc()), site_)) {
+      if (const auto value = named_constant(captured))
+        result.copies[captured] = share({Number{*value}});
+      else
+        result.copies[captured] = share(captured_copy(decl, captured));
+    } else if (!usage_.never_changes(captured)) {
+      const llvm::SaveAndRestore at_entry(block_, &entry_);
+      result.copies[captured] =
+          scope_.type(captured->getType())
+              ? share({Number{declare(name + "_captured", number(outside_variable(captured)))}})
+              : share(captured_copy(decl, captured));
+    }
   }
   return result;
 }
@@ -138,7 +171,8 @@ Value Builder::object(Outside outside) {
                     .type = type_of(outside.type),
                     .sharing = outside.sharing,
                     .spelling = outside.spelling};
-  symbol.address = outside.arrow ? outside.through.back() : "&" + outside.spelling;
+  symbol.address =
+      outside.arrow && !outside.through.empty() ? outside.through.back() : "&" + outside.spelling;
   const bool enumeration = unit_.cplusplus() && outside.type->isEnumeralType();
   if (enumeration)
     symbol.spelling = fmt::format("static_cast<{}>({})", symbol.type.spelling, symbol.spelling);
@@ -196,9 +230,16 @@ ir::SymbolId Builder::external_field(const Outside& origin, QualType element) {
          })))
       symbol.sharing = Sharing::Object;
   }
-  if (origin.variable && origin.decl == origin.variable && symbol.type.is_integer() &&
-      origin.through.empty())
-    symbol.entries = table_entries(origin.variable);
+  if (!std_argument(origin.type, "array").isNull() && bytes_of(unit_.context, element) > 0)
+    symbol.axes[0].extent =
+        ir::integer(bytes_of(unit_.context, origin.type) / bytes_of(unit_.context, element));
+  if (origin.variable && origin.decl == origin.variable && origin.through.empty()) {
+    if (symbol.type.is_integer()) symbol.entries = table_entries(origin.variable);
+    if (const auto literal = table_literal(origin.variable)) {
+      facts_.literals[origin.spelling] = *literal;
+      symbol.sharing = Sharing::None;
+    }
+  }
   const SymbolId id = external(origin, std::move(symbol), "field");
   if (unit_.cplusplus() && base->isEnumeralType()) read_only_.insert(id);
   if (container && region_[id].axes.size() == 1)
@@ -220,46 +261,6 @@ ir::Expr Builder::extent_of(const clang::ArrayType* array, const std::string& sp
                 .spelling = fmt::format("((long)(sizeof {0} / sizeof {0}[0]))", spelling)});
   stable_.insert(id);
   return region_.read(id);
-}
-
-Value Builder::member(const Value& base, const clang::FieldDecl* field) {
-  if (const auto* record = base.as<Record>(); record && record->members.contains(field))
-    return *record->members.at(field);
-  if (!container_element(unit_.context.getRecordType(field->getParent())).isNull())
-    refuse(Message::Type, field->getParent()->getNameAsString());
-  if (const auto* item = base.as<Item>()) return item_member(*item, field);
-  const auto* whole = base.as<Outside>();
-  const std::string name = field->getNameAsString();
-  if (!whole || field->isBitField() || field->getParent()->isUnion() || name.empty())
-    refuse(Message::Type, field->getParent()->getNameAsString());
-  for (const clang::CXXRecordDecl* derived : whole->derived)
-    if (!derived->lookup(field->getDeclName()).empty()) refuse(Message::Hidden, name);
-  // After `#define nx (grid->nx)` the member cannot be written by its name.
-  if (const clang::MacroInfo* macro = unit_.macro(name, site_.begin);
-      macro && macro->isObjectLike() &&
-      (macro->getNumTokens() != 1 ||
-       macro->getReplacementToken(0).getIdentifierInfo() != field->getIdentifier()))
-    refuse(Message::Hidden, name);
-  premises_.rely_on(field);
-  if (!in_own_text() && !scope_.can_access(field)) return private_member(*whole, field);
-
-  Outside part{member_spelling(*whole, name),
-               name,
-               field->getType(),
-               whole->sharing,
-               whole->through,
-               whole->variable,
-               field};
-  if (whole->type.isVolatileQualified()) refuse(Message::Volatile, name);
-  if (whole->type.isConstQualified() && part.type->isRecordType() && !field->isMutable())
-    part.type.addConst();
-  if (whole->arrow == "" && scope_.spell(field) == name) part.spelling = name;
-  if (part.type->isReferenceType()) {
-    part.type = part.type.getNonReferenceType();
-    part.sharing = Sharing::Any;
-    part.variable = nullptr;
-  }
-  return object(std::move(part));
 }
 
 Value Builder::load(const Value& value) {
@@ -290,7 +291,9 @@ Value Builder::decay(const Value& value) {
   first.spelling = postfix(outside->spelling) + "[0]";
   first.type = item;
   first.arrow.reset();
-  first.decl = nullptr;
+  first.owners.emplace_back(std::exchange(first.decl, nullptr), outside->spelling);
+  // An item that a variable picks may be this one.
+  if (first.sharing == Sharing::None && item->isRecordType()) first.sharing = Sharing::Object;
   return {Address{share({first}), *outside}};
 }
 
@@ -316,6 +319,10 @@ Value Builder::advance(const Value& pointer, const Expr& offset, Op op) {
     result.offset = ir::binary(op, widen(start), widen(step));
     return {result};
   }
+  if (const auto* bytes = pointer.as<Bytes>(); bytes && ir::constant_value(step)) {
+    const std::int64_t by = *ir::constant_value(step) * bytes->type.bits / 8;
+    return {Bytes{bytes->number, bytes->type, bytes->offset + (op == Op::Add ? by : -by)}};
+  }
   const auto* address = pointer.as<Address>();
   if (!address) refuse(Message::PointerUse);
   if (const auto item = advance_item(*address, step, op)) return *item;
@@ -334,6 +341,7 @@ Value Builder::dereference(const Value& pointer) {
     const auto* item = address->target->as<Item>();
     return item ? item_value(*item) : *address->target;
   }
+  if (const auto* bytes = pointer.as<Bytes>()) return {Number{reinterpreted(*bytes)}};
   const auto* moving = pointer.as<Pointer>();
   if (!moving) refuse(Message::PointerUse);
   const auto origin = origins_.find(moving->field);

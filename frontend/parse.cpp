@@ -11,7 +11,10 @@
 #include <exception>
 #include <memory>
 
+#include <clang/Basic/DiagnosticSema.h>
+#include <llvm/Support/FileSystem.h>
 #include "frontend/kernels.h"
+#include "frontend/leniency.h"
 #include "frontend/other_compiler.h"
 
 namespace stencilcc::frontend {
@@ -22,6 +25,7 @@ struct Job {
   Directives directives;
   std::vector<Source> sources;
   bool is_parsed = false;
+  bool ignores_types = false;
   std::exception_ptr failure;  // An exception must not pass through Clang.
 };
 
@@ -30,12 +34,18 @@ class Consumer : public clang::ASTConsumer {
   Consumer(clang::Preprocessor& preprocessor, Job& job) : preprocessor_(preprocessor), job_(job) {}
 
   void HandleTranslationUnit(clang::ASTContext& context) override {
-    if (context.getDiagnostics().hasErrorOccurred()) return;
+    if (context.getDiagnostics().getClient()->getNumErrors() > 0) return;
     job_.is_parsed = true;
     try {
-      const Unit unit{
-          context,         context.getSourceManager(), preprocessor_,
-          job_.directives, job_.options.for_device,    !job_.options.catalog_kernels.empty()};
+      const Options& options = job_.options;
+      const Unit unit{context,
+                      context.getSourceManager(),
+                      preprocessor_,
+                      job_.directives,
+                      options.for_device,
+                      !options.catalog_kernels.empty(),
+                      job_.ignores_types,
+                      options.only_regions.empty() ? nullptr : &options.only_regions};
       job_.sources = translate_kernels(unit, job_.options);
     } catch (...) {
       job_.failure = std::current_exception();
@@ -62,6 +72,19 @@ class Action : public clang::ASTFrontendAction {
  private:
   Job& job_;
 };
+
+// A compiler takes a lone carriage return for a line's end. So do we, by putting a line feed there.
+void mend_line_ends(const std::string& file, clang::CompilerInvocation& invocation) {
+  if (!llvm::sys::fs::is_regular_file(file)) return;
+  const auto buffer = llvm::MemoryBuffer::getFile(file);
+  if (!buffer) return;
+  std::string text = (*buffer)->getBuffer().str();
+  for (std::size_t at = 0; at < text.size(); ++at)
+    if (text[at] == '\r' && text[at + 1] != '\n') text[at] = '\n';
+  if (text != (*buffer)->getBuffer())
+    invocation.getPreprocessorOpts().addRemappedFile(
+        file, llvm::MemoryBuffer::getMemBufferCopy(text, file).release());
+}
 
 bool is_header(const Options& options) {
   return std::ranges::any_of(std::array{".h", ".hh", ".hpp", ".hxx"},
@@ -109,8 +132,9 @@ std::optional<Reading> parse(const Options& options) {
   // Only in a header does `#pragma once` keep the file from being read again.
   const std::string language = std::string(c ? "c" : "c++") + (is_header(options) ? "-header" : "");
   std::vector<std::string> command = {
-      "clang", "-fsyntax-only", "-fopenmp", "-w", "-resource-dir", options.resources, "-x",
-      language, c ? "-std=gnu17" : "-std=gnu++20",
+      "clang", "-fsyntax-only", options.has_openmp ? "-fopenmp" : "-fno-openmp", "-w",
+      "-ferror-limit=0", "-resource-dir", options.resources, "-x", language,
+      c ? "-std=gnu17" : "-std=gnu++20",
       // Older compilers accept these, so real codes have them.
       "-Wno-implicit-function-declaration", "-Wno-implicit-int", "-Wno-int-conversion",
       "-Wno-incompatible-function-pointer-types", "-Wno-c++11-narrowing", "-Wno-register"};
@@ -120,6 +144,8 @@ std::optional<Reading> parse(const Options& options) {
   Job job{options};
   const auto invocation = invocation_of(command);
   if (!invocation) return std::nullopt;
+  job.ignores_types = invocation->getCodeGenOpts().RelaxedAliasing != 0;
+  mend_line_ends(command.back(), *invocation);
   clang::CompilerInstance compiler;
   compiler.setInvocation(invocation);
   // For any file, it is only known afterwards whether Clang's complaints matter.
@@ -127,8 +153,7 @@ std::optional<Reading> parse(const Options& options) {
   llvm::raw_string_ostream holder(held);
   llvm::raw_ostream& messages =
       options.is_any_file ? static_cast<llvm::raw_ostream&>(holder) : llvm::errs();
-  compiler.createDiagnostics(
-      new clang::TextDiagnosticPrinter(messages, &compiler.getDiagnosticOpts()));
+  compiler.createDiagnostics(new LenientPrinter(messages, compiler));
   compiler.setVerboseOutputStream(messages);
   Action action(job);
   const bool succeeded = compiler.ExecuteAction(action);
@@ -136,9 +161,7 @@ std::optional<Reading> parse(const Options& options) {
   if (options.is_any_file && !job.is_parsed) return Reading{.failure = first_error(held)};
   llvm::errs() << held;
   if (!succeeded) return std::nullopt;
-  for (const auto& [macro, is_undefined] : compiler.getPreprocessorOpts().Macros)
-    if (!is_undefined)
-      job.sources[0].given_macros.push_back(macro.substr(0, macro.find_first_of("=(")));
+
   return Reading{std::move(job.sources), std::move(job.directives.inclusions)};
 }
 

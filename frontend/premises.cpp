@@ -113,8 +113,14 @@ void Premises::rely_on_macros(Extent extent, bool only_statements) {
     const StringRef before = unit_.text({at - unit_.sources.getFileOffset(location_of(at)), at});
     if (before.substr(before.rfind('\n') + 1).ltrim().starts_with("#")) continue;
     if (!seen_.insert(macro).second || !can_vary(entry->second)) continue;
-    if (unit_.macro(name, site_) != macro)
-      throw Refusal{Message::Unverifiable, location_of(site_), name};
+    if (unit_.macro(name, site_) != macro) {
+      const SourceLocation defined = macro->getDefinitionLoc();
+      if (!unit_.is_in_file(defined) || defined.getRawEncoding() < site_)
+        throw Refusal{Message::Unverifiable, location_of(site_), name};
+      // It is defined in the nest, and so by the conditionals there alone.
+      rely_on_branches({defined.getRawEncoding(), at});
+      continue;
+    }
     Words invocation = {name};
     if (macro->isFunctionLike()) {
       invocation.emplace_back("(");
@@ -130,8 +136,8 @@ void Premises::rely_on_macros(Extent extent, bool only_statements) {
     const bool portable = std::ranges::none_of(
         words, [&](const std::string& word) { return unit_.macro(word, site_) != nullptr; });
     const std::string text = spaced(words);
-    add({fmt::format("STENCIL_EXPANDS({}, {})", llvm::join(invocation, ""),
-                     portable ? quoted(text) : "STENCIL_TEXT(" + text + ")"),
+    add({fmt::format("STENCILCC_EXPANDS({}, {})", llvm::join(invocation, ""),
+                     portable ? quoted(text) : "STENCILCC_TEXT(" + text + ")"),
          fmt::format("the macro {} has another definition", name)});
   }
   for (const std::string& name : unit_.directives.skipped_macros)
@@ -184,7 +190,7 @@ void Premises::rely_on_typedef(const TypedefNameDecl* decl) {
     return rely_on_text(extent);
   const std::string exact = type.getCanonicalType().getAsString(unit_.context.getPrintingPolicy());
   const std::string name = decl->getNameAsString();
-  add({fmt::format("STENCIL_HAS_TYPE(({})0, {})", name, exact),
+  add({fmt::format("STENCILCC_HAS_TYPE(({})0, {})", name, exact),
        fmt::format("{} is no longer {}", name, exact)});
 }
 
@@ -217,6 +223,26 @@ void Premises::rely_on_initialiser(const VarDecl* variable) {
   const VarDecl* definition = nullptr;
   const Expr* init = variable->getAnyInitializer(definition);
   if (init && !init->isValueDependent() && definition->evaluateValue()) rely_on_expression(init);
+}
+
+bool Premises::try_to_rely_on_initialiser(const VarDecl* variable) {
+  const Premises before = *this;
+  try {
+    rely_on(variable);
+    rely_on_initialiser(variable);
+    return true;
+  } catch (const Refusal&) {
+    restore(before);
+    return false;
+  }
+}
+
+void Premises::restore(const Premises& copy) {
+  conditions = copy.conditions;
+  premises = copy.premises;
+  seen_ = copy.seen_;
+  tested_ = copy.tested_;
+  laid_out_ = copy.laid_out_;
 }
 
 void Premises::rely_on_function(const FunctionDecl* function) {
@@ -256,6 +282,39 @@ void Premises::rely_on_names(const Stmt* stmt) {
   }
   if (const auto* cast = dyn_cast<ExplicitCastExpr>(stmt)) rely_on(cast->getTypeAsWritten());
   for (const Stmt* part : parts_of(stmt)) rely_on_names(part);
+}
+
+void Premises::rely_on_layout(QualType type) {
+  if (type.isNull() || !laid_out_.insert(type.getCanonicalType().getTypePtr()).second) return;
+  rely_on(type);
+  if (type->isPointerType() || type->isArrayType())
+    return rely_on_layout(QualType(type->getPointeeOrArrayElementType(), 0));
+  rely_on_layout(container_element(type));
+  const RecordDecl* record = type->getAsRecordDecl();
+  record = record ? record->getDefinition() : nullptr;
+  if (!record || unit_.is_system(record)) return;
+  const auto* derived = dyn_cast<CXXRecordDecl>(record);
+  if (derived)
+    for (const CXXBaseSpecifier& base : derived->bases()) rely_on_layout(base.getType());
+  const CXXRecordDecl* pattern = derived ? derived->getTemplateInstantiationPattern() : nullptr;
+  const Extent text = unit_.extent((pattern ? pattern : record)->getSourceRange());
+  // A conditional inside a method adds no member.
+  for (const Conditional& group : unit_.directives.conditionals)
+    if (text.holds(group.extent) && !group.only_directives &&
+        llvm::none_of((pattern ? pattern : record)->decls(), [&](const Decl* member) {
+          return member->getAsFunction() &&
+                 unit_.extent(member->getSourceRange()).holds(group.extent);
+        }))
+      rely_on_branches(group.extent);
+  for (const FieldDecl* field : record->fields()) {
+    rely_on(field);
+    if (!field->getType()->isPointerType()) rely_on_layout(field->getType());
+  }
+}
+
+void Premises::rely_on_size(const std::string& object, QualType type, std::int64_t bytes) {
+  if (!type.isNull() && !sized_.insert(type.getCanonicalType().getTypePtr()).second) return;
+  add({fmt::format("sizeof({}) == {}", object, bytes), "a class has another layout"});
 }
 
 void Premises::rely_on_value(const ValueDecl* decl, const std::string& name, std::int64_t value) {

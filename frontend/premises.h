@@ -28,6 +28,13 @@ class Premises {
   void rely_on_names(const clang::Stmt* stmt);
   // For a constant, all that its value is made of.
   void rely_on_initialiser(const clang::VarDecl* variable);
+  // The same with its declaration. False, and nothing is relied on, if that cannot be checked.
+  bool try_to_rely_on_initialiser(const clang::VarDecl* variable);
+  // Forgets what was relied on since the copy was made.
+  void restore(const Premises& copy);
+  // All that decides where the members of the classes in this type lie.
+  void rely_on_layout(clang::QualType type);
+  void rely_on_size(const std::string& object, clang::QualType type, std::int64_t bytes);
   // For an integer constant, whose value the output can test by name.
   void rely_on_value(const clang::ValueDecl* decl, const std::string& name, std::int64_t value);
 
@@ -54,6 +61,8 @@ class Premises {
   Position site_;
   std::set<const void*> seen_;
   std::set<const clang::Decl*> tested_;
+  std::set<const clang::Type*> sized_;
+  std::set<const clang::Type*> laid_out_;
 };
 
 }  // namespace stencilcc::frontend

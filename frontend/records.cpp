@@ -1,12 +1,21 @@
 // Copies, and the small structs that are made inside a site. Each member becomes a value of its
 // own.
 #include "frontend/builder.h"
+#include "frontend/layout.h"
 #include "ir/walk.h"
 
 namespace stencilcc::frontend {
 
 using clang::FieldDecl;
 using clang::QualType;
+
+namespace {
+
+bool is_fixed_array(const clang::ASTContext& context, QualType type) {
+  return context.getAsConstantArrayType(type) || !std_argument(type, "array").isNull();
+}
+
+}  // namespace
 
 // A new object with this value. A `constant` one is never assigned to.
 Value Builder::copy(const std::string& name, QualType type, const Value& value, bool constant) {
@@ -26,29 +35,60 @@ Value Builder::copy(const std::string& name, QualType type, const Value& value, 
   const auto* outside = value.as<Outside>();
   if (value.as<Closure>() || (outside && !std_argument(type, "span").isNull())) return value;
 
+  if (is_fixed_array(unit_.context, type) &&
+      !(constant && outside && outside->variable && usage_.never_changes(outside->variable))) {
+    const Value array = local_array(name, type);
+    return assign_record(array, value, type);
+  }
   if (constant && type->isRecordType() && type.isTriviallyCopyableType(unit_.context) && outside &&
       outside->variable && usage_.never_changes(outside->variable))
     return value;
   Record result;
-  for (const FieldDecl* field : plain_record(type)->fields())
+  for (const FieldDecl* field : plain_fields(type))
     result.members[field] = share(copy(name + "_" + field->getNameAsString(), field->getType(),
                                        member(value, field), constant));
   return {result};
 }
 
-const clang::RecordDecl* Builder::plain_record(QualType type) {
+// Those of its bases too.
+std::vector<const FieldDecl*> Builder::plain_fields(QualType type) {
   const clang::RecordDecl* record = type->getAsRecordDecl();
   const auto* cxx = type->getAsCXXRecordDecl();
   if (!record || record->isUnion() || type.isVolatileQualified() ||
       llvm::any_of(record->fields(), std::mem_fn(&FieldDecl::isBitField)) ||
-      (cxx && (!cxx->isTriviallyCopyable() || cxx->getNumBases() > 0)))
+      (cxx && (!cxx->hasTrivialDestructor() || cxx->isDynamicClass())))
+    refuse(Message::Type, type.getAsString());
+  std::vector<const FieldDecl*> fields;
+  if (cxx)
+    for (const clang::CXXBaseSpecifier& base : cxx->bases())
+      llvm::append_range(fields, plain_fields(base.getType()));
+  llvm::append_range(fields, record->fields());
+  if (std::set(fields.begin(), fields.end()).size() < fields.size())
     refuse(Message::Type, type.getAsString());
   for (const FieldDecl* field : record->fields()) premises_.rely_on(field);
-  premises_.rely_on_branches(unit_.extent(record->getSourceRange()));
-  return record;
+  if (!unit_.is_system(record)) premises_.rely_on_branches(unit_.extent(record->getSourceRange()));
+  return fields;
+}
+
+// Of numbers, which start as zeros.
+Value Builder::local_array(const std::string& name, QualType type) {
+  ir::Symbol symbol{.name = name, .nested = true};
+  while (is_fixed_array(unit_.context, type)) {
+    const auto* array = unit_.context.getAsConstantArrayType(type);
+    const QualType item = array ? array->getElementType() : std_argument(type, "array");
+    symbol.axes.push_back(
+        {.extent = ir::integer(bytes_of(unit_.context, type) /
+                               std::max<std::int64_t>(bytes_of(unit_.context, item), 1))});
+    type = item;
+  }
+  symbol.type = type_of(type);
+  const SymbolId id = region_.add(symbol);
+  emit(ir::Declare{id, ir::convert(ir::integer(0), symbol.type)});
+  return {Array{id}};
 }
 
 Value Builder::blank_record(const std::string& name, QualType type) {
+  if (is_fixed_array(unit_.context, type)) return local_array(name, type);
   if (scope_.type(type)) {
     const SymbolId id = add_local(name, type_of(type));
     // A copy of the struct reads every member, whether it has been set or not.
@@ -56,27 +96,43 @@ Value Builder::blank_record(const std::string& name, QualType type) {
     return {Cell{region_.read(id)}};
   }
   Record result;
-  for (const FieldDecl* field : plain_record(type)->fields())
+  for (const FieldDecl* field : plain_fields(type))
     result.members[field] =
         share(blank_record(name + "_" + field->getNameAsString(), field->getType()));
   return {result};
 }
 
 Value Builder::listed_record(const clang::InitListExpr* list) {
+  if (is_fixed_array(unit_.context, list->getType())) {
+    const Value array = local_array("items", list->getType());
+    fill_array(*array.as<Array>(), list);
+    return array;
+  }
   Record result;
+  plain_fields(list->getType());
+  const auto* cxx = list->getType()->getAsCXXRecordDecl();
+  const auto inits = list->inits();
+  const std::size_t bases = cxx ? cxx->getNumBases() : 0;
+  for (const clang::Expr* base : inits.take_front(bases)) {
+    const Value part = evaluate(base);
+    for (const FieldDecl* field : plain_fields(base->getType()))
+      result.members[field] =
+          share(copy(field->getNameAsString(), field->getType(), member(part, field), true));
+  }
   for (const auto& [field, init] :
-       llvm::zip(plain_record(list->getType())->fields(), list->inits()))
+       llvm::zip(list->getType()->getAsRecordDecl()->fields(), inits.drop_front(bases)))
     result.members[field] =
         share(copy(field->getNameAsString(), field->getType(), evaluate(init), true));
   return {result};
 }
 
 Value Builder::constructed_record(const clang::CXXConstructExpr* source) {
-  const std::string name = plain_record(source->getType())->getNameAsString();
+  plain_fields(source->getType());
+  const std::string name = source->getType()->getAsRecordDecl()->getNameAsString();
   if (source->getConstructor()->isTrivial()) return blank_record("part", source->getType());
   const clang::FunctionDecl* definition = source->getConstructor()->getDefinition();
   if (!definition || !definition->getBody()) refuse(Message::UnseenFunction, name);
-  if (definition->isVariadic() || unit_.is_system(definition)) refuse(Message::Type, name);
+  if (definition->isVariadic()) refuse(Message::Type, name);
   check_nesting(definition);
   const std::vector<const clang::Expr*> written(source->arg_begin(), source->arg_end());
   premises_.rely_on(definition);
@@ -85,15 +141,26 @@ Value Builder::constructed_record(const clang::CXXConstructExpr* source) {
 }
 
 Value Builder::initial_members(const clang::CXXConstructorDecl* constructor) {
+  const auto* body = llvm::dyn_cast<clang::CompoundStmt>(constructor->getBody());
+  if (!body) refuse(Message::Statement, "'try'");
+  const bool is_final = body->body_empty();
   Record result;
   for (const clang::CXXCtorInitializer* entry : constructor->inits()) {
-    const FieldDecl* field = entry->getMember();
-    if (!field) refuse(Message::Expression, "this constructor");
-    result.members[field] =
-        share(copy(field->getNameAsString(), field->getType(), evaluate(entry->getInit()), true));
+    frames_.back().self = share({result});
+    const Value value = evaluate(entry->getInit());
+    if (entry->isIndirectMemberInitializer()) refuse(Message::Expression, "this constructor");
+    const FieldDecl* own = entry->getMember();
+    for (const FieldDecl* field :
+         own ? std::vector{own} : plain_fields(entry->getInit()->getType()))
+      result.members[field] =
+          share(copy(llvm::StringRef(field->getName()).ltrim('_').str(), field->getType(),
+                     own ? value : member(value, field), is_final));
   }
-  const auto* body = llvm::dyn_cast<clang::CompoundStmt>(constructor->getBody());
-  if (!body || !body->body_empty()) refuse(Message::Expression, "a constructor with statements");
+  for (const FieldDecl* field : plain_fields(unit_.context.getRecordType(constructor->getParent())))
+    if (!result.members.contains(field))
+      result.members[field] = share(blank_record(field->getNameAsString(), field->getType()));
+  frames_.back().self = share({result});
+  sequence({body->body_begin(), body->body_end()});
   return {result};
 }
 
@@ -113,7 +180,7 @@ Value Builder::assign_record(const Value& target, const Value& source, QualType 
     });
     return to;
   }
-  for (const FieldDecl* field : plain_record(type)->fields())
+  for (const FieldDecl* field : plain_fields(type))
     assign_record(member(to, field), member(from, field), field->getType());
   return to;
 }

@@ -131,20 +131,6 @@ std::optional<std::string> Scope::spell(const NamedDecl* decl) const {
   return plain ? qualified : "::" + qualified;
 }
 
-std::string Scope::spell_library(const std::string& name, bool in_std) const {
-  std::string text = name;
-  if (in_std) {
-    text = "std::" + name;
-  } else if (unit_.cplusplus()) {
-    const NamedDecl* found = find(name);
-    if (found && !found->getDeclContext()->getRedeclContext()->isTranslationUnit())
-      text = "::" + name;
-  } else if (surroundings_.locals.contains(name)) {
-    throw Refusal{Message::Hidden, location_of(at_), name};
-  }
-  return unit_.macro(name, at_) ? "(" + text + ")" : text;
-}
-
 bool Scope::can_access(const NamedDecl* member) const {
   if (member->getAccess() == AS_public || member->getAccess() == AS_none) return true;
   const auto* owner = dyn_cast<CXXRecordDecl>(member->getDeclContext()->getRedeclContext());
@@ -209,9 +195,10 @@ std::optional<ir::Type> Scope::type(QualType type) const {
     kind = type->isSignedIntegerType() ? ir::Kind::Signed : ir::Kind::Unsigned;
   } else if (const QualType part = std_argument(type, "complex"); is_real(part)) {
     const auto bits = static_cast<int>(2 * unit_.context.getTypeSize(part));
-    return ir::Type{ir::Kind::Complex, bits, spell(type)};
+    return ir::built_in({ir::Kind::Complex, bits, ""}, true);
   } else if (type->isComplexType() && is_real(type->castAs<ComplexType>()->getElementType())) {
-    kind = ir::Kind::Complex;
+    return ir::built_in({ir::Kind::Complex, static_cast<int>(unit_.context.getTypeSize(type)), ""},
+                        false);
   } else if (!is_real(type)) {
     return std::nullopt;
   }

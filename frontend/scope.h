@@ -31,6 +31,7 @@ struct Guard {
 struct Surroundings {
   std::map<std::string, const clang::NamedDecl*> locals;
   std::vector<Guard> guards;
+  std::set<const clang::Decl*> in_blocks;  // Those that statements of a block declare.
   bool in_team = false;  // Several threads may be running the kernel's statements.
   // Where the innermost `omp parallel` begins. Its threads share the variables from before it,
   Position team_begin = 0;
@@ -46,8 +47,7 @@ class Scope {
   [[nodiscard]] const clang::NamedDecl* find(const std::string& name) const;
   // Nothing if the declaration cannot be named here.
   [[nodiscard]] std::optional<std::string> spell(const clang::NamedDecl* decl) const;
-  // The name of a function of the standard library, safe from macros and local names.
-  [[nodiscard]] std::string spell_library(const std::string& name, bool in_std) const;
+
   [[nodiscard]] bool can_access(const clang::NamedDecl* member) const;
   // Nothing unless the type is a number.
   [[nodiscard]] std::optional<ir::Type> type(clang::QualType type) const;

@@ -87,8 +87,7 @@ bool uses_data(const ir::Region& region, std::span<const ir::Stmt> statements) {
   return std::ranges::any_of(statements, [&](const ir::Stmt& stmt) {
     const ir::Uses used = ir::uses(stmt);
     const auto is_data = [&](ir::SymbolId id) {
-      if (!region[id].is_field())
-        return used.written.contains(id) && region[id].spelling.starts_with('*');
+      if (!region[id].is_field()) return used.written.contains(id) && region[id].is_pointee();
       return region[id].role == ir::Role::External &&
              (used.written.contains(id) || !region[id].type.is_integer());
     };
@@ -147,6 +146,8 @@ class SiteFinder {
       : unit_(unit), usage_(usage), kernel_(kernel) {}
 
   Findings run() {
+    if (kernel_.function->isConsteval())
+      return {.refusals = {{Message::Statement, kernel_.pragma->location, "'consteval'"}}};
     Surroundings around{.in_team = has_orphaned_loop(kernel_.function->getBody())};
     for (const ParmVarDecl* parameter : kernel_.function->parameters())
       around.locals[parameter->getNameAsString()] = parameter;
@@ -180,7 +181,11 @@ class SiteFinder {
       } else if (extent.meets(*kernel_.scop)) {
         findings_.errors.push_back({Message::UnbalancedScop, kernel_.pragma->location});
       }
-      for (const Stmt* done : statements.take_front(taken)) note(done, around);
+      for (const Stmt* done : statements.take_front(taken)) {
+        note(done, around);
+        if (const auto* group = dyn_cast<DeclStmt>(done); group && in_blocks_.contains(done))
+          around.in_blocks.insert(group->decl_begin(), group->decl_end());
+      }
       statements = statements.drop_front(taken);
     }
   }
@@ -188,7 +193,10 @@ class SiteFinder {
   // Looks for sites in the blocks of a statement that is not taken whole.
   void descend(const Stmt* stmt, Surroundings around) {
     const std::vector<const Stmt*> parts = parts_of(stmt);
-    if (isa<CompoundStmt>(stmt)) return search(parts, around);
+    if (isa<CompoundStmt>(stmt)) {
+      in_blocks_.insert(parts.begin(), parts.end());
+      return search(parts, around);
+    }
     if (const auto* directive = dyn_cast<OMPExecutableDirective>(stmt))
       return descend_in_team(directive, around);
     if (isa<Expr, DeclStmt, ReturnStmt>(stmt)) return;
@@ -242,8 +250,13 @@ class SiteFinder {
         !(unit_.for_device && contains(stmt, llvm::IsaPred<ArraySubscriptExpr>)))
       return 1;
     try {
-      return std::max<std::size_t>(take(statements, around), 1);
+      if (unit_.only_regions) statements = stored_run(statements);
+      if (statements.empty()) descend(stmt, around);
+      return statements.empty() ? 1 : std::max<std::size_t>(take(statements, around), 1);
     } catch (const Refusal& refusal) {
+      // Such a loop keeps the threads that the user gave it.
+      if (refusal.message == Message::Atomic && isa<OMPExecutableDirective>(stmt))
+        ++findings_.shared_loops;
       if (!has_loop &&
           contains(stmt, [](const Stmt* part) { return looping_callee(part) != nullptr; }))
         findings_.calls.push_back(refusal);
@@ -251,6 +264,10 @@ class SiteFinder {
           !is_team_loop(stmt) && is_loop(unwrapped(stmt)) && map_pragma(unit_, unwrapped(stmt));
       if (promised || (has_loop && refusal.message == Message::Recursion)) {
         findings_.errors.push_back(refusal);
+        return 1;
+      }
+      if (only_calls_kernels(stmt)) {
+        ++findings_.shared_loops;
         return 1;
       }
       const std::size_t before = count();
@@ -266,6 +283,38 @@ class SiteFinder {
             .push_back(refusal);
       return 1;
     }
+  }
+
+  // A loop whose work is in other kernels loses nothing by staying as it is.
+  [[nodiscard]] bool only_calls_kernels(const Stmt* stmt) const {
+    const auto calls_kernel = [&](const Stmt* part) {
+      const auto* call = dyn_cast<CallExpr>(part);
+      const FunctionDecl* callee =
+          call && call->getDirectCallee() ? call->getDirectCallee()->getDefinition() : nullptr;
+      const FunctionDecl* pattern = callee ? callee->getTemplateInstantiationPattern() : nullptr;
+      return callee && kernel_.others.contains(pattern ? pattern : callee);
+    };
+    return is_loop(stmt) && contains(stmt, calls_kernel) &&
+           !contains(stmt, [&](const Stmt* part) { return part != stmt && is_loop(part); });
+  }
+
+  // Those of the statements that a stored region covers, if one begins at the first.
+  [[nodiscard]] Statements stored_run(Statements statements) const {
+    const auto line_of = [&](Position at) {
+      return static_cast<int>(unit_.sources.getExpansionLineNumber(location_of(at)));
+    };
+    const Stmt* first = unwrapped(statements.front());
+    const Extent extent = unit_.extent(first);
+    for (const ir::Location& place : *unit_.only_regions) {
+      const bool begins = isa<CompoundStmt>(first) ? line_of(extent.begin) <= place.line &&
+                                                         place.line <= line_of(extent.end)
+                                                   : line_of(extent.begin) == place.line;
+      if (begins)
+        return statements.take_while([&](const Stmt* stmt) {
+          return line_of(unit_.extent(stmt).end - 1) <= place.last_line;
+        });
+    }
+    return {};
   }
 
   [[nodiscard]] std::size_t count() const {
@@ -290,7 +339,7 @@ class SiteFinder {
       std::size_t limit = first_used_later(run);
       if (limit == run.size()) {
         try {
-          build(run, around, {begin, end_of(run.back())});
+          build(run, around, with_whole_conditionals({begin, end_of(run.back())}));
           return run.size();
         } catch (const Refusal&) {
           if (steps.size() == 1) throw;
@@ -334,6 +383,11 @@ class SiteFinder {
     const Position end = unit_.extent(run.back()).end;
     const auto used_later = [&](const Decl* decl) {
       const auto* variable = dyn_cast<VarDecl>(decl);
+      if (const auto* parts = dyn_cast<DecompositionDecl>(decl);
+          parts && llvm::any_of(parts->bindings(), [&](const BindingDecl* part) {
+            return is_named_later(part->getName(), end);
+          }))
+        return true;
       return !variable || usage_.of(kernel_.function).irregular ||
              std::ranges::any_of(usage_.uses(variable),
                                  [&](const Use& use) { return use.at >= end; }) ||
@@ -362,12 +416,36 @@ class SiteFinder {
   void build(Statements run, const Surroundings& around, Extent extent) {
     check_directives(extent, true);
     Builder builder(unit_, usage_, kernel_, around, extent);
+    const Stmt* first = run.front();
     while (!run.empty()) run = run.drop_front(builder.add(run));
     ir::Site site{.begin = unit_.sources.getFileOffset(location_of(extent.begin)),
                   .end = unit_.sources.getFileOffset(location_of(extent.end))};
-    site.instances.push_back({.region = builder.finish(), .threaded = builder.threaded()});
+    site.needs_braces = !in_blocks_.contains(first);
+    site.is_constexpr = kernel_.function->isConstexpr();
+    site.instances.push_back(
+        {.region = builder.finish(), .threaded = builder.threaded(), .facts = builder.facts()});
+    for (const auto& [at, statements] : builder.insertions())
+      findings_.insertions[at].insert(statements.begin(), statements.end());
     site.conditions = builder.conditions();
     findings_.sites.push_back(std::move(site));
+  }
+
+  // A loop's header and its closing brace may each stand under an #if of its own.
+  [[nodiscard]] Extent with_whole_conditionals(Extent extent) const {
+    for (Extent before; before != extent;) {
+      before = extent;
+      for (const Conditional& group : unit_.directives.conditionals) {
+        const Extent own = group.extent;
+        if (!own.meets(extent) ||
+            (own.holds(extent) &&
+             llvm::none_of(group.branches, [&](Position at) { return extent.holds(at); })))
+          continue;
+        if (own.begin < extent.begin && unit_.next_code(own.begin) == unit_.next_code(extent.begin))
+          extent.begin = own.begin;
+        if (own.end > extent.end && unit_.next_code(extent.end) >= own.end) extent.end = own.end;
+      }
+    }
+    return extent;
   }
 
   void check_directives(Extent extent, bool whole) const {
@@ -451,6 +529,7 @@ class SiteFinder {
   Usage& usage_;
   const Kernel& kernel_;
   Findings findings_;
+  std::set<const Stmt*> in_blocks_;  // The statements that a block holds itself.
 };
 
 }  // namespace

@@ -10,11 +10,12 @@
 namespace stencilcc::frontend {
 
 struct Findings {
-  std::vector<ir::Site> sites;  // In order, each with one instance and no `original` yet.
+  std::vector<ir::Site> sites;  // In order, each with one instance .
   std::vector<Refusal> refusals;
   std::vector<Refusal> calls;   // Why a call stays a call, which matters if there is no other nest.
   std::vector<Refusal> errors;  // The refusals that are errors whatever else is translated.
-  std::size_t shared_loops = 0;  // Loops that stay under the user's `omp for`, and hold no nest.
+  std::size_t shared_loops = 0;  // Loops that keep the user's threads, or only call other kernels.
+  std::map<Position, std::set<std::string>> insertions;  // Statements that the sites need.
 };
 
 Findings find_sites(const Unit& unit, Usage& usage, const Kernel& kernel);

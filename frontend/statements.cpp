@@ -6,8 +6,10 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include <fmt/format.h>
 #include "frontend/builder.h"
 #include "frontend/jumps.h"
+#include "frontend/layout.h"
 #include "ir/walk.h"
 
 namespace stencilcc::frontend {
@@ -198,20 +200,29 @@ void Builder::declaration(const clang::Decl* source) {
     if (!alias || !alias->getUnderlyingType()->isVariablyModifiedType()) return;
   }
   const auto* decl = dyn_cast<VarDecl>(source);
-  if (!decl || isa<clang::DecompositionDecl>(decl) || decl->hasAttr<clang::CleanupAttr>())
-    refuse(Message::Statement, "this declaration");
-  const std::string name = decl->getNameAsString() + frames_.back().suffix;
+  if (!decl || decl->hasAttr<clang::CleanupAttr>()) refuse(Message::Statement, "this declaration");
+  declare_variable(decl);
+  if (const auto* parts = dyn_cast<clang::DecompositionDecl>(decl))
+    for (const clang::BindingDecl* part : parts->bindings())
+      if (part->getHoldingVar()) declare_variable(part->getHoldingVar());
+}
+
+void Builder::declare_variable(const VarDecl* decl) {
+  const bool top_level = block_ == &region_.body && frames_.size() == 1;
+  const std::string name =
+      (decl->getIdentifier() ? decl->getNameAsString() : "parts") + frames_.back().suffix;
   const QualType type = decl->getType();
   const clang::Expr* init = decl->getInit();
   if (!decl->hasLocalStorage() && !(type.isConstant(unit_.context) && init &&
                                     init->isConstantInitializer(unit_.context, false)))
     refuse(Message::StaticLocal, decl->getNameAsString());
+  if (declare_table(decl)) return;
   premises_.rely_on(decl);
-
   if (type->isArrayType() || (!type->isReferenceType() && !container_element(type).isNull() &&
                               std_argument(type, "span").isNull()))
     return declare_array(decl);
-  const bool constant = usage_.never_changes(decl);
+  const bool constant = usage_.never_changes(decl) &&
+                        !(isa<clang::DecompositionDecl>(decl) && !type.isConstQualified());
   if (scope_.type(type)) {
     const SymbolId id = add_local(name, type_of(type));
     std::optional<Expr> value;
@@ -245,6 +256,26 @@ void Builder::declaration(const clang::Decl* source) {
   bind(decl, copy(name, type, value, constant));
 }
 
+// A constant array is data, which the kernel defines once. A short list of offsets stays a local
+// array, whose entries go into the subscripts.
+bool Builder::declare_table(const VarDecl* decl) {
+  constexpr std::int64_t most_local_bytes = 128;
+  const auto literal = table_literal(decl);
+  const bool is_inside =
+      decl->isLocalVarDecl() &&
+      !Extent{unit_.extent(kernel_.function->getBody()).begin, site_.begin}.holds(
+          unit_.position(decl->getLocation()));
+  if (!literal || (is_inside && (!table_entries(decl).empty() ||
+                                 (decl->hasLocalStorage() &&
+                                  bytes_of(unit_.context, decl->getType()) <= most_local_bytes))))
+    return false;
+  const std::string name = decl->getNameAsString();
+  const auto [known, is_new] =
+      tables_.try_emplace(decl, fmt::format("{}@{}", name, tables_.size()));
+  bind(decl, object({known->second, name, decl->getType(), ir::Sharing::None, {}, decl, decl}));
+  return true;
+}
+
 void Builder::declare_array(const VarDecl* decl) {
   const std::string name = decl->getNameAsString();
   // Storage is obtained on entry, so its size must be known there.
@@ -270,6 +301,9 @@ void Builder::declare_array(const VarDecl* decl) {
   QualType element = decl->getType();
   const clang::Expr* init = decl->getInit() ? decl->getInit()->IgnoreImplicit() : nullptr;
   const auto* made = llvm::dyn_cast_or_null<clang::CXXConstructExpr>(init);
+  if (init && !std_argument(element, "array").isNull() && !isa<clang::InitListExpr>(init) &&
+      !(made && made->getNumArgs() == 0))
+    return bind(decl, copy(name, element, evaluate(init), false));
   std::optional<Expr> fill;
   if (const QualType item = std_argument(element, "vector"); !item.isNull()) {
     symbol.type = type_of(item);
@@ -489,6 +523,21 @@ void Builder::directive(const clang::OMPExecutableDirective* source) {
   const llvm::SaveAndRestore team(team_depth_, team_depth_ + (starts_team ? 1 : 0));
   const std::size_t first = block_->size();
   for (const clang::Stmt* part : parts_of(source)) statement(part);
+  // Other threads, or other callers, may update the same memory meanwhile.
+  if (isa<OMPAtomicDirective, OMPCriticalDirective>(source) && !unit_.for_device) {
+    const ir::Block guarded(block_->begin() + std::ptrdiff_t(first), block_->end());
+    const ir::Uses used = ir::uses(guarded);
+    for (const auto* ids : {&used.written, &used.read})
+      for (const SymbolId id : *ids) {
+        const ir::Symbol& symbol = region_[id];
+        const VarDecl* owner = origins_.contains(id) ? origins_.at(id).variable : nullptr;
+        const bool is_read_atomically =
+            isa<OMPAtomicDirective>(source) && source->hasClausesOfKind<OMPReadClause>();
+        if (symbol.sharing != ir::Sharing::None && (ids == &used.written || is_read_atomically) &&
+            !(symbol.sharing == ir::Sharing::Object && owner && owner->hasLocalStorage()))
+          refuse(Message::Atomic, symbol.name);
+      }
+  }
   for (const auto& [decl, operation] : reduced)
     for (const ir::Stmt& stmt : llvm::drop_begin(*block_, first))
       permit_regrouping(decl, operation, stmt);

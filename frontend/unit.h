@@ -80,6 +80,10 @@ struct Directives {
   std::set<Position> openmp;
   std::map<Position, std::string> barriers;  // Directives that a nest may not hold.
   std::map<Position, Position> comments;
+  std::map<Position, Position> skipped;  // The branches that were not taken.
+  std::set<std::string> early_macros;
+
+  bool reads_line_numbers = false;
   std::vector<Conditional> conditionals;
   std::multimap<Position, Expansion> expansions;
   std::set<std::string> skipped_macros;  // Defined or undefined in a branch that was not taken.
@@ -101,6 +105,8 @@ struct Unit {
   const Directives& directives;
   bool for_device = false;
   bool has_catalog = false;
+  bool ignores_types = false;  // -fno-strict-aliasing
+  const std::vector<ir::Location>* only_regions = nullptr;
   clang::FileID file;  // The one that is being translated.
 
   [[nodiscard]] bool is_in_file(clang::SourceLocation location) const {
@@ -117,7 +123,7 @@ struct Unit {
   // Up to the last token, which is not always the semicolon.
   [[nodiscard]] Extent extent(const clang::Stmt* stmt) const;
   [[nodiscard]] llvm::StringRef text(Extent extent) const;
-  // The first byte from `at` on that is not white space, a comment or part of a directive.
+  // The first byte from `at` on that is not white space, a comment, part of a directive or skipped.
   [[nodiscard]] Position next_code(Position at) const;
   [[nodiscard]] const clang::MacroInfo* macro(llvm::StringRef name, Position at) const;
   [[nodiscard]] std::set<std::string> macro_names() const;

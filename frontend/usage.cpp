@@ -76,6 +76,9 @@ class Walker {
       if (const auto* hidden = dyn_cast<OMPCapturedExprDecl>(name->getDecl()))
         walk_value(hidden->getInit());
       classify(name->getDecl(), name);
+      // A binding is a name for a part of its object.
+      if (const auto* part = dyn_cast<BindingDecl>(name->getDecl()))
+        classify(part->getDecomposedDecl(), name);
     }
     if (const auto* shared = dyn_cast<OpaqueValueExpr>(stmt)) walk_value(shared->getSourceExpr());
     if (isa<ExplicitCastExpr, CompoundLiteralExpr>(stmt)) walk_sizes(cast<Expr>(stmt)->getType());
@@ -169,7 +172,7 @@ class Walker {
 
   // Follows an lvalue outwards until something consumes it.
   void classify(const ValueDecl* decl, const Expr* name) {
-    if (!isa<VarDecl, FieldDecl>(decl)) return;
+    if (!isa<VarDecl, FieldDecl, BindingDecl>(decl)) return;
     bool element = false;
     const auto add = [&](Use::Kind kind, bool copied = false) {
       record(decl, name, {.kind = kind, .element = element, .copied = copied});
@@ -386,10 +389,16 @@ bool Usage::live_after(const VarDecl* variable, Extent extent) {
   });
 }
 
+bool Usage::repeats(const FunctionDecl* function, Extent extent) {
+  return follows(of(function), extent.begin, extent, 0);
+}
+
 bool Usage::touched_after(const FunctionDecl* function, const ValueDecl* decl, Extent extent) {
   const FunctionUsage& usage = of(function);
-  const auto later = [&](Position at) { return follows(usage, at, extent, 0); };
-  if (usage.irregular || later(extent.begin)) return true;
+  const auto later = [&](Position at) {
+    return !extent.holds(at) && follows(usage, at, extent, 0);
+  };
+  if (usage.irregular) return true;
   const auto* variable = dyn_cast<VarDecl>(decl);
   if ((!variable || !variable->hasLocalStorage()) && std::ranges::any_of(usage.calls, later))
     return true;

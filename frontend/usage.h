@@ -53,7 +53,10 @@ class Usage {
   bool changes_between(const clang::VarDecl* variable, Position from, Extent to);
   // Whether the value that it has when `extent` is left may be read.
   bool live_after(const clang::VarDecl* variable, Extent extent);
-  // Whether `function` may touch the memory of a parameter, global or member after `extent`.
+  // Whether `extent` is inside one of the function's loops.
+  bool repeats(const clang::FunctionDecl* function, Extent extent);
+  // Whether the rest of `function` may touch the memory of a parameter, global or member after
+  // `extent`.
   bool touched_after(const clang::FunctionDecl* function, const clang::ValueDecl* decl,
                      Extent extent);
 

@@ -10,6 +10,7 @@
 #include <variant>
 #include <vector>
 
+#include <cstdint>
 #include "ir/symbol.h"
 
 namespace stencilcc::frontend {
@@ -27,6 +28,14 @@ struct Cell {
   ir::Expr read;
 };
 
+// The place of an object in another.
+struct Within {
+  clang::QualType whole;         // The other's type.
+  clang::QualType virtual_base;  // If set, `offset` counts from this base of it.
+  std::int64_t offset = 0;
+  bool is_base = true;  // Only conversions lead from the whole to the object.
+};
+
 // An object that exists before the site, known by how it is written there. One that is a number or
 // an array of numbers becomes a symbol at once, so this is a struct, a container or a pointer.
 struct Outside {
@@ -38,7 +47,13 @@ struct Outside {
   const clang::VarDecl* variable = nullptr;  // Set if it is this variable, or a part of it.
   const clang::ValueDecl* decl = nullptr;    // The variable or member that it is.
   std::optional<std::string> arrow;          // `p->` if it is `*p`, and empty if it is `*this`.
-  std::vector<const clang::CXXRecordDecl*> derived;  // Classes that may hide the members of `type`.
+  // What it is a member or an item of, outermost first, each with its spelling.
+  std::vector<std::pair<const clang::ValueDecl*, std::string>> owners;
+  // The spelling has not the object's own type, but one of stencil/boundary.h with its layout.
+  bool is_mirrored = false;
+  // Set if the spelling is that of a larger object: a base's derived class, or what holds a member
+  // that cannot be named.
+  std::optional<Within> within;
 };
 
 // `g->u`, `grid.u` or `this->u`.
@@ -68,6 +83,13 @@ struct Item {
   std::vector<ir::Expr> index;
 };
 
+// A pointer into the bytes of one number, through which another type is read.
+struct Bytes {
+  ir::Expr number;
+  ir::Type type;
+  std::int64_t offset = 0;
+};
+
 // A pointer to one object, or to the first of several that are not numbers.
 struct Address {
   Shared target;
@@ -86,7 +108,7 @@ struct Record {
 };
 
 struct Value {
-  std::variant<std::monostate, Number, Cell, Outside, Array, Pointer, Item, Address, Closure,
+  std::variant<std::monostate, Number, Cell, Outside, Array, Pointer, Item, Bytes, Address, Closure,
                Record>
       is;
 

@@ -151,8 +151,8 @@ Expr::Expr(Node node) : node_(std::make_shared<const Node>(std::move(node))) {
 }
 
 Expr Expr::with(std::vector<Expr> operands) const {
-  return Expr(
-      {node_->op, node_->type, std::move(operands), node_->symbol, node_->value, node_->text});
+  return Expr({node_->op, node_->type, std::move(operands), node_->symbol, node_->value,
+               node_->text, node_->intrinsic});
 }
 
 int compare(const Expr& a, const Expr& b) {
@@ -195,11 +195,22 @@ Expr cast(const Expr& value, const Type& type) {
   return value->type == type ? value : Expr({.op = Op::Cast, .type = type, .operands = {value}});
 }
 
-Expr call(std::string function, const Type& type, std::vector<Expr> arguments) {
+Expr call(Intrinsic intrinsic, const Type& type, std::vector<Expr> arguments) {
   return Expr({.op = Op::Call,
                .type = type,
                .operands = std::move(arguments),
-               .text = std::move(function)});
+               .text = std::string(info(intrinsic).name),
+               .intrinsic = intrinsic});
+}
+
+Expr call(std::string function, const Type& type, std::vector<Expr> arguments) {
+  const bool constructs = type.kind == Kind::Complex && function == type.spelling;
+  const Intrinsic intrinsic = constructs ? Intrinsic::Complex : intrinsic_named(function);
+  return Expr({.op = Op::Call,
+               .type = type,
+               .operands = std::move(arguments),
+               .text = std::move(function),
+               .intrinsic = intrinsic});
 }
 
 Expr unary(Op op, const Expr& operand) {

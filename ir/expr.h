@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "ir/intrinsics.h"
 #include "ir/type.h"
 
 namespace stencilcc::ir {
@@ -24,7 +25,7 @@ enum class Op : std::uint8_t {
   Read,      // `symbol`, with one operand for each of its axes, of any integer type.
   Cast,      // A conversion that is always printed.
   Convert,   // An implicit conversion, printed only where the language would not make it.
-  Call,      // The pure function `text`. With a leading dot, a method of the first operand.
+  Call,      // A pure function: the `intrinsic`, or else the one that `text` names.
   Select,    // a ? b : c, which evaluates only one of b and c.
   Negate,
   Not,
@@ -99,6 +100,7 @@ struct Node {
   SymbolId symbol{};
   std::optional<std::int64_t> value;
   std::string text;
+  Intrinsic intrinsic = Intrinsic::None;
 };
 
 // A total order on structure, which ignores the spellings of types and of integer literals.
@@ -118,6 +120,8 @@ Expr read(SymbolId symbol, const Type& type, std::vector<Expr> index = {});
 // These two return `value` itself if it has that type.
 Expr convert(const Expr& value, const Type& type);
 Expr cast(const Expr& value, const Type& type);
+Expr call(Intrinsic intrinsic, const Type& type, std::vector<Expr> arguments);
+// By its name in a source, in IR text or in a plug-in.
 Expr call(std::string function, const Type& type, std::vector<Expr> arguments);
 Expr unary(Op op, const Expr& operand);
 // Applies the usual arithmetic conversions to real operands.

@@ -9,12 +9,9 @@
 namespace stencilcc::ir {
 
 bool is_inexact_call(const Expr& node) {
-  constexpr std::array exact = {"abs",  "min",  "max",  "clamp", "copysign", "floor",
-                                "ceil", "real", "imag", "sqrt",  "stencil_"};
-  return node->op == Op::Call && !node->type.is_integer() && node->type.kind != Kind::Bool &&
-         std::ranges::none_of(exact, [&](std::string_view name) {
-           return node->text.find(name) != std::string::npos;
-         });
+  const bool is_complex = !node->operands.empty() && node->operands[0]->type.kind == Kind::Complex;
+  return info(node->intrinsic).family == Family::Inexact ||
+         (is_complex && (node->intrinsic == Intrinsic::Abs || node->intrinsic == Intrinsic::Sqrt));
 }
 
 bool has_inexact_call(const Block& block) {
@@ -32,7 +29,7 @@ void hide_from_folding(Block& block, SymbolId counter) {
         value->type.is_integer() && mentions(value, counter) && !any(value, [&](const Expr& node) {
           return node->op == Op::Read && node->symbol != counter;
         });
-    return is_number ? call("stencil_unfolded", value->type, {value}) : value;
+    return is_number ? call(Intrinsic::Unfolded, value->type, {value}) : value;
   };
   rewrite(block, [&](const Expr& node) {
     if (!is_inexact_call(node) && (!is_conversion(node) || node->type.kind != Kind::Floating))

@@ -1,42 +1,90 @@
 #include "ir/library.h"
 
-#include <set>
-#include <string_view>
-
 namespace stencilcc::ir {
+
 namespace {
 
-std::optional<std::string> complex_function(std::string_view name, bool of_complex) {
-  if (name == "polar") return "stencilcc::polar";
-  for (const std::string known : {"real", "imag", "abs", "arg", "conj", "norm", "exp"})
-    for (const std::string& spelling : {known, "c" + known})
-      if (of_complex && (name == spelling || name == spelling + "f"))
-        return (known == "real" || known == "imag" ? "." : "stencilcc::") + known;
-  return std::nullopt;
+bool is_class(const Type& type) {
+  return type.kind == Kind::Complex && !type.spelling.starts_with("_Complex");
 }
 
 }  // namespace
 
-std::optional<std::string> device_function(const Expr& call) {
-  std::string_view name = call->text;
-  // Methods, the run-time header's own, and infinities.
-  if (name.starts_with('.') || name.starts_with("stencil")) return call->text;
-  if (call->type.kind == Kind::Complex && name == call->type.spelling) return "";
-  if (call->operands.empty()) return call->text;
-  if (name.starts_with('(')) name = name.substr(1, name.size() - 2);
-  name.remove_prefix(name.rfind(':') + 1);
-  if (constexpr std::string_view prefix = "__builtin_"; name.starts_with(prefix))
-    name.remove_prefix(prefix.size());
+std::optional<std::string> header_for(const Expr& node) {
+  using enum Intrinsic;
+  if (is_class(node->type)) return "complex";
+  if (!is_mathematical(node->intrinsic) || node->operands.empty()) return std::nullopt;
+  const Intrinsic function = node->intrinsic;
+  const bool is_of_complex = function == Real || function == Imag || function == Conj ||
+                             function == Arg || function == Norm;
+  if (is_class(node->operands[0]->type) ||
+      (is_of_complex && node->operands[0]->type.kind != Kind::Complex))
+    return "complex";
+  if (function == Midpoint) return "numeric";
+  if (function == Lerp || (function == Hypot && node->operands.size() == 3)) return "cmath";
+  return std::nullopt;
+}
 
-  if (call->type.kind == Kind::Complex || call->operands[0]->type.kind == Kind::Complex)
-    return complex_function(name, call->operands[0]->type.kind == Kind::Complex);
-  static const std::set<std::string_view> our_own = {"min", "max", "clamp", "isinf_sign",
-                                                     "isnormal"};
-  static const std::set<std::string_view> missing = {"lerp", "midpoint", "real",
-                                                     "imag", "arg",      "norm"};
-  if (name == "hypot" && call->operands.size() == 3) return "stencilcc::hypot3";
-  if (missing.contains(name)) return std::nullopt;
-  return (our_own.contains(name) ? "stencilcc::" : "") + std::string(name);
+std::optional<HostFunction> host_function(const Expr& call) {
+  using enum Intrinsic;
+  const Intrinsic function = call->intrinsic;
+  if (!is_mathematical(function) || header_for(call)) return std::nullopt;
+  std::string name(info(function).name);
+  if (function >= Isnan && function <= Signbit) return HostFunction{"__builtin_" + name, true};
+  if (function == Abs && call->type.is_integer())
+    return HostFunction{call->type.bits == 64 ? "__builtin_labs" : "__builtin_abs"};
+  const bool is_complex = !call->operands.empty() && call->operands[0]->type.kind == Kind::Complex;
+  const Type& type = call->type.is_integer() || is_complex ? call->operands[0]->type : call->type;
+  const int bits = type.is_integer() ? 64 : type.bits / (is_complex ? 2 : 1);
+  if (is_complex && function != Conj) name.insert(0, "c");
+  if (!is_complex && function == Abs) name = "fabs";
+  name += bits == 32 ? "f" : bits == 64 ? "" : "l";
+  if (function == Min || function == Max || function == Clamp)
+    return HostFunction{"stencil_std_" + name};
+  if (function == J0 || function == J1 || function == Y0 || function == Y1)
+    return HostFunction{"stencil_libm_" + name};
+  return HostFunction{(function == Sqrt && !is_complex ? "stencil_" : "__builtin_") + name};
+}
+
+std::optional<std::string> device_function(const Expr& call) {
+  using enum Intrinsic;
+  const Intrinsic function = call->intrinsic;
+  const std::string name(info(function).name);
+  if (!is_mathematical(function)) return call->text;
+  if (function == Complex) return "";
+  if (function == Polar) return "stencilcc::polar";
+  if (function == Inf || function == HugeVal) return call->text;
+  if (call->operands[0]->type.kind == Kind::Complex) {
+    if (function == Real || function == Imag) return "." + name;
+    if (function == Abs || function == Arg || function == Conj || function == Norm ||
+        function == Exp)
+      return "stencilcc::" + name;
+    return std::nullopt;
+  }
+  switch (function) {
+    case Min:
+    case Max:
+    case Clamp:
+    case IsinfSign:
+    case Isnormal:
+      return "stencilcc::" + name;
+    case Reinterpret:
+      return "stencilcc::reinterpret<" + built_in(call->type, true).spelling + ">";
+    case Abs:
+      return call->type.is_integer() ? (call->type.bits == 64 ? "llabs" : "abs") : "fabs";
+    case Hypot:
+      return call->operands.size() == 3 ? "stencilcc::hypot3" : name;
+    case Lerp:
+    case Midpoint:
+    case Real:
+    case Imag:
+    case Conj:
+    case Arg:
+    case Norm:
+      return std::nullopt;
+    default:
+      return name;
+  }
 }
 
 }  // namespace stencilcc::ir

@@ -25,6 +25,13 @@ std::size_t inner_axes(const Symbol& field) {
   return field.path.empty() ? 0 : field.path.size() - table_axes(field) - 1;
 }
 
+std::int64_t member_offset(const Symbol& field) {
+  std::int64_t offset = 0;
+  for (std::size_t step = table_axes(field); step < field.path.size(); ++step)
+    offset += field.path[step].offset;
+  return offset;
+}
+
 Symbol row_of(const Symbol& field) {
   Symbol row = field;
   row.axes = row_part(field, field.axes);

@@ -38,6 +38,9 @@ std::vector<Entry> with_row_part(const Symbol& field, std::vector<Entry> all,
   return all;
 }
 
+// In bytes, from the start of a row to its first number.
+std::int64_t member_offset(const Symbol& field);
+
 // One row as a plain field of items, and the part of a box that lies in it.
 Symbol row_of(const Symbol& field);
 Box row_of(const Symbol& field, const Box& box);

@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "ir/polynomial.h"
+#include "ir/walk.h"
 
 namespace stencilcc::ir {
 
@@ -32,6 +33,55 @@ std::vector<SymbolId> Region::ids() const {
 
 Expr Region::read(SymbolId id, std::vector<Expr> index) const {
   return ir::read(id, (*this)[id].type, std::move(index));
+}
+
+std::vector<Expr*> all_expressions(Region& region) {
+  std::vector<Expr*> all;
+  const auto add =
+      Overloaded{[&](Expr& expr) { all.push_back(&expr); },
+                 [&](Range& range) { all.insert(all.end(), {&range.first, &range.last}); },
+                 [&](Stmt& stmt) {
+                   for (const auto& own : {expressions(stmt), schedule_expressions(stmt)})
+                     all.insert(all.end(), own.begin(), own.end());
+                 }};
+  const auto add_any = [&](auto& maybe) {
+    if (maybe) add(*maybe);
+  };
+  const auto add_boxes = [&](std::vector<Box>& boxes) {
+    for (Box& box : boxes) {
+      add(box.when);
+      std::ranges::for_each(box.ranges, add_any);
+    }
+  };
+  modify(region.body, add);
+  for (Symbol& symbol : region.symbols) {
+    for (auto* expr : {&symbol.size, &symbol.definition}) add_any(*expr);
+    for (Axis& axis : symbol.axes)
+      for (auto* expr : {&axis.extent, &axis.stride}) add_any(*expr);
+  }
+  std::ranges::for_each(region.facts, add);
+  for (auto& [id, boxes] : region.extents) add_boxes(boxes);
+  for (Check& check : region.checks) add(check.condition);
+  for (auto* expr : {&region.small, &region.declined}) add_any(*expr);
+  for (auto& [id, transfer] : region.transfers) {
+    modify(transfer.scan, add);
+    for (StoredBox& box : transfer.boxes) {
+      add(box.when);
+      for (StridedRange& axis : box.axes) {
+        add(axis.range);
+        add(axis.stride);
+      }
+    }
+  }
+  if (!region.distribution) return all;
+  for (Declare& value : region.distribution->values) add_any(value.value);
+  for (auto& [id, part] : region.distribution->parts) {
+    std::ranges::for_each(part.strides, add);
+    for (HaloSide& side : part.reach) all.insert(all.end(), {&side.least, &side.most});
+    add_boxes(part.touched);
+    add_boxes(part.stored);
+  }
+  return all;
 }
 
 std::string name_at(const Region& region, const std::string& name, const std::vector<Expr>& point) {

@@ -43,56 +43,25 @@ struct Check {
   std::string failure;
 };
 
-// Offsets from a symbol's address, in elements, that are touched if `when` holds.
-struct Span {
-  Expr when;
-  Range offsets;
-};
-
-// A test on entry that `symbol` overlaps none of `others`. If `same_layout` holds, one of them may
-// instead start at the very same address.
-struct Overlap {
-  SymbolId symbol{};
-  std::vector<SymbolId> others;
-  Expr same_layout;
-};
-
 // A compile-time fact that the analysis relied on, as a condition in the source's language.
 struct Premise {
-  std::string condition;  // `halo == 2`, `STENCIL_EXPANDS(N, "100")`, `STENCIL_HAS_TYPE(x, float)`
-  std::string failure;    // `halo is no longer 2`
+  std::string
+      condition;  // `halo == 2`, `STENCILCC_EXPANDS(N, "100")`, `STENCILCC_HAS_TYPE(x, float)`
+  std::string failure;  // `halo is no longer 2`
+
+  [[nodiscard]] bool is_of_layout() const { return condition.starts_with("sizeof("); }
 };
 
-// `Close` allows for a regrouped sum or product. `None` is for what is only restored.
-enum class Comparison : std::uint8_t { Exact, Close, None };
-
-struct WatchedAxis {
+struct StridedRange {
   Range range;
   Expr stride;
 
-  bool operator==(const WatchedAxis&) const = default;
-};
-
-// A scalar, or a box of a field's elements, that may be written if `when` holds on entry.
-struct Watch {
-  SymbolId symbol{};
-  std::vector<WatchedAxis> axes;
-  Comparison comparison = Comparison::Exact;
-  Expr when;
-
-  bool operator==(const Watch&) const = default;
-};
-
-// `--verify`: what is saved before the tuned code runs, restored for the original, and compared.
-struct Verification {
-  std::vector<Watch> watches;
-  std::set<SymbolId> swapped;  // The same is done with these pointers or vectors themselves.
-  std::string refusal;         // If not empty, why only the original code runs.
+  bool operator==(const StridedRange&) const = default;
 };
 
 // Elements that are all stored if `when` holds on entry.
 struct StoredBox {
-  std::vector<WatchedAxis> axes;
+  std::vector<StridedRange> axes;
   Expr when;
 };
 
@@ -131,6 +100,8 @@ struct Region {
   bool in_team = false;
   // Its original code shares work among threads, or among a vector's lanes, with OpenMP.
   bool has_own_threads = false;
+  bool wraps = false;          // Until GTIR: signed arithmetic wraps around, as under -fwrapv.
+  bool ignores_types = false;  // Any store may reach any scalar, as under -fno-strict-aliasing.
   // `exp` and kin may come from the C library's vector versions.
   bool vector_math = false;
   std::vector<Hint> hints;                               // The kernel's, until they are followed.
@@ -142,15 +113,13 @@ struct Region {
   std::map<SymbolId, std::vector<Box>> extents;
   Assumptions assumptions;
 
-  // The entry checks. Lowering for the target turns `assumptions` into these.
+  // Tested on entry, beside the `assumptions`.
   std::vector<Check> checks;
-  std::map<SymbolId, std::vector<Span>> spans;
-  std::vector<Overlap> overlaps;
   // If the checks pass and this holds, the original code is the faster, and runs.
   std::optional<Expr> small;
-  // If this holds, the original code runs, as a column is shorter than the body takes it to be.
-  std::optional<Expr> shallow;
-  std::optional<Verification> verification;
+  // If this holds, the original code runs, silently: the domain is one that the body is not written
+  // for, or an assertion is going to fail.
+  std::optional<Expr> declined;
   std::map<SymbolId, Transfer> transfers;  // On a device. One of unknown extent has no span.
 
   Symbol& operator[](SymbolId id) { return symbols[static_cast<std::size_t>(id)]; }
@@ -162,6 +131,9 @@ struct Region {
   [[nodiscard]] SymbolId owner(SymbolId id) const { return (*this)[id].view_of.value_or(id); }
   [[nodiscard]] Expr read(SymbolId id, std::vector<Expr> index = {}) const;
 };
+
+// Every expression that a region holds: in its statements, schedules, symbols and knowledge.
+std::vector<Expr*> all_expressions(Region& region);
 
 // The name for a derived field's value at a point: `lap` at (k, j - 1, i + 1) is `lap_jm1_ip1`.
 std::string name_at(const Region& region, const std::string& name, const std::vector<Expr>& point);

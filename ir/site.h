@@ -7,9 +7,17 @@
 #include <string>
 #include <vector>
 
+#include <map>
 #include "ir/region.h"
 
 namespace stencilcc::ir {
+
+// What the user's compiler may do to the arithmetic of their own functions.
+enum class Liberty : std::uint8_t {
+  None,
+  Fuses,  // Unless a function says otherwise.
+  Loose,  // It regroups, or fuses whatever a function says.
+};
 
 // What an emitter must know about the file that it writes into.
 struct Dialect {
@@ -17,6 +25,8 @@ struct Dialect {
   bool if_constexpr = true;      // C++17 or later.
   std::set<std::string> macros;  // Every macro's name, which no new variable may take.
   bool marks_lines = false;      // `#line N` goes before each statement.
+  Liberty liberty = Liberty::Fuses;
+  std::string build_mark;  // Tells this build's kernels from those of the same text in another.
 };
 
 // A statement of a kernel that is in no site, and may use the elements of arrays.
@@ -27,19 +37,43 @@ struct HostUse {
   bool is_direct = false;  // It uses an element itself, and does not just hand the array on.
 };
 
+// What only the source can tell of a region's Externals and constants, by their spellings.
+struct SourceFacts {
+  std::map<std::string, std::string> literals;  // Of floating constants, and of constant tables.
+  // For what a symbol is reached `through`, if that is no pointer: whether it exists.
+  std::map<std::string, std::string> tests;
+  // The region holds a helper's products and sums, which the user's compiler may fuse there.
+  bool inlines_arithmetic = false;
+};
+
 struct Instance {
   // Empty outside templates. Otherwise the constant expression that singles out this
   // instantiation: `stencil_same<Real, double> && N == 3`.
   std::string condition;
   Region region;
   std::set<Location> threaded;  // The loops that the user had shared among threads with OpenMP.
+  SourceFacts facts;
+  std::optional<Region> replaced;  // The source's own, if `region` came from IR text.
+
+  [[nodiscard]] const Region& source() const { return replaced ? *replaced : region; }
 };
 
-// The statements from `begin` to `end` are replaced by one statement in braces.
+// In an emitter's code, starts a line that is not to be broken when the code is laid out.
+inline constexpr std::string_view unbroken_line = "@";
+
+// What stands around a site's statements. It is not formatted.
+struct SiteCode {
+  std::string opening;
+  std::string closing;
+  std::string at_kernel_start;  // Statements on one line.
+};
+
+// The statements from `begin` to `end`, which are to run only if a kernel function declines.
 struct Site {
   std::size_t begin = 0;  // Byte offsets in the file.
   std::size_t end = 0;
-  std::string original;  // That text, less our own pragmas, with LF line ends.
+  bool needs_braces = false;  // It is the whole body of another statement.
+  bool is_constexpr = false;  // Its function may run in the compiler.
   // Preprocessor conditions that held for the parser and must hold for the tuned code to be used:
   // `defined(__clang__)`, `!(ORDER > 2)`.
   std::vector<std::string> conditions;

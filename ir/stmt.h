@@ -52,7 +52,8 @@ struct Schedule {
   int collapse = 1;                // together with those of the next collapse - 1 loops inside,
   std::optional<Expr> worthwhile;  // if this holds.
   bool simd = false;
-  int lanes = 0;  // Of each vector, unless the compiler is to choose.
+  int lanes = 0;        // Of each vector, unless the compiler is to choose.
+  int block_lanes = 0;  // Its iterations, if it covers one short block of a row with whole vectors.
   // Calls to the run-time header, made before the loop starts, that fetch what lies ahead.
   std::vector<Expr> prefetch;
   // The loop copies one cache line to or from a local array, and this call to the run-time header
@@ -110,6 +111,15 @@ struct Assert {
   Expr condition;
 };
 
+// A call to a function that the IR does not hold: a catalog's kernel, a plug-in's copy, or a part
+// of the run-time header. Only the call is printed. `effects` are statements that touch what it
+// touches, for the analyses and for whoever runs the tree on one thread.
+struct Call {
+  Expr call;
+  Block effects;
+  bool is_library = false;  // Then the effects are at indices that no analysis can know.
+};
+
 // These three are added last, when OIR is lowered for its target. Each thread of a Team runs its
 // body, and has its own copy of what that declares. They share out the iterations of the loops with
 // `threads`, and wait for each other only at a Barrier and at the end.
@@ -134,7 +144,7 @@ struct Launch {
   // thread runs the body. Nothing is launched if one is not positive.
   std::vector<Expr> counts;
   Block body;
-  Block after;  // Kept calls to the run-time header, which launches kernels of its own for them.
+  Block after;  // Calls to the run-time header, which launches kernels of its own for them.
 };
 
 // From `first` to `last`, both included.
@@ -256,7 +266,7 @@ struct Combine {
 };
 
 struct Stmt {
-  std::variant<Declare, Assign, If, Loop, While, Swap, Assert, Team, Leader, Barrier, Launch,
+  std::variant<Declare, Assign, If, Loop, While, Swap, Assert, Call, Team, Leader, Barrier, Launch,
                Computation, MultiStage, HaloExchange, Await, Contribute, Combine>
       node;
   Location location;

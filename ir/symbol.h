@@ -47,7 +47,11 @@ enum class Holder : std::uint8_t { Array, Pointer, Container };
 // One subscript as the source writes it, and the text that follows it.
 struct Step {
   Holder holder = Holder::Array;
-  std::string member;  // `.speeds` in `cells[c].speeds[k]`.
+  std::string member;       // `.speeds` in `cells[c].speeds[k]`.
+  std::int64_t bytes = 0;   // Of each item. Zero if it is a variable-length array.
+  std::int64_t offset = 0;  // Of the member in the item; for a vector, of its pointers.
+  // If the field is the length of the vector there: the size of that vector's elements.
+  std::int64_t length_unit = 0;
 
   bool operator==(const Step&) const = default;
 };
@@ -105,10 +109,14 @@ struct Symbol {
   std::string spelling;
   // A pointer to its element zero, or to a scalar that is shared: `a`, `b.data()`, `&grid.dx`.
   std::string address;
-  // Pointers that `spelling` and `address` read through, outermost first: `g` for `g->u`.
+  // What must exist for `spelling` and `address` to be evaluated, outermost first: the pointer `g`
+  // for `g->u`, and the item `q[1]` of a vector for `q[1].u`.
   std::vector<std::string> through;
   // Whether anything may read an External after the region. False for `scratch` fields.
   bool live_out = true;
+  // In Definition IR, for a field that is not `live_out`: the region may run again, and may then
+  // read what it leaves now.
+  bool is_reentered = false;
   // An External scalar that a store of unknown extent may overwrite.
   bool may_change = false;
   // For an External integer that never changes, its value in terms of others of its kind:
@@ -118,6 +126,8 @@ struct Symbol {
   std::vector<std::int64_t> entries;
 
   [[nodiscard]] bool is_field() const { return !axes.empty(); }
+  // Whether it is all that a pointer leads to, as `*dt` is.
+  [[nodiscard]] bool is_pointee() const { return !through.empty() && through.back() == address; }
   [[nodiscard]] bool is_temporary() const { return role == Role::Local || !live_out; }
 };
 

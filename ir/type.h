@@ -12,7 +12,7 @@ enum class Kind : std::uint8_t { Bool, Signed, Unsigned, Floating, Complex, Poin
 struct Type {
   Kind kind = Kind::Signed;
   int bits = 32;                 // 8 * sizeof.
-  std::string spelling = "int";  // Unqualified, valid inside the region: `Real`, `std::size_t`.
+  std::string spelling = "int";  // Unqualified, as the user's file has it: `Real`, `std::size_t`.
 
   // Two spellings of one representation are the same type.
   bool operator==(const Type& other) const { return kind == other.kind && bits == other.bits; }
@@ -24,6 +24,11 @@ Type bool_type();
 Type int_type();
 // The signed 64-bit type in which index arithmetic cannot overflow.
 Type wide_type();
+
+// What counts cache lines: an int, which the run-time header may widen for some compilers.
+Type line_counter_type();
+// The same type without any name of the user's. In a C source, no complex type is a class.
+Type built_in(const Type& type, bool is_from_cplusplus);
 
 // The integer promotions.
 Type promoted(const Type& type);

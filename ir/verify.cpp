@@ -237,6 +237,11 @@ class Verifier {
             "a Loop's body does not change what its bounds read", symbol.name);
   }
 
+  void statement(const Call& call) {
+    require(call.call->op == Op::Call, "a call statement has a function");
+    statement(If{ir::call(Intrinsic::GoesOn, bool_type(), {call.call}), call.effects, {}});
+  }
+
   void statement(const If& branch) {
     condition(branch.condition, Scope::Body);
     block(branch.then_body);
@@ -418,8 +423,8 @@ class Verifier {
   }
 
   void schedule(const Loop& loop) {
-    const auto& [threads, collapse, worthwhile, simd, lanes, prefetch, line_copy, spread, axis,
-                 kind] = loop.schedule;
+    const auto& [threads, collapse, worthwhile, simd, lanes, block_lanes, prefetch, line_copy,
+                 spread, axis, kind] = loop.schedule;
     const std::string& name = region_[loop.counter].name;
     require(region_.stage == Stage::Oir || loop.schedule == Schedule(), "only OIR has schedules",
             name);
@@ -530,19 +535,7 @@ class Verifier {
   void entry_checks() {
     for (const Check& check : region_.checks) condition(check.condition, Scope::Entry);
     if (region_.small) condition(*region_.small, Scope::Entry);
-    if (region_.shallow) condition(*region_.shallow, Scope::Entry);
-    for (const auto& [id, spans] : region_.spans) {
-      known(id);
-      for (const Span& span : spans) {
-        condition(span.when, Scope::Entry);
-        range(span.offsets, Scope::Entry);
-      }
-    }
-    for (const Overlap& overlap : region_.overlaps) {
-      known(overlap.symbol);
-      for (const SymbolId id : overlap.others) known(id);
-      condition(overlap.same_layout, Scope::Entry);
-    }
+    if (region_.declined) condition(*region_.declined, Scope::Entry);
   }
 
   const Region& region_;

@@ -13,6 +13,7 @@ std::vector<Result*> blocks_of(Statement& stmt) {
   if (auto* branch = stmt.template as<If>()) return {&branch->then_body, &branch->else_body};
   if (auto* loop = stmt.template as<Loop>()) return {&loop->body};
   if (auto* loop = stmt.template as<While>()) return {&loop->body};
+  if (auto* call = stmt.template as<Call>()) return {&call->effects};
   if (auto* team = stmt.template as<Team>()) return {&team->body};
   if (auto* leader = stmt.template as<Leader>()) return {&leader->body};
   if (auto* launch = stmt.template as<Launch>()) return {&launch->body, &launch->after};
@@ -30,6 +31,7 @@ std::vector<Result*> expressions_of(Statement& stmt) {
   if (auto* loop = stmt.template as<Loop>()) return {&loop->first, &loop->bound, &loop->step};
   if (auto* loop = stmt.template as<While>()) return {&loop->condition};
   if (auto* check = stmt.template as<Assert>()) return {&check->condition};
+  if (auto* call = stmt.template as<Call>()) return {&call->call};
   std::vector<Result*> result;
   if (auto* exchange = stmt.template as<HaloExchange>()) {
     for (auto& halo : exchange->halos) {

@@ -189,7 +189,7 @@ def test_results_are_kept(source):
 
 
 def test_nothing_without_the_flag():
-    assert not re.search("profile|_nest", run(STENCILCC, COUNTED).stdout)
+    assert not re.search(r"profile[^d]|_nest", run(STENCILCC, COUNTED).stdout)
 
 
 def test_verify_is_refused():

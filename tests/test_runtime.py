@@ -1,17 +1,15 @@
 """What translated code does at run time: --verify and the environment variables."""
 
-import os
 import platform
 import re
 import signal
-from pathlib import Path
 
 import pytest
 
 from support.toolchain import CLANG, GCC, ROOT, STENCILCC, TEST_ENVIRONMENT, cflags, run
 
 PROGRAMS = ROOT / "tests/runtime"
-ROUND_TRIP = Path(os.environ.get("IR_ROUND_TRIP", STENCILCC.parent / "ir_round_trip"))
+
 FLAGS = ("-O1", "-Wall", "-Wextra", "-Werror", "-DSTENCIL_MIN_WORK=0")
 STRICT = "-DSTENCIL_STRICT"
 KERNELS = {
@@ -36,7 +34,7 @@ def start(program, *arguments, check=True, **variables):
 
 def after_tuned(code, kernel, statement):
     """Makes a kernel's tuned code end with one more statement."""
-    end = code.index("stencil_set_aside", code.index(f'stencil_enter("{kernel}")'))
+    end = code.index("stencil_leave(", code.index(f'STENCIL_ENTER("{kernel}")'))
     return f"{code[:end]}{statement}\n{code[end:]}"
 
 
@@ -66,14 +64,14 @@ def test_differences_in_c_are_located(expected, tmp_path):
     code = after_tuned(code, "smooth", "grid[3][2] = 0.25; grid[4][1] = 0.25;")
     code = after_tuned(code, "relax", "stencil_swap(u, v);")
     code = after_tuned(code, "count_up", "*calls = -3;")
-    code = after_tuned(code, "total", "sum *= 1.001;")
+    code = after_tuned(code, "total", "*sum *= 1.001;")
     code = after_tuned(code, "widen", "out[2 * ni + 3] = -0.0L;")
     result = start(build(tmp_path, "edited.c", code), STENCIL_VERIFY_LOG="1")
     assert result.stdout == expected["verified.c"]
     assert re.findall(r"error: (\w+) differs from its original at (.*)", result.stderr) == [
         ("smooth", "grid[3][2]"),
         ("relax", "u"),
-        ("count_up", "*calls"),
+        ("count_up", "calls"),
         ("total", "sum"),
         ("widen", "out[19], index (2, 3)"),
     ]
@@ -86,7 +84,7 @@ def test_differences_in_c_are_located(expected, tmp_path):
 
 def test_harmless_differences_pass(expected, tmp_path):
     code = translate("verified.c", "--verify")
-    code = after_tuned(code, "total", "sum *= 1 + 1e-13;")
+    code = after_tuned(code, "total", "*sum *= 1 + 1e-13;")
     code = after_tuned(code, "widen", "out[0] = -out[0];")  # A NaN.
     code = after_tuned(code, "count_up", "work[0] = 99;")
     result = start(build(tmp_path, "edited.c", code, STRICT), STENCIL_VERIFY_LOG="1")
@@ -111,13 +109,11 @@ def test_false_promise_aborts_when_strict(tmp_path):
     assert "pass_on differs from its original at value[" in result.stderr
 
 
-def test_unknown_extent_runs_the_original(tmp_path):
-    source = PROGRAMS / "scatter.c"
-    result = run(STENCILCC, source, "--verify")
-    assert re.search(r"scatter.c:\d+:\d+: warning: .* which elements of out it", result.stderr)
-    ran = start(build(tmp_path, "out.c", result.stdout, STRICT), STENCIL_VERIFY_LOG="1")
-    assert (ran.stdout, ran.stderr) == ("2 3 1\n", "")
-    assert run(STENCILCC, source, "--verify", "-Werror", check=False).returncode == 1
+def test_stores_that_depend_on_data_are_verified(tmp_path):
+    code = translate("scatter.c", "--verify")
+    ran = start(build(tmp_path, "out.c", code, STRICT), STENCIL_VERIFY_LOG="1")
+    assert ran.stdout == "2 3 1\n"
+    assert "agrees with its original in 3 values" in ran.stderr
 
 
 def test_no_memory_for_the_copies(expected, tmp_path):
@@ -129,19 +125,16 @@ def test_no_memory_for_the_copies(expected, tmp_path):
     assert agreeing(result) == []
 
 
-@pytest.mark.parametrize("name", ["scatter.c", "verified.c"])
-def test_the_plan_is_in_the_oir(name):
-    text = run(STENCILCC, PROGRAMS / name, "--verify", "--emit", "oir").stdout
-    assert text.count("\n  verify") >= text.count("stencil_ir 1")
-    assert run(ROUND_TRIP, stdin=text).stdout == text
-
-
 @pytest.fixture(scope="module")
 def team(tmp_path_factory):
     """A program whose tuned loops print the size of their team."""
-    report = 'if (i == 0) printf("%s:%d ", __func__, omp_get_num_threads());'
-    loop = r"(#pragma omp parallel for[^{]*\{)"
+    report = 'if (i == 0) printf("%s:%d ", entry.kernel_, omp_get_num_threads());'
+    loop = r"(#pragma omp for[^{]*\{)"
     code, count = re.subn(loop, rf"\1 {report}", translate("team.c"))
+    code = "#include <omp.h>\n#include <stdio.h>\n" + code
+    code = code.replace(
+        "// The test puts its report here.", r'printf("parts %d\n", stencil_threads());'
+    )
     assert count == 2
     return build(tmp_path_factory.mktemp("team"), "team.c", code, STRICT)
 
@@ -177,9 +170,9 @@ def test_inside_the_callers_team(team, levels, size):
 @pytest.mark.parametrize("suffix", [".c", ".cpp"])
 @pytest.mark.parametrize("compiler", [GCC, CLANG], ids=lambda compiler: compiler.c)
 def test_users_macros_leave_the_headers_alone(compiler, suffix, tmp_path):
-    names = "A B N T Field value is_same cold weak unused cleanup min max size count index first"
+    names = "A B N T Field value is_same cold weak unused cleanup min max count index first"
     source = tmp_path / f"user{suffix}"
-    source.write_text("#include <stencil/verify.h>\nint is_int = STENCIL_HAS_TYPE(1, int);\n")
+    source.write_text("#include <stencil/verify.h>\nint is_int = STENCILCC_HAS_TYPE(1, int);\n")
     standard = "-std=c99" if suffix == ".c" else "-std=c++11"
     macros = [f"-D{name}=)" for name in names.split()]
     command = [*compiler.command(source), standard, *cflags(), *FLAGS, *macros]
@@ -189,7 +182,7 @@ def test_users_macros_leave_the_headers_alone(compiler, suffix, tmp_path):
 @pytest.mark.parametrize("compiler", [GCC, CLANG], ids=["gcc", "clang"])
 def test_vector_math_is_used_only_where_it_is_allowed(compiler, tmp_path):
     code = translate("vector_math.c")
-    allowed, forbidden = code.split("void exact")
+    allowed, forbidden = code.split("int exact_tuned")
     for name in ("stencil_exp(", "stencil_pow(", "stencil_logf("):
         assert name in allowed
         assert name not in forbidden
@@ -210,8 +203,8 @@ def test_structs_and_tables_are_verified(tmp_path):
     code = after_tuned(code, "push", "cells[4].speed[2] = 0.5;")
     code = after_tuned(code, "relax", "a[3][2] = -1;")
     said = start(build(tmp_path, "wrong.c", code)).stderr
-    assert "push differs from its original at cells[].speed[], index (4, 2)" in said
-    assert re.search(r"relax differs from its original at \w\[\]\[\], index \(3, 2\)", said)
+    assert "push differs from its original at cells[4].speed[2]" in said
+    assert re.search(r"relax differs from its original at \w\[3\]\[2\]", said)
 
 
 def test_small_calls_run_the_original_code(tmp_path):

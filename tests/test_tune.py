@@ -60,7 +60,7 @@ if step == "build":
 code = Path("built.c").read_text()
 if step == "run":
     step = "verify" if "verify.h" in code else "time"
-fused, vectors = code.count("// Line") == 1, "simd" in code
+fused, vectors = code.count("  // Line") == 1, "simd" in code
 job = f"{step} {fused:d}{vectors:d}"
 with open("jobs", "a") as jobs:
     print(job, file=jobs)
@@ -243,13 +243,9 @@ def test_interruption(cause):
     assert eventually(hanging_child_has_ended)
 
 
-def test_code_that_cannot_be_verified_does_not_change():
+def test_stores_that_depend_on_data_are_tuned_too():
     Path("kernel.c").write_text(KERNEL + SCATTER)
-    result = tune(SCALAR_WINS)
-    assert "cannot check 'scatter'" in result.stderr
-    assert "without Vectorize: it changes code that cannot be verified" in result.stderr
-    Path("kernel.c").write_text(SCATTER)
-    assert "no region that can be verified" in tune("", check=False).stderr
+    assert "as fast: without Vectorize" in tune(SCALAR_WINS).stderr
 
 
 @pytest.mark.parametrize(

@@ -64,7 +64,7 @@ fs::path entry_for(const Options& options) {
                          "make one with the same command, but without --no-build or --run-only");
   }
   Builder builder(options);
-  return cache.get(builder.tools_hash(), !options.explains(),
+  return cache.get(builder.tools_hash(), !options.explains() && builder.knows_its_inputs(),
                    [&](const fs::path& entry) { return builder.fill(entry); });
 }
 

@@ -9,6 +9,8 @@
 #include <cstdlib>
 #include <iostream>
 
+#include <regex>
+#include "cli/building/absent.h"
 #include "cli/building/cache.h"
 #include "cli/catalogs.h"
 #include "cli/depfile.h"
@@ -70,7 +72,7 @@ std::string Builder::tools_hash() const {
                                      flags_.compiler[0]),
                          "stencilcc");
   Words parts = {hash_of(flags_.compiler), stamp_of(*program), stamp_of(own_program()),
-                 hash_of(view_.folders), hash_of(target_cflags(*options_))};
+                 hash_of(view_.folders), hash_of(target_cflags(*options_, Part::Kernels, view_))};
   for (const char* name :
        {"LIBRARY_PATH", "LD_RUN_PATH", "CPATH", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"})
     parts.push_back(variable(name));
@@ -78,31 +80,45 @@ std::string Builder::tools_hash() const {
   return hash_of(parts);
 }
 
-std::vector<std::string> Builder::fill(const fs::path& entry) {
+bool Builder::knows_its_inputs() const {
+  static const std::regex linked(R"(.*\.(o|a|so(\.[0-9.]+)?))");
+  return std::ranges::all_of(flags_.arguments, [](const Argument& argument) {
+    return !argument.flag.empty() || is_source(argument) ||
+           std::regex_match(fs::path(argument.value).filename().string(), linked);
+  });
+}
+
+Dependencies Builder::fill(const fs::path& entry) {
   const Input input = read_input(*options_, view_);
   read_ = {options_->file};
   for (const frontend::Inclusion& inclusion : input.reading.inclusions)
     read_.insert(inclusion.file);
-  const Translation result = translate_with_bindings(input, *options_, std::cerr);
+  Options options = *options_;
+  // A source in C++ may hold code of its own for nvcc.
+  options.split = !with_nvcc_;
+  const Translation result = translate_with_bindings(input, options, std::cerr);
   fs::create_directory(entry / "bindings");
   for (const auto& [name, text] : result.bindings) write_file(entry / "bindings" / name, text);
 
   const TemporaryFolder work("stencilcc");
   const std::string stem = fs::path(options_->file).stem();
-  const bool is_c = is_c_ && !result.caller;
+  const bool is_c = is_c_ && !options.target->writes_cplusplus;
   const fs::path output = work / (stem + (with_nvcc_ ? ".cu" : is_c ? ".c" : ".cpp"));
   write_file(output, result.text);
-  Words objects = {compile(output, is_c, work)};
+  Words objects = {compile(output, is_c, result.caller ? Part::Kernels : Part::Whole, work)};
   if (result.caller) {
-    write_file(work / (stem + ".host.c"), *result.caller);
-    objects.push_back(compile(work / (stem + ".host.c"), true, work));
+    const fs::path caller = work / (stem + (is_c_ ? ".host.c" : ".host.cpp"));
+    write_file(caller, *result.caller);
+    objects.push_back(compile(caller, is_c_, Part::Host, work));
   }
   link(objects, kernel_libs(*options_, result.kernels), entry / "product", work);
   write_file(entry / "log", log_);
   std::erase_if(read_, [&](const std::string& file) {
     return file.starts_with(work.path().string()) || !fs::exists(file);
   });
-  return {read_.begin(), read_.end()};
+  std::erase_if(missing_,
+                [&](const std::string& file) { return file.starts_with(work.path().string()); });
+  return {{read_.begin(), read_.end()}, {missing_.begin(), missing_.end()}};
 }
 
 Command Builder::compile_command(bool is_c) const {
@@ -118,10 +134,12 @@ Command Builder::compile_command(bool is_c) const {
   return command;
 }
 
-std::string Builder::compile(const fs::path& file, bool is_c, const TemporaryFolder& work) {
+std::string Builder::compile(const fs::path& file, bool is_c, Part part,
+                             const TemporaryFolder& work) {
   const std::string object = work / fmt::format("{}.o", ++objects_);
   Command command = compile_command(is_c);
-  add_target_cflags(*options_, view_, command);
+  if (part == Part::Kernels) command = command.without({Role::ForcedHeader});
+  add_target_cflags(*options_, part, view_, command);
   const fs::path home = fs::path(options_->file).parent_path();
   if (file.parent_path() == work.path())
     command.add_first({with_nvcc_ ? "-I" : "-iquote", home.empty() ? "." : home.string()});
@@ -129,7 +147,18 @@ std::string Builder::compile(const fs::path& file, bool is_c, const TemporaryFol
   command.add({"-MD", "-MP", "-MF", object + ".d", "-c", "-o", object});
   command.add_input(file, is_c && !with_nvcc_ ? "c" : "");
   run(command, object + ".d");
+  if (part != Part::Kernels) note_missing_headers(command, object + ".d");
   return object;
+}
+
+void Builder::note_missing_headers(const Command& command, const fs::path& depfile) {
+  Words folders = view_.folders;
+  for (const Argument& argument : command.arguments)
+    if (llvm::is_contained({"-I", "-iquote", "-isystem", "-idirafter"}, argument.flag))
+      folders.push_back(argument.value);
+  Words files = files_with_empty_rules(contents_of(depfile));
+  files.push_back(command.arguments.back().value);
+  missing_.merge(headers_looked_for(files, folders));
 }
 
 void Builder::link(const Words& objects, const Words& libraries, const fs::path& product,
@@ -139,7 +168,8 @@ void Builder::link(const Words& objects, const Words& libraries, const fs::path&
   for (Argument& argument : command.arguments) {
     if (argument.flag.empty()) read_.insert(argument.value);
     if (!is_source(argument)) continue;
-    const std::string object = compile(argument.value, argument.value.ends_with(".c"), work);
+    const std::string object = compile(argument.value, argument.value.ends_with(".c"),
+                                       with_nvcc_ ? Part::Whole : Part::Host, work);
     argument = {Role::OtherInput, "", object, {object}};
   }
   for (const std::string& object : llvm::reverse(objects))
@@ -149,6 +179,7 @@ void Builder::link(const Words& objects, const Words& libraries, const fs::path&
   command.add(libraries);
   command.add(target_libs(*options_));
   const std::string depfile = work / "link.d";
+  missing_.merge(libraries_looked_for(command));
   command.add({"-lm", "-Xlinker", "--dependency-file=" + depfile, "-o", product});
   run(command, depfile);
 }

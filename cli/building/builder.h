@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/building/cache.h"
 #include "cli/compiler/view.h"
 #include "cli/files.h"
 #include "cli/options.h"
@@ -18,12 +19,16 @@ class Builder {
 
   // It differs if the compiler or stencilcc could build something else from the same files.
   [[nodiscard]] std::string tools_hash() const;
-  // Writes `product`, `log` and `bindings/` into the folder. Returns the files that were read.
-  std::vector<std::string> fill(const std::filesystem::path& entry);
+  // False with a source in another language, such as Fortran, whose modules are not followed.
+  [[nodiscard]] bool knows_its_inputs() const;
+  // Writes `product`, `log` and `bindings/` into the folder.
+  Dependencies fill(const std::filesystem::path& entry);
 
  private:
   [[nodiscard]] Command compile_command(bool is_c) const;
-  std::string compile(const std::filesystem::path& file, bool is_c, const TemporaryFolder& work);
+  std::string compile(const std::filesystem::path& file, bool is_c, Part part,
+                      const TemporaryFolder& work);
+  void note_missing_headers(const Command& command, const std::filesystem::path& depfile);
   void link(const Words& objects, const Words& libraries, const std::filesystem::path& product,
             const TemporaryFolder& work);
   void run(const Command& command, const std::filesystem::path& depfile);
@@ -34,6 +39,7 @@ class Builder {
   Command flags_;  // Those of --compile-flags and --link-flags, with the compiler.
   View view_;
   std::set<std::string> read_;
+  std::set<std::string> missing_;
   std::string log_;
   int objects_ = 0;
 };

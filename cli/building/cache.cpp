@@ -34,12 +34,14 @@ bool is_the_systems(const std::string& file) {
                              [&](const char* folder) { return path.starts_with(folder); });
 }
 
-// The first line is the compiler's hash. Each other is `HASH FILE`.
+// The first line is the compiler's hash. Each other is `HASH FILE` or `missing FILE`.
 bool still_holds(llvm::StringRef inputs, const std::optional<std::string>& compiler) {
   const auto [first, files] = inputs.split('\n');
   if (first.empty() || first != compiler.value_or(first.str())) return false;
   return llvm::all_of(llvm::split(files, '\n'), [&](llvm::StringRef line) {
     const std::string file = line.split(' ').second.str();
+    if (line.starts_with("missing "))
+      return (!compiler && is_the_systems(file)) || !llvm::sys::fs::is_regular_file(file);
     return line.empty() || (!compiler && (is_the_systems(file) || !llvm::sys::fs::exists(file))) ||
            line.split(' ').first == hash_of({contents_of(file)});
   });
@@ -90,11 +92,12 @@ fs::path Cache::get(const std::string& compiler, bool reuse, const Builder& buil
 
   const TemporaryFolder work(folder_ / "work");
   const auto start = fs::last_write_time(work.path());
-  const std::vector<std::string> dependencies = build(work.path());
+  const Dependencies dependencies = build(work.path());
   write_file(work / "inputs", "");
   const auto end = fs::last_write_time(work / "inputs");
   std::string inputs = compiler + "\n";
-  for (const std::string& file : dependencies) {
+  for (const std::string& file : dependencies.missing) inputs += "missing " + file + "\n";
+  for (const std::string& file : dependencies.read) {
     std::string hash = hash_of({contents_of(file)});
     // If it changed meanwhile, it is not known what was read.
     if (const auto changed = fs::last_write_time(file, error); start < changed && changed <= end)

@@ -18,6 +18,11 @@ namespace stencilcc::cli {
 // Lists of texts that differ have hashes that differ.
 std::string hash_of(const std::vector<std::string>& texts);
 
+struct Dependencies {
+  std::vector<std::string> read;
+  std::vector<std::string> missing;  // Each would have been read, had it been there.
+};
+
 class Cache {
  public:
   explicit Cache(const std::string& request);
@@ -29,7 +34,7 @@ class Cache {
 
   // Unless `reuse` finds one, has `build` fill a folder and say what it read. Of several processes
   // with one request, one builds while the others wait.
-  using Builder = std::function<std::vector<std::string>(const std::filesystem::path&)>;
+  using Builder = std::function<Dependencies(const std::filesystem::path&)>;
   [[nodiscard]] std::filesystem::path get(const std::string& compiler, bool reuse,
                                           const Builder& build) const;
 

@@ -7,6 +7,7 @@
 #include <llvm/Support/StringSaver.h>
 
 #include <algorithm>
+#include <regex>
 #include <string_view>
 #include <utility>
 
@@ -29,35 +30,48 @@ const std::vector<Form>& forms() {
   using enum Role;
   using enum Value;
   static const std::vector<Form> all = {
-      {Other, Next, {"-Xclang",        "-Xassembler",
-                     "-Xpreprocessor", "-Xcompiler",
-                     "--param",        "-mllvm",
-                     "-target",        "-arch",
-                     "-include-pch",   "-iprefix",
-                     "-iwithprefix",   "-iwithprefixbefore",
-                     "-imultilib",     "-aux-info",
-                     "-dumpbase",      "-dumpbase-ext",
-                     "-dumpdir",       "-wrapper",
-                     "-specs",         "-gencode",
-                     "-ccbin",         "-B",
-                     "-ivfsoverlay",   "--include",
-                     "--config",       "-serialize-diagnostics"}},
+      {Other,
+       Next,
+       {"-Xclang",
+        "-Xassembler",
+        "-Xpreprocessor",
+        "-Xcompiler",
+        "--param",
+        "-mllvm",
+        "-target",
+        "-arch",
+        "-iprefix",
+        "-iwithprefix",
+        "-iwithprefixbefore",
+        "-imultilib",
+        "-aux-info",
+        "-dumpbase",
+        "-dumpbase-ext",
+        "-dumpdir",
+        "-wrapper",
+        "-specs",
+        "-gencode",
+        "-ccbin",
+        "-B",
+        "-ivfsoverlay",
+        "--config",
+        "-serialize-diagnostics"}},
       {Other, None, {"-undef"}},
       {Stop, None, {"-c", "-S"}},
       {NoCode, None, {"-E", "-M", "-MM", "-fsyntax-only", "-###"}},
       {Depfile, None, {"-MD", "-MMD", "-MP"}},
       {Depfile, Either, {"-MF", "-MT", "-MQ", "-MJ"}},
       {Depfile, Joined, {"-Wp,-MD,", "-Wp,-MMD,"}},
-      {Parsing,
-       Path,
-       {"-I", "-isystem", "-iquote", "-idirafter", "-include", "-imacros",
-        "--sysroot=", "--sysroot"}},
+      {Parsing, Path, {"-I", "-isystem", "-iquote", "-idirafter", "--sysroot=", "--sysroot"}},
+      {ForcedHeader, Path, {"-include-pch", "-include", "-imacros"}},
       {Parsing, Either, {"-D", "-U"}},
-      {Parsing, Joined, {"-std="}},
+      {Parsing, Joined, {"-std=", "-stdlib="}},
+      {Other, Joined, {"-ffp-contract=", "-flto"}},
       {Parsing,
        None,
-       {"-ansi", "-funsigned-char", "-fsigned-char", "-fshort-enums", "-fwrapv", "-fpack-struct",
-        "-fms-extensions", "-fno-char8_t", "-fchar8_t", "-pthread"}},
+       {"-ansi", "-funsigned-char", "-fsigned-char", "-fshort-enums", "-fwrapv", "-fno-wrapv",
+        "-fno-strict-overflow", "-fstrict-aliasing", "-fno-strict-aliasing", "-frounding-math",
+        "-fpack-struct", "-fms-extensions", "-fno-char8_t", "-fchar8_t", "-pthread"}},
       {Linking, Next, {"-Xlinker", "-z", "-u", "-e", "-T"}},
       {Linking, Either, {"-l", "-L"}},
       {Linking,
@@ -75,6 +89,19 @@ const std::vector<Form>& forms() {
 
 // Moves `at` past its words.
 Argument read_flag(const Words& words, std::size_t& at, const fs::path& folder) {
+  // As CMake names a precompiled header to Clang.
+  if (at + 3 < words.size() && words[at] == "-Xclang" && words[at + 2] == "-Xclang" &&
+      llvm::is_contained({"-include", "-include-pch"}, words[at + 1])) {
+    at += 4;
+    return {Role::ForcedHeader,
+            words[at - 3],
+            (folder / words[at - 1]).string(),
+            {"-Xclang", words[at - 3], "-Xclang", words[at - 1]}};
+  }
+  if (words[at] == "--include" && at + 1 < words.size()) {
+    at += 2;
+    return {Role::ForcedHeader, "-include", words[at - 1], {"-include", words[at - 1]}};
+  }
   const std::string& word = words[at++];
   for (const auto& [role, value, flags] : forms()) {
     const bool may_join = value != Value::None && value != Value::Next;
@@ -120,6 +147,22 @@ Words expanded(const Words& words, const fs::path& folder) {
   return {arguments.begin(), arguments.end()};
 }
 
+bool is_named_as_compiler(const std::string& word) {
+  static const std::regex names(
+      R"((.*-)?(g?cc|CC|[cg]\+\+|clang(\+\+)?|i(cx|cpx|cc|cpc)|nv(cc|c|c\+\+)|mpi\w*(\+\+)?)(-?[0-9.]+)?)");
+  return word.size() < 1000 && word.find('=') == std::string::npos && !word.starts_with('-') &&
+         std::regex_match(fs::path(word).filename().string(), names) &&
+         llvm::sys::findProgramByName(word);
+}
+
+// The words before the compiler's own name, as in `env -u LANG gcc`.
+std::size_t prefix_length(const Words& words) {
+  const auto own = std::ranges::find_if(words, [](const std::string& word) {
+    return is_named_as_compiler(word) || word == "-o" || input(word, "").role == Role::Source;
+  });
+  return own != words.end() && is_named_as_compiler(*own) ? own - words.begin() : 0;
+}
+
 }  // namespace
 
 Command::Command(const Words& words, const fs::path& folder) {
@@ -131,9 +174,11 @@ Command::Command(const Words& words, const fs::path& folder) {
            !has_ending(word, {".o", ".so", ".a"}) && word.find(".so.") == std::string::npos &&
            llvm::sys::fs::can_execute(*program);
   };
-  for (; at < all.size() && (at == 0 || is_program(all[at])); ++at)
-    compiler.push_back(all[at].find('/') == std::string::npos ? all[at]
-                                                              : (folder / all[at]).string());
+  for (const std::size_t end = prefix_length(all);
+       at < all.size() && (at <= end || is_program(all[at])); ++at)
+    compiler.push_back(all[at].find('/') == std::string::npos || !is_program(all[at])
+                           ? all[at]
+                           : (folder / all[at]).string());
   std::string language;
   while (at < all.size()) {
     if (all[at].size() < 2 || all[at][0] != '-') {

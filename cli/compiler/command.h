@@ -18,8 +18,10 @@ enum class Role : std::uint8_t {
   Stop,    // -c, -S
   NoCode,  // -E, -M and others after which nothing is compiled.
   Depfile,
-  Parsing,  // It bears on how a source is read, and Clang knows it.
+  Parsing,       // It bears on how a source is read, and Clang knows it.
+  ForcedHeader,  // It is read before the source.
   Linking,
+
   Other,
 };
 

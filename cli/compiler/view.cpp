@@ -17,10 +17,9 @@ void ask(const Command& command, const std::string& language, View& view) {
   Command question = command;
   // A forced header's macros would pass for predefined ones.
   std::erase_if(question.arguments, [](const Argument& argument) {
-    return (argument.role != Role::Parsing && argument.role != Role::Other) ||
-           llvm::is_contained({"-include", "-imacros", "-include-pch", "-Xclang"}, argument.flag);
+    return argument.role != Role::Parsing && argument.role != Role::Other;
   });
-  question.add({"-fopenmp", "-w", "-E", "-dM", "-v"});
+  question.add({"-w", "-E", "-dM", "-v"});
   question.add_input("/dev/null", language);
   const Captured answer = capture(question.words());
   if (answer.status != 0) return;
@@ -69,18 +68,45 @@ void add_hidden_flags(const Command& command, bool is_c, View& view) {
   view.clang_flags.push_back(standard(view, is_c));
 }
 
+ir::Liberty liberty_of(const Command& command, const View& view) {
+  const auto has_any = [&](std::initializer_list<const char*> macros) {
+    return std::ranges::any_of(macros, [&](const char* macro) { return number(view, macro) != 0; });
+  };
+  const Argument* given = command.last("-ffp-contract=");
+  const std::string contraction = given ? given->value : "";
+  const bool is_clang = has_any({"__clang__"});
+  // Clang has no macro for these.
+  const bool regroups = std::ranges::any_of(
+      std::array{"-funsafe-math-optimizations", "-fassociative-math", "-freciprocal-math",
+                 "-fno-signed-zeros", "-ffp-model=fast", "-fno-honor-nans", "-fapprox-func"},
+      [&](const char* flag) { return is_clang && command.last(flag); });
+  if (regroups || (is_clang && contraction == "fast") ||
+      has_any({"__FAST_MATH__", "__ASSOCIATIVE_MATH__", "__RECIPROCAL_MATH__",
+               "__NO_SIGNED_ZEROS__", "__FINITE_MATH_ONLY__", "__INTEL_LLVM_COMPILER"}))
+    return ir::Liberty::Loose;
+  const bool cannot_fuse =
+      has_any({"__x86_64__"}) && !has_any({"__FMA__", "__FMA4__", "__AVX512F__"});
+  return contraction == "off" || cannot_fuse ? ir::Liberty::None : ir::Liberty::Fuses;
+}
+
 }  // namespace
 
 View view_of(const Command& command, const std::string& language) {
   View view;
   for (const Argument& argument : command.arguments)
     if (argument.role == Role::Parsing) llvm::append_range(view.clang_flags, argument.words);
+    // Clang's driver would take a precompiled header in its place.
+    else if (argument.role == Role::ForcedHeader && argument.flag != "-include-pch")
+      llvm::append_range(view.clang_flags,
+                         Words{"-Xclang", argument.flag, "-Xclang", argument.value});
   if (command.last("-fsingle-precision-constant"))
     view.obstacle = "-fsingle-precision-constant changes the types of its numbers";
   ask(command, language, view);
   if (view.macros.empty()) return view;
   const bool is_c = language == "c";
   add_hidden_flags(command, is_c, view);
+  view.has_openmp = view.macros.contains("_OPENMP");
+  view.liberty = liberty_of(command, view);
   if (number(view, "__SIZEOF_LONG__") != 8) view.obstacle = "the output needs a 64-bit long";
   if (is_c ? number(view, "__STDC_VERSION__") < 199901 : number(view, "__cplusplus") < 201103)
     view.obstacle = "the output needs C99 or C++11";

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "cli/compiler/command.h"
+#include "ir/site.h"
 
 namespace stencilcc::cli {
 
@@ -14,6 +15,8 @@ struct View {
   std::map<std::string, std::string> macros;  // Those that it predefines.
   Words folders;                              // Where it looks for headers.
 
+  bool has_openmp = true;  // False if its directives are known to be dormant.
+  ir::Liberty liberty = ir::Liberty::Fuses;
   // Why it cannot compile the output as the source's equal, if so.
   std::string obstacle;
 };

@@ -10,6 +10,7 @@
 #include <set>
 
 #include "cli/catalogs.h"
+#include "cli/compiler/apart.h"
 #include "cli/depfile.h"
 #include "cli/files.h"
 #include "cli/input.h"
@@ -45,22 +46,8 @@ using Candidates = std::map<std::size_t, std::vector<frontend::Inclusion>>;
 struct Translated {
   StandIns files;
   View view;
+  Words kernels;  // The texts that are compiled apart.
 };
-
-// A type that depends on the macro would differ between this file and the build's others.
-void warn_of_openmp_tests(const frontend::Reading& reading) {
-  std::set<std::string> files = {reading.sources[0].file};
-  for (const frontend::Inclusion& inclusion : reading.inclusions)
-    if (!inclusion.is_system && !inclusion.file.starts_with(include_directory().string()))
-      files.insert(inclusion.file);
-  for (const std::string& file : files)
-    if (contents_of(file).find("_OPENMP") != std::string::npos)
-      std::cerr << message(
-          file, {}, "warning",
-          fmt::format("this tests _OPENMP, which is defined for {} but not for files "
-                      "without kernels; give the whole build -fopenmp",
-                      reading.sources[0].file));
-}
 
 class Launcher {
  public:
@@ -73,23 +60,25 @@ class Launcher {
     if (translated_.empty() && !links_kernels) return std::nullopt;
     // Each source is compiled on its own, so that our flags reach no other.
     Command rest = command_;
+    rest.arguments.clear();
     int status = 0;
-    for (std::size_t n = command_.arguments.size(); n-- > 0;) {
-      if (command_.arguments[n].role != Role::Source) continue;
-      const auto place = rest.arguments.begin() + static_cast<std::ptrdiff_t>(n);
-      *place = {Role::OtherInput, "", object_for(n), {object_for(n)}};
-      if (!links_) rest.arguments.erase(place);
+    Words objects;
+    for (std::size_t n = 0; n < command_.arguments.size(); ++n) {
+      if (command_.arguments[n].role != Role::Source) {
+        rest.arguments.push_back(command_.arguments[n]);
+        continue;
+      }
+      Words own;
+      status = std::max(status, compile(n, own));
+      for (const std::string& object : own) rest.add_input(objects.emplace_back(object));
     }
-    for (std::size_t n = 0; n < command_.arguments.size(); ++n)
-      if (command_.arguments[n].role == Role::Source) status = std::max(status, compile(n));
     if (!links_)
       return rest.has(Role::OtherInput) ? std::max(status, run_program(rest.words())) : status;
-    rest = rest.without({Role::Depfile});
+    rest = rest.without({Role::Depfile, Role::ForcedHeader});
     rest.add(catalog_libs(*options_));
     rest.add(target_libs(*options_));
     if (status == 0) status = run_program(rest.words());
-    for (std::size_t n = 0; n < command_.arguments.size(); ++n)
-      if (command_.arguments[n].role == Role::Source) fs::remove(object_for(n));
+    for (const std::string& object : objects) fs::remove(object);
     return status;
   }
 
@@ -105,6 +94,12 @@ class Launcher {
       return folder_ / fmt::format("{}-{}.o", n, stem);
     const Argument* output = command_.last("-o");
     return fmt::format("{}-{}.stencilcc-o", output ? output->value : "a", stem);
+  }
+
+  // Assembly cannot be merged, and objects for link-time optimisation only without that.
+  [[nodiscard]] bool builds_apart(const View& view) const {
+    return !command_.last("-S") && (links_ || !command_.last("-flto") || !view.has_openmp ||
+                                    view.liberty == ir::Liberty::Loose);
   }
 
   void translate_source(std::size_t n, const std::vector<frontend::Inclusion>& scanned) {
@@ -129,21 +124,28 @@ class Launcher {
     }
     const std::vector<frontend::Source>& sources = input->reading.sources;
     if (sources.size() == 1 && sources[0].sites.empty() && sources[0].pragmas.empty()) return;
-    std::vector<std::string> texts;
+    own.split = builds_apart(view);
+    if (!own.split && !view.has_openmp)
+      std::cerr << message(own.file, {}, "warning",
+                           "with -S, the kernels only get threads if the command has -fopenmp");
+    Words texts;
+    Words kernels;
     for (const frontend::Source& each : sources) {
       own.file = each.file;
       try {
-        texts.push_back(translate(each, input->pipeline, own, std::cerr).text);
+        const Translation result = translate(each, input->pipeline, own, std::cerr);
+        texts.push_back(result.caller.value_or(result.text));
+        if (result.caller && !each.sites.empty()) kernels.push_back(result.text);
       } catch (ir::InputError& error) {
         if (error.file.empty()) error.file = own.file;
         throw;
       }
     }
-    if (!command_.last("-fopenmp")) warn_of_openmp_tests(input->reading);
+
     // The compiler may take a branch that Clang did not.
     llvm::append_range(input->reading.inclusions, scanned);
     translated_.emplace(
-        n, Translated{StandIns(input->reading, texts, folder_ / std::to_string(n)), view});
+        n, Translated{StandIns(input->reading, texts, folder_ / std::to_string(n)), view, kernels});
   }
 
   // The file to which the compiler would have written the dependencies, or none.
@@ -153,18 +155,23 @@ class Launcher {
         return llvm::StringRef(given->value).split(',').first.str();
     if (!command_.last("-MD") && !command_.last("-MMD")) return "";
     if (const Argument* given = command_.last("-MF")) return given->value;
-    const Argument* output = command_.last("-o");
-    return (output ? fs::path(output->value) : fs::path(source.value).filename())
-        .replace_extension(".d");
+    return output_for(source, ".d").replace_extension(".d");
   }
 
-  int compile(std::size_t n) {
+  [[nodiscard]] fs::path output_for(const Argument& source, const std::string& ending) const {
+    const Argument* output = command_.last("-o");
+    return output ? fs::path(output->value)
+                  : fs::path(source.value).filename().replace_extension(ending);
+  }
+
+  // If the command links, `objects` gets what it is to link in the source's place.
+  int compile(std::size_t n, Words& objects) {
     const Argument& source = command_.arguments[n];
     Command command = command_.without({Role::Source, Role::OtherInput});
     const std::string depfile = depfile_for(source);
     if (links_) {
       command = command.without({Role::Output, Role::Linking});
-      command.add({"-c", "-o", object_for(n)});
+      command.add({"-c", "-o", objects.emplace_back(object_for(n))});
       const Argument* output = command_.last("-o");
       if (!depfile.empty() && !command.last("-MT") && !command.last("-MQ"))
         command.add(
@@ -176,27 +183,49 @@ class Launcher {
       command.arguments.push_back(source);
       return run_program(command.words());
     }
-    add_translation(found->second, source, command);
+    const Translated& translated = found->second;
+    Words kernels;
+    for (const std::string& text : translated.kernels) {
+      const fs::path file = folder_ / fmt::format("{}-kernels-{}", n, kernels.size()) /
+                            fs::path(source.value).filename();
+      fs::create_directory(file.parent_path());
+      write_file(file, text);
+      Command own = kernels_command(command_, file, kernels.emplace_back(file.string() + ".o"));
+      add_target_cflags(*options_, Part::Kernels, translated.view, own);
+      own.add_input(file, source.language);
+      if (const int status = run_program(own.words())) return status;
+    }
+    add_translation(translated, source, command);
     // Even a compiler that fails may have written it.
-    const auto mend =
-        llvm::make_scope_exit([&] { name_users_files(depfile, found->second.files); });
-    return run_program(command.words());
+    const auto mend = llvm::make_scope_exit([&] { name_users_files(depfile, translated.files); });
+    if (links_) llvm::append_range(objects, kernels);
+    if (links_ || kernels.empty()) return run_program(command.words());
+    return compile_and_merge(command, output_for(source, ".o"), kernels, folder_ / "merged.o");
   }
 
   void add_translation(const Translated& translated, const Argument& source,
                        Command& command) const {
     const StandIns& files = translated.files;
-    for (Argument& argument : command.arguments)
-      if (argument.flag == "-include")
-        argument.words = {"-include", files.of(forced_header(argument.value))};
-    add_target_cflags(*options_, translated.view, command);
+    bool changes_forced_header = false;
+    for (Argument& argument : command.arguments) {
+      const std::string header = argument.flag == "-include" ? forced_header(argument.value) : "";
+      if (header.empty() || files.of(header) == header) continue;
+      argument.words = {"-include", files.of(header)};
+      changes_forced_header = true;
+    }
+    if (changes_forced_header)
+      std::erase_if(command.arguments,
+                    [](const Argument& each) { return each.flag == "-include-pch"; });
+    const bool is_whole = translated.kernels.empty() && translated.view.has_openmp;
+    add_target_cflags(*options_, is_whole ? Part::Whole : Part::Host, translated.view, command);
     for (const std::string& folder : files.folders()) command.add({"-iquote", folder});
-    const std::string path = files.of(source.value);
-    const fs::path home = fs::path(source.value).parent_path();
     // So the temporary folder's name is in no object.
-    command.add({fmt::format("-ffile-prefix-map={}/={}", fs::path(path).parent_path().string(),
-                             home.empty() ? "" : home.string() + "/")});
-    command.add_input(path, source.language);
+    for (const auto& [path, name] : files.names())
+      if (const std::string home = fs::path(name).parent_path();
+          path.starts_with(folder_.path().string()))
+        command.add({fmt::format("-ffile-prefix-map={}/={}", fs::path(path).parent_path().string(),
+                                 home.empty() ? "" : home + "/")});
+    command.add_input(files.of(source.value), source.language);
   }
 
   [[nodiscard]] std::string forced_header(const std::string& name) const {

@@ -88,7 +88,7 @@ class Scanner {
   std::set<fs::path> seen_;
 };
 
-// Every translated region reads the first. The others are where it could be out of sight.
+// Every kernel reads the first. The others are where it could be out of sight.
 bool may_hold_translation(const fs::path& file) {
   if (file.extension() == ".so" || file.filename().string().find(".so.") != std::string::npos)
     return false;

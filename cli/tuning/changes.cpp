@@ -74,7 +74,7 @@ std::vector<Change> changes_of(const passes::Pipeline& pipeline) {
   // Late passes build on early ones, and so are more likely to be dispensable. Threads stay, as
   // their number is chosen at run time, and perhaps on another machine.
   for (const Pass* pass : std::views::reverse(listed))
-    if (pass->name != "Parallelize") changes.push_back({pass, "", 0});
+    if (!pass->decides_at_run_time) changes.push_back({pass, "", 0});
   return changes;
 }
 

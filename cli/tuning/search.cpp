@@ -92,14 +92,7 @@ class Search {
   void measure_base() {
     base_ = {input_->pipeline, {}, translated(input_->pipeline, &Options::profile)};
     const Translation verified = translated(base_.pipeline, &Options::verify);
-    unverified_ = verified.unverified;
-    for (const std::size_t site : unverified_) {
-      const ir::Region& region = input_->source().sites[site].instances[0].region;
-      show(fmt::format("--verify cannot check '{}' at line {}, so that code must not change",
-                       region.kernel, region.location.line));
-    }
-    if (unverified_.size() == input_->source().sites.size())
-      throw Failure("has no region that can be verified; --verify says why");
+
     base_.time = typical_time(base_, {});
     show(base_.time, "the base");
     verified_kernels_ = program_->verify(verified.text);
@@ -132,9 +125,6 @@ class Search {
     Variant variant{change.applied_to(leader_.pipeline), leader_.changes, {}};
     variant.profiled = translated(variant.pipeline, &Options::profile);
     if (!seen_.insert(variant.profiled.text).second) return false;
-    for (const std::size_t site : unverified_)
-      if (variant.profiled.sites[site] != base_.profiled.sites[site])
-        throw Failure("changes code that cannot be verified");
 
     const auto is_ahead = [&] { return least_gain * variant.time <= leader_.time; };
     variant.time = program_->time(variant.profiled.text);
@@ -155,7 +145,7 @@ class Search {
 
   void verify(const Variant& variant) {
     const Translation verified = translated(variant.pipeline, &Options::verify);
-    if (verified.unverified != unverified_) throw Failure("cannot be verified");
+
     const std::set<std::string> kernels = program_->verify(verified.text);
     for (const std::string& kernel : verified_kernels_)
       if (!kernels.contains(kernel))
@@ -199,7 +189,7 @@ class Search {
   Variant base_;
   Variant leader_;
   std::set<std::string> seen_;  // The code of each variant so far.
-  std::set<std::size_t> unverified_;
+
   std::set<std::string> verified_kernels_;
 };
 

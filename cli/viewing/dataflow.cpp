@@ -18,7 +18,8 @@ namespace {
 
 // A time loop, say: it moves neither a store nor a loop inside it.
 bool only_repeats(const ir::Region& region, const ir::Loop& loop) {
-  bool moves = !loop.notes.empty() || loop.schedule != ir::Schedule();
+  bool moves =
+      std::abs(ir::constant_value(loop.step).value_or(0)) != 1 || loop.schedule != ir::Schedule();
   ir::visit(loop.body, [&](const ir::Stmt& stmt) {
     const auto* inner = stmt.as<ir::Loop>();
     const auto* store = stmt.as<ir::Assign>();
@@ -74,8 +75,8 @@ std::string offsets_of(const std::vector<ir::Access>& all) {
 ir::Block without_addresses(const ir::Stmt& nest) {
   ir::Block copy = {nest};
   ir::rewrite(copy, [](const ir::Expr& node) {
-    const bool asks =
-        node->op == ir::Op::Call && node->type.is_integer() && node->text.starts_with("stencil_");
+    const bool asks = node->op == ir::Op::Call && node->type.is_integer() &&
+                      !ir::is_mathematical(node->intrinsic);
     return asks ? node.with({}) : node;
   });
   return copy;

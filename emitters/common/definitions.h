@@ -1,15 +1,25 @@
-// The code that the schedules, storages and catalog kernels in a file bring with them.
+// What must stand before a file's kernels: the headers that they need, and the code that their
+// schedules, storages and catalog kernels bring with them.
 #pragma once
 
+#include <set>
 #include <string>
-#include <vector>
 
-#include "ir/site.h"
+#include "ir/region.h"
 
 namespace stencilcc::emitters {
 
-std::string definitions_for(const std::vector<ir::Site>& sites);
-// The part of it that is for the catalog kernels.
-std::string library_declarations(const std::vector<ir::Site>& sites);
+class Prerequisites {
+ public:
+  void add(const ir::Region& region);
+  // Of the C++ library.
+  [[nodiscard]] std::string includes() const;
+  [[nodiscard]] std::string text() const;
+
+ private:
+  std::set<std::string> headers_;
+  std::set<std::string> declarations_;
+  std::vector<std::string> code_;
+};
 
 }  // namespace stencilcc::emitters

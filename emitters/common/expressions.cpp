@@ -8,8 +8,9 @@
 #include <ranges>
 #include <stdexcept>
 
-#include "ir/kept_call.h"
+#include "ir/calls.h"
 #include "ir/layout.h"
+#include "ir/library.h"
 #include "ir/path.h"
 
 namespace stencilcc::emitters {
@@ -120,6 +121,8 @@ std::pair<std::string, int> ExpressionPrinter::access(const Expr& expr) const {
     text += "[" + value(same_value ? plain : subscript) + "]";
     if (!symbol.path.empty()) text += symbol.path[n].member;
   }
+  if (const std::int64_t unit = symbol.path.empty() ? 0 : symbol.path.back().length_unit; unit > 0)
+    text = fmt::format("stencil_length(&{}, {})", text, unit);
   return {text, primary_precedence};
 }
 
@@ -128,7 +131,7 @@ std::pair<std::string, int> ExpressionPrinter::conversion(const Expr& expr) cons
   const std::string name = type(expr->type);
   if (name == "long" && operand->op == Op::Literal && operand->type == int_type())
     return {fmt::format("{}L", *operand->value), primary_precedence};
-  if (!dialect_->cplusplus)
+  if (!dialect_->cplusplus || name.starts_with("_Complex"))
     return {fmt::format("({}){}", name, print(operand, prefix_precedence)), prefix_precedence};
   if (name.find(' ') == std::string::npos)
     return {fmt::format("{}({})", name, value(operand)), primary_precedence};
@@ -150,9 +153,24 @@ std::string ExpressionPrinter::function_call(const Expr& expr) const {
     if (is_whole) index.pop_back();
     return (is_whole ? "" : "&") + value(element.with(std::move(index)));
   }
+  if (expr->intrinsic == Intrinsic::Reinterpret)
+    return fmt::format("stencil_reinterpret({}, {}, {})", type(expr->type),
+                       print(expr->operands[0], primary_precedence), value(expr->operands[1]));
+  if (const auto function = host_function(expr)) {
+    std::vector<std::string> arguments;
+    for (const Expr& operand : expr->operands)
+      arguments.push_back(function->is_generic
+                              ? value(operand->type.is_integer()
+                                          ? cast(operand, {Kind::Floating, 64, "double"})
+                                          : operand)
+                              : assigned(operand));
+    return fmt::format(fmt::runtime(expr->type.kind == Kind::Bool ? "({}({}) != 0)" : "{}({})"),
+                       function->name, fmt::join(arguments, ", "));
+  }
   const bool is_method = expr->text.starts_with('.');
   // C converts to the parameters' types. In C++ another type could pick another overload.
-  const bool converts = !dialect_->cplusplus || expr->text.starts_with("stencil_");
+  const bool converts = !dialect_->cplusplus ||
+                        (expr->intrinsic != Intrinsic::None && !is_mathematical(expr->intrinsic));
   std::vector<std::string> arguments;
   for (std::size_t n = is_method ? 1 : 0; n < expr->operands.size(); ++n)
     arguments.push_back(converts ? assigned(expr->operands[n]) : value(expr->operands[n]));

@@ -1,24 +1,36 @@
-// Prints what stands in the place of a site: the choice between its tuned code and the original.
+// Prints the calls that go before a site's own statements.
+//
+//   if (!diffuse_tuned(nj, ni, u, out)) {
+//     the user's loops, untouched
+//   }
+//
+// This is the only code in the user's scope, and the only code in the user's spellings.
 #pragma once
 
-#include <string>
-#include <vector>
-
-#include "emitters/common/names.h"
+#include "emitters/common/function.h"
+#include "ir/site.h"
 
 namespace stencilcc::emitters {
 
-// With all that the site refers to reserved.
-Names names_at(const ir::Site& site, const ir::Dialect& dialect);
-
-struct SiteParts {
-  std::string entry;               // The name of its `stencil_entry`.
-  std::string before;              // The first statements.
-  std::vector<std::string> tuned;  // For each instance. It ends with an `if` that has no `else`.
-  std::string before_original;
-  bool runs_both = false;
+struct NamedFunction {
+  std::string name;
+  const KernelFunction* function = nullptr;
 };
 
-std::string print_site(const ir::Site& site, const ir::Dialect& dialect, const SiteParts& parts);
+// Of one instance.
+struct SiteCalls {
+  const ir::Region* source = nullptr;    // Its Definition IR.
+  const ir::Region* tuned = nullptr;     // Its lowered region, before it was outlined.
+  std::vector<NamedFunction> functions;  // In the order in which they are called.
+};
+
+struct SiteSetting {
+  const ir::Dialect* dialect = nullptr;  // The source's.
+  HostUses host_uses;
+  std::string host_function;  // The name under which the site calls `stencil_host_uses`.
+};
+
+ir::SiteCode print_site(const ir::Site& site, const std::vector<SiteCalls>& calls,
+                        const SiteSetting& setting);
 
 }  // namespace stencilcc::emitters

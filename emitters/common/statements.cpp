@@ -5,8 +5,8 @@
 #include <cstdlib>
 #include <stdexcept>
 
+#include "ir/calls.h"
 #include "ir/custom_schedules.h"
-#include "ir/kept_call.h"
 #include "ir/polynomial.h"
 #include "ir/walk.h"
 
@@ -96,6 +96,7 @@ std::string StatementPrinter::statement(const Stmt& stmt) {
   if (const auto* declare = stmt.as<Declare>()) return declaration(*declare);
   if (const auto* assign = stmt.as<Assign>()) return print_.assignment(*assign) + ";\n";
   if (stmt.as<If>()) return branch(stmt);
+  if (const auto* made = stmt.as<Call>()) return print_.value(made->call) + ";\n";
   if (const auto* loop = stmt.as<Loop>()) {
     names_->open_scope();
     std::string text;
@@ -114,7 +115,7 @@ std::string StatementPrinter::statement(const Stmt& stmt) {
     return fmt::format("stencil_swap({}, {});\n", names_->of(*region_, swap->a),
                        names_->of(*region_, swap->b));
   if (const auto* check = stmt.as<Assert>())
-    return fmt::format("assert({});\n", print_.condition(check->condition));
+    return fmt::format("STENCIL_ASSERT({});\n", print_.condition(check->condition));
   throw std::logic_error("a statement is not for this target");
 }
 
@@ -124,7 +125,7 @@ std::string StatementPrinter::declaration(const Declare& declare) {
   const std::string name = names_->declare(*region_, declare.symbol);
   if (symbol.alias_of) {
     const std::string& field = names_->of(*region_, *symbol.alias_of);
-    return cplusplus_ ? fmt::format("auto {} = stencil_elements({});\n", name, field)
+    return cplusplus_ ? fmt::format("auto {} = {};\n", name, field)
                       : fmt::format("__typeof__(&*{1}) {0} = {1};\n", name, field);
   }
   if (symbol.is_field() && symbol.nested) {
@@ -141,12 +142,11 @@ std::string StatementPrinter::declaration(const Declare& declare) {
 }
 
 std::string StatementPrinter::branch(const Stmt& stmt) {
-  if (const auto call = kept_call(stmt)) return print_.value(*call) + ";\n";
   const auto& [condition, then_body, rest] = *stmt.as<If>();
   if (then_body.empty() && !rest.empty()) return branch({If{negation(condition), rest, {}}});
   const std::string text =
       fmt::format("if ({}) {}", print_.condition(condition), braced(then_body));
-  if (rest.size() == 1 && rest[0].as<If>() && !kept_call(rest[0]) && rest[0].comment.empty())
+  if (rest.size() == 1 && rest[0].as<If>() && rest[0].comment.empty())
     return text + (marks_lines_ ? " else\n" : " else ") + block(rest);
   return text + (rest.empty() ? "" : " else " + braced(rest)) + "\n";
 }

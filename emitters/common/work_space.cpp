@@ -32,11 +32,10 @@ std::set<SymbolId> settings_for(const Region& region, const Uses& used) {
   return seen;
 }
 
-std::string reservation(const Symbol& field, const ExpressionPrinter& print,
-                        const std::string& entry) {
+std::string reservation(const Symbol& field, const ExpressionPrinter& print) {
   const bool per_thread = field.storage == Storage::PerThread;
-  const std::string request = fmt::format("&{}, {}, sizeof({})", entry, print.assigned(*field.size),
-                                          print.type(field.type));
+  const std::string request =
+      fmt::format("&entry, {}, sizeof({})", print.assigned(*field.size), print.type(field.type));
   if (field.storage_kind.empty())
     return fmt::format("stencil_reserve{}({})", per_thread ? "_per_thread" : "", request);
   const StorageKind& kind = storage_kinds().entries().at(field.storage_kind);
@@ -46,8 +45,7 @@ std::string reservation(const Symbol& field, const ExpressionPrinter& print,
 
 }  // namespace
 
-WorkSpace print_work_space(const Region& region, const ExpressionPrinter& print, Names& names,
-                           const std::string& entry) {
+WorkSpace print_work_space(const Region& region, const ExpressionPrinter& print, Names& names) {
   WorkSpace result;
   const Uses used = uses(region.body);
   for (const SymbolId id : settings_for(region, used))
@@ -59,7 +57,7 @@ WorkSpace print_work_space(const Region& region, const ExpressionPrinter& print,
       continue;
     result.spaces[id] = names.fresh(symbol.name + "_space");
     result.text += fmt::format("const stencil_space {} = {};\n", result.spaces[id],
-                               reservation(symbol, print, entry));
+                               reservation(symbol, print));
   }
   return result;
 }

@@ -13,7 +13,6 @@ struct WorkSpace {
   std::map<ir::SymbolId, std::string> spaces;  // For each field that is not on the stack.
 };
 
-WorkSpace print_work_space(const ir::Region& region, const ExpressionPrinter& print, Names& names,
-                           const std::string& entry);
+WorkSpace print_work_space(const ir::Region& region, const ExpressionPrinter& print, Names& names);
 
 }  // namespace stencilcc::emitters

@@ -8,6 +8,7 @@
 
 #include "emitters/common/nest_summary.h"
 #include "emitters/common/statements.h"
+#include "ir/calls.h"
 #include "ir/polynomial.h"
 #include "ir/walk.h"
 
@@ -43,33 +44,24 @@ class OpenMpPrinter : public StatementPrinter {
                        print_.pointer_to(symbol.type, "stencil_part(" + spaces_->at(id) + ")"));
   }
 
-  std::string team_clauses(const std::optional<Expr>& worthwhile, bool simd) const {
-    const std::string condition = worthwhile ? fmt::format(" if ({}{})", simd ? "parallel : " : "",
-                                                           print_.condition(*worthwhile))
-                                             : "";
-    return condition + " num_threads(stencil_threads())";
+  // The threads take the caller's floating-point mode first.
+  [[nodiscard]] std::string team(const std::optional<Expr>& worthwhile,
+                                 const std::string& body) const {
+    return fmt::format(
+        "#pragma omp parallel{} num_threads(stencil_threads())\n{{\nSTENCIL_JOIN_TEAM();\n{}}}\n",
+        worthwhile ? fmt::format(" if ({})", print_.condition(*worthwhile)) : "", body);
   }
 
-  std::string directive(const Schedule& schedule) const {
+  static std::string directive(const Schedule& schedule) {
     if (!schedule.kind.empty()) return "";
     const std::string simd = !schedule.simd ? ""
                              : schedule.lanes == 0
                                  ? " simd"
                                  : fmt::format(" simd simdlen({})", schedule.lanes);
     if (!schedule.threads) return schedule.simd ? fmt::format("#pragma omp{}\n", simd) : "";
-    return fmt::format("#pragma omp {}for{}{}{}\n", whole_team_ ? "" : "parallel ", simd,
-                       schedule.collapse > 1 ? fmt::format(" collapse({})", schedule.collapse) : "",
-                       whole_team_ ? " nowait" : team_clauses(schedule.worthwhile, schedule.simd));
-  }
-
-  // Marks a vector loop over one short block of a row.
-  static std::string lanes(const Loop& loop) {
-    constexpr std::int64_t most = 16;
-    const std::int64_t trips = constant_difference(loop.bound, loop.first).value_or(0);
-    const bool is_block = loop.schedule.simd && !loop.schedule.threads &&
-                          !constant_value(loop.first) && constant_value(loop.step) == 1 &&
-                          trips > 1 && trips <= most && std::has_single_bit(std::uint64_t(trips));
-    return is_block ? fmt::format("STENCIL_LANES({})\n", trips) : "";
+    return fmt::format(
+        "#pragma omp for{}{} nowait\n", simd,
+        schedule.collapse > 1 ? fmt::format(" collapse({})", schedule.collapse) : "");
   }
 
   std::string line_copy(const Loop& loop) const {
@@ -94,24 +86,22 @@ class OpenMpPrinter : public StatementPrinter {
     const bool outer = std::exchange(summarized_, summarized_ || !is_driver(loop));
     std::string text;
     for (const Expr& fetch : loop.schedule.prefetch) text += print_.value(fetch) + ";\n";
-    text += directive(loop.schedule) + lanes(loop);
-    text += StatementPrinter::statement(stmt);
-    for (const Stmt& inner : loop.body)
-      if (const auto* copy = inner.as<Loop>();
-          copy && copy->schedule.line_copy &&
-          (*copy->schedule.line_copy)->text == "stencil_store_line")
-        text += fmt::format("stencil_finish_lines({});\n",
-                            print_.condition((*copy->schedule.line_copy)->operands[0]));
+    const Schedule& schedule = loop.schedule;
+    std::string own = directive(schedule);
+    if (schedule.block_lanes > 0) own += fmt::format("STENCIL_LANES({})\n", schedule.block_lanes);
+    own += StatementPrinter::statement(stmt);
+    text += schedule.threads && schedule.kind.empty() && !whole_team_
+                ? team(schedule.worthwhile, own)
+                : own;
     const bool is_nest = std::exchange(summarized_, outer) && !outer;
     return summary + (is_nest && *wrap_ ? (*wrap_)(stmt, text, whole_team_) : text);
   }
 
-  std::string print(const Team& team) {
-    const std::string clauses = team_clauses(team.worthwhile, false);
+  std::string print(const Team& own) {
     whole_team_ = true;
-    const std::string body = braced(team.body);
+    const std::string body = block(own.body);
     whole_team_ = false;
-    return fmt::format("#pragma omp parallel{}\n{}\n", clauses, body);
+    return team(own.worthwhile, body);
   }
 
   std::string print(const Leader& leader) {
@@ -133,7 +123,14 @@ class OpenMpPrinter : public StatementPrinter {
 std::string print_statements(const Region& region, const Dialect& dialect, Names& names,
                              const std::map<SymbolId, std::string>& spaces, const NestWrapper& wrap,
                              const Extra& extra) {
-  return OpenMpPrinter(region, dialect, names, spaces, wrap, extra).block(region.body);
+  bool has_other_teams = false;
+  visit(region.body, [&](const Stmt& stmt) {
+    const auto* loop = stmt.as<Loop>();
+    has_other_teams = has_other_teams || is_library_node(stmt) ||
+                      (loop && loop->schedule.threads && !loop->schedule.kind.empty());
+  });
+  return (has_other_teams ? "STENCIL_LEND_MODE();\n" : "") +
+         OpenMpPrinter(region, dialect, names, spaces, wrap, extra).block(region.body);
 }
 
 }  // namespace stencilcc::emitters::cpu

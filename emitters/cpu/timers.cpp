@@ -6,27 +6,27 @@
 #include <set>
 
 #include "emitters/common/expressions.h"
+#include "emitters/common/function.h"
 #include "emitters/common/profile_rows.h"
 #include "emitters/common/source_lines.h"
 #include "emitters/cpu/statements.h"
+#include "ir/walk.h"
 
 namespace stencilcc::emitters::cpu {
 using namespace ir;
 
-std::string print_region_timer(const Region& source, const std::string& file,
-                               const std::string& profile, const std::string& entry) {
+void add_timed_statements(const Region& region, const Dialect& dialect, Names& names,
+                          const std::map<SymbolId, std::string>& spaces, const Profiling& profiling,
+                          Body& body) {
+  const Region& source = profiling.source;
+  const std::string profile = names.fresh("profile");
   Location place = source.body.empty() ? source.location : source.body.front().location;
   for (const Stmt& stmt : source.body)
     place.last_line = std::max({place.last_line, stmt.location.line, stmt.location.last_line});
-  return fmt::format("STENCIL_PROFILE({}, &{}, {}, {});\n", profile, entry,
-                     emitters::c_string(file), emitters::c_string(SourceLines(place).text()));
-}
-
-std::string print_timed_statements(const Region& region, const Dialect& dialect, Names& names,
-                                   const std::map<SymbolId, std::string>& spaces,
-                                   const Region& source, const std::string& profile) {
-  // The formulas may name what the tuned code no longer does.
-  names.reserve(source);
+  body.before_guard = fmt::format("STENCIL_PROFILE({}, {}, {}, {});\n", profile, watch_name,
+                                  emitters::c_string(profiling.file),
+                                  emitters::c_string(SourceLines(place).text()));
+  body.leave += fmt::format("stencil_finish_profile({});\n", profile);
 
   // The printer decides what a nest is, so it is asked before the rows are made.
   std::set<SymbolId> nests;
@@ -40,22 +40,30 @@ std::string print_timed_statements(const Region& region, const Dialect& dialect,
 
   const ExpressionPrinter print(region, dialect, names);
   const auto amount = [&](const std::optional<Expr>& expr) {
-    return expr ? print.value(*expr) : "STENCIL_UNKNOWN_WORK";
+    // The formulas are the source's, with the user's names for constants and types.
+    const auto closed = [&](const Expr& node) {
+      if (node->op == Op::Constant && node->value)
+        return integer(*node->value, built_in(node->type, true));
+      Node copy = *node;
+      copy.type = built_in(copy.type, true);
+      return Expr(std::move(copy));
+    };
+    return expr ? print.value(rewrite(*expr, closed)) : "STENCIL_UNKNOWN_WORK";
   };
   const auto timed = [&](const Stmt& nest, const std::string& code, bool whole_team) {
     const auto& [lines, work] = rows.at(nest.as<Loop>()->counter);
     const std::string start =
-        work ? fmt::format("stencil_start_nest(&{}, \"{}\", /*bytes=*/{}, /*flops=*/{})", profile,
+        work ? fmt::format("stencil_start_nest({}, \"{}\", /*bytes=*/{}, /*flops=*/{})", profile,
                            lines, amount(work->bytes), amount(work->flops))
-             : fmt::format("stencil_resume_nest(&{}, \"{}\")", profile, lines);
+             : fmt::format("stencil_resume_nest({}, \"{}\")", profile, lines);
     if (whole_team)
       return fmt::format(
           "if (stencil_is_leader()) {};\n{}stencil_barrier();\nif (stencil_is_leader()) "
-          "stencil_stop_nest(&{});\n",
+          "stencil_stop_nest({});\n",
           start, code, profile);
-    return fmt::format("{};\n{}stencil_stop_nest(&{});\n", start, code, profile);
+    return fmt::format("{};\n{}stencil_stop_nest({});\n", start, code, profile);
   };
-  return print_statements(region, dialect, names, spaces, timed);
+  body.statements = print_statements(region, dialect, names, spaces, timed);
 }
 
 }  // namespace stencilcc::emitters::cpu

@@ -3,47 +3,32 @@
 #include <algorithm>
 
 #include "emitters/common/emitter.h"
-#include "emitters/common/site.h"
-#include "emitters/gpu/guards.h"
 #include "emitters/gpu/host.h"
 
 namespace stencilcc::emitters::gpu {
 using namespace ir;
 namespace {
 
-Code emit_in(const std::string& unit, const Input& input) {
-  const auto is_conditional = [](const Site& site) { return !site.conditions.empty(); };
-  Kernels kernels(input.dialect, unit, std::ranges::any_of(input.sites, is_conditional));
+Code emit(Input& input) {
+  Kernels kernels(input.dialect, input.unit + "_gpu");
   Code code;
-  for (const Site& site : input.sites) {
-    Names names = names_at(site, input.dialect);
-    SiteParts parts{.entry = names.fresh("entry")};
-    for (const Instance& instance : site.instances)
-      parts.tuned.push_back(print_host_code(instance.region, site.host_uses, input.dialect, names,
-                                            parts.entry, kernels));
-    parts.before_original = print_return_to_host(site.instances[0].region, parts.entry);
-    code.sites.push_back(print_site(site, input.dialect, parts));
-  }
-  if (input.dialect.cplusplus) {
-    code.preamble = kernels.definitions();
-  } else {
-    code.preamble = "\n" + kernels.declarations() + "\n";
-    code.callee = kernels.definitions();
-  }
+  for (Function& function : input.functions)
+    code.bodies.push_back(print_host_code(function, input.dialect, kernels));
+  code.definitions = kernels.definitions();
   return code;
 }
 
-Code emit(const Input& input) { return emit_unit(input, "_gpu", emit_in); }
-
-// The host's flags are for the rest of the file, and for the original code.
+// OpenMP is for the source's own directives.
 const bool cuda_added =
     add_target({.name = "cuda",
                 .summary = "CUDA C++ for nvcc, which the source's loops launch",
                 .platform = Platform::Device,
                 .header = "stencil/cuda.h",
-                .cflags = {"-fmad=false", "-Xcompiler=-ffp-contract=off,-fopenmp"},
+                .cflags = {"-fmad=false"},
                 .libs = {"-lgomp"},
                 .emit = emit,
+                .writes_cplusplus = true,
+                .host_uses = {.of_pointers = true, .of_statements = true, .of_original = true},
                 .calls_catalogs = true});
 
 }  // namespace

@@ -3,8 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "emitters/common/entry_checks.h"
-#include "emitters/gpu/guards.h"
+#include "emitters/common/guard.h"
 #include "emitters/gpu/host_statements.h"
 #include "emitters/gpu/scans.h"
 #include "ir/analysis/extents.h"
@@ -22,7 +21,10 @@ std::string open_span(const Region& region, const ExpressionPrinter& print, Symb
       for (const Box& box : boxes) conditions.insert(box.when);
   Expr when = boolean(false);
   for (const Expr& condition : conditions) when = either(when, condition);
-  return fmt::format("STENCIL_OPEN_SPAN({}, {})", region[id].address, print.condition(when));
+  return fmt::format("STENCIL_OPEN_SPAN({}, {})",
+                     region[id].nested ? "(" + region[id].type.spelling + "*)" + region[id].address
+                                       : region[id].address,
+                     print.condition(when));
 }
 
 std::string print_transfer(const ExpressionPrinter& print, const Transfer& transfer,
@@ -45,40 +47,38 @@ std::string print_transfer(const ExpressionPrinter& print, const Transfer& trans
 
 }  // namespace
 
-std::string print_host_code(const Region& region, const std::vector<HostUse>& host_uses,
-                            const Dialect& dialect, Names names, const std::string& entry,
-                            Kernels& kernels) {
+Body print_host_code(Function& function, const Dialect& dialect, Kernels& kernels) {
+  const Region& region = function.kernel->region;
+  Names& names = function.names;
   const ExpressionPrinter print(region, dialect, names);
-  auto [text, spans] = print_entry_checks(region, print, names, entry);
+  std::string text;
+  std::map<SymbolId, std::string> spans;
   std::map<SymbolId, std::string> memory;
   for (const auto& [id, transfer] : region.transfers) {
-    if (spans.contains(id)) continue;
+    const auto known = span_of(*function.kernel, id);
     spans[id] = names.fresh(region[id].name + "_span");
-    text += fmt::format("stencil_span {} = {};\n", spans[id], open_span(region, print, id));
+    text += fmt::format("stencil_span {} = {};\n", spans[id],
+                        known ? *known : open_span(region, print, id));
   }
-  text += print_scans(region, dialect, names, entry, spans);
+  text += print_scans(region, dialect, names, spans);
   for (const auto& [id, transfer] : region.transfers) {
-    const std::string arguments = fmt::format("&{}, {}", entry, spans[id]);
+    const std::string arguments = "&entry, " + spans[id];
     text += print_transfer(print, transfer, arguments);
     memory[id] = fmt::format("stencil_on_device({})", arguments);
   }
-  text += print_host_uses(region, host_uses, dialect, entry);
   for (const SymbolId id : declared(region.body)) {
     const Symbol& symbol = region[id];
     if (symbol.storage != Storage::Device) continue;
     memory[id] = names.fresh(symbol.name + "_space");
-    text += fmt::format("void* const {} = stencil_reserve_on_device(&{}, {}, sizeof({}));\n",
-                        memory[id], entry, print.assigned(symbol.size.value_or(integer(1))),
+    text += fmt::format("void* const {} = stencil_reserve_on_device(&entry, {}, sizeof({}));\n",
+                        memory[id], print.assigned(symbol.size.value_or(integer(1))),
                         print.type(symbol.type));
   }
-  // The tuned code may hide what only the checks and the original refer to.
-  Names inner(dialect);
-  inner.inherit(names);
-  inner.reserve(region);
-  for (const auto& [id, transfer] : region.transfers) inner.reserve(region[id].address);
-  return fmt::format("{0}{1}if (stencil_enter_device(&{2})) {{\n{3}stencil_leave_device(&{2});\n}}",
-                     print_expect_on_host(region, entry), text, entry,
-                     print_host_statements(region, dialect, inner, entry, memory, kernels));
+  return {.after_guard = text,
+          .is_ready = "stencil_enter_device(&entry)",
+          .on_refusal = "stencil_refuse_device(&entry);\n",
+          .statements = print_host_statements(region, dialect, names, memory, kernels),
+          .leave = "stencil_leave_device(&entry);\n"};
 }
 
 }  // namespace stencilcc::emitters::gpu

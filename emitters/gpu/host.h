@@ -4,12 +4,11 @@
 #include <string>
 #include <vector>
 
+#include "emitters/common/emitter.h"
 #include "emitters/gpu/kernels.h"
 
 namespace stencilcc::emitters::gpu {
 
-std::string print_host_code(const ir::Region& region, const std::vector<ir::HostUse>& host_uses,
-                            const ir::Dialect& dialect, Names names, const std::string& entry,
-                            Kernels& kernels);
+Body print_host_code(Function& function, const ir::Dialect& dialect, Kernels& kernels);
 
 }  // namespace stencilcc::emitters::gpu

@@ -5,8 +5,8 @@
 
 #include "emitters/common/nest_summary.h"
 #include "emitters/common/statements.h"
-#include "emitters/common/types.h"
-#include "ir/kept_call.h"
+#include "ir/calls.h"
+#include "ir/path.h"
 #include "ir/walk.h"
 
 namespace stencilcc::emitters::gpu {
@@ -15,11 +15,10 @@ namespace {
 
 class HostPrinter : public StatementPrinter {
  public:
-  HostPrinter(const Region& region, const Dialect& dialect, Names& names, std::string entry,
+  HostPrinter(const Region& region, const Dialect& dialect, Names& names,
               const std::map<SymbolId, std::string>& memory, Kernels& kernels)
       : StatementPrinter(region, dialect, names),
-        dialect_(&dialect),
-        entry_("&" + std::move(entry)),
+
         memory_(&memory),
         kernels_(&kernels) {}
 
@@ -27,9 +26,7 @@ class HostPrinter : public StatementPrinter {
     std::string result;
     for (const auto& [id, transfer] : region_->transfers)
       result += pointer(id, (*region_)[id].name + "_device");
-    Block body = region_->body;
-    add_fetches(body);
-    return result + block(body);
+    return result + block(region_->body);
   }
 
  private:
@@ -49,57 +46,23 @@ class HostPrinter : public StatementPrinter {
 
   std::string pointer(SymbolId id, const std::string& wish) {
     const Symbol& symbol = (*region_)[id];
-    const Type type = on_host(symbol.type, *dialect_);
+    const Type& type = symbol.type;
     std::string address = memory_->at(id);
-    if (!symbol.path.empty()) {
-      std::string member;
-      for (const Step& step : symbol.path) member += "[0]" + step.member;
-      address = fmt::format("STENCIL_MEMBER({}, {}, {})", address, symbol.address, member);
-    }
+    if (const std::int64_t offset = member_offset(symbol); offset != 0)
+      address = fmt::format("static_cast<void*>(static_cast<char*>({}) + {})", address, offset);
     const std::string name = names_->fresh(wish);
     names_->bind(id, symbol.is_field() ? name : "*" + name);
     return fmt::format("{}* {} = {};\n", print_.type(type), name, print_.pointer_to(type, address));
   }
 
-  // What the host's own expressions read on the device is copied from there.
-  void add_fetches(Block& block) const {
-    const auto text = [](const std::string& code) {
-      return Expr({.op = Op::Constant, .text = code});
-    };
-    const std::function<Expr(const Expr&)> fetch = [&](const Expr& whole) {
-      // A slice is an address, and stays that of the device's element.
-      if (is_slice(whole)) return whole;
-      std::vector<Expr> operands;
-      for (const Expr& operand : whole->operands) operands.push_back(fetch(operand));
-      Expr node = whole.with(std::move(operands));
-      if (node->op != Op::Read ||
-          (*region_)[region_->owner(node->symbol)].storage != Storage::Device)
-        return node;
-      const std::string type = print_.type(on_host(node->type, *dialect_));
-      return call("STENCIL_FETCH", node->type, {text(entry_), text(type), node});
-    };
-    for (Stmt& stmt : block) {
-      if (stmt.as<Launch>()) continue;
-      for (Expr* expr : expressions(stmt)) *expr = fetch(*expr);
-      for (Block* inner : blocks(stmt)) add_fetches(*inner);
-    }
-  }
-
   std::string launch(const Stmt& stmt) {
     const Launcher launcher = kernels_->add(*region_, stmt);
-    std::vector<std::string> arguments = {entry_};
-    for (const Parameter& parameter : launcher.parameters) {
-      const std::string text = print_.value(parameter.argument);
-      if (parameter.argument->type.kind == Kind::Pointer)
-        arguments.push_back(text + " != 0");
-      else
-        arguments.push_back(parameter.is_memory && text.starts_with('*') ? text.substr(1) : text);
-    }
+    std::vector<std::string> arguments = {"&entry"};
+    for (const Parameter& parameter : launcher.parameters)
+      arguments.push_back(print_argument(parameter, print_));
     return fmt::format("{}({});\n", launcher.function, fmt::join(arguments, ", "));
   }
 
-  const Dialect* dialect_;
-  std::string entry_;
   const std::map<SymbolId, std::string>* memory_;
   Kernels* kernels_;
 };
@@ -107,9 +70,9 @@ class HostPrinter : public StatementPrinter {
 }  // namespace
 
 std::string print_host_statements(const Region& region, const Dialect& dialect, Names& names,
-                                  const std::string& entry,
+
                                   const std::map<SymbolId, std::string>& memory, Kernels& kernels) {
-  return HostPrinter(region, dialect, names, entry, memory, kernels).text();
+  return HostPrinter(region, dialect, names, memory, kernels).text();
 }
 
 }  // namespace stencilcc::emitters::gpu

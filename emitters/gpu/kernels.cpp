@@ -8,8 +8,8 @@
 
 #include "emitters/common/nest_summary.h"
 #include "emitters/common/statements.h"
-#include "emitters/common/types.h"
-#include "ir/kept_call.h"
+#include "emitters/common/unit.h"
+#include "ir/calls.h"
 #include "ir/polynomial.h"
 #include "ir/walk.h"
 
@@ -65,11 +65,10 @@ class KernelPrinter : public StatementPrinter {
 // The texts of one launch, given the name of its launching function.
 class Printer {
  public:
-  Printer(const Region& region, const Stmt& launch, const Dialect& source, const Dialect& device)
-      : source_(&source),
-        names_(device),
-        outline_(outline(region, launch, source, names_)),
-        entry_(names_.fresh("entry")),
+  Printer(const Region& region, const Stmt& launch, const Dialect& device)
+      : names_(device),
+        outline_(outline(region, launch, names_)),
+
         print_(outline_.region, device, names_),
         body_(KernelPrinter(outline_, device, names_).block(this->launch().body)) {
     outline_.add_needs(this->launch().body, of_kernel_);
@@ -82,21 +81,13 @@ class Printer {
 
   [[nodiscard]] std::string result() const { return outline_.result(outline_.region.body[0]); }
 
-  [[nodiscard]] std::string definitions(const std::string& name, const std::string& linkage) const {
+  [[nodiscard]] std::string definitions(const std::string& name) const {
     return "\n" + comment(nest_summary(outline_.region, outline_.region.body[0])) + kernel(name) +
-           "\n" + launcher(name, linkage);
-  }
-
-  [[nodiscard]] std::string declaration(const std::string& name) const {
-    const ExpressionPrinter print(outline_.region, *source_, names_);
-    std::vector<std::string> types = {"stencil_entry*"};
-    for (const Parameter& parameter : outline_.in_order(of_launcher_))
-      types.push_back(launcher_type(parameter, print.type(on_host(parameter.type, *source_))));
-    return fmt::format("void {}({});\n", name, fmt::join(types, ", "));
+           "\n" + launcher(name);
   }
 
   [[nodiscard]] Launcher call(const std::string& name) const {
-    return {name + outline_.template_arguments(), outline_.in_order(of_launcher_)};
+    return {name, outline_.in_order(of_launcher_)};
   }
 
  private:
@@ -120,9 +111,9 @@ class Printer {
       list.push_back(
           fmt::format("stencilcc::slab<{}> {}", print_.type(outline_.region[id].type), slab));
     const auto& [x, y, z] = launch().block;
-    return fmt::format("{}static __global__ void __launch_bounds__({}) {}_kernel({}) {{\n{}{}}}\n",
-                       outline_.template_head(), x * y * z, name, fmt::join(list, ", "),
-                       print_constants(print_, of_kernel_), body_);
+    return fmt::format("static __global__ void __launch_bounds__({}) {}_kernel({}) {{\n{}{}}}\n",
+                       x * y * z, name, fmt::join(list, ", "), print_constants(print_, of_kernel_),
+                       body_);
   }
 
   [[nodiscard]] std::string grid() const {
@@ -142,12 +133,12 @@ class Printer {
                        fmt::join(counts, ", "));
   }
 
-  [[nodiscard]] std::string launcher(const std::string& name, const std::string& linkage) const {
+  [[nodiscard]] std::string launcher(const std::string& name) const {
     std::vector<std::string> list = {"stencil_entry* " + entry_};
     for (const Parameter& parameter : outline_.in_order(of_launcher_))
       list.push_back(launcher_type(parameter, print_.type(parameter.type)) + " " + parameter.name);
     std::vector<std::string> arguments = {entry_, emitters::c_string(name + "_kernel"),
-                                          name + "_kernel" + outline_.template_arguments(), grid()};
+                                          name + "_kernel", grid()};
     for (const Parameter& parameter : outline_.in_order(of_kernel_))
       arguments.push_back(parameter.name);
     for (const auto& [id, slab] : outline_.slabs)
@@ -156,18 +147,17 @@ class Printer {
                                       print_.assigned(*outline_.region[id].size)));
     std::string body = fmt::format("stencilcc::launch({});\n", fmt::join(arguments, ", "));
     for (const Stmt& stmt : launch().after) {
-      Node call = **kept_call(stmt);
+      Node call = *stmt.as<Call>()->call;
       call.operands.insert(call.operands.begin(), Expr({.op = Op::Constant, .text = entry_}));
       body += print_.value(Expr(call)) + ";\n";
     }
-    return fmt::format("{}{} void {}({}) {{\n{}{}}}\n", outline_.template_head(), linkage, name,
-                       fmt::join(list, ", "), print_constants(print_, of_launcher_), body);
+    return fmt::format("static void {}({}) {{\n{}{}}}\n", name, fmt::join(list, ", "),
+                       print_constants(print_, of_launcher_), body);
   }
 
-  const Dialect* source_;
   Names names_;
   Outline outline_;
-  std::string entry_;
+  std::string entry_ = "entry";
   ExpressionPrinter print_;
   std::string body_;
   Needs of_kernel_;
@@ -176,33 +166,23 @@ class Printer {
 
 }  // namespace
 
-Kernels::Kernels(const Dialect& source, std::string unit, bool may_be_unused)
-    : source_(&source),
-      device_{.macros = source.macros, .marks_lines = source.marks_lines},
-      unit_(std::move(unit)),
-      may_be_unused_(may_be_unused),
-      functions_(device_) {}
+Kernels::Kernels(const Dialect& dialect, std::string unit)
+    : dialect_(&dialect), unit_(std::move(unit)), functions_(dialect) {}
 
 Launcher Kernels::add(const Region& region, const Stmt& launch) {
-  const Printer printer(region, launch, *source_, device_);
-  const std::string linkage = !source_->cplusplus ? "STENCIL_CUDA_CALL"
-                              : may_be_unused_    ? "[[maybe_unused]] static"
-                                                  : "static";
-  const std::string wish = in_ascii(region.kernel + "_" + printer.result());
-  const auto [entry, is_new] = names_.try_emplace(printer.definitions(wish, linkage));
+  const Printer printer(region, launch, *dialect_);
+  const std::string hint = in_ascii(region.kernel + "_" + printer.result());
+  const auto [entry, is_new] = names_.try_emplace(printer.definitions(hint));
   if (is_new) {
-    entry->second =
-        functions_.fresh(source_->cplusplus ? wish : marked_name("stencil_" + wish, entry->first));
+    entry->second = functions_.fresh(hint);
     functions_.reserve(entry->second + "_kernel");
-    definitions_ += printer.definitions(entry->second, linkage);
-    if (!source_->cplusplus) declarations_ += printer.declaration(entry->second);
+    definitions_ += printer.definitions(entry->second);
   }
-  return printer.call((source_->cplusplus ? unit_ + "::" : "") + entry->second);
+  return printer.call(unit_ + "::" + entry->second);
 }
 
 std::string Kernels::definitions() const {
-  if (!source_->cplusplus) return definitions_;
-  return fmt::format("\nnamespace {0} {{\n{1}\n}}  // namespace {0}\n\n", unit_, definitions_);
+  return fmt::format("\nnamespace {0} {{\n{1}\n}}  // namespace {0}\n", unit_, definitions_);
 }
 
 }  // namespace stencilcc::emitters::gpu

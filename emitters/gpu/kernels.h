@@ -5,33 +5,28 @@
 #include <string>
 #include <vector>
 
-#include "emitters/common/unit.h"
+#include "emitters/common/device_outline.h"
 
 namespace stencilcc::emitters::gpu {
 
 // All the kernels of one file.
 class Kernels {
  public:
-  // In C++ they stand in the namespace `unit`. The preprocessor may leave some `unused`.
-  Kernels(const ir::Dialect& source, std::string unit, bool may_be_unused);
+  // They stand in the namespace `unit`.
+  Kernels(const ir::Dialect& dialect, std::string unit);
 
   // A kernel that is there already, as for another instantiation of a template, is used again.
   // The first argument, the region's entry, is not listed.
   Launcher add(const ir::Region& region, const ir::Stmt& launch);
 
   [[nodiscard]] std::string definitions() const;
-  // Of the launching functions, for a C source.
-  [[nodiscard]] std::string declarations() const { return declarations_; }
 
  private:
-  const ir::Dialect* source_;
-  ir::Dialect device_;
+  const ir::Dialect* dialect_;
   std::string unit_;
-  bool may_be_unused_;
   Names functions_;
   std::map<std::string, std::string> names_;  // By the text, before it had its name.
   std::string definitions_;
-  std::string declarations_;
 };
 
 }  // namespace stencilcc::emitters::gpu

@@ -32,7 +32,7 @@ class ScanPrinter : public StatementPrinter {
 }  // namespace
 
 std::string print_scans(const Region& region, const Dialect& dialect, const Names& names,
-                        const std::string& entry, const std::map<SymbolId, std::string>& spans) {
+                        const std::map<SymbolId, std::string>& spans) {
   std::string text;
   std::set<SymbolId> all_inputs;
   for (const auto& [id, transfer] : region.transfers) {
@@ -44,11 +44,9 @@ std::string print_scans(const Region& region, const Dialect& dialect, const Name
       inputs.insert(region[input].address);
     }
     if (inputs.empty()) inputs.insert("0");
-    Names inner(dialect);
-    inner.inherit(names);
-    inner.reserve(region);
+    Names inner = names;
     text += fmt::format("// Find how much of {} is used.\n", region[id].name);
-    text += fmt::format("if (STENCIL_STARTS_SCAN(&{}, &{}, {})) {{\n{}}}\n", entry, spans.at(id),
+    text += fmt::format("if (STENCIL_STARTS_SCAN(&entry, &{}, {})) {{\n{}}}\n", spans.at(id),
                         fmt::join(inputs, ", "),
                         ScanPrinter(region, dialect, inner, spans.at(id)).block(transfer.scan));
   }
@@ -57,7 +55,7 @@ std::string print_scans(const Region& region, const Dialect& dialect, const Name
     if (region.transfers.contains(region.owner(id))) stored.insert(spans.at(region.owner(id)));
   for (const SymbolId input : all_inputs)
     if (spans.contains(input) && !stored.empty())
-      text += fmt::format("STENCIL_APART(&{}, {}, {});\n", entry, spans.at(input),
+      text += fmt::format("STENCIL_APART_FROM(&entry, {}, {});\n", spans.at(input),
                           fmt::join(stored, ", "));
   return text;
 }

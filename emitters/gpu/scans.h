@@ -11,6 +11,6 @@ namespace stencilcc::emitters::gpu {
 // `spans` names the variable that holds each field's span. What a scan reads is then checked not to
 // change under another name.
 std::string print_scans(const ir::Region& region, const ir::Dialect& dialect, const Names& names,
-                        const std::string& entry, const std::map<ir::SymbolId, std::string>& spans);
+                        const std::map<ir::SymbolId, std::string>& spans);
 
 }  // namespace stencilcc::emitters::gpu

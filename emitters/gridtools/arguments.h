@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "emitters/common/outline.h"
+#include "emitters/common/device_outline.h"
 #include "ir/gridtools/stages.h"
 
 namespace stencilcc::emitters::gridtools {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "emitters/common/types.h"
+#include "emitters/common/unit.h"
 #include "emitters/gridtools/intervals.h"
 #include "emitters/gridtools/specification.h"
 
@@ -29,11 +29,10 @@ Names own_names(const Region& region, const Dialect& dialect) {
 // The texts of one computation.
 class Printer {
  public:
-  Printer(const Region& region, const Stmt& stmt, const Dialect& source, const Dialect& own)
-      : source_(&source),
-        own_(&own),
+  Printer(const Region& region, const Stmt& stmt, const Dialect& own)
+      : own_(&own),
         names_(own_names(region, own)),
-        outline_(outline(region, stmt, source, names_)),
+        outline_(outline(region, stmt, names_)),
         print_(outline_.region, own, names_),
         arguments_(outline_, names_) {
     const std::vector<StageView> stages = stages_of(outline_.region, computation());
@@ -50,8 +49,7 @@ class Printer {
 
   [[nodiscard]] std::string result() const { return outline_.result(outline_.region.body[0]); }
 
-  [[nodiscard]] std::string definitions(const std::string& function,
-                                        const std::string& linkage) const {
+  [[nodiscard]] std::string definitions() const {
     std::string types = print_constants(print_, needs_) + intervals_.definitions;
     if (!types.empty()) types.insert(0, "\n");
     for (std::size_t n = 0; n < functors_.size(); ++n)
@@ -61,22 +59,13 @@ class Printer {
       list.push_back(declared_type(parameter, print_.type(parameter.type)) + " " + parameter.name);
     // Another file's functors of the same names must be other types.
     return fmt::format(
-        "inline namespace {0} {{\n{1}\n}}  // namespace {0}\n\n{2}{3} void {4}({5}) {{\n{6}}}\n",
-        marked_name("v", types), types, outline_.template_head(), linkage, function,
-        fmt::join(list, ", "), body_);
-  }
-
-  [[nodiscard]] std::string declaration(const std::string& function) const {
-    const ExpressionPrinter print(outline_.region, *source_, names_);
-    std::vector<std::string> types;
-    for (const Parameter& parameter : outline_.in_order(needs_))
-      types.push_back(declared_type(parameter, print.type(on_host(parameter.type, *source_))));
-    if (types.empty()) types.emplace_back("void");
-    return fmt::format("void {}({});\n", function, fmt::join(types, ", "));
+        "inline namespace {0} {{\n{1}\n}}  // namespace {0}\n\nstatic void compute({2}) "
+        "{{\n{3}}}\n",
+        marked_name("v", types), types, fmt::join(list, ", "), body_);
   }
 
   [[nodiscard]] Launcher call(const std::string& function) const {
-    return {function + outline_.template_arguments(), outline_.in_order(needs_)};
+    return {function, outline_.in_order(needs_)};
   }
 
  private:
@@ -100,10 +89,9 @@ class Printer {
     for (const Argument& argument : arguments_.all())
       if (argument.kind != Argument::Kind::Temporary) passed.push_back(&argument);
     std::ranges::stable_sort(passed, {}, &Argument::kind);
-    std::vector<std::string> types = functor_names_;
-    for (std::string& type : types) type += outline_.template_arguments();
+
     const std::string specification =
-        print_specification(outline_, print_, functors_, types, arguments_, passed);
+        print_specification(outline_, print_, functors_, functor_names_, arguments_, passed);
 
     std::vector<std::string> sizes;
     for (const auto& [first, last] : computation().domain)
@@ -171,7 +159,6 @@ class Printer {
     return entry->second;
   }
 
-  const Dialect* source_;
   const Dialect* own_;
   Names names_;
   Outline outline_;
@@ -188,28 +175,18 @@ class Printer {
 
 }  // namespace
 
-Computations::Computations(const Dialect& source, std::string unit, bool may_be_unused)
-    : source_(&source),
-      own_{.macros = source.macros, .marks_lines = source.marks_lines},
-      unit_(std::move(unit)),
-      may_be_unused_(may_be_unused),
-      namespaces_(own_names({}, own_)) {}
+Computations::Computations(const Dialect& dialect, std::string unit)
+    : dialect_(&dialect), unit_(std::move(unit)), namespaces_(own_names({}, dialect)) {}
 
 Launcher Computations::add(const Region& region, const Stmt& computation) {
-  const Printer printer(region, computation, *source_, own_);
-  const std::string linkage = !source_->cplusplus ? "STENCIL_FOR_C"
-                              : may_be_unused_    ? "[[maybe_unused]] static"
-                                                  : "static";
-  const std::string wish = in_ascii(region.kernel + "_" + printer.result());
-  const auto [entry, is_new] = functions_.try_emplace(printer.definitions(wish, linkage));
+  const Printer printer(region, computation, *dialect_);
+  const std::string hint = in_ascii(region.kernel + "_" + printer.result());
+  const auto [entry, is_new] = functions_.try_emplace(hint + printer.definitions());
   if (is_new) {
-    const std::string name = namespaces_.fresh(wish);
-    const std::string function =
-        source_->cplusplus ? "compute" : marked_name("stencil_" + name, entry->first);
-    definitions_ += fmt::format("\nnamespace {0} {{\n{1}\n}}  // namespace {0}\n", name,
-                                printer.definitions(function, linkage));
-    if (!source_->cplusplus) declarations_ += printer.declaration(function);
-    entry->second = source_->cplusplus ? fmt::format("{}::{}::compute", unit_, name) : function;
+    const std::string name = namespaces_.fresh(hint);
+    definitions_ +=
+        fmt::format("\nnamespace {0} {{\n{1}\n}}  // namespace {0}\n", name, printer.definitions());
+    entry->second = fmt::format("{}::{}::compute", unit_, name);
   }
   return printer.call(entry->second);
 }

@@ -102,9 +102,9 @@ std::string Functor::text(const std::string& name, const std::vector<std::string
     members +=
         "\n// At the other levels, a GPU's threads must still wait here for the stages before.\n"
         "template <class Eval>\nGT_FUNCTION static void apply(Eval&&) {}\n";
-  return fmt::format("\n{}{}{}struct {} {{\n{}}};\n",
+  return fmt::format("\n{}{}struct {} {{\n{}}};\n",
                      comment(SourceLines(*stage_.stmt).title() + "."),
-                     comment(stage_.stmt->comment), outline_->template_head(), name, members);
+                     comment(stage_.stmt->comment), name, members);
 }
 
 }  // namespace stencilcc::emitters::gridtools

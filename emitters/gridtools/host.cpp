@@ -7,7 +7,6 @@
 #include <set>
 #include <vector>
 
-#include "emitters/common/entry_checks.h"
 #include "emitters/common/nest_summary.h"
 #include "emitters/common/statements.h"
 #include "ir/analysis/extents.h"
@@ -43,7 +42,10 @@ class HostPrinter : public StatementPrinter {
   [[nodiscard]] std::string address(SymbolId id) const {
     const Symbol& field = (*region_)[id];
     if (field.role != Role::External) return names_->of(*region_, id);
-    if (field.path.empty()) return field.address;
+    if (field.path.empty())
+      return field.nested && field.axes.size() > 1
+                 ? fmt::format("({}*){}", print_.type(field.type), field.address)
+                 : field.address;
     std::string member;
     for (const Step& step : field.path) member += "[0]" + step.member;
     return fmt::format("&({}){}", field.address, member);
@@ -57,8 +59,7 @@ class HostPrinter : public StatementPrinter {
       if (parameter.is_memory)
         arguments.push_back(address(argument->symbol));
       else
-        arguments.push_back(print_.value(argument) +
-                            (argument->type.kind == Kind::Pointer ? " != 0" : ""));
+        arguments.push_back(print_argument(parameter, print_));
     }
     return fmt::format("{}({});\n", launcher.function, fmt::join(arguments, ", "));
   }
@@ -81,59 +82,46 @@ void add_host_fields(const Region& region, const Block& block, std::set<SymbolId
 }
 
 // Has the run-time header test where the user's memory behind these fields is.
-std::string print_reach(const char* macro, const Region& region, const std::set<SymbolId>& fields,
-                        const std::string& entry) {
+std::string print_reach(const char* macro, const Region& region, const std::set<SymbolId>& fields) {
   std::set<SymbolId> all;
   for (const SymbolId id : fields) all.merge(swap_group(region, region[id].alias_of.value_or(id)));
   std::vector<std::string> pointers;
   for (const SymbolId id : all) {
     const Symbol& field = region[id];
     if (field.role != Role::External || table_axes(field) > 0) continue;
-    const std::string pointer =
-        field.through.empty() || field.through == std::vector{field.address}
-            ? field.address
-            : fmt::format("{} ? {} : 0", fmt::join(field.through, " && "), field.address);
+    const std::string& pointer = field.address;
     if (std::ranges::count(pointers, pointer) == 0) pointers.push_back(pointer);
   }
-  return pointers.empty() ? ""
-                          : fmt::format("{}(&{}, {});\n", macro, entry, fmt::join(pointers, ", "));
+  return pointers.empty() ? "" : fmt::format("{}(&entry, {});\n", macro, fmt::join(pointers, ", "));
 }
 
 }  // namespace
 
-std::string print_host_code(const Region& region, const Dialect& dialect, Names names,
-                            const std::string& entry, Computations& computations) {
+Body print_host_code(Function& function, const Dialect& dialect, Computations& computations) {
+  const Region& region = function.kernel->region;
+  Names& names = function.names;
   const ExpressionPrinter print(region, dialect, names);
   std::set<SymbolId> host_fields;
   add_host_fields(region, region.body, host_fields);
-  for (const SymbolId id : region.ids())
-    if (region[id].spelling.starts_with('*') && !region[id].is_field() &&
-        !region[id].address.empty())
-      host_fields.insert(id);
-  std::string text = print_reach("STENCIL_FOR_HOST", region, host_fields, entry);
-  if (region.shallow)
-    text += fmt::format("stencil_original_if(&{}, {});\n", entry, print.condition(*region.shallow));
-  text += print_entry_checks(region, print, names, entry).text;
-  text += print_reach("STENCIL_FOR_STAGES", region, fields_of_stages(region), entry);
+  for (const KernelParameter& parameter : function.kernel->parameters)
+    if (parameter.passing == Passing::Address && parameter.source.is_pointee())
+      host_fields.insert(parameter.symbols[0]);
+  std::string text = print_reach("STENCIL_FOR_STAGES", region, fields_of_stages(region));
   std::map<SymbolId, std::string> spaces;
   for (const SymbolId id : declared(region.body)) {
     const Symbol& symbol = region[id];
     if (symbol.storage != Storage::Heap) continue;
     spaces[id] = names.fresh(symbol.name + "_space");
-    text += fmt::format("void* const {} = STENCIL_RESERVE(&{}, {}, sizeof({}));\n", spaces[id],
-                        entry, print.assigned(*symbol.size), print.type(symbol.type));
+    text += fmt::format("void* const {} = STENCIL_RESERVE(&entry, {}, sizeof({}));\n", spaces[id],
+                        print.assigned(*symbol.size), print.type(symbol.type));
   }
-  // The tuned code may hide what only the checks and the original refer to.
-  Names inner(dialect);
-  inner.inherit(names);
-  inner.reserve(region);
-  for (const SymbolId id : fields_of_stages(region)) inner.reserve(region[id].address);
-  return fmt::format("{0}if (STENCIL_READY(&{1})) {{\n{2}STENCIL_LEAVE(&{1});\n}}", text, entry,
-                     HostPrinter(region, dialect, inner, spaces, computations).block(region.body));
-}
-
-std::string print_before_original(const Region& region, const std::string& entry) {
-  return print_reach("STENCIL_FOR_HOST", region, fields_of_stages(region), entry);
+  return {
+      .before_guard = print_reach("STENCIL_FOR_HOST", region, host_fields),
+      .after_guard = text,
+      .is_ready = "STENCIL_READY(&entry)",
+      .statements = "STENCIL_LEND_MODE();\n" +
+                    HostPrinter(region, dialect, names, spaces, computations).block(region.body),
+      .leave = "STENCIL_LEAVE(&entry);\n"};
 }
 
 }  // namespace stencilcc::emitters::gridtools

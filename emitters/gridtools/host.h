@@ -3,15 +3,11 @@
 
 #include <string>
 
+#include "emitters/common/emitter.h"
 #include "emitters/gridtools/computations.h"
 
 namespace stencilcc::emitters::gridtools {
 
-// It ends with an `if` that has no `else`.
-std::string print_host_code(const ir::Region& region, const ir::Dialect& dialect, Names names,
-                            const std::string& entry, Computations& computations);
-
-// Makes sure that the original code can reach the region's fields.
-std::string print_before_original(const ir::Region& region, const std::string& entry);
+Body print_host_code(Function& function, const ir::Dialect& dialect, Computations& computations);
 
 }  // namespace stencilcc::emitters::gridtools

@@ -19,7 +19,7 @@ std::string fold_name(ReduceOp fold) {
   return "STENCIL_" + name;
 }
 
-std::string print_exchange(const ExpressionPrinter& print, const Call& call,
+std::string print_exchange(const ExpressionPrinter& print, const RankCall& call,
                            const HaloExchange& exchange) {
   std::vector<std::pair<Expr, std::string>> halos;
   for (const Halo& halo : exchange.halos) {
@@ -33,7 +33,8 @@ std::string print_exchange(const ExpressionPrinter& print, const Call& call,
   return print_when(print, halos) + fmt::format("stencil_exchange(&{});\n", call.name);
 }
 
-std::string print_share(const ExpressionPrinter& print, const Call& call, const Contribute& share) {
+std::string print_share(const ExpressionPrinter& print, const RankCall& call,
+                        const Contribute& share) {
   std::vector<std::string> values;
   values.reserve(share.arguments.size());
   for (const Expr& argument : share.arguments) values.push_back(print.assigned(argument));
@@ -51,7 +52,7 @@ std::string print_share(const ExpressionPrinter& print, const Call& call, const 
 // A loop that only hands on a stretch of each of some buffers, whose terms are then added in
 // vectors.
 std::optional<std::string> print_terms(const Region& region, const ExpressionPrinter& print,
-                                       const Call& call, const Loop& loop) {
+                                       const RankCall& call, const Loop& loop) {
   if (loop.body.empty() || loop.schedule != Schedule() || constant_value(loop.step) != 1)
     return std::nullopt;
   const Polynomial first(loop.first);
@@ -73,7 +74,7 @@ std::optional<std::string> print_terms(const Region& region, const ExpressionPri
   return text;
 }
 
-std::string print_combine(const ExpressionPrinter& print, const Call& call,
+std::string print_combine(const ExpressionPrinter& print, const RankCall& call,
                           const Combine& combine) {
   const std::string result = print.value(combine.results[0]);
   const std::string start = fmt::format("&{}, {}", call.name, combine.slot);
@@ -87,7 +88,7 @@ std::string print_combine(const ExpressionPrinter& print, const Call& call,
 }
 
 // The user's own names are swapped too, for what comes after the region.
-std::string print_swap(const Region& region, const Names& names, const Call& call,
+std::string print_swap(const Region& region, const Names& names, const RankCall& call,
                        const Swap& swap) {
   const auto line = [](const std::string& a, const std::string& b) {
     return fmt::format("stencil_swap({}, {});\n", a, b);
@@ -101,7 +102,8 @@ std::string print_swap(const Region& region, const Names& names, const Call& cal
 }  // namespace
 
 std::optional<std::string> print_on_ranks(const Region& region, const ExpressionPrinter& print,
-                                          const Names& names, const Call& call, const Stmt& stmt) {
+                                          const Names& names, const RankCall& call,
+                                          const Stmt& stmt) {
   if (const auto* exchange = stmt.as<HaloExchange>()) return print_exchange(print, call, *exchange);
   if (stmt.as<Await>()) return fmt::format("stencil_await(&{});\n", call.name);
   if (const auto* share = stmt.as<Contribute>()) return print_share(print, call, *share);

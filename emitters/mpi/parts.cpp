@@ -7,7 +7,6 @@
 #include <ranges>
 #include <sstream>
 
-#include "emitters/common/entry_checks.h"
 #include "ir/analysis/extents.h"
 #include "ir/walk.h"
 
@@ -15,8 +14,29 @@ namespace stencilcc::emitters::mpi {
 using namespace ir;
 namespace {
 
+// Those that the statements, the checks and the work space read, directly or not.
+std::set<SymbolId> integers_in_use(const Region& region) {
+  std::set<SymbolId> used;
+  const std::function<void(const std::optional<Expr>&)> use = [&](const std::optional<Expr>& expr) {
+    visit(expr.value_or(Expr()), [&](const Expr& node) {
+      if (node->op != Op::Read || !used.insert(node->symbol).second) return;
+      const Symbol& symbol = region[node->symbol];
+      for (const auto& part : {symbol.definition, symbol.size}) use(part);
+      for (const Axis& axis : symbol.axes) use(axis.stride);
+      for (const Declare& value : region.distribution->values)
+        if (value.symbol == node->symbol) use(value.value);
+    });
+  };
+  Region statements = region;
+  statements.symbols.clear();
+  statements.distribution.reset();
+  for (const Expr* expr : all_expressions(statements)) use(*expr);
+  for (const SymbolId id : declared(region.body)) use(region.read(id));
+  return used;
+}
+
 std::string print_field(const Region& region, const ExpressionPrinter& print, SymbolId id,
-                        const Call& call) {
+                        const RankCall& call) {
   const Part& part = region.distribution->parts.at(id);
   const Symbol& field = region[id];
   const std::string& name = call.fields.at(id);
@@ -26,7 +46,7 @@ std::string print_field(const Region& region, const ExpressionPrinter& print, Sy
     along.push_back(part.dimensions[axis] ? std::to_string(*part.dimensions[axis]) : "-1");
     strides.push_back(print.assigned(Polynomial(part.strides[axis]).expr(wide_type())));
   }
-  Expr is_touched = boolean(false);
+
   std::vector<std::pair<Expr, std::string>> boxes;
   for (const auto* list : {&part.touched, &part.stored}) {
     for (const Box& box : *list) {
@@ -34,17 +54,14 @@ std::string print_field(const Region& region, const ExpressionPrinter& print, Sy
       std::vector<Range> ranges;
       ranges.reserve(box.ranges.size());
       for (const auto& range : box.ranges) ranges.push_back(*range);
-      is_touched = either(is_touched, box.when);
+
       boxes.emplace_back(box.when, fmt::format("stencil_{}({}, {});\n",
                                                list == &part.stored ? "stores" : "touches", name,
                                                print_indices(print, ranges)));
     }
   }
   const bool is_given = part.memory == Part::Memory::Given;
-  const std::string address =
-      has_plain_address(field)
-          ? start_of(field)
-          : fmt::format("{} ? {} : 0", print.condition(is_touched), start_of(field));
+  const std::string& address = field.address;
   const bool is_live = std::ranges::any_of(swap_group(region, id),
                                            [&](SymbolId each) { return region[each].live_out; });
   return fmt::format(
@@ -58,11 +75,6 @@ std::string print_field(const Region& region, const ExpressionPrinter& print, Sy
 }
 
 }  // namespace
-
-bool has_plain_address(const Symbol& field) {
-  const std::string& address = field.address;
-  return address.find('&') == std::string::npos || address.find('(') == std::string::npos;
-}
 
 std::string print_indices(const ExpressionPrinter& print, const std::vector<Range>& box) {
   std::vector<std::string> ends;
@@ -103,16 +115,16 @@ std::string print_when(const ExpressionPrinter& print,
 }
 
 std::string print_split(const Region& region, const ExpressionPrinter& print, Names& names,
-                        const std::string& entry, Call& call) {
+                        RankCall& call) {
   const Distribution& distribution = *region.distribution;
   int slots = 0;
   visit(region.body, [&](const Stmt& stmt) {
     if (const auto* combine = stmt.as<Combine>()) slots = std::max(slots, combine->slot + 1);
   });
   call.name = names.fresh("call");
-  std::string text =
-      fmt::format("stencil_call {} = stencil_begin(&{}, /*dimensions=*/{}, /*reductions=*/{});\n",
-                  call.name, entry, distribution.dimensions.size(), slots);
+  std::string text = fmt::format(
+      "stencil_call {} = stencil_begin(&entry, /*dimensions=*/{}, /*reductions=*/{});\n", call.name,
+      distribution.dimensions.size(), slots);
   if (!distribution.parts.empty())
     text +=
         "// Each field that is split: how far it is read beyond a rank's own, and what is used.\n";
@@ -123,19 +135,21 @@ std::string print_split(const Region& region, const ExpressionPrinter& print, Na
   return text + fmt::format("stencil_split(&{});\n", call.name);
 }
 
-Definitions define_values(const Region& region, const ExpressionPrinter& print, Names& names,
-                          const Call& call) {
+std::string define_values(const Region& region, const ExpressionPrinter& print, Names& names,
+                          const RankCall& call) {
   const Distribution& distribution = *region.distribution;
-  Definitions all;
-  std::set<SymbolId> done;
+  std::string all;
+  std::set<SymbolId> wanted = integers_in_use(region);
   const auto set = [&](SymbolId id, const std::string& value) {
-    if (done.insert(id).second) all.push_back({"const long", names.declare(region, id), value});
+    if (wanted.erase(id) > 0)
+      all += fmt::format("const long {} = {};\n", names.declare(region, id), value);
   };
   for (std::size_t n = 0; n < distribution.dimensions.size(); ++n) {
     set(distribution.dimensions[n].first, fmt::format("stencil_own_first(&{}, {})", call.name, n));
     set(distribution.dimensions[n].end, fmt::format("stencil_own_end(&{}, {})", call.name, n));
   }
-  for (const auto& [id, value] : distribution.values) set(id, print.assigned(*value));
+  for (const auto& [id, value] : distribution.values)
+    if (wanted.contains(id)) set(id, print.assigned(*value));
   for (const auto& [id, part] : distribution.parts)
     for (std::size_t axis = 0; axis < part.strides.size(); ++axis)
       if (const Expr& stride = *region[id].axes[axis].stride; stride != part.strides[axis])
@@ -143,37 +157,23 @@ Definitions define_values(const Region& region, const ExpressionPrinter& print, 
   return all;
 }
 
-Definitions define_origins(const Region& region, const ExpressionPrinter& print, Names& names,
-                           const Call& call) {
+std::string define_origins(const Region& region, const ExpressionPrinter& print, Names& names,
+                           const RankCall& call) {
   std::set<SymbolId> stored;
   visit(region.body, [&](const Stmt& stmt) {
     if (const auto* assign = stmt.as<Assign>()) stored.insert(region.owner(assign->target->symbol));
     if (const auto* swap = stmt.as<Swap>()) stored.insert({swap->a, swap->b});
   });
-  Definitions all;
+  std::string all;
   for (const auto& [id, field] : call.fields) {
     const Symbol& symbol = region[id];
     const bool is_given = region.distribution->parts.at(id).memory == Part::Memory::Given;
     names.bind(id, names.fresh(symbol.name + (is_given ? "_part" : "")));
-    all.push_back({(stored.contains(id) ? "" : "const ") + print.type(symbol.type) + "*",
-                   names.of(region, id),
-                   print.pointer_to(symbol.type, "stencil_origin(" + field + ")")});
+    all += fmt::format("{}{}* {} = {};\n", stored.contains(id) ? "" : "const ",
+                       print.type(symbol.type), names.of(region, id),
+                       print.pointer_to(symbol.type, "stencil_origin(" + field + ")"));
   }
   return all;
-}
-
-std::string with_those_used(const Definitions& definitions, std::string code) {
-  const Dialect no_macros;
-  Names used(no_macros);
-  std::istringstream lines(code);
-  for (std::string line; std::getline(lines, line);)
-    if (!line.starts_with("//")) used.reserve(line);
-  for (const auto& [type, name, value] : definitions | std::views::reverse) {
-    if (!used.is_taken(name)) continue;
-    used.reserve(value);
-    code.insert(0, fmt::format("{} {} = {};\n", type, name, value));
-  }
-  return code;
 }
 
 }  // namespace stencilcc::emitters::mpi

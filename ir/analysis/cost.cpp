@@ -12,14 +12,10 @@ namespace {
 constexpr std::int64_t division = 8;
 constexpr std::int64_t library_call = 60;  // It is slow, and keeps the loop from being vectorised.
 
-std::int64_t call_cost(std::string_view function) {
-  constexpr std::array instructions = {"abs",   "min",  "max",  "clamp", "copysign",
-                                       "floor", "ceil", "real", "imag"};
-  const auto is = [&](std::string_view name) {
-    return function.find(name) != std::string_view::npos;
-  };
-  if (std::ranges::any_of(instructions, is)) return 1;
-  return is("sqrt") ? 2 * division : library_call;
+std::int64_t call_cost(Intrinsic intrinsic) {
+  const Family family = info(intrinsic).family;
+  if (family == Family::Instruction) return 1;
+  return family == Family::Root ? 2 * division : library_call;
 }
 
 }  // namespace
@@ -27,14 +23,14 @@ std::int64_t call_cost(std::string_view function) {
 std::int64_t cost(const Expr& expr) {
   std::int64_t total = 0;
   for (const Expr& operand : expr->operands) total += cost(operand);
-  if (expr->op == Op::Call) return total + call_cost(expr->text);
+  if (expr->op == Op::Call) return total + call_cost(expr->intrinsic);
   if (expr->op == Op::Read) return total + (expr->operands.empty() ? 0 : 1);
   if (total == 0 && (expr->type.is_integer() || expr->operands.size() < 2)) return 0;
   return total + (expr->op == Op::Divide || expr->op == Op::Remainder ? division : 1);
 }
 
 bool is_library_call(const Expr& node) {
-  return node->op == Op::Call && call_cost(node->text) == library_call;
+  return node->op == Op::Call && call_cost(node->intrinsic) == library_call;
 }
 
 std::int64_t cost(const Block& block) {

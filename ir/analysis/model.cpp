@@ -9,6 +9,8 @@
 namespace stencilcc::ir {
 namespace {
 
+constexpr std::int64_t largest_wrapping_factor = 1 << 12;
+
 // Brings a value that is less than one period out of range back into an unsigned type.
 Value wrapped_once(const Value& value, int bits) {
   const Value period = Value::power_of_two(bits);
@@ -21,6 +23,16 @@ Value wrapped(const Value& value, const Type& type) {
   if (type.kind == Kind::Unsigned) return value.modulo(period);
   const Value half = Value::power_of_two(type.bits - 1);
   return (value + half).modulo(period) - half;
+}
+
+// `(i * 73856093) % 1021`, as in a hash.
+bool scrambles(const Expr& expr) {
+  const bool cuts =
+      expr->op == Op::Remainder || expr->op == Op::BitAnd || expr->op == Op::ShiftRight;
+  const Polynomial whole = cuts ? Polynomial(expr->operands[0]).folded() : Polynomial();
+  return std::ranges::any_of(whole.terms(), [](const auto& term) {
+    return !term.first.empty() && std::abs(term.second) > largest_wrapping_factor;
+  });
 }
 
 Set compared(Op op, const Value& a, const Value& b) {
@@ -144,6 +156,7 @@ std::optional<Value> Model::computed_value(const Expr& expr) {
   const auto a = value(operands[operands.size() - 2]);
   const auto b = value(operands.back());
   if (!a || !b) return std::nullopt;
+  if (scrambles(expr)) return std::nullopt;
   const std::int64_t by = constant_value(operands[1]).value_or(0);
   const bool shifts = by > 0 && by < expr->type.bits;
   switch (expr->op) {
@@ -160,7 +173,10 @@ std::optional<Value> Model::computed_value(const Expr& expr) {
     case Op::Subtract:
       return wrapped_once(*a - *b, expr->type.bits);
     case Op::Multiply:
-      if (is_stable(expr) || (by == 0 && !constant_value(operands[0]))) return std::nullopt;
+      // A hash function's factor would keep isl busy, whatever its budget.
+      if (const std::int64_t factor = by != 0 ? by : constant_value(operands[0]).value_or(0);
+          is_stable(expr) || factor == 0 || std::abs(factor) > largest_wrapping_factor)
+        return std::nullopt;
       return wrapped(*a * *b, expr->type);
     case Op::Divide:
       return by > 0 ? std::optional(*a / by) : std::nullopt;

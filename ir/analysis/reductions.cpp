@@ -60,19 +60,17 @@ std::optional<Update> as_call(const Expr& call, SymbolId scalar) {
     return std::nullopt;
   const Expr& a = call->operands[0];
   const Expr& b = call->operands[1];
-  std::string_view name = call->text;
-  name = name.substr(0, name.find('<'));
-  name.remove_prefix(name.rfind(':') + 1);
+  const Intrinsic function = call->intrinsic;
   // As the standard defines them.
-  if (name == "min") return as_choice(binary(Op::Less, b, a), b, a, scalar);
-  if (name == "max") return as_choice(binary(Op::Less, a, b), b, a, scalar);
+  if (function == Intrinsic::Min) return as_choice(binary(Op::Less, b, a), b, a, scalar);
+  if (function == Intrinsic::Max) return as_choice(binary(Op::Less, a, b), b, a, scalar);
   const Expr& value = is_scalar(a, scalar) ? b : a;
-  if ((!name.starts_with("fmin") && !name.starts_with("fmax")) || name.size() > 5 ||
-      mentions(value, scalar) || (!is_scalar(a, scalar) && !is_scalar(b, scalar)))
+  if ((function != Intrinsic::Fmin && function != Intrinsic::Fmax) || mentions(value, scalar) ||
+      (!is_scalar(a, scalar) && !is_scalar(b, scalar)))
     return std::nullopt;
-  return Update{
-      {name[2] == 'i' ? Op::Min : Op::Max, OnNan::Ignores, !is_scalar(a, scalar), call->text},
-      value};
+  return Update{{function == Intrinsic::Fmin ? Op::Min : Op::Max, OnNan::Ignores,
+                 !is_scalar(a, scalar), call->text},
+                value};
 }
 
 bool gather(const Block& block, SymbolId scalar, std::optional<Reduction>& found) {

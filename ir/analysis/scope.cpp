@@ -23,6 +23,9 @@ Scope inside(const Scope& scope, const Stmt& stmt, std::size_t block) {
   if (const auto* loop = stmt.as<Loop>()) return inside(scope, header(*loop));
   if (const auto* branch = stmt.as<If>())
     return under(scope, block == 0 ? branch->condition : negation(branch->condition));
+  // Nothing is known of when a call has its effects.
+  if (const auto* made = stmt.as<Call>())
+    return under(scope, call(Intrinsic::GoesOn, bool_type(), {made->call}));
   if (!stmt.as<While>()) return scope;
   return std::make_shared<const Enclosing>(Enclosing{.outer = scope, .repeats = true});
 }

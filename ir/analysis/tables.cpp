@@ -47,17 +47,6 @@ bool lies_within(Model& model, const Box& box, std::size_t depth, const Set& ent
   return points.implies(entries);
 }
 
-Range offsets_in_row(const Symbol& row, const Box& box) {
-  std::vector<Expr> first;
-  std::vector<Expr> last;
-  for (const std::optional<Range>& range : box.ranges) {
-    if (!range) return {integer(0), integer(whole_row, wide_type())};
-    first.push_back(range->first);
-    last.push_back(range->last);
-  }
-  return {flat_offset(row, first).expr(wide_type()), flat_offset(row, last).expr(wide_type())};
-}
-
 }  // namespace
 
 std::vector<Box> table_boxes(Model& model, const Symbol& field, const std::vector<Access>& written,
@@ -93,22 +82,6 @@ bool is_known(const Symbol& field, const Box& box) {
   return std::ranges::all_of(
       std::span(box.ranges).first(sized_rows ? depth : box.ranges.size() - inner_axes(field)),
       [](const auto& range) { return range.has_value(); });
-}
-
-std::vector<RowSpan> row_spans(const Region& region, SymbolId table) {
-  const std::set<SymbolId> group = swap_group(region, table);
-  std::vector<RowSpan> result;
-  for (const auto& [view, boxes] : region.extents) {
-    if (!group.contains(region.owner(view))) continue;
-    const Symbol& field = region[view];
-    for (const Box& box : boxes) {
-      RowSpan& part = result.emplace_back(
-          RowSpan{{}, {box.when, offsets_in_row(row_of(field), row_of(field, box))}});
-      for (std::size_t axis = 0; axis < table_axes(field); ++axis)
-        part.rows.push_back(*box.ranges[axis]);
-    }
-  }
-  return result;
 }
 
 }  // namespace stencilcc::ir

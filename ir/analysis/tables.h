@@ -16,13 +16,4 @@ std::vector<Box> table_boxes(Model& model, const Symbol& field, const std::vecto
 // Whether the memory within one of the field's boxes can be worked out without its `size`.
 bool is_known(const Symbol& field, const Box& box);
 
-// The items of each row in `rows` that may be touched.
-struct RowSpan {
-  std::vector<Range> rows;
-  Span span;
-};
-
-// For a bounded table, in all its shapes and under the names that it is swapped with.
-std::vector<RowSpan> row_spans(const Region& region, SymbolId table);
-
 }  // namespace stencilcc::ir

@@ -95,27 +95,15 @@ void Names::use_conditions() {
   for (const SymbolId id : region.assumptions.rows_fit) use(id);
   for (const Check& check : region.checks) use(check.condition);
   if (region.small) use(*region.small);
-  if (region.shallow) use(*region.shallow);
-  for (const auto& [id, spans] : region.spans) {
-    use(id);
-    for (const Span& span : spans) {
-      use(span.when);
-      use_range(span.offsets);
-    }
-  }
-  const Verification verification = region.verification.value_or(Verification());
-  for (const SymbolId id : verification.swapped) use(id);
-  const auto use_box = [&](const std::vector<WatchedAxis>& axes, const Expr& when) {
+  if (region.declined) use(*region.declined);
+  const auto use_box = [&](const std::vector<StridedRange>& axes, const Expr& when) {
     use(when);
-    for (const WatchedAxis& axis : axes) {
+    for (const StridedRange& axis : axes) {
       use_range(axis.range);
       use(axis.stride);
     }
   };
-  for (const Watch& watch : verification.watches) {
-    use(watch.symbol);
-    use_box(watch.axes, watch.when);
-  }
+
   for (const auto& [id, transfer] : region.transfers) {
     use(id);
     use_statements(transfer.scan);
@@ -127,11 +115,6 @@ void Names::use_conditions() {
     for (const Declare& value : distribution->values) use(value.symbol);
     for (const Dimension& dimension : distribution->dimensions)
       use_range({region.read(dimension.first), region.read(dimension.end)});
-  }
-  for (const Overlap& overlap : region.overlaps) {
-    use(overlap.symbol);
-    for (const SymbolId id : overlap.others) use(id);
-    use(overlap.same_layout);
   }
 }
 

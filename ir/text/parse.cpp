@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "ir/text/format_1.h"
 #include "ir/text/lexer.h"
 #include "ir/text/parse_expr.h"
 #include "ir/text/parse_knowledge.h"
@@ -64,9 +65,10 @@ class Parser {
     skip_separators();
     tokens_.expect(format_name);
     const Token& version = tokens_.peek();
-    if (tokens_.count() != format_version)
-      fail(version, fmt::format("IR version {} is not supported; this stencilcc reads version {}",
-                                version.text, format_version));
+    if (const int number = tokens_.count(); number < 1 || number > format_version)
+      fail(version,
+           fmt::format("IR version {} is not supported; this stencilcc reads versions 1 to {}",
+                       version.text, format_version));
     end_line();
     region_.stage = tokens_.expect_word<Stage>(stage_words);
     region_.kernel = tokens_.peek().kind == TokenKind::String ? tokens_.string() : name().text;
@@ -171,6 +173,8 @@ class Parser {
         symbol.nested = true;
       else if (attribute.is("via"))
         symbol.path.push_back({tokens_.expect_word<Holder>(holder_words), tokens_.string()});
+      else if (attribute.is("bytes") && !symbol.path.empty())
+        layout(symbol.path.back());
       else if (attribute.is("item"))
         symbol.item = tokens_.string();
       else if (attribute.is("size"))
@@ -195,6 +199,8 @@ class Parser {
         symbol.through.push_back(tokens_.string());
       else if (attribute.is("scratch"))
         symbol.live_out = false;
+      else if (attribute.is("reentered"))
+        symbol.is_reentered = true;
       else if (attribute.is("may_change"))
         symbol.may_change = true;
       else if (attribute.is("entries"))
@@ -227,6 +233,10 @@ class Parser {
 
     if (tokens_.accept("if")) {
       stmt.node = branch(stmt.location);
+    } else if (tokens_.peek(1).kind != TokenKind::Punctuation && tokens_.accept("call")) {
+      const bool is_library =
+          tokens_.peek(1).kind != TokenKind::Punctuation && tokens_.accept("library");
+      stmt.node = Call{exprs_.expression(), body(stmt.location), is_library};
     } else if (tokens_.accept("for")) {
       stmt.node = loop(stmt.location);
     } else if (tokens_.accept("while")) {
@@ -288,6 +298,16 @@ class Parser {
     tokens_.expect("{");
     where = location();
     return statements();
+  }
+
+  void layout(Step& step) {
+    tokens_.expect("(");
+    step.bytes = tokens_.integer();
+    tokens_.expect(",");
+    step.offset = tokens_.integer();
+    tokens_.expect(",");
+    step.length_unit = tokens_.integer();
+    tokens_.expect(")");
   }
 
   If branch(Location& where) {
@@ -398,6 +418,10 @@ class Parser {
         loop.schedule.worthwhile = exprs_.parenthesised();
       } else if (tokens_.accept("simd")) {
         loop.schedule.simd = true;
+      } else if (tokens_.accept("block_lanes")) {
+        tokens_.expect("(");
+        loop.schedule.block_lanes = tokens_.count();
+        tokens_.expect(")");
       } else if (tokens_.accept("lanes")) {
         tokens_.expect("(");
         loop.schedule.lanes = tokens_.count();
@@ -488,6 +512,11 @@ class Parser {
 }  // namespace
 }  // namespace text
 
-Region parse(std::string_view text) { return text::Parser(text).run(); }
+Region parse(std::string_view text) {
+  if (text::version_of(text) != 1) return text::Parser(text).run();
+  Region region = text::Parser(text::without_old_lines(text)).run();
+  text::migrate_calls(region);
+  return region;
+}
 
 }  // namespace stencilcc::ir

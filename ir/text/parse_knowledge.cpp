@@ -34,8 +34,8 @@ class KnowledgeParser {
       region_.platform = Platform::Device;
     else if (tokens_.accept("in_stages"))
       region_.platform = Platform::GridTools;
-    else if (tokens_.accept("shallow"))
-      region_.shallow = exprs_.expression();
+    else if (tokens_.accept("declined"))
+      region_.declined = exprs_.expression();
     else if (tokens_.accept("transfer"))
       transfer(region_.transfers[exprs_.symbol()]);
     else if (tokens_.accept("stored"))
@@ -50,12 +50,10 @@ class KnowledgeParser {
       assumption();
     else if (tokens_.accept("check"))
       region_.checks.push_back({exprs_.expression(), failure()});
-    else if (tokens_.accept("span"))
-      span();
-    else if (tokens_.accept("overlap"))
-      overlap();
-    else if (tokens_.accept("verify"))
-      verification();
+    else if (tokens_.accept("wraps"))
+      region_.wraps = true;
+    else if (tokens_.accept("ignores_types"))
+      region_.ignores_types = true;
     else
       tokens_.expected("a declaration or 'body'");
   }
@@ -108,45 +106,16 @@ class KnowledgeParser {
     region_.assumptions.require(first, exprs_.symbol(), *separation);
   }
 
-  void span() {
-    std::vector<Span>& spans = region_.spans[exprs_.symbol()];
-    if (tokens_.accept("none")) return;
-    tokens_.expect("[");
-    const Range offsets = range();
-    tokens_.expect("]");
-    spans.push_back({when(), offsets});
-  }
-
-  void overlap() {
-    Overlap result{.symbol = exprs_.symbol()};
-    tokens_.expect("with");
-    tokens_.expect("(");
-    tokens_.list(")", [&] { result.others.push_back(exprs_.symbol()); });
-    result.same_layout = tokens_.accept("same_layout") ? exprs_.expression() : boolean(false);
-    region_.overlaps.push_back(std::move(result));
-  }
-
-  void verification() {
-    Verification& plan =
-        region_.verification ? *region_.verification : region_.verification.emplace();
-    if (tokens_.accept("refused"))
-      plan.refusal = tokens_.string();
-    else if (tokens_.accept("swapped"))
-      plan.swapped.insert(exprs_.symbol());
-    else if (const auto comparison = tokens_.accept_word<Comparison>(comparison_words))
-      plan.watches.push_back({exprs_.symbol(), watched_axes(), *comparison, when()});
-  }
-
   void transfer(Transfer& copies) {
     copies.upload = tokens_.accept("upload");
     tokens_.expect("download");
     copies.download = tokens_.expect_word<Download>(download_words);
   }
 
-  void stored_box(Transfer& copies) { copies.boxes.push_back({watched_axes(), when()}); }
+  void stored_box(Transfer& copies) { copies.boxes.push_back({strided_ranges(), when()}); }
 
-  std::vector<WatchedAxis> watched_axes() {
-    std::vector<WatchedAxis> axes;
+  std::vector<StridedRange> strided_ranges() {
+    std::vector<StridedRange> axes;
     if (!tokens_.accept("[")) return axes;
     tokens_.list("]", [&] {
       const Range indices = range();

@@ -54,7 +54,7 @@ class Printer {
     entry_checks();
     if (region_.distribution)
       for (const std::string& text : ranks_.lines(*region_.distribution)) line(text);
-    if (region_.verification) verification(*region_.verification);
+
     transfers();
     for (const auto& [id, transfer] : region_.transfers) {
       if (transfer.scan.empty()) continue;
@@ -115,8 +115,9 @@ class Printer {
       result +=
           " strides(" + list(symbol.axes, [&](const Axis& a) { return optional(a.stride); }) + ")";
     if (symbol.nested) result += " nested";
-    for (const auto& [holder, member] : symbol.path)
-      result += fmt::format(" via {} {}", word(holder_words, holder), in_quotes(member));
+    for (const auto& [holder, member, bytes, offset, length_unit] : symbol.path)
+      result += fmt::format(" via {} {} bytes({}, {}, {})", word(holder_words, holder),
+                            in_quotes(member), bytes, offset, length_unit);
     if (!symbol.item.empty()) result += " item " + in_quotes(symbol.item);
     if (symbol.size) result += " size(" + exprs_.print(*symbol.size) + ")";
     if (symbol.index_type != int_type()) result += " index " + names_.of(symbol.index_type);
@@ -138,6 +139,7 @@ class Printer {
       result += " address " + in_quotes(symbol.address);
     for (const std::string& pointer : symbol.through) result += " through " + in_quotes(pointer);
     if (!symbol.live_out) result += " scratch";
+    if (symbol.is_reentered) result += " reentered";
     if (symbol.may_change) result += " may_change";
     if (!symbol.entries.empty())
       result += fmt::format(" entries({})", fmt::join(symbol.entries, ", "));
@@ -169,6 +171,8 @@ class Printer {
   void knowledge() {
     if (region_.in_team) line("in_team");
     if (region_.has_own_threads) line("has_own_threads");
+    if (region_.wraps) line("wraps");
+    if (region_.ignores_types) line("ignores_types");
     if (region_.vector_math) line("vector_math");
     for (const Hint& hint : region_.hints) line(use(hint));
     for (const auto& [name, kernel] : region_.library_kernels)
@@ -198,33 +202,13 @@ class Printer {
   void entry_checks() {
     for (const auto& [condition, failure] : region_.checks)
       line(fmt::format("check {} else {}", exprs_.print(condition), in_quotes(failure)));
-    for (const auto& [id, spans] : region_.spans) {
-      if (spans.empty()) line(fmt::format("span {} none", names_.of(id)));
-      for (const Span& span : spans) {
-        const std::string offsets = range(span.offsets);
-        line(fmt::format("span {}[{}]{}", names_.of(id), offsets, when(span.when)));
-      }
-    }
-    for (const auto& [id, others, same_layout] : region_.overlaps)
-      line(fmt::format(
-          "overlap {} with ({}){}", names_.of(id),
-          list(others, [&](SymbolId other) { return names_.of(other); }),
-          same_layout == boolean(false) ? "" : " same_layout " + exprs_.print(same_layout)));
+
     if (region_.small) line("small " + exprs_.print(*region_.small));
-    if (region_.shallow) line("shallow " + exprs_.print(*region_.shallow));
+    if (region_.declined) line("declined " + exprs_.print(*region_.declined));
   }
 
-  void verification(const Verification& plan) {
-    line(plan.refusal.empty() ? "verify" : "verify refused " + in_quotes(plan.refusal));
-    for (const SymbolId id : plan.swapped) line("verify swapped " + names_.of(id));
-    for (const Watch& watch : plan.watches) {
-      line(fmt::format("verify {} {}{}{}", word(comparison_words, watch.comparison),
-                       names_.of(watch.symbol), strided(watch.axes), when(watch.when)));
-    }
-  }
-
-  std::string strided(const std::vector<WatchedAxis>& axes) {
-    const std::string text = list(axes, [&](const WatchedAxis& axis) {
+  std::string strided(const std::vector<StridedRange>& axes) {
+    const std::string text = list(axes, [&](const StridedRange& axis) {
       const std::string indices = range(axis.range);
       return indices + " stride " + exprs_.print(axis.stride);
     });
@@ -276,6 +260,13 @@ class Printer {
     line(target + " = " + exprs_.print_as(assign.value, assign.target->type) + where);
   }
 
+  void statement(const Call& call, const std::string& where) {
+    line(fmt::format("call {}{} {{{}", call.is_library ? "library " : "", exprs_.print(call.call),
+                     where));
+    indented(call.effects);
+    line("}");
+  }
+
   void statement(const If& branch, const std::string& where) {
     line("if " + condition(branch.condition) + " {" + where);
     indented(branch.then_body);
@@ -293,12 +284,13 @@ class Printer {
     result += (backward ? " down_to " : " ..< ") + exprs_.print(loop.bound);
     if (loop.step != integer(backward ? -1 : 1)) result += " step " + exprs_.print(loop.step);
     if (loop.promised) result += " promised";
-    const auto& [threads, collapse, worthwhile, simd, lanes, prefetch, line_copy, spread, axis,
-                 kind] = loop.schedule;
+    const auto& [threads, collapse, worthwhile, simd, lanes, block_lanes, prefetch, line_copy,
+                 spread, axis, kind] = loop.schedule;
     if (threads) result += " threads";
     if (collapse != 1) result += fmt::format(" collapse({})", collapse);
     if (worthwhile) result += " worthwhile(" + exprs_.print(*worthwhile) + ")";
     if (simd) result += " simd";
+    if (block_lanes != 0) result += fmt::format(" block_lanes({})", block_lanes);
     if (lanes != 0) result += fmt::format(" lanes({})", lanes);
     if (!prefetch.empty())
       result += " prefetch(" + list(prefetch, [&](const Expr& e) { return exprs_.print(e); }) + ")";

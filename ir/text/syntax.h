@@ -13,7 +13,7 @@
 namespace stencilcc::ir::text {
 
 inline constexpr std::string_view format_name = "stencil_ir";
-inline constexpr int format_version = 1;
+inline constexpr int format_version = 2;
 
 // The words for each enumeration, in the order of its values.
 inline constexpr auto stage_words = std::to_array<std::string_view>({"defir", "gtir", "oir"});
@@ -41,8 +41,7 @@ inline constexpr auto fold_words = std::to_array<std::string_view>(
      "last_greatest"});
 inline constexpr auto download_words =
     std::to_array<std::string_view>({"none", "boxes", "changes"});
-inline constexpr auto comparison_words =
-    std::to_array<std::string_view>({"exact", "close", "uncompared"});
+
 inline constexpr auto separation_words =
     std::to_array<std::string_view>({"apart_or_same", "apart"});
 

@@ -63,7 +63,7 @@ class Estimator {
           {.type = {Kind::Floating, 64, "double"}, .text = std::to_string(work.each) + ".0"});
       for (const Polynomial& trips : work.trips)
         total = binary(Op::Multiply, total, safe_expr(trips));
-      result = both(result, call("stencil_is_small", bool_type(), {total}));
+      result = both(result, call(Intrinsic::IsSmall, bool_type(), {total}));
     }
     return result;
   }

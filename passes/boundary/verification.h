@@ -1,12 +1,14 @@
-// `--verify`: decides what must be saved and compared, so that both versions of a region can run.
+// `--verify`: decides which results may differ from the source's in their last bits.
 #pragma once
+
+#include <set>
 
 #include "ir/region.h"
 
 namespace stencilcc::passes {
 
-// `source` is the region's GTIR before any pass, so that a store which a pass has lost is still
-// looked for. `tuned` is the same region lowered for its target; passes only add to its symbols.
-ir::Verification plan_verification(const ir::Region& source, const ir::Region& tuned);
+// Symbols of `region`, which is the source's: its regrouped reductions, the results of the inexact
+// catalog kernels in `tuned`, and all that is computed from them.
+std::set<ir::SymbolId> inexact_results(const ir::Region& region, const ir::Region& tuned);
 
 }  // namespace stencilcc::passes

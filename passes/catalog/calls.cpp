@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "ir/kept_call.h"
+#include "ir/calls.h"
 #include "ir/walk.h"
 
 namespace stencilcc::passes::catalog {
@@ -29,11 +29,11 @@ Block stand_in(Region& region, const LoopNest& nest, const Expr& target) {
   visit(substitute(nest.core.value, anywhere), [&](const Expr& node) {
     if (node->op == Op::Read && !node->operands.empty() && node != element) inputs.push_back(node);
   });
-  const Expr goes_on = call("stencil_goes_on", bool_type(), indices);
+  const Expr goes_on = call(Intrinsic::GoesOn, bool_type(), indices);
   Block step = {{Assert{goes_on}},
-                {Assign{element, call("stencil_result", element->type, inputs)}}};
+                {Assign{element, call(Intrinsic::Result, element->type, inputs)}}};
   for (const Expr& index : indices)
-    step.push_back({Assign{index, call("stencil_next", index->type, {index})}});
+    step.push_back({Assign{index, call(Intrinsic::Next, index->type, {index})}});
   block.push_back({While{goes_on, std::move(step)}});
   return block;
 }
@@ -44,7 +44,7 @@ Block call_to(Region& region, const Match& match, const Pick& pick, const Locati
       .first->second.is_exact &= pick.is_exact;
   std::vector<Expr> arguments = match.arguments;
   if (region.on_device())
-    arguments.insert(arguments.begin(), call("stencil_stream", {Kind::Pointer, 64, "void*"}, {}));
+    arguments.insert(arguments.begin(), call(Intrinsic::Stream, {Kind::Pointer, 64, "void*"}, {}));
   const Expr made = call(library_function(entry.name), match.type(), std::move(arguments));
   const std::string span = lines.last_line > lines.line
                                ? fmt::format("Lines {}-{}", lines.line, lines.last_line)
@@ -52,7 +52,7 @@ Block call_to(Region& region, const Match& match, const Pick& pick, const Locati
   const auto node = [&](const Expr& call, const Expr& target) {
     Block body = stand_in(region, match.nest, target);
     modify(body, [&](Stmt& stmt) { stmt.location = stmt.as<While>() ? Location() : lines; });
-    return Stmt{library_node(call, std::move(body)), lines,
+    return Stmt{Call{call, std::move(body), true}, lines,
                 fmt::format("{}: {} by {}.", span, match.operation->mnemonic, entry.name)};
   };
   const Expr& target = match.nest.core.target;

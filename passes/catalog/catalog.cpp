@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "ir/kept_call.h"
+#include "ir/calls.h"
 
 namespace stencilcc::passes::catalog {
 
@@ -20,7 +20,7 @@ Catalog& loaded() {
 
 std::string declaration_of(const Entry& entry) {
   if (!entry.header.empty()) return fmt::format("#include <{}>", entry.header);
-  return fmt::format("extern {} {}({}{}) STENCIL_SYMBOL(\"{}\");",
+  return fmt::format("extern {} {}({}{}) STENCILCC_SYMBOL(\"{}\");",
                      entry.operation->gives_a_number() ? entry.real : "void",
                      ir::library_function(entry.name),
                      entry.platform == ir::Platform::Device ? "void*, " : "",

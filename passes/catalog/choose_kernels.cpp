@@ -15,7 +15,7 @@
 #include <ranges>
 #include <utility>
 
-#include "ir/kept_call.h"
+#include "ir/calls.h"
 #include "ir/simplify.h"
 #include "ir/walk.h"
 #include "passes/catalog/calls.h"

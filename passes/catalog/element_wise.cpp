@@ -9,7 +9,7 @@
 #include <string_view>
 #include <utility>
 
-#include "ir/kept_call.h"
+#include "ir/calls.h"
 #include "passes/catalog/match.h"
 
 namespace stencilcc::passes::catalog {
@@ -17,11 +17,8 @@ using namespace ir;
 namespace {
 
 const Operation* operation_of(const Expr& value) {
-  std::string_view name = value->op == Op::Call ? value->text : info(value->op).spelling;
-  name.remove_prefix(name.rfind(':') + 1);
-  if (constexpr std::string_view prefix = "__builtin_"; name.starts_with(prefix))
-    name.remove_prefix(prefix.size());
-  if (value->type.bits == 32 && name.ends_with('f')) name.remove_suffix(1);
+  std::string_view name =
+      value->op == Op::Call ? info(value->intrinsic).name : info(value->op).spelling;
   for (const auto& [mnemonic, operation] : operations())
     if (std::ranges::count(operation.spellings, name) > 0 &&
         std::cmp_equal(value->operands.size(), operation.inputs()))

@@ -34,10 +34,12 @@ std::set<Hint> hints_in(const Region& region) {
 
 void note_followed(Context& context, const Hint& hint, const std::string& how) {
   context.applied(hint.clause, subject_of(hint) + how);
+  context.about(Topic::Hint);
 }
 
 void note_unfit(Context& context, const Hint& hint, const std::string& why) {
   context.refused(hint.clause, subject_of(hint) + why);
+  context.about(Topic::Hint);
 }
 
 bool chooses_kernels(const Pipeline& pipeline) {
@@ -56,7 +58,7 @@ void check_followed(const std::set<Hint>& hints, const std::vector<Unit>& units)
     std::vector<Remark> said;
     for (const Unit& unit : units)
       std::ranges::copy_if(unit.remarks, std::back_inserter(said), [&](const Remark& remark) {
-        return remark.location == hint.clause && remark.text.starts_with(subject_of(hint));
+        return remark.location == hint.clause && remark.topic == Topic::Hint;
       });
     if (std::ranges::any_of(said, &Remark::applied)) continue;
     if (!said.empty()) throw InputError(hint.clause, said[0].text);

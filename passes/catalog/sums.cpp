@@ -19,7 +19,7 @@
 #include <tuple>
 #include <utility>
 
-#include "ir/kept_call.h"
+#include "ir/calls.h"
 #include "ir/walk.h"
 #include "passes/catalog/factors.h"
 #include "passes/catalog/match.h"
@@ -210,7 +210,7 @@ class SumFinder {
     add({blas_int(nest().points())});
     for (const Operand& input : inputs_) add_vector(input, order ? order->front() : 0);
     // The kernel starts from +0.
-    match_.exact_if = call("stencil_is_plus_zero", bool_type(), {sum});
+    match_.exact_if = call(Intrinsic::IsPlusZero, bool_type(), {sum});
     return true;
   }
 

@@ -116,7 +116,7 @@ class LineBuilder {
 
   [[nodiscard]] Expr first_aligned() const {
     const Expr& first = loop_->first;
-    const Expr ahead = call("stencil_to_line", int_type(), {at(*traffic_->last_store, first)});
+    const Expr ahead = call(Intrinsic::ToLine, int_type(), {at(*traffic_->last_store, first)});
     return constant_value(first) == 0 ? ahead : binary(Op::Add, first, ahead);
   }
 
@@ -143,7 +143,7 @@ class LineBuilder {
     return is_long ? declare(name(role), wide_type(), limit) : limit;
   }
 
-  Expr flag(const std::string& name, const std::string& function, std::vector<Expr> arguments) {
+  Expr flag(const std::string& name, Intrinsic function, std::vector<Expr> arguments) {
     return convert(
         wide(add_setting(*region_, name, call(function, wide_type(), std::move(arguments)))),
         bool_type());
@@ -153,17 +153,17 @@ class LineBuilder {
     const std::vector<Expr> size = {wide(Polynomial(loop_->bound) - Polynomial(loop_->first)),
                                     integer(lanes_)};
     if (!choice_.prefetches && !choice_.streams && !choice_.shifts)
-      return call("stencil_worth_aligning", bool_type(), size);
+      return call(Intrinsic::WorthAligning, bool_type(), size);
     const Expr bytes = integer(traffic_->point_bytes);
     Expr wanted = boolean(choice_.shifts);
     if (choice_.prefetches && !choice_.shifts)
-      wanted = flag("prefetches", "stencil_worth_prefetching", {traffic_->points, bytes});
+      wanted = flag("prefetches", Intrinsic::WorthPrefetching, {traffic_->points, bytes});
     if (choice_.streams) {
-      streams_ = flag("streams", "stencil_worth_streaming",
+      streams_ = flag("streams", Intrinsic::WorthStreaming,
                       {traffic_->points, bytes, traffic_->row_length});
       wanted = either(wanted, streams_);
     }
-    return both(wanted, call("stencil_worth_lines", bool_type(), size));
+    return both(wanted, call(Intrinsic::WorthLines, bool_type(), size));
   }
 
   [[nodiscard]] Expr at(const Expr& element, const Expr& position) const {
@@ -173,23 +173,23 @@ class LineBuilder {
   [[nodiscard]] Expr prefetch_beyond(const Expr& element) const {
     if (!traffic_->level_step) {
       const bool is_read = uses(loop_->body).read.contains(element->symbol);
-      return call(is_read ? "stencil_prefetch" : "stencil_prefetch_result", int_type(), {element});
+      return call(is_read ? Intrinsic::Prefetch : Intrinsic::PrefetchResult, int_type(), {element});
     }
     const Polynomial stride(traffic_->level_strides.at(element->symbol));
-    return call("stencil_prefetch_level", int_type(),
+    return call(Intrinsic::PrefetchLevel, int_type(),
                 {element, wide(stride * *traffic_->level_step)});
   }
 
   void add_lines(const Expr& start, const Expr& rest) {
     Type type = type_;
-    if (type == int_type()) type.spelling = "stencil_line_int";
+    if (type == int_type()) type = line_counter_type();
     const SymbolId counter =
         region_->add({.name = name("_line"), .type = type, .role = Role::Counter});
     const Expr line = region_->read(counter);
     const Expr lane = (Polynomial(region_->read(loop_->counter)) - Polynomial(line)).expr();
     Stmt part = one_line(line);
     Loop& inner = *part.as<Loop>();
-    const auto line_copy = [&](const Assign& copy, const std::string& function,
+    const auto line_copy = [&](const Assign& copy, Intrinsic function,
                                std::vector<Expr> arguments) {
       Loop loop{inner.counter, inner.first, inner.bound, inner.step, {{copy}}};
       loop.schedule.line_copy = call(function, int_type(), std::move(arguments));
@@ -209,7 +209,7 @@ class LineBuilder {
                                          field.type, {integer(2 * lanes_)});
       const Expr slot = region_->read(buffer, {lane});
       result_.push_back({Declare{buffer, std::nullopt}});
-      body.push_back(line_copy({slot, element}, "stencil_shift_line",
+      body.push_back(line_copy({slot, element}, Intrinsic::ShiftLine,
                                {integer(distance), binary(Op::Equal, line, start)}));
       rewrite(inner.body, [&](const Expr& node) { return node == element ? slot : node; });
     }
@@ -222,7 +222,7 @@ class LineBuilder {
       const Expr slot = region_->read(buffer, {lane});
       body.push_back({Declare{buffer, std::nullopt}});
       after.push_back(
-          line_copy({std::exchange(target, slot), slot}, "stencil_store_line", {streams_}));
+          line_copy({std::exchange(target, slot), slot}, Intrinsic::StoreLine, {streams_}));
     }
     body.push_back(clone(*region_, {part})[0]);
     std::ranges::move(after, std::back_inserter(body));

@@ -21,6 +21,7 @@
 
 #include "ir/analysis/dependence.h"
 #include "ir/walk.h"
+#include "passes/cpu/form_teams.h"
 #include "passes/normalize/steps.h"
 #include "passes/rewrites/loops.h"
 

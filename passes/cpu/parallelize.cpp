@@ -68,6 +68,8 @@ const bool parallelize_added =
               Stage::Oir,
               {},
               run_parallelize,
+              true,
+              {Platform::Host},
               true});
 
 }  // namespace

@@ -30,8 +30,6 @@ namespace stencilcc::passes {
 using namespace ir;
 namespace {
 
-constexpr const char* ring_row = "stencil_ring_row";
-
 struct FoldedStorage {
   SymbolId field{};
   std::vector<BufferAxis> axes;
@@ -73,8 +71,7 @@ void name_ring_rows(Region& region, Block& step) {
     std::map<Expr, Expr> names;
     Block definitions;
     rewrite(loop->body, [&](const Expr& node) {
-      if (node->op != Op::Call || node->text != ring_row || !mentions(node, loop->counter))
-        return node;
+      if (node->intrinsic != Intrinsic::RingRow || !mentions(node, loop->counter)) return node;
       const auto [entry, is_new] = names.try_emplace(node);
       if (is_new)
         entry->second = wide(
@@ -203,7 +200,7 @@ class SkewedFuser {
     const std::int64_t reach = std::ranges::max(plan.lags).value_or(0);
     const Expr is_fused =
         convert(wide(add_setting(*region_, "fuses",
-                                 call("stencil_worth_fusing", wide_type(),
+                                 call(Intrinsic::WorthFusing, wide_type(),
                                       {integer(reach), plan.bytes, rows.first, rows.bound}))),
                 bool_type());
     const SkewedTiles tiles(*region_, plan, reach, std::nullopt);
@@ -218,11 +215,11 @@ class SkewedFuser {
       const std::size_t along = rows.of_field.at(fold.field);
       std::vector<Expr> lengths;
       std::ranges::transform(fold.axes, std::back_inserter(lengths), &BufferAxis::length);
-      lengths[along] = call("stencil_ring_rows", wide_type(),
+      lengths[along] = call(Intrinsic::RingRows, wide_type(),
                             {rows.length(), wide(tiles.strip_size()), margin, ring});
       lengths.back() =
           wide(add_setting(*region_, "row_length",
-                           call("stencil_ring_row_length", wide_type(),
+                           call(Intrinsic::RingRowLength, wide_type(),
                                 {lengths.back(), integer(lanes_of((*region_)[fold.field].type))})));
       Symbol& whole = (*region_)[fold.field];
       if (whole.role == Role::Local && !constant_value(*whole.size) && !is_filled(fold.field))
@@ -239,7 +236,7 @@ class SkewedFuser {
           index.push_back(
               axis.axis == along
                   ? call(
-                        ring_row, wide_type(),
+                        Intrinsic::RingRow, wide_type(),
                         {node->operands[along], rows.first, wide(tiles.strip_size()), margin, ring})
                   : (Polynomial(node->operands[axis.axis]) - Polynomial(axis.origin)).expr());
         return region_->read(buffer, std::move(index));

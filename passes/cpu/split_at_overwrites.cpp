@@ -104,7 +104,7 @@ Block in_pieces(Region& region, Stmt stmt, const Plan& plan) {
   Block loads;
   for (const Operand& operand : plan.operands) {
     for (const Expr& store : operand.stores)
-      count = call("stencil_until_overwritten", wide_type(),
+      count = call(Intrinsic::UntilOverwritten, wide_type(),
                    {operand.value, element_at(store, loop.counter, first), count});
     loads.push_back({hold(region, loop, operand.value), stmt.location});
   }

@@ -44,7 +44,7 @@ class TimeTiler {
     const Expr is_busy = integer(cost(plan_->step) > light * plan_->point_bytes ? 1 : 0);
     block_size_ = add_setting(
         *region_, name + "_block_size",
-        call("stencil_time_block", wide_type(),
+        call(Intrinsic::TimeBlock, wide_type(),
              {steps, integer(wished_steps), slope, plan_->bytes, is_busy, rows.first, rows.bound,
               columns ? columns->first : integer(0), columns ? columns->bound : integer(1)}));
     block_ = add_counter(*region_, name + "_block");
@@ -52,7 +52,7 @@ class TimeTiler {
     if (columns)
       width = wished_width > 0
                   ? integer(wished_width, wide_type())
-                  : call("stencil_skewed_tile", wide_type(),
+                  : call(Intrinsic::SkewedTile, wide_type(),
                          {columns->length(), slope, wide(block_size_), plan_->bytes, is_busy});
     const SkewedTiles tiles(*region_, *plan_, block_size_ * plan_->slope, width);
 

@@ -26,11 +26,8 @@ constexpr std::array<std::string_view, 25> functions = {
 std::optional<Expr> vector_version(const Expr& node) {
   if (node->op != Op::Call || node->type.kind != Kind::Floating || node->type.bits > 64)
     return std::nullopt;
-  std::string_view name = node->text;
-  name.remove_prefix(name.starts_with("std::") ? 5 : name.starts_with("::") ? 2 : 0);
+  const std::string_view name = info(node->intrinsic).name;
   const bool is_float = node->type.bits == 32;
-  if (is_float && std::ranges::count(functions, name) == 0 && name.ends_with('f'))
-    name.remove_suffix(1);
   if (std::ranges::count(functions, name) == 0 || node->operands.size() > 2) return std::nullopt;
   std::vector<Expr> arguments;
   for (const Expr& operand : node->operands) {

@@ -65,14 +65,14 @@ If build(Region& region, Dependences& dependences, const Stmt& stmt, const Scope
   const Expr least_bands = integer(depth == 1 ? 4 : 2);
   const Polynomial front_size =
       add_setting(region, axis.name + "_front_size",
-                  call("stencil_wave_front", wide_type(), {axis.length(), work, group}));
+                  call(Intrinsic::WaveFront, wide_type(), {axis.length(), work, group}));
   const Polynomial band_size =
       add_setting(region, name + "_band_size",
-                  call("stencil_wave_band", wide_type(),
+                  call(Intrinsic::WaveBand, wide_type(),
                        {steps, integer(plan.slope), axis.length(), wide(front_size), work}));
   const Polynomial block_size = add_setting(
       region, name + "_block_size",
-      call("stencil_wave_block", wide_type(),
+      call(Intrinsic::WaveBlock, wide_type(),
            {steps, wide(band_size), least_bands, wide(front_size), work, axis.first, axis.bound}));
   const Polynomial block = add_counter(region, name + "_block");
   const Polynomial front = add_counter(region, axis.name + "_front");

@@ -11,6 +11,7 @@
 #include "ir/path.h"
 #include "ir/polynomial.h"
 #include "ir/walk.h"
+#include "passes/boundary/steps.h"
 #include "passes/gpu/steps.h"
 
 namespace stencilcc::passes {
@@ -20,30 +21,21 @@ namespace {
 // A view of a member, with strides that count its elements in place of its items.
 SymbolId add_member_view(Region& region, SymbolId id) {
   Symbol view = region[id];
-  std::string item = fmt::format("({})[0]", view.address);
-  const auto elements_in_item = [&] {
-    const std::string size = fmt::format("sizeof({})", item);
-    const std::string element = fmt::format("sizeof({})", view.type.spelling);
-    const Premise fits = {fmt::format("{} % {} == 0", size, element),
-                          fmt::format("the items that hold {} are packed", view.name)};
-    if (std::ranges::count(region.premises, fits.condition, &Premise::condition) == 0)
-      region.premises.push_back(fits);
-    return region.read(region.add({.name = view.name + "_stride",
-                                   .type = wide_type(),
-                                   .role = Role::External,
-                                   .spelling = fmt::format("({} / ({}))", size, element)}));
+  const std::int64_t size = view.type.bits / 8;
+  const std::function<Polynomial(std::size_t)> elements_in_item = [&](std::size_t step) {
+    const std::size_t next = view.axes.size() - view.path.size() + step + 1;
+    if (view.path[step].bytes == 0)
+      return Polynomial(*view.axes[next].extent) * elements_in_item(step + 1);
+    add_check(region, boolean(view.path[step].bytes % size == 0),
+              fmt::format("the items that hold {} are packed", view.name));
+    return Polynomial(view.path[step].bytes / size);
   };
   const std::size_t row_axes = view.axes.size() - inner_axes(view);
-  const Polynomial scale(elements_in_item());
   for (std::size_t axis = 0; axis < view.axes.size(); ++axis) {
     std::optional<Expr>& stride = view.axes[axis].stride;
-    if (axis < row_axes) {
-      stride = (Polynomial(*stride) * scale).expr(wide_type());
-      continue;
-    }
-    item += view.path[axis - row_axes].member + "[0]";
-    const bool holds_numbers = axis + 1 == view.axes.size() && view.path.back().member.empty();
-    stride = holds_numbers ? integer(1) : elements_in_item();
+    stride = (axis < row_axes ? Polynomial(*stride) * elements_in_item(0)
+                              : elements_in_item(axis - row_axes + 1))
+                 .expr(wide_type());
   }
   view.view_of = region.owner(id);
   view.path.clear();

@@ -10,7 +10,7 @@
 #include <utility>
 
 #include "ir/analysis/dependence.h"
-#include "ir/kept_call.h"
+#include "ir/calls.h"
 #include "ir/walk.h"
 #include "passes/gpu/steps.h"
 #include "passes/rewrites/loops.h"

@@ -18,7 +18,7 @@
 #include <ranges>
 #include <utility>
 
-#include "ir/kept_call.h"
+#include "ir/calls.h"
 #include "ir/simplify.h"
 #include "ir/walk.h"
 #include "passes/gpu/warp_reductions.h"

@@ -56,7 +56,7 @@ void add_reaches(const Region& region, SymbolId field, const Stmt& stmt, Block& 
         if (any(offset, may_trap) || !any(*level->condition, is_floating))
           guard = both(guard, *level->condition);
       if (!done.emplace(guard, offset).second) continue;
-      const Stmt reach = {Assert{call("stencil_reach", bool_type(), {offset})}, stmt.location};
+      const Stmt reach = {Assert{call(Intrinsic::Reach, bool_type(), {offset})}, stmt.location};
       result.push_back(guard == boolean(true) ? reach
                                               : Stmt{If{guard, {reach}, {}}, stmt.location});
     }

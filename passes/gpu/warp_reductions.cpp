@@ -16,7 +16,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "ir/kept_call.h"
+#include "ir/calls.h"
 #include "ir/simplify.h"
 #include "ir/walk.h"
 #include "passes/rewrites/loops.h"
@@ -141,10 +141,12 @@ Block reduce_by_warps(Region& region, Model& model, Launch& launch,
       kept.push_back(region.read(parts, {region.read(tile)}));
     }
     const std::string how = operation(reduction, region[scalar].type);
-    after.push_back({keep_call("stencilcc::fold_warp<" + how + ">", of_warp, stores), location});
+    after.push_back(
+        {Call{call("stencilcc::fold_warp<" + how + ">", int_type(), of_warp), stores}, location});
     const Loop in_order{tile, integer(0), tiles.count, integer(1), {part.fold(kept, location)}};
     launch.after.push_back(
-        {keep_call("stencilcc::fold<" + how + ">", of_all, {{in_order, location}}), location});
+        {Call{call("stencilcc::fold<" + how + ">", int_type(), of_all), {{in_order, location}}},
+         location});
   }
   Block& body = row.loop().body;
   body.insert(body.begin(), before.begin(), before.end());

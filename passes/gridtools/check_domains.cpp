@@ -22,7 +22,7 @@ void check_domains(Region& region) {
     }
     const bool has_temporaries = !temporaries_of(computation).empty();
     add_check(region,
-              call(has_temporaries ? "STENCIL_TEMPORARIES_FIT" : "STENCIL_DOMAIN_FITS", bool_type(),
+              call(has_temporaries ? Intrinsic::TemporariesFit : Intrinsic::DomainFits, bool_type(),
                    std::move(sizes)),
               "its domain is too large for GridTools");
   });

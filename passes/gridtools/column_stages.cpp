@@ -34,7 +34,7 @@ class ColumnSplitter {
         !dependences_->model().is_stable(binary(Op::Less, levels_->first, levels_->last)))
       return {};
     // Work arrays and heights are only asked for once all is known to go well.
-    const std::optional<Expr> shallow = region_->shallow;
+    const std::optional<Expr> shallow = region_->declined;
     find_vertical_axes();
     std::vector<Range> covered;
     for (std::size_t n = 0; n < parts_.size(); n += 3) {
@@ -43,13 +43,13 @@ class ColumnSplitter {
       const bool has_ends = !parts_[n].empty() || !parts_[n + 2].empty();
       if (!wider ||
           (has_ends && !require_height(*region_, dependences_->model(), covered.back(), 1))) {
-        region_->shallow = shallow;
+        region_->declined = shallow;
         return {};
       }
       levels_ = wider;
     }
     if (!spread_over_grid(*region_, *dependences_, *grid_, handed_on(*region_, parts_), parts_)) {
-      region_->shallow = shallow;
+      region_->declined = shallow;
       return {};
     }
     find_vertical_axes();

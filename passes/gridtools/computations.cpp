@@ -137,7 +137,7 @@ bool require_height(Region& region, Model& model, const Range& levels, std::int6
       is_nonnegative(Polynomial(levels.first) + (height - 2) - Polynomial(levels.last));
   if (!model.is_stable(too_short) || model.proves(nullptr, too_short)) return false;
   if (!model.proves(nullptr, negation(too_short)))
-    region.shallow = region.shallow ? either_of(model, *region.shallow, too_short) : too_short;
+    region.declined = region.declined ? either_of(model, *region.declined, too_short) : too_short;
   return true;
 }
 

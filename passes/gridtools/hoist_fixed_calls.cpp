@@ -17,8 +17,7 @@ using namespace ir;
 namespace {
 
 bool is_real_power(const Expr& call) {
-  const auto name = device_function(call);
-  return call->type.kind == Kind::Floating && (name == "pow" || name == "powf");
+  return call->type.kind == Kind::Floating && call->intrinsic == Intrinsic::Pow;
 }
 
 // Whether a functor would get part of it as a parameter.
@@ -53,10 +52,9 @@ Block hoist(Region& region, Stmt& stmt) {
     for (const std::size_t n : {1, 0}) {
       const Expr& argument = whole->operands[n];
       if (is_invariant(argument, varying) && comes_at_run_time(argument))
-        return call(
-            n == 1 ? "stencil_pow_to" : "stencil_pow_of", node->type,
-            {cast(node->operands[0], node->type), cast(node->operands[1], node->type),
-             on_host("is_constant", call("__builtin_constant_p", bool_type(), {argument}))});
+        return call(n == 1 ? Intrinsic::PowTo : Intrinsic::PowOf, node->type,
+                    {cast(node->operands[0], node->type), cast(node->operands[1], node->type),
+                     on_host("is_constant", call(Intrinsic::IsConstant, bool_type(), {argument}))});
     }
     return node;
   };

@@ -133,7 +133,7 @@ void split_all(Region& region, Model& model, Context& context, Stmt& stmt, const
 void run_split_levels(Region& region, Context& context) {
   Model model(region);
   const Block whole = region.body;
-  const std::optional<Expr> shallow = region.shallow;
+  const std::optional<Expr> shallow = region.declined;
   for_each_computation(region.body, [&](Stmt& stmt, const Scope& scope) {
     split_all(region, model, context, stmt, scope);
   });
@@ -145,7 +145,7 @@ void run_split_levels(Region& region, Context& context) {
   });
   if (!is_needed) return;
   region.body = whole;
-  region.shallow = shallow;
+  region.declined = shallow;
   context.refused(region.location, "the intervals are undone, as a sweep would have none");
 }
 

@@ -175,7 +175,7 @@ class Distributor {
       context_->refused(obstacle.location,
                         fmt::format("each rank holds {} whole along {}: {}",
                                     region_[*obstacle.field].name, name, obstacle.text));
-    if (region_.shallow)
+    if (region_.declined)
       context_->applied(region_.location, "a domain of a few points runs the original code");
     for (const Remark& remark : best_->remarks)
       (context_->*(remark.applied ? &Context::applied : &Context::refused))(remark.location,
@@ -267,8 +267,15 @@ void prune_distribution(Region& region) {
   const Uses all = uses(region.body);
   for (const auto* ids : {&all.read, &all.written})
     for (const SymbolId id : *ids) used.insert(region.owner(region[id].alias_of.value_or(id)));
-  std::erase_if(region.distribution->parts,
-                [&](const auto& entry) { return !used.contains(entry.first); });
+  std::erase_if(region.distribution->parts, [&](const auto& entry) {
+    const auto& [id, part] = entry;
+    if (used.contains(id)) return false;
+    // The guard may still have a view of it.
+    for (std::size_t axis = 0; axis < part.strides.size(); ++axis)
+      region[id].axes[axis].stride = part.strides[axis];
+    if (part.memory == Part::Memory::Own) region[id].role = Role::Local;
+    return true;
+  });
 }
 
 }  // namespace stencilcc::passes

@@ -89,7 +89,7 @@ bool unwrap_on_large_domains(Region& region) {
 void leave_out_tiny(Region& region, const Expr& size, std::int64_t least) {
   const Expr is_large = binary(Op::GreaterEqual, size, integer(least));
   region.facts.push_back(is_large);
-  region.shallow = either(region.shallow.value_or(boolean(false)), negation(is_large));
+  region.declined = either(region.declined.value_or(boolean(false)), negation(is_large));
 }
 
 bool enable_decomposition(Region& region) {

@@ -167,7 +167,7 @@ class Overlapper {
            {std::pair(&thin.first, "first"), std::pair(&thin.bound, "end")}) {
         const SymbolId id = region_->add({.name = name + "_rim_" + word, .type = wide_type()});
         const Expr value =
-            call(fmt::format("stencil_rim_{}", word), wide_type(),
+            call(bound == &thin.first ? Intrinsic::RimFirst : Intrinsic::RimEnd, wide_type(),
                  {region_->read(counter), integer(level), *bound, inner.first, inner.bound});
         outer.body.push_back({Declare{id, value}, nest.location});
         *bound = region_->read(id);

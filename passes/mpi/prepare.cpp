@@ -106,7 +106,6 @@ void lift_choices(Region& region) {
 }
 
 void prepare(Region& region) {
-  open_all_calls(region);
   settle_fields(region);
   turn_mirrored_loops(region);
   count_flags(region);

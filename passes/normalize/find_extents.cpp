@@ -32,6 +32,29 @@ void add_conjuncts(const Expr& condition, std::vector<Expr>& parts) {
     for (const Expr& operand : condition->operands) add_conjuncts(operand, parts);
 }
 
+// What an operation leaves of any number, as the last one in a hash does.
+std::optional<ValueInterval> by_operation(const Expr& expr) {
+  if (is_conversion(expr) && expr->operands[0]->type.is_integer()) {
+    const auto inner = by_operation(expr->operands[0]);
+    return inner && constant_value(convert(*inner->most, expr->type)) ? inner : std::nullopt;
+  }
+  const std::int64_t by =
+      expr->operands.size() == 2 ? constant_value(expr->operands[1]).value_or(0) : 0;
+  const bool is_unsigned = expr->type.kind == Kind::Unsigned;
+  const auto up_to = [](std::int64_t most) {
+    return ValueInterval{boolean(true), integer(0, wide_type()), integer(most, wide_type())};
+  };
+  // A wide mask only takes off a flag or a sign, and says nothing of the array.
+  constexpr int most_bits = 20;
+  if (by <= 0 || by > 1 << most_bits) return std::nullopt;
+  if (expr->op == Op::BitAnd) return up_to(by);
+  if (expr->op == Op::Remainder && is_unsigned) return up_to(by - 1);
+  if (expr->op == Op::ShiftRight && is_unsigned && by < expr->type.bits &&
+      expr->type.bits - by <= most_bits)
+    return up_to((std::int64_t{1} << (expr->type.bits - by)) - 1);
+  return std::nullopt;
+}
+
 // The values of local integers, from all their assignments whatever their order.
 class Ranges {
  public:
@@ -39,6 +62,12 @@ class Ranges {
 
   // `tests` hold where the expression is evaluated.
   Intervals of(const Expr& expr, const std::vector<Expr>& tests) {
+    // A device would be sent all of that range, which the data may not fill.
+    const Region& region = model_->region();
+    if (const auto interval = by_operation(expr); interval && !model_->value(expr) &&
+                                                  region.platform == Platform::Host &&
+                                                  !region.distribution)
+      return {*interval};
     if (model_->is_positional(expr)) return {{boolean(true), expr, expr}};
     const auto& operands = expr->operands;
     if (expr->type.kind != Kind::Signed) return {{}};
@@ -243,8 +272,9 @@ void add_with_ranges(Region& region, Model& model, Ranges& ranges, const Access&
     const Polynomial position(subscript);
     for (const auto& [monomial, coefficient] : position.terms()) {
       for (const Expr& atom : monomial) {
-        if (model.is_positional(atom)) continue;
+        if (model.is_positional(atom) && (!by_operation(atom) || model.value(atom))) continue;
         const Intervals cases = ranges.of(atom, tests);
+        if (cases.size() == 1 && cases[0].least == atom) continue;
         if (!std::ranges::all_of(cases, [](const ValueInterval& c) { return c.least && c.most; }))
           continue;
         for (const ValueInterval& interval : cases) {

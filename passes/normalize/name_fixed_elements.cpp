@@ -17,8 +17,7 @@ namespace {
 // Such an element is there to be read on entry, whether or not the source gets to it.
 bool is_fixed_element(const Symbol& array, const Access& access) {
   if (array.role != Role::External || !array.type.is_integer() || access.write ||
-      access.index.size() != 1 || !array.axes[0].extent || !array.nested ||
-      array.spelling.starts_with('*') || !array.path.empty())
+      access.index.size() != 1 || !array.axes[0].extent || !array.path.empty())
     return false;
   const std::int64_t position = constant_value(access.index[0]).value_or(-1);
   return position >= 0 && position < constant_value(*array.axes[0].extent).value_or(0);

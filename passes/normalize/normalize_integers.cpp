@@ -33,11 +33,36 @@ bool has_size_atom(const Polynomial& polynomial) {
   });
 }
 
+bool reads_as_signed(const Expr& expr) {
+  if (!is_conversion(expr) || expr->type.kind != Kind::Signed) return false;
+  const Expr& operand = expr->operands[0];
+  return operand->op == Op::Read && operand->operands.empty() &&
+         operand->type.kind == Kind::Unsigned && operand->type.bits == expr->type.bits &&
+         operand->type.bits < 64;
+}
+
+// Unsigned scalars such as `shift` in `in[i + (int)shift]`, which may stand for negative numbers.
+std::set<SymbolId> only_read_as_signed(const Region& region) {
+  std::map<SymbolId, int> other_reads;
+  visit(region.body, [&](const Stmt& stmt) {
+    for (const Expr* expr : expressions(stmt))
+      visit(*expr, [&](const Expr& node) {
+        if (node->op == Op::Read) ++other_reads[node->symbol];
+        if (reads_as_signed(node)) --other_reads[node->operands[0]->symbol];
+      });
+  });
+  std::set<SymbolId> result;
+  for (const auto& [id, count] : other_reads)
+    if (count == 0) result.insert(id);
+  return result;
+}
+
 enum class Use : std::uint8_t { Bound, Subscript, Comparison };
 
 class Normalizer {
  public:
-  explicit Normalizer(Region& region) : region_(&region), model_(region) {}
+  explicit Normalizer(Region& region)
+      : region_(&region), model_(region), read_as_signed_(only_read_as_signed(region)) {}
 
   void run(Stmt& stmt, const Scope& scope) {
     for (Expr* expr : expressions(stmt))
@@ -152,6 +177,9 @@ class Normalizer {
 
   // Equal to the expression.
   Polynomial value(const Expr& expr) {
+    if (reads_as_signed(expr) && read_as_signed_.contains(expr->operands[0]->symbol) &&
+        model_.is_stable(expr))
+      return Polynomial::atom(expr);
     if (is_conversion(expr) && expr->operands[0]->type.is_integer()) {
       const Expr& operand = expr->operands[0];
       const auto counter = source_types_.find(operand->symbol);
@@ -227,6 +255,8 @@ class Normalizer {
 
   Region* region_;
   Model model_;
+  std::set<SymbolId> read_as_signed_;
+
   Scope scope_;
   Use use_ = Use::Bound;
   Op consumer_ = Op::Read;  // The innermost operation that needs its operands' true values.

@@ -201,14 +201,59 @@ class Recovery {
     });
   }
 
+  // The range of the index along an axis, for each access of that shape.
+  std::vector<Range> ranges_along(const Shape& shape, std::size_t axis) {
+    const auto [known, is_new] = ranges_.try_emplace({shape, axis});
+    std::vector<Range>& all = known->second;
+    if (!is_new) return all;
+    for (const FlatSubscript& other : subscripts_)
+      if (const auto range = other.shape == shape
+                                 ? model_->range(other.scope, divided(other, shape).index[axis])
+                                 : std::nullopt)
+        all.push_back(*range);
+    return all;
+  }
+
+  // For ghost columns such as a[j * (last + 4) + last + g], where no sign can be proved: whether a
+  // few columns lie before those that others run through, if all other numbers are small.
+  bool is_before_rows(const FlatSubscript& subscript, const Polynomial& position,
+                      const Shape& shape, std::size_t axis) {
+    const Polynomial row = *length(shape, axis);
+    const auto spans_row = [&](const Range& range) {
+      return Polynomial(range.last).divide(row).first != 0;
+    };
+    const auto if_small = [](const Expr& end) {
+      return constant_value(rewrite(end, [](const Expr& node) {
+        return node->op == Op::Read ? integer(1, node->type) : node;
+      }));
+    };
+    const auto own = row.degree() > 0 ? model_->range(subscript.scope, position) : std::nullopt;
+    const Expr row_length = row.expr(wide_type());
+    const auto grows_with_row = [&](const Expr& node) {
+      return node->op == Op::Read && mentions(row_length, node->symbol) &&
+             !mentions(own->first, node->symbol);
+    };
+    if (!own || any(own->last, grows_with_row) || spans_row(*own) || !if_small(own->last))
+      return false;
+    std::vector<Range> rows = ranges_along(shape, axis);
+    std::erase_if(rows, std::not_fn(spans_row));
+    return !rows.empty() && *if_small(own->last) < 0 &&
+           std::ranges::all_of(
+               rows,
+               [&](const Range& range) { return if_small(range.first) > if_small(own->last); });
+  }
+
   std::vector<Polynomial> split(const FlatSubscript& subscript, const Shape& shape) {
     auto [index, took_fixed_part] = divided(subscript, shape);
     // a[j * ni + ni - 2] is (j, ni - 2), not (j + 1, -2). But a[j * ld - 1] may be a halo.
     for (std::size_t axis = shape.size(); axis > 0; --axis) {
       const auto row = length(shape, axis);
-      if (row && (took_fixed_part[axis - 1] || index[axis].as_constant()) &&
-          is_negative(index[axis], subscript) &&
-          (took_fixed_part[axis - 1] || is_reached(index[axis] + *row, shape, axis))) {
+      if (!row) continue;
+      if (took_fixed_part[axis - 1]
+              ? is_negative(index[axis], subscript) ||
+                    is_before_rows(subscript, index[axis], shape, axis)
+              : index[axis].as_constant() && is_negative(index[axis], subscript) &&
+                    is_reached(index[axis] + *row, shape, axis)) {
         index[axis] = index[axis] + *row;
         index[axis - 1] = index[axis - 1] - 1;
       }
@@ -232,6 +277,14 @@ class Recovery {
     const std::vector<Polynomial> index = split(subscript, view.shape);
     for (std::size_t axis = 1; axis < index.size(); ++axis) {
       if (has(subscript.shape, view.shape[axis - 1]) || index[axis] == 0) continue;
+      // As at a fixed level, where the inner loops are those of the other levels.
+      const auto own = model_->range(subscript.scope, index[axis]);
+      if (own && !index[axis].as_constant() &&
+          std::ranges::any_of(ranges_along(view.shape, axis), [&](const Range& other) {
+            return constant_difference(own->first, other.first) &&
+                   constant_difference(own->last, other.last);
+          }))
+        continue;
       const auto row = length(view.shape, axis);
       if (!row || !model_->proves_nonnegative(domain, index[axis]) ||
           !model_->proves_nonnegative(domain, *row - index[axis] - 1))
@@ -258,8 +311,61 @@ class Recovery {
   Model* model_;
   std::vector<FlatSubscript> subscripts_;
   std::vector<View> views_;
+  std::map<std::pair<Shape, std::size_t>, std::vector<Range>> ranges_;
   bool wide_ = false;
 };
+
+// x[(k * nj + j) * ni + i][a] has its grid's axes in its first subscript, so it is taken as flat.
+void flatten_arrays_of_points(Region& region) {
+  Model model(region);
+  std::set<SymbolId> arrays;
+  const std::set<SymbolId> stored = assigned(region.body);
+
+  const std::vector<Access> all = all_accesses(region, region.body, nullptr);
+  for (const Access& access : all) {
+    const Symbol& array = region[access.symbol];
+    // A constant table keeps the shape of its literal.
+    if (array.role != Role::External ||
+        (array.sharing == Sharing::None && !stored.contains(access.symbol)) ||
+        access.index.size() < 2 || !array.path.empty() || array.type.kind == Kind::Complex ||
+        array.type.kind == Kind::Bool)
+      continue;
+    const Polynomial first(access.index[0]);
+    if (std::ranges::any_of(first.terms(), [&](const auto& term) {
+          return term.first.size() > 1 &&
+                 std::ranges::all_of(term.first,
+                                     [&](const Expr& atom) { return model.is_positional(atom); }) &&
+                 !std::ranges::all_of(term.first,
+                                      [&](const Expr& atom) { return model.is_stable(atom); });
+        }))
+      arrays.insert(access.symbol);
+  }
+  visit(region.body, [&](const Stmt& stmt) {
+    if (stmt.as<Call>()) arrays.clear();
+  });
+  for (const SymbolId id : swapped(region.body)) arrays.erase(id);
+  std::map<Expr, Expr> replacements;
+  for (const SymbolId id : arrays) set_strides_of_array(region[id]);
+  for (const Access& access : all) {
+    if (!arrays.contains(access.symbol) || access.index.empty()) continue;
+    Polynomial offset;
+    for (std::size_t axis = 0; axis < access.index.size(); ++axis)
+      offset = offset + Polynomial(access.index[axis]) *
+                            Polynomial(*region[access.symbol].axes[axis].stride);
+    replacements.try_emplace(region.read(access.symbol, access.index),
+                             region.read(access.symbol, {offset.expr(wide_type())}));
+  }
+  replace_elements(region.body, replacements);
+  for (const SymbolId id : arrays) {
+    Symbol& array = region[id];
+    array.address =
+        "STENCILCC_AS(" + built_in(array.type, false).spelling + "*, " + array.spelling + ")";
+    array.nested = false;
+    array.axes = {{}};
+  }
+}
+
+}  // namespace
 
 void set_strides_of_array(Symbol& array) {
   if (!array.path.empty()) {
@@ -278,8 +384,6 @@ void set_strides_of_array(Symbol& array) {
     array.size = stride.expr(wide_type());
 }
 
-}  // namespace
-
 bool has_strides_of(const Symbol& a, const Symbol& b) {
   return std::ranges::equal(a.axes, b.axes, [](const Axis& one, const Axis& other) {
     return constant_difference(*one.stride, *other.stride) == 0;
@@ -287,6 +391,7 @@ bool has_strides_of(const Symbol& a, const Symbol& b) {
 }
 
 void recover_axes(Region& region) {
+  flatten_arrays_of_points(region);
   std::set<SymbolId> flat;
   for (const SymbolId id : region.ids()) {
     if (!region[id].is_field()) continue;

@@ -17,7 +17,8 @@ constexpr std::size_t max_index_nodes = 200;
 
 class Propagator {
  public:
-  explicit Propagator(const Region& region) : model_(region) {}
+  Propagator(const Region& region, bool only_constants)
+      : model_(region), only_constants_(only_constants) {}
 
   void run(Block& block, Substitution& known) {
     for (Stmt& stmt : block) {
@@ -85,18 +86,24 @@ class Propagator {
     forget({id}, known);
     const Symbol& symbol = model_.region()[id];
     if (!symbol.is_field() && symbol.sharing == Sharing::None && !mentions(value, id) &&
-        is_index_arithmetic(value))
+        is_index_arithmetic(value) && (!only_constants_ || constant_value(value)))
       known.emplace(id, value);
   }
 
   Model model_;
+  bool only_constants_;
 };
 
 }  // namespace
 
 void substitute_indices(Region& region) {
   Substitution known;
-  Propagator(region).run(region.body, known);
+  Propagator(region, false).run(region.body, known);
+}
+
+void substitute_constants(Region& region) {
+  Substitution known;
+  Propagator(region, true).run(region.body, known);
 }
 
 }  // namespace stencilcc::passes

@@ -6,7 +6,7 @@
 #include <ranges>
 #include <utility>
 
-#include "ir/kept_call.h"
+#include "ir/calls.h"
 #include "ir/simplify.h"
 #include "ir/walk.h"
 #include "passes/pipeline/transformation.h"
@@ -171,8 +171,9 @@ void call_storage_copies(Region& region, Context& context) {
       const Expr bytes = binary(Op::Multiply, convert(trip_count(header(*loop)), wide_type()),
                                 integer(target->type.bits / 8));
       const Expr is_entered = runs_at_all(header(*loop));
-      const Stmt call = {keep_call(function, {start(target), start(source), bytes}, {stmt}),
-                         stmt.location};
+      const Stmt call = {
+          Call{ir::call(function, int_type(), {start(target), start(source), bytes}), {stmt}},
+          stmt.location};
       stmt.node = If{is_entered, {call}, {}};
     }
   });

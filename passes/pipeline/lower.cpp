@@ -8,6 +8,7 @@
 #include "ir/analysis/reductions.h"
 #include "ir/simplify.h"
 #include "ir/walk.h"
+#include "passes/cpu/form_teams.h"
 #include "passes/gpu/steps.h"
 #include "passes/gridtools/computations.h"
 #include "passes/gridtools/steps.h"
@@ -27,7 +28,7 @@ namespace {
 bool may_be_an_element(const Region& region, const Symbol& scalar) {
   const Loop* loop = region.body.size() == 1 ? region.body[0].as<Loop>() : nullptr;
   return region.platform == Platform::Host && loop && !has_loop(loop->body) &&
-         scalar.type.kind == Kind::Floating && scalar.spelling.starts_with('*');
+         scalar.type.kind == Kind::Floating && scalar.is_pointee();
 }
 
 // The analyses take a scalar in memory to be fixed if the region does not name it in a store.
@@ -82,9 +83,12 @@ void explain_sequential_loops(Region& region, Context& context) {
   Dependences dependences(region);
   outermost_first(region.body, nullptr, [&](Block& block, const Scope& scope) {
     for (const Stmt& stmt : block) {
+      const auto say = [&](std::string text) {
+        context.refused(stmt.location, std::move(text));
+        context.about(Topic::SequentialLoop);
+      };
       if (stmt.as<While>() && stmt.location != Location())
-        context.refused(stmt.location,
-                        "this loop is sequential: its iterations cannot be counted beforehand");
+        say("this loop is sequential: its iterations cannot be counted beforehand");
       const auto* loop = stmt.as<Loop>();
       if (!loop || loop->schedule.threads || loop->schedule.simd ||
           loop->schedule.spread != GpuMapping::None || !loop->schedule.kind.empty())
@@ -94,13 +98,12 @@ void explain_sequential_loops(Region& region, Context& context) {
         return part.as<Loop>() && is_block_of(*part.as<Loop>(), header(*loop));
       };
       if (!constant_value(loop->step) ||
-          (!loop->notes.empty() && std::ranges::any_of(loop->body, is_block)) ||
-          stmt.location == Location() || (!loop->notes.empty() && has_threads(loop->body)) ||
-          reads_setting(region, loop->bound))
+          (constant_value(loop->step) > 1 && std::ranges::any_of(loop->body, is_block)) ||
+          stmt.location == Location() || reads_setting(region, loop->bound))
         continue;
       if (const Verdict parallel = dependences.is_parallel(*loop, scope); !parallel)
-        context.refused(stmt.location, fmt::format("the {} loop is sequential: {}",
-                                                   region[loop->counter].name, *parallel.refusal));
+        say(fmt::format("the {} loop is sequential: {}", region[loop->counter].name,
+                        *parallel.refusal));
     }
   });
 }
@@ -136,9 +139,9 @@ void lower_for_stages(Region& region, Context& /*context*/) {
 }  // namespace
 
 void lower_to_gtir(Region& region, Context& context) {
-  open_calls_on_temporaries(region);
-  if (region.platform != Platform::Host) open_all_calls(region);
   if (region.on_device()) check_device_support(region);
+  wrap_signed_arithmetic(region);
+  evaluate_index_code(region);
   look_up_offsets(region, context);
   name_fixed_elements(region);
   Region source = region;
@@ -146,7 +149,9 @@ void lower_to_gtir(Region& region, Context& context) {
   substitute_indices(region);
   normalize_integers(region);
   if (unwrap_remainders(region)) substitute_indices(region);
+  unchain_extremes(region);
   privatize_scalars(region, context);
+  hoist_assertions(region);
   remove_unused(region, region.body);
   recover_axes(region);
   recover_components(region);
@@ -158,6 +163,7 @@ void lower_to_gtir(Region& region, Context& context) {
     return;
   }
   check_sizes(region);  // Now, as a pass may fold a conversion away.
+  keep_what_is_read_again(region);
   check_promises(region);
   region.stage = Stage::Gtir;
 }
@@ -171,17 +177,12 @@ void lower_to_oir(Region& region, Context& /*context*/) {
 }
 
 void lower_for_target(Region& region, Context& context) {
-  open_calls_with_threads(region);
   remove_unused(region, region.body);
   explain_sequential_loops(region, context);
-  switch (region.platform) {
-    case Platform::Host:
-      return lower_for_host(region, context);
-    case Platform::Device:
-      return lower_for_device(region, context);
-    case Platform::GridTools:
-      return lower_for_stages(region, context);
-  }
+  if (region.platform == Platform::Host) lower_for_host(region, context);
+  if (region.platform == Platform::Device) lower_for_device(region, context);
+  if (region.platform == Platform::GridTools) lower_for_stages(region, context);
+  finish_statements(region);
 }
 
 }  // namespace stencilcc::passes

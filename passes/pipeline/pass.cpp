@@ -39,7 +39,10 @@ void Context::warn(ir::Location location, std::string text) {
 void Context::add(ir::Location location, bool applied, std::string text, bool is_warning) {
   Remark remark{stage_, pass_, location, applied, std::move(text), is_warning};
   // The later of two equal remarks is kept, so that the order tells what a pass said last.
-  std::erase(*remarks_, remark);
+  std::erase_if(*remarks_, [&](Remark old) {
+    old.topic = remark.topic;
+    return old == remark;
+  });
   remarks_->push_back(std::move(remark));
 }
 

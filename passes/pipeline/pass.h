@@ -13,6 +13,9 @@
 namespace stencilcc::passes {
 
 // One sentence of `--explain`.
+// What a remark is about, where other code acts on it.
+enum class Topic : std::uint8_t { Other, Hint, SequentialLoop };
+
 struct Remark {
   ir::Stage stage = ir::Stage::Gtir;
   std::string pass;
@@ -20,6 +23,7 @@ struct Remark {
   bool applied = false;  // What was done, or else what was not and why.
   std::string text;
   bool is_warning = false;  // It is shown without being asked for.
+  Topic topic = Topic::Other;
   bool operator==(const Remark&) const = default;
 };
 
@@ -44,6 +48,8 @@ class Context {
   void applied(ir::Location location, std::string text);
   void refused(ir::Location location, std::string text);
   void warn(ir::Location location, std::string text);
+  // The last remark was about this.
+  void about(Topic topic) { remarks_->back().topic = topic; }
   [[nodiscard]] bool changed() const { return changed_; }
 
  private:
@@ -75,6 +81,7 @@ struct Pass {
   // pass that gives loops their schedules runs once, after all others, wherever it is listed.
   bool schedules = false;
   Suits suits = {ir::Platform::Host};
+  bool decides_at_run_time = false;  // So `--tune` does not try to do without it.
 };
 
 // Runs a step, and verifies the region if it returns true. An ir::InputError is passed on. Any

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "ir/analysis/lifetimes.h"
-#include "ir/kept_call.h"
+#include "ir/calls.h"
 #include "ir/walk.h"
 
 namespace stencilcc::passes {
@@ -20,7 +20,7 @@ Cursor enter(const Cursor& outer, std::size_t side, std::size_t index) {
 
 void visit_places(Cursor at, const std::function<void(const Cursor&)>& action) {
   for (; at.index < at.block->size(); at.place.path.back() = ++at.index) {
-    if (kept_call(at.stmt())) continue;
+    if (at.stmt().as<Call>()) continue;
     action(at);
     for (std::size_t side = 0; side < blocks(at.stmt()).size(); ++side)
       visit_places(enter(at, side, 0), action);

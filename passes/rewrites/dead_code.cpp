@@ -19,7 +19,8 @@ std::optional<SymbolId> target_of(const Region& region, const Stmt& stmt) {
 
 // Whether the statement does nothing but run its blocks.
 bool only_runs_blocks(const Stmt& stmt) {
-  return stmt.as<If>() || stmt.as<Loop>() || stmt.as<MultiStage>() || stmt.as<Computation>();
+  return stmt.as<If>() || stmt.as<Call>() || stmt.as<Loop>() || stmt.as<MultiStage>() ||
+         stmt.as<Computation>();
 }
 
 struct Needs {

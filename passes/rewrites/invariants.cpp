@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "ir/kept_call.h"
+#include "ir/calls.h"
 #include "ir/walk.h"
 #include "passes/rewrites/loops.h"
 
@@ -35,7 +35,7 @@ bool may_hoist_from(const Stmt& stmt) {
     return false;
   // An assertion may be what guards the read, and a call that is kept makes its own.
   bool calls = false;
-  visit(loop->body, [&](const Stmt& part) { calls = calls || kept_call(part); });
+  visit(loop->body, [&](const Stmt& part) { calls = calls || part.as<Call>(); });
   return !calls && !has_effects(loop->body);
 }
 

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "ir/analysis/extents.h"
-#include "ir/kept_call.h"
+#include "ir/calls.h"
 #include "ir/simplify.h"
 #include "ir/walk.h"
 
@@ -89,7 +89,7 @@ bool suits_vectors(const Region& region, const Loop& loop) {
   bool suits = !has_loop(loop.body) && !is_short(loop) && !is_collapsed;
   visit(loop.body, [&](const Stmt& stmt) {
     const auto* declare = stmt.as<Declare>();
-    if (has_effect(stmt) || kept_call(stmt) || (declare && region[declare->symbol].is_field()))
+    if (has_effect(stmt) || stmt.as<Call>() || (declare && region[declare->symbol].is_field()))
       suits = false;
   });
   return suits;

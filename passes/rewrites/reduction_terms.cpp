@@ -139,7 +139,7 @@ std::optional<Expr> change_test(const Stmt& fold) {
   if (!update || store->target->type.kind != Kind::Floating) return std::nullopt;
   const Op op = update->reduction.op;
   if (op != Op::Min && op != Op::Max) return std::nullopt;
-  return call(op == Op::Min ? "stencil_may_lower" : "stencil_may_raise", bool_type(),
+  return call(op == Op::Min ? Intrinsic::MayLower : Intrinsic::MayRaise, bool_type(),
               {store->target, update->value});
 }
 

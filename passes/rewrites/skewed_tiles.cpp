@@ -10,7 +10,7 @@ SkewedTiles::SkewedTiles(Region& region, const SweepPlan& plan, Polynomial reach
     : plan_(&plan), reach_(std::move(reach)) {
   const SweptAxis& rows = plan.axes[0];
   strip_size_ = add_setting(region, rows.name + "_strip_size",
-                            call("stencil_strip_size", wide_type(), {rows.length(), wide(reach_)}));
+                            call(Intrinsic::StripSize, wide_type(), {rows.length(), wide(reach_)}));
   Expr points = plan.points;
   if (width) {
     tile_size_ = add_setting(region, plan.axes[1].name + "_tile_size", *width);
@@ -18,7 +18,7 @@ SkewedTiles::SkewedTiles(Region& region, const SweepPlan& plan, Polynomial reach
                                          : binary(Op::Multiply, wide(tile_size_), points);
   }
   front_size_ = add_setting(region, rows.name + "_front_size",
-                            call("stencil_front_size", wide_type(), {points}));
+                            call(Intrinsic::FrontSize, wide_type(), {points}));
 
   seam_ = Polynomial(region.read(region.add({.name = "seam", .role = Role::Counter})));
   strip_ = add_counter(region, rows.name + "_strip");

@@ -86,7 +86,7 @@ Expr is_worthwhile(Model& model, const Stmt& stmt, const Scope& scope) {
   Expr points = convert(work.trips.at(0), wide_type());
   for (std::size_t n = 1; n < work.trips.size(); ++n)
     points = binary(Op::Multiply, points, Polynomial(work.trips[n]).expr());
-  return call("stencil_worth_threads", bool_type(),
+  return call(Intrinsic::WorthThreads, bool_type(),
               {points, integer(std::max<std::int64_t>(work.each, 1))});
 }
 

@@ -54,12 +54,12 @@ Expr tile_size(Model& model, const Header& loop, const Scope& scope,
       others = constant_value(others) == 1 ? count : binary(Op::Multiply, others, count);
   }
   const Expr length = upper_bound(model, scope, trip_count(loop)).value_or(integer(least));
-  return call("stencil_tile_size", wide_type(),
+  return call(Intrinsic::TileSize, wide_type(),
               {length, others, integer(least), most.value_or(length)});
 }
 
 Expr cache_holds(const Polynomial& elements) {
-  return call("stencil_cache_holds", wide_type(), {elements.expr(wide_type())});
+  return call(Intrinsic::CacheHolds, wide_type(), {elements.expr(wide_type())});
 }
 
 Expr buffer_origin(const Expr& least) {

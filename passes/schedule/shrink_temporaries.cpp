@@ -20,7 +20,7 @@
 
 #include "ir/analysis/extents.h"
 #include "ir/analysis/lifetimes.h"
-#include "ir/kept_call.h"
+#include "ir/calls.h"
 #include "ir/simplify.h"
 #include "ir/walk.h"
 #include "passes/pipeline/pass.h"
@@ -149,7 +149,7 @@ void drop_initial_value(Region& region, SymbolId field) {
 bool is_used_by_call(const Region& region, SymbolId field) {
   bool found = false;
   visit(region.body,
-        [&](const Stmt& stmt) { found = found || (kept_call(stmt) && touches(stmt, field)); });
+        [&](const Stmt& stmt) { found = found || (stmt.as<Call>() && touches(stmt, field)); });
   return found;
 }
 

@@ -9,7 +9,7 @@
 #include <ranges>
 
 #include "ir/analysis/cost.h"
-#include "ir/kept_call.h"
+#include "ir/calls.h"
 #include "ir/walk.h"
 #include "passes/pipeline/transformation.h"
 #include "passes/rewrites/loops.h"

@@ -14,7 +14,7 @@
 #include <algorithm>
 #include <ranges>
 
-#include "ir/kept_call.h"
+#include "ir/calls.h"
 #include "ir/simplify.h"
 #include "ir/walk.h"
 #include "passes/pipeline/transformation.h"
@@ -271,7 +271,7 @@ Verdict copy_locally(Edit& edit, const Place& place, bool outward) {
   Model& model = edit.dependences.model();
   Loop& loop = at.loop();
   bool has_call = false;
-  visit(loop.body, [&](const Stmt& stmt) { has_call = has_call || kept_call(stmt); });
+  visit(loop.body, [&](const Stmt& stmt) { has_call = has_call || stmt.as<Call>(); });
   if (has_call || has_effects(loop.body))
     return Verdict::no("the loop holds a call, an assertion or work for other ranks");
   const Scope body = inside(at.scope, at.stmt());

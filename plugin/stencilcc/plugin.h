@@ -7,17 +7,15 @@
 
 #include <stencilcc/version.h>
 
+#include "emitters/common/device_outline.h"
 #include "emitters/common/emitter.h"
-#include "emitters/common/entry_checks.h"
 #include "emitters/common/nest_summary.h"
-#include "emitters/common/site.h"
 #include "emitters/common/source_lines.h"
 #include "emitters/common/statements.h"
-#include "emitters/common/types.h"
 #include "emitters/common/unit.h"
 #include "emitters/common/work_space.h"
 #include "ir/analysis/extents.h"
-#include "ir/kept_call.h"
+#include "ir/calls.h"
 #include "ir/layout.h"
 #include "ir/libm_barrier.h"
 #include "ir/library.h"

@@ -126,11 +126,19 @@ function(_stencilcc_translate_one target source)
   endif()
   if(is_outlined)
     set(names "${stem}.${arg_TARGET}${other_ending}")
-    if(language STREQUAL "C")
-      list(APPEND names "${stem}.${arg_TARGET}.host.c")
-    endif()
+  endif()
+  # The kernels are compiled apart, so that our flags reach nothing else. But a source in C++ may hold
+  # code of its own for nvcc.
+  set(parts whole)
+  set(split "")
+  if(language STREQUAL "C" OR NOT with_nvcc)
+    set(parts kernels host)
+    set(split --split)
+    cmake_path(REPLACE_EXTENSION names LAST_ONLY ".host${extension}" OUTPUT_VARIABLE host)
+    list(APPEND names "${host}")
   endif()
   list(TRANSFORM names PREPEND "${folder}/${subfolder}" OUTPUT_VARIABLE files)
+  list(TRANSFORM files APPEND .flags OUTPUT_VARIABLE flag_files)
   list(GET files 0 output)
   _stencilcc_generated_headers(${target} headers)
   cmake_path(RELATIVE_PATH source BASE_DIRECTORY "${CMAKE_SOURCE_DIR}" OUTPUT_VARIABLE shown)
@@ -145,9 +153,17 @@ function(_stencilcc_translate_one target source)
     # An item that starts with a dash goes into the command as it is.
     set(libs ${libs} "-lm \"@${libs_file}\"" PARENT_SCOPE)
   endif()
+    # stencilcc may not be built yet, so its flags reach the compiler through a file.
+  set(find_flags "")
+  foreach(part flag_file IN ZIP_LISTS parts flag_files)
+    list(APPEND find_flags
+         COMMAND ${program} "${source}" -o "${flag_file}" --cflags=${part} ${backend} ${reading})
+  endforeach()
   add_custom_command(
-    OUTPUT ${files} ${libs_file}
-    COMMAND ${program} "${source}" -o "${output}" -MD --line-directives ${reading}
+    OUTPUT ${files} ${flag_files} ${libs_file}
+    COMMAND ${program} "${source}" -o "${output}" -MD --line-directives ${split} ${reading}
+    ${find_flags}
+
     ${find_libs}
     DEPENDS "${source}" stencilcc::stencilcc "${folder}/$<CONFIG>/compile_flags.txt" ${headers}
             ${plugins}
@@ -159,15 +175,16 @@ function(_stencilcc_translate_one target source)
   target_sources(${target} PRIVATE ${files})
 
   foreach(configuration IN LISTS configurations)
-    foreach(file IN LISTS files)
+    foreach(file part IN ZIP_LISTS files parts)
       string(REPLACE "$<CONFIG>" "${configuration}" file "${file}")
-      _stencilcc_set_flags(${target} "${source}" "${file}")
+      _stencilcc_set_flags(${target} "${source}" "${file}" ${part})
     endforeach()
   endforeach()
 endfunction()
 
 # Gives an output its source's own properties, and what --cflags prints.
-function(_stencilcc_set_flags target source file)
+function(_stencilcc_set_flags target source file part)
+  set(cflags "${file}.flags")
   foreach(property COMPILE_DEFINITIONS INCLUDE_DIRECTORIES COMPILE_OPTIONS COMPILE_FLAGS)
     get_property(value SOURCE "${source}" TARGET_DIRECTORY ${target} PROPERTY ${property})
     set_property(SOURCE "${file}" PROPERTY ${property} "${value}")
@@ -182,13 +199,11 @@ function(_stencilcc_set_flags target source file)
       string(REPLACE ":-include" ":--pre-include=" for_nvcc "${forced}")
       list(APPEND options "${for_nvcc}")
     endif()
-  elseif(with_nvcc)
-    set(options "@${cflags}.host" "-iquote${home}" "${forced}")
+  elseif(part STREQUAL "host")
+    set(options "@${cflags}" "-iquote${home}" "${forced}")
+    set_property(SOURCE "${file}" PROPERTY LANGUAGE ${language})
   else()
-    set(options "@${cflags}" "-iquote${home}")
-    if(language STREQUAL "CXX" OR file MATCHES "\\.c$")
-      list(APPEND options "${forced}")
-    endif()
+    set(options "@${cflags}")
   endif()
   set_property(SOURCE "${file}" APPEND PROPERTY COMPILE_OPTIONS ${options})
   set_property(SOURCE "${file}" PROPERTY OBJECT_DEPENDS "${cflags}")
@@ -196,7 +211,7 @@ function(_stencilcc_set_flags target source file)
                               SKIP_UNITY_BUILD_INCLUSION ON)
 endfunction()
 
-# The target's precompiled header was built with other flags, so the outputs include its text.
+# Clang cannot read the compiler's precompiled header, so the source is given its text.
 function(_stencilcc_forced_header target result)
   get_property(owner TARGET ${target} PROPERTY PRECOMPILE_HEADERS_REUSE_FROM)
   if(NOT owner)
@@ -311,21 +326,7 @@ function(_stencilcc_translate target)
     target_compile_features(${target} PRIVATE cxx_std_17)
   endif()
 
-  # stencilcc may not be built yet, so its flags reach the compiler through a file.
   set(root "${CMAKE_CURRENT_BINARY_DIR}/stencilcc.dir/${target}")
-  set(cflags "${root}/${arg_TARGET}${arg_BACKEND}.flags")
-  get_property(has_rule SOURCE "${cflags}" PROPERTY GENERATED)
-  if(NOT has_rule)
-    file(MAKE_DIRECTORY "${root}")
-    add_custom_command(
-      OUTPUT "${cflags}" "${cflags}.host"
-      COMMAND ${program} --cflags --target ${arg_TARGET} ${loading} ${backend}
-              -o "${cflags}"
-      COMMAND stencilcc::stencilcc --cflags -o "${cflags}.host"
-      DEPENDS stencilcc::stencilcc ${plugins}
-      COMMENT "Finding the flags for stencilcc's output"
-      VERBATIM)
-  endif()
   set(subfolder "")
   if(CMAKE_CONFIGURATION_TYPES)
     set(subfolder "$<CONFIG>/")

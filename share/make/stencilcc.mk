@@ -35,41 +35,66 @@ stencilcc_reading = --target $1 $(stencilcc_catalogs) $(STENCILCC_FLAGS) \
 stencilcc_translate = $(if $(stencilcc_catalogs),\
   $(STENCILCC) $3 -o $(basename $2).libs --libs $(stencilcc_reading) &&) \
   $(STENCILCC) $3 -o $2 -MD --line-directives $(stencilcc_reading)
-stencilcc_cflags = $(shell $(STENCILCC) --cflags --target $1 -DSTENCIL_BACKEND=$(STENCILCC_BACKEND))
-# Each object's rule has the source second, for its folder.
-stencilcc_home = $(dir $(word 2,$^))
+# The arguments are the target, the part and the source.
+stencilcc_cflags = $(shell $(STENCILCC) --cflags=$2 --target $1 \
+  -DSTENCIL_BACKEND=$(STENCILCC_BACKEND) --parse-as $(stencilcc_as$(suffix $3)))
+# Each object's rule has the source second.
+stencilcc_source = $(word 2,$^)
+stencilcc_home = $(dir $(stencilcc_source))
 stencilcc_nvcc = $(NVCC) $(CPPFLAGS) $(NVCCFLAGS) -I$(stencilcc_home)
-stencilcc_for_gridtools = $(if $(filter gpu,$(STENCILCC_BACKEND)),$(stencilcc_nvcc) -x cu,\
-  $(stencilcc_as.cpp) -iquote $(stencilcc_home))
+stencilcc_on_gpu = $(filter gpu,$(STENCILCC_BACKEND))
+stencilcc_part = $(if $(filter %.c,$(stencilcc_source)),kernels,whole)
+
+# The kernels are compiled apart, so that stencilcc's flags reach nothing else. The two objects then
+# become one. The arguments are the target and the source's file of the output.
+define stencilcc_compile_apart
+$(stencilcc_as$(suffix $(stencilcc_source))) -fno-lto \
+  $(call stencilcc_cflags,$1,kernels,$(stencilcc_source)) -c $< -o $(basename $@).kernels.o
+$(stencilcc_as$(suffix $(stencilcc_source))) -fno-lto -iquote $(stencilcc_home) \
+  $(call stencilcc_cflags,$1,host,$(stencilcc_source)) -c $2 -o $(basename $@).rest.o
+$(shell $(stencilcc_as$(suffix $(stencilcc_source))) -print-prog-name=ld) -r -o $@ \
+  $(basename $@).rest.o $(basename $@).kernels.o
+$(RM) $(basename $@).rest.o $(basename $@).kernels.o
+endef
 
 # The arguments are the source's ending, the target, and its name in files.
 define stencilcc_host_rules
-%.$3$1: %$1
-	$$(call stencilcc_translate,$2,$$@,$$<)
+%.$3$1 %.$3.host$1: %$1
+	$$(call stencilcc_translate,$2 --split,$$*.$3$1,$$<)
 %.$3.o: %.$3$1 %$1
-	$$(stencilcc_as$1) $$(call stencilcc_cflags,$2) -iquote $$(stencilcc_home) -c $$< -o $$@
-.PRECIOUS: %.$3$1
+	$$(call stencilcc_compile_apart,$2,$$*.$3.host$1)
+.PRECIOUS: %.$3$1 %.$3.host$1
 endef
 
+# A source in C++ stays with its kernels under nvcc, as it may hold code of its own for that.
 define stencilcc_rules
 $(call stencilcc_host_rules,$1,openmp,omp)
 $(call stencilcc_host_rules,$1,mpi,mpi)
 %.cuda.cu $(if $(filter .c,$1),%.cuda.host.c): %$1
 	$$(call stencilcc_translate,cuda,$$*.cuda.cu,$$<)
 %.cuda.o: %.cuda.cu %$1
-	$$(stencilcc_nvcc) $$(call stencilcc_cflags,cuda) -c $$< -o $$@
+	$$(stencilcc_nvcc) $$(call stencilcc_cflags,cuda,$$(stencilcc_part),$$(stencilcc_source)) -c $$< -o $$@
+ifneq ($(filter .c,$1)$(stencilcc_on_gpu),)
 %.gt.cpp $(if $(filter .c,$1),%.gt.host.c): %$1
 	$$(call stencilcc_translate,gridtools,$$*.gt.cpp,$$<)
 %.gt.o: %.gt.cpp %$1
-	$$(stencilcc_for_gridtools) $$(call stencilcc_cflags,gridtools) -c $$< -o $$@
+	$$(if $$(stencilcc_on_gpu),$$(stencilcc_nvcc) -x cu,$$(stencilcc_as.cpp)) \
+	  $$(call stencilcc_cflags,gridtools,$$(stencilcc_part),$$<) -c $$< -o $$@
+else
+%.gt.cpp %.gt.host$1: %$1
+	$$(call stencilcc_translate,gridtools --split,$$*.gt.cpp,$$<)
+%.gt.o: %.gt.cpp %$1
+	$$(call stencilcc_compile_apart,gridtools,$$*.gt.host$1)
+endif
+.PRECIOUS: %.gt.host$1
 endef
 $(foreach ending,.c .cpp .cc .cxx,$(eval $(call stencilcc_rules,$(ending))))
 
 %.cuda.host.o: %.cuda.host.c %.c
-	$(stencilcc_as.c) $(call stencilcc_cflags,openmp) -iquote $(stencilcc_home) -c $< -o $@
+	$(stencilcc_as.c) $(call stencilcc_cflags,cuda,host,$<) -iquote $(stencilcc_home) -c $< -o $@
 %.gt.host.o: %.gt.host.c %.c
-	$(stencilcc_as.c) $(call stencilcc_cflags,openmp) -iquote $(stencilcc_home) -c $< -o $@
-.PRECIOUS: %.cuda.cu %.cuda.host.c %.gt.cpp %.gt.host.c
+	$(stencilcc_as.c) $(call stencilcc_cflags,gridtools,host,$<) -iquote $(stencilcc_home) -c $< -o $@
+.PRECIOUS: %.cuda.cu %.cuda.host.c %.gt.cpp
 
 # Reading the depfiles must not change which target is the first.
 stencilcc_goal := $(.DEFAULT_GOAL)

@@ -30,6 +30,7 @@ oir:
   - CacheLevels
   - HoldAccumulators
   - UnrollAndJam
+  - Unswitch
   - HoistLoads
   - FoldConstants
   # Where --apply, --optimize and a saved history act.

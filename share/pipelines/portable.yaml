@@ -33,6 +33,7 @@ oir:
   - CacheLevels
   - HoldAccumulators
   - UnrollAndJam
+  - Unswitch
   - HoistLoads
   - FoldConstants
   # Where --apply, --optimize and a saved history act.

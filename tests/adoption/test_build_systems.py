@@ -149,7 +149,7 @@ def test_cmake_and_make_build_other_targets(target, example, monkeypatch):
     run("make", "-f", "rules.mk")
     for program in ("build/model", "./model"):
         assert run(program).stdout == HEAT
-        assert b"stencil_diffuse_out" in Path(program).read_bytes()
+        assert b"stencilcc_diffuse_" in Path(program).read_bytes()
 
 
 def test_the_rules_for_make(example):
@@ -214,10 +214,12 @@ static int last;
     )
     assert {(line, text.split()[-1].strip("'‘")) for line, text in found} == {  # noqa: RUF001
         ("3", "before"), ("9", "comparing"), ("12", "after"), ("14", "last")}  # fmt: skip
-    assert [line for line, _ in found].count("9") >= 2, "the tuned code and the original"
+
     table = run("objdump", "--dwarf=decodedline", "out.o").stdout
     assert max(map(int, re.findall(r'^odd "name".c +(\d+)', table, re.M))) <= 13
     assert not re.search(r"^out.c +\d", table, re.M)
+    tuned = run("objdump", "-dl", "--disassemble=f_tuned._omp_fn.0", "out.o").stdout
+    assert 'odd "name".c:6' in tuned
 
 
 @pytest.mark.parametrize("program", VALID[::12], ids=lambda program: program.name)

@@ -191,11 +191,3 @@ def test_the_users_flags_overrule_ours_and_side_files_stay():
     run("./model")
     names = {path.name for path in Path().iterdir()}
     assert names == {"model", "model.c", "model-model.gcno", "model-model.gcda"}
-
-
-def test_a_test_of_openmp_gets_a_warning():
-    write("state.h", "#ifdef _OPENMP\nint threads;\n#endif\n")
-    write("kernel.c", f'#include "state.h"\n{KERNEL}')
-    command = ["gcc", "-DFACTOR=2", "-c", "kernel.c"]
-    assert "state.h: warning: this tests _OPENMP" in launch(*command).stderr
-    assert launch(*command, "-fopenmp").stderr == ""

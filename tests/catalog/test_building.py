@@ -136,7 +136,7 @@ def test_the_examples_kernels_agree(example):
     for kind, comparison in (("scalar", "stencil_exact"), ("avx", "stencil_close")):
         write("lengths.c", text.replace("SUM, SQRT", f"sum_{kind}, sqrt_{kind}"))
         flags = ["lengths.c", *MINE, "--verify"]
-        assert f"s, stencil_floating, {comparison})" in run(STENCILCC, *flags).stdout
+        assert f"(*s), stencil_floating, {comparison}," in run(STENCILCC, *flags).stdout
         result = run(STENCILCC, *flags, "--run", env={"STENCIL_VERIFY_LOG": "1"})
         assert "f agrees" in result.stderr and "error" not in result.stderr
 
@@ -160,7 +160,7 @@ def test_profile():
 def test_sizes_past_an_int_are_left_to_the_loops():
     output = run(STENCILCC, write("wide.c", MATMUL.replace("int ", "long ")), *BLAS).stdout
     assert "n > 0 && n <= __INT_MAX__" in output
-    assert "#pragma omp parallel for" in output
+    assert "#pragma omp for" in output
 
 
 def test_no_team_is_kept_around_a_call():
@@ -171,7 +171,7 @@ def test_no_team_is_kept_around_a_call():
         STENCILCC, write("team.c", text.replace("    }\n", "    }\n" + fill)), *BLAS
     ).stdout
     assert calls_in(output) == ["cblas_dgemm"]
-    assert output.count("#pragma omp parallel for") == 2
+    assert output.count("#pragma omp parallel") == 2
 
 
 @pytest.mark.parametrize("stage", ["defir", "gtir", "oir"])

@@ -35,7 +35,7 @@ def test_results_on_a_mock(source, tmp_path):
     output = tmp_path / "output.cu"
     run(STENCILCC, source, *FLAGS, "-Werror", "-o", output)
     wanted = [f"cublas{case.calls}" for case in CASES if case.calls]
-    assert calls_in(output.with_suffix(".host.c").read_text()) == wanted
+    assert calls_in(output.read_text()) == wanted
     flags = [f"-I{INPUTS}", f"-I{INPUTS / 'mock'}", "-DSTENCIL_STRICT"]
     build_for_stand_in(output, *flags, into=tmp_path / "output")
     oracle = GCC.build_source(source, f"-I{INPUTS}", into=tmp_path / "source")

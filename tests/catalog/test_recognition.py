@@ -348,7 +348,9 @@ def build_and_compare(group, catalog, folder):
 def test_calls_and_results(group, reference, tmp_path):
     explained, output, log = build_and_compare(group, f"{reference}:1", tmp_path)
     cases, real, *_ = GROUPS[group]
-    code = sections(output, r"static void (\w+)\(PARAMETERS\)")
+    code = dict.fromkeys((case.name for case in cases), "")
+    for name, text in re.findall(r'STENCIL_ENTER\("(\w+)"\)(.*?)\n}', output, re.S):
+        code[name] += text
     written = {
         name: re.findall(rf"stencil_lib_(\w+)_{real}\(", text) for name, text in code.items()
     }
@@ -362,7 +364,7 @@ def test_calls_and_results(group, reference, tmp_path):
 def test_products_by_openblas(tmp_path):
     _, output, log = build_and_compare("products", "cblas", tmp_path)
     assert "illegal" not in log
-    assert set(re.findall(r'STENCIL_SYMBOL\("(\w+)"', output)) == {
+    assert set(re.findall(r'STENCILCC_SYMBOL\("(\w+)"', output)) == {
         "cblas_dgemm",
         "cblas_dgemv",
         "cblas_ddot",

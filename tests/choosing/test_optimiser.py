@@ -2,6 +2,7 @@
 
 import os
 import pty
+import re
 import select
 import subprocess
 from pathlib import Path
@@ -40,7 +41,7 @@ def test_the_commands():
     lines = [TILE, "diff", "diff code", "show", "show code", "MapFusion", "undo", "history"]
     answers = dialogue(*lines, "why Vectorize", "why GPUTransform", "help").split("stencilcc> ")[1:]
     assert "\n-    for i'2 in 1 ..< ni - 1 {" in answers[1]
-    assert "\n+        for (long i_tile = 1;" in answers[2]
+    assert re.search(r"\n\+ +for \(long i_tile = 1;", answers[2])
     assert "diffuse: body {\n  for j in 0 ..< nj {" in answers[3]
     assert answers[4] == "show code\n" + Path("out.c").read_text()
     assert "Undone: MapFusion" in answers[6]

@@ -1,5 +1,6 @@
 """The text of --emit, given back as the input."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -40,7 +41,7 @@ def test_an_edit_takes_effect_even_in_small_calls(stage):
 def test_entry_checks_follow_edited_subscripts():
     output("model.c", "--emit", "gtir", "-o", "ir")
     edit("ir", "u[j, i + 1] -", "u[j + 9, i + 1] -")
-    assert "convert<long>(9) * ni" in output("ir", "--apply", "LoopToMap", "--emit", "oir")
+    assert re.search(r"READS\(double, u,.*nj \+ [78],", output("ir", "--apply", "LoopToMap"))
 
 
 def test_a_subscript_of_unknown_range_keeps_the_loop_sequential():
@@ -59,7 +60,7 @@ def test_as_people_save_it_and_from_another_folder():
     output("a b/é.c", "--emit", "gtir", "-o", "ir/x.gtir")
     assert Path("ir/x.gtir").read_text().startswith('stencil_source "../a b/é.c" ')
     write("ir/x.gtir", "\ufeff# Mine.\r\n" + Path("ir/x.gtir").read_text().replace("\n", "\r\n"))
-    assert output("ir/x.gtir") == output("model.c")
+    assert output("ir/x.gtir") == output("a b/é.c")
 
 
 def test_faults():

@@ -98,7 +98,9 @@ class TestQuestions:
         cflags, libs = printed("--cflags"), printed("--libs")
         include, *others = shlex.split(cflags)
         assert (Path(include.removeprefix("-I")) / "stencil").is_dir()
-        assert {"-fopenmp", "-ffp-contract=off"} <= set(others)
+        assert others == ["-fopenmp"], "no other flag may reach the user's own functions"
+        assert "-ffp-contract=off" in printed("--cflags=kernels").split()
+        assert len(printed("--cflags=host").split()) == 1
         assert "-fopenmp" in libs.split()
         assert printed("--libs", "--cflags") == f"{cflags.strip()} {libs}"
 
@@ -273,7 +275,7 @@ double total(int n, const double* a) {
         [("step", 3), ("Model::step", 2), ("ocean::Model::step", 2), ("::step", 1)],
     )
     def test_names(self, name, count):
-        assert printed("--kernel", name, "kernel.cpp").count("stencil_enter(") == count
+        assert printed("--kernel", name, "kernel.cpp").count("STENCIL_ENTER(") == count
 
     def test_clauses(self):
         assert "omp parallel" not in printed("kernel.cpp", "--kernel", "total")
@@ -444,10 +446,10 @@ class TestEmit:
     @pytest.mark.parametrize("stage", ["defir", "gtir", "oir"])
     def test_stops_at_the_stage(self, stage):
         text = printed("kernel.cpp", "--emit", stage)
-        assert f"\n\nstencil_ir 1\n{stage} scale " in text
+        assert f"\n\nstencil_ir 2\n{stage} scale " in text
         assert "out[i] = 2 * in[i]" in text
         assert ("# parallel" in text) == (stage != "defir")
-        assert (" threads" in text) == ("\n  overlap " in text) == (stage == "oir")
+        assert (" threads" in text) == ("\n  assume " in text) == (stage == "oir")
         printed("kernel.cpp", f"--emit={stage}", "-o", "out")
         assert Path("out").read_text() == text
 

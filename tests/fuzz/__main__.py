@@ -38,6 +38,11 @@ def parse_arguments() -> argparse.Namespace:
         "(default: the two cpu_ ones)",
     )
     add("--choices", type=int, metavar="N", help="try N random transformations on each kernel")
+    add(
+        "--respell",
+        action="store_true",
+        help="use classes, macros and helpers, and random floating-point modes",
+    )
     add("--verify", action="store_true", help="translate with --verify")
     add("--build", choices=BUILDS, default="checked", help="how to compile (default: %(default)s)")
     add("--shrink", type=float, default=120, metavar="SECONDS", help="for each kind of failure")
@@ -70,7 +75,7 @@ def main() -> int:
     choices = Choices(arguments.seed, arguments.choices, base) if arguments.choices else None
     backends = arguments.backend or CPU_BACKENDS
     setup = Setup(flags, arguments.build, arguments.target, backends, choices)
-    batches = generate_batches(arguments.seed, arguments.count)
+    batches = generate_batches(arguments.seed, arguments.count, arguments.respell)
     if "nvcc" in setup.backends:
         # It takes about a gigabyte for each kernel of a file.
         batches = [batch[n : n + 3] for batch in batches for n in range(0, len(batch), 3)]

@@ -1,5 +1,7 @@
 // Fields, sizes and result hashes for generated programs. Valid as C and as C++.
 #pragma once
+#include <fenv.h>
+
 #include "../programs/case.h"
 
 typedef struct {
@@ -23,12 +25,29 @@ static inline void for_each_shape(int rank, void (*check)(Shape)) {
   }
 }
 
-static inline double* new_double(int n, int seed) { return field(n, seed); }
+// Its last two bits say how to round, and the next whether to flush to zero.
+static inline void set_mode(int mode) {
+  static const int ways[] = {FE_TONEAREST, FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO};
+  if (!getenv("FUZZ_MODES")) return;
+  fesetround(ways[mode % 4]);
+#ifdef __x86_64__
+  __builtin_ia32_ldmxcsr((__builtin_ia32_stmxcsr() & ~0x8040U) | (mode / 4 ? 0x8040U : 0));
+#endif
+}
+
+// If set, new fields are so small that flushing to zero shows.
+__attribute__((unused)) static int tiny_values;
+
+static inline double* new_double(int n, int seed) {
+  double* values = field(n, seed);
+  for (int i = 0; tiny_values && i < n; ++i) values[i] *= 3e-308;
+  return values;
+}
 
 static inline float* new_float(int n, int seed) {
   const double* values = field(n, seed);
   float* floats = (float*)calloc(n, sizeof(float));
-  for (int i = 0; i < n; ++i) floats[i] = (float)values[i];
+  for (int i = 0; i < n; ++i) floats[i] = (float)(values[i] * (tiny_values ? 2e-38 : 1));
   return floats;
 }
 

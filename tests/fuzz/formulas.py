@@ -36,7 +36,7 @@ class Formulas:
 
     def constant(self, value: float) -> Expr:
         single = (self.style.real == "float") != (self.random.random() < 0.1)
-        return Expr(f"{value:.2f}{'f' if single else ''}")
+        return self.style.spelling.literal(value, single)
 
     def _input(self, scope: Scope) -> Expr:
         reachable = [each for each in self.symbols.inputs if scope.reaches(each)]
@@ -67,7 +67,8 @@ class Formulas:
         if kind == "counter":
             index = self.random.choice(list(scope.indices.values()))
             return binary(self.constant(0.02), "*", Expr(index.shifted(0), precedence=SUM))
-        return Expr("alpha")
+        is_copy = self.style.spelling.capture and self.random.random() < 0.7
+        return Expr("first_alpha()" if is_copy else "alpha")
 
     def _decorated(self, value: Expr, scope: Scope) -> Expr:
         fabs, sqrt = self.style.function("fabs"), self.style.function("sqrt")
@@ -111,7 +112,7 @@ class Formulas:
         while len(parts) > 1:
             n = 0 if random.random() < 0.7 else random.randrange(len(parts) - 1)
             parts[n : n + 2] = [binary(parts[n], random.choice("+++-"), parts[n + 1])]
-        return binary(weight, "*", parts[0])
+        return self.style.spelling.product(weight, parts[0])
 
     def store(
         self,
@@ -139,6 +140,9 @@ class Formulas:
         if kind in ("local", "shared"):
             name = self.symbols.name("v") if kind == "local" else SHARED_SCALAR
             first = declare(target.element, name, value) if kind == "local" else assign(name, value)
+            if kind == "local" and self.style.spelling.pairs:
+                both = f"const auto [{name}, {name}_half] = with_half<{target.element}>($0);"
+                first = Stmt(both, (value,), declares=name)
             limiter = self._if_data(scope, assign(name, self._leaf(scope)))
             limited = (limiter,) if kind == "shared" and self.random.random() < 0.5 else ()
             return (

@@ -8,6 +8,7 @@ from fuzz.formulas import Formulas
 from fuzz.kernel import Alias, Kernel
 from fuzz.loops import Body, Loops, Range
 from fuzz.space import Field, Index, Margin, Margins, Scope
+from fuzz.spelling import Spelling
 from fuzz.style import Style, pick
 from fuzz.symbols import SHARED_SCALAR, Symbols
 from fuzz.tree import PRODUCT, Block, Expr, Stmt, assign, binary, declare
@@ -16,9 +17,9 @@ BATCH_SIZE = 12  # kernels in a file, as starting a compiler costs more than a k
 
 
 class Generator:
-    def __init__(self, random: Random, cxx: bool) -> None:
+    def __init__(self, random: Random, cxx: bool, spelling: Spelling) -> None:
         self.random = random
-        self.style = Style.choose(random, cxx)
+        self.style = Style.choose(random, cxx, spelling)
         self.axes = self.style.axes
         self.symbols = Symbols(random, self.style)
         self.loops = Loops(random, self.style)
@@ -46,6 +47,7 @@ class Generator:
             returns=returns,
             scop=self._chance(0.15),
             alias=self._alias() if aliased else None,
+            spelling=self.style.spelling,
         )
 
     def _pattern(self) -> Block:
@@ -415,13 +417,18 @@ class Generator:
         return first + self._nest(margins, body)
 
 
-def generate_batch(seed: int, numbers: range) -> list[Kernel]:
+def generate_batch(seed: int, numbers: range, respelled: bool) -> list[Kernel]:
     """Kernels for one file. Languages alternate, and in every fifth batch arguments overlap."""
     batch = numbers.start // BATCH_SIZE
     cxx, aliased = (seed + batch) % 2 == 0, batch % 5 == 2
-    return [Generator(Random(f"{seed} {n}"), cxx).kernel(f"kernel{n}", aliased) for n in numbers]
+
+    def kernel(n: int) -> Kernel:
+        spelling = Spelling.choose(Random(f"spelling {seed} {n}"), cxx) if respelled else Spelling()
+        return Generator(Random(f"{seed} {n}"), cxx, spelling).kernel(f"kernel{n}", aliased)
+
+    return [kernel(n) for n in numbers]
 
 
-def generate_batches(seed: int, count: int) -> list[list[Kernel]]:
+def generate_batches(seed: int, count: int, respelled: bool = False) -> list[list[Kernel]]:
     starts = range(0, count, BATCH_SIZE)
-    return [generate_batch(seed, range(n, min(n + BATCH_SIZE, count))) for n in starts]
+    return [generate_batch(seed, range(n, min(n + BATCH_SIZE, count)), respelled) for n in starts]

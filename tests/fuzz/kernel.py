@@ -1,9 +1,11 @@
 """A generated kernel, and the text of a whole program that calls a batch of them."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from fuzz.spelling import Spelling
 from fuzz.tree import Block, Stmt, indented, lines, mentions, pruned
 
 
@@ -21,6 +23,7 @@ class Parameter:
     role: Role
     argument: str  # a value's argument, or an array's length, in terms of driver.h's `Shape s`
     element: str = ""
+    made: str = ""  # declares NAME_object, if that is passed in the array's place
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,7 @@ class Kernel:
     returns: str | None
     scop: bool  # marks the body as a region, if no parameter needs a `scratch` clause
     alias: Alias | None
+    spelling: Spelling
 
 
 def _statements(kernel: Kernel) -> tuple[list[str], list[str]]:
@@ -75,7 +79,8 @@ def _definition(kernel: Kernel) -> tuple[list[str], list[Parameter]]:
     declarations = ", ".join(each.declaration for each in parameters) or "void"
     head = f"{'double' if kernel.returns else 'void'} {kernel.name}({declarations}) {{"
     undefine = ["#undef AT"] if macro else []
-    return [*macro, *pragma, head, *prologue, *body, "}", *undefine], parameters
+    code = [*macro, *pragma, head, *prologue, *body, "}", *undefine]
+    return [re.sub(r"\balpha\b", kernel.spelling.alpha, line) for line in code], parameters
 
 
 def _caller(kernel: Kernel, parameters: list[Parameter]) -> list[str]:
@@ -95,16 +100,24 @@ def _caller(kernel: Kernel, parameters: list[Parameter]) -> list[str]:
     if alias:
         code.append(f"{alias.name} = {alias.base} + {alias.shift};")
 
+    code += [each.made for each in arrays.values() if each.made]
+
     def argument(parameter: Parameter) -> str:
+        if parameter.made:
+            return f"{parameter.name}_object"
         if parameter.role is Role.VALUE:
             return parameter.argument
         return f"(void*){parameter.name}" if "[" in parameter.declaration else parameter.name
 
     call = f"{kernel.name}({', '.join(map(argument, parameters))});"
+    code.append(f"double result = {call}" if kernel.returns else call)
+    if mode := kernel.spelling.mode:
+        code[-1:] = [f"set_mode({mode});", code[-1], "set_mode(0);"]
+        code.insert(0, f"tiny_values = {mode // 4};")
+        code.append("tiny_values = 0;")
+    code += [f"{name}_object.finish();" for name, each in arrays.items() if each.made]
     if kernel.returns:
-        code += [f"double result = {call}", f'show_double("{kernel.name} result", s, &result, 1);']
-    else:
-        code.append(call)
+        code.append(f'show_double("{kernel.name} result", s, &result, 1);')
     code += [
         f'show_{each.element}("{kernel.name} {name}", s, {name}, {each.argument});'
         for name, each in arrays.items()
@@ -142,4 +155,6 @@ def program_text(kernels: Sequence[Kernel]) -> str:
     # Only the headers in use, as they are most of the time that a small program takes to build.
     headers = sorted({header for name, header in _HEADERS.items() if mentions(code, name)})
     includes = [*(f"#include <{header}>" for header in headers), '#include "driver.h"', ""]
+    if any(kernel.spelling != Spelling() for kernel in kernels):
+        includes.insert(-1, '#include "spellings.h"')
     return "\n".join([*includes, *code, "int main(void) {", *calls, "}", ""])

@@ -114,14 +114,18 @@ class Trial:
         suffix = {"cuda": ".cu", "gridtools": ".cpp"}.get(setup.target, kernels[0].suffix)
         self.output = folder / f"output{suffix}"
         self.source.write_text(program_text(kernels))
+        # A device has one mode. Without the flag, a compiler works out constants in the usual one.
+        has_modes = setup.target == "openmp" and any(kernel.spelling.mode for kernel in kernels)
+        self.environment = TEST_ENVIRONMENT | ({"FUZZ_MODES": "1"} if has_modes else {})
+        self.rounding = ["-frounding-math"] if has_modes else []
         self.strict = [] if any(kernel.alias for kernel in kernels) else ["-DSTENCIL_STRICT"]
 
     def expected(self, fill: str = "pattern") -> str:
         """What the source prints. Raises CommandError if the source itself is at fault."""
         checks = SANITIZE if self.setup.build == "checked" else ()
-        flags = ["-O0", "-w", INCLUDE, *checks, f"-ftrivial-auto-var-init={fill}"]
+        flags = ["-O0", "-w", *self.rounding, INCLUDE, *checks, f"-ftrivial-auto-var-init={fill}"]
         binary = GCC.build_source(self.source, *flags, into=self.folder / "source")
-        return run(binary, env=TEST_ENVIRONMENT, timeout=TIME_LIMIT).stdout
+        return run(binary, env=self.environment, timeout=TIME_LIMIT).stdout
 
     def is_well_defined(self) -> bool:
         """The sanitizers miss reads of uninitialised arrays, which two fillings show."""
@@ -175,6 +179,7 @@ class Trial:
             "-Wextra",
             *KNOBS,
             *self.strict,
+            *self.rounding,
             INCLUDE,
         ]
         binary = self.folder / "output"
@@ -236,7 +241,7 @@ class Trial:
         expected = self.expected()
         tools = _race_environment() if self.setup.build == "races" else {}
         for way in ways:
-            env = {**TEST_ENVIRONMENT, **tools, **way}
+            env = {**self.environment, **tools, **way}
             result = run(self.folder / "output", env=env, check=False, timeout=TIME_LIMIT)
             if failure := self._judge(
                 expected, result.stdout, result.returncode, result.stderr, way

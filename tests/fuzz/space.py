@@ -44,6 +44,7 @@ class Field:
     margins: Margins = field(default_factory=dict)
     undefined_margins: bool = False  # to read them is undefined, and not just unusual
     is_lambda: bool = False
+    is_object: bool = False
 
     def margin(self, axis: str) -> Margin:
         return self.margins.get(axis, Margin())

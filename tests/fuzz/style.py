@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from random import Random
 
 from fuzz.space import Field, Scope, plus
+from fuzz.spelling import Spelling
 
 
 def pick(random: Random, **weights: float) -> str:
@@ -22,9 +23,10 @@ class Style:
     padded: bool
     shared_counters: bool  # declared once, at the top of the function
     least_size: int  # the kernel returns early if any size is smaller
+    spelling: Spelling
 
     @staticmethod
-    def choose(random: Random, cxx: bool) -> "Style":
+    def choose(random: Random, cxx: bool, spelling: Spelling) -> "Style":
         size_type = pick(random, int=12, long=2, size_t=2, unsigned=1)
         axes = pick(random, i=1, ji=4, kji=5)
         return Style(
@@ -37,6 +39,7 @@ class Style:
             padded=len(axes) > 1 and random.random() < 0.25,
             shared_counters=random.random() < (0.1 if cxx else 0.4),
             least_size=random.choice([0, 0, 0, 1, 1, 2, 3]),
+            spelling=spelling,
         )
 
     @property
@@ -65,7 +68,7 @@ class Style:
     def access(self, target: Field, scope: Scope, offsets: Mapping[str, int] | None = None) -> str:
         shifts = [(offsets or {}).get(axis, 0) for axis in target.axes]
         indices = [scope.indices[a].shifted(n) for a, n in zip(target.axes, shifts, strict=True)]
-        if target.is_lambda:
+        if target.is_lambda or target.is_object:
             return f"{target.name}({', '.join(indices)})"
         if self.subscripts == "vla":
             return target.name + "".join(f"[{index}]" for index in indices)

@@ -26,6 +26,9 @@ class Symbols:
             Parameter("alpha", f"{style.real} alpha", Role.VALUE, "0.3"),
         ]
         self.prologue = [declare("double", SHARED_SCALAR, Expr("0.25"))]
+        if style.spelling.capture:
+            copy = "const auto first_alpha = [=] { return alpha; }; alpha *= 2;"
+            self.prologue.append(Stmt(copy, declares="first_alpha"))
         if style.shared_counters:
             self.prologue += [Stmt(f"{style.counter_type} {a};", declares=a) for a in style.axes]
 
@@ -48,8 +51,16 @@ class Symbols:
             declarator = f"* {name}"
         const = "const " if role is Role.INPUT and self.random.random() < 0.8 else ""
         length = " * ".join(f"s.{length}" for length in self.style.lengths(axes))
-        self.parameters.append(Parameter(name, const + element + declarator, role, length, element))
-        return Field(name, element, axes)
+        made = ""
+        if field_class := self.style.spelling.field_class:
+            rows, row = ["1", *(f"s.{each}" for each in self.style.lengths(axes))][-2:]
+            made = f"{field_class}<{element}> {name}_object({name}, {length}, {rows}, {row});"
+            declarator = f"& {name}"
+        held = f"{field_class}<{element}>" if made else element
+        self.parameters.append(
+            Parameter(name, const + held + declarator, role, length, element, made)
+        )
+        return Field(name, element, axes, is_object=bool(made))
 
     def new_input(self, element: str, axes: str) -> Field:
         self.inputs.append(self._parameter("in", Role.INPUT, element, axes))
@@ -104,7 +115,7 @@ class Symbols:
 
     def swap(self, first: Field, second: Field) -> Stmt:
         a, b = first.name, second.name
-        if self.style.cxx and self.random.random() < 0.7:
+        if first.is_object or (self.style.cxx and self.random.random() < 0.7):
             return Stmt(f"std::swap({a}, {b});")
         pointer = f"{first.element}* old"
         if self.style.subscripts == "vla":

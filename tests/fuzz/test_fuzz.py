@@ -22,6 +22,12 @@ def test_translations_give_the_same_bits(batch):
     assert failure is None, f"{failure.detail}\nTo shrink it: ./dev fuzz --seed {SEED} --count 48"
 
 
+@pytest.mark.parametrize("number", range(2))
+def test_respelled_kernels_give_the_same_bits(number):
+    failure = check(generate_batches(SEED, count=24, respelled=True)[number])
+    assert failure is None, f"{failure.detail}\nTo shrink it: ./dev fuzz --respell --seed {SEED}"
+
+
 @pytest.mark.parametrize("batch", BATCHES[:2], ids=lambda batch: batch[0].name)
 def test_cuda_translations_give_the_same_bits(batch):
     failure = check(batch, Setup(build="quick", target="cuda"))

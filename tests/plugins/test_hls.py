@@ -64,7 +64,7 @@ def test_programs_give_the_same_bits(translate, name):
 def test_each_element_is_read_once(translate):
     """The top function gets a pointer that counts."""
     translate(EXAMPLES / "hdiff.cpp")
-    top = Path("out.cpp").read_text().partition("// Fourth-order")[0]
+    top = Path("out.cpp").read_text().partition("\n// Lines")[0]
     assert top.count("const double* in,") == 1
     write(
         "counted.cpp",

@@ -118,8 +118,8 @@ def test_a_schedule_with_its_own_rule_and_an_inner_default(translate):
     kernels = ("running_sum", "rows")
     text = translate(*(f"InOrder(kernel={name})" for name in kernels), pipeline="openmp")
     assert text.count("  in_order();") == 2 and text.count("void in_order(") == 1
-    assert "#pragma omp" not in text[text.index("void running_sum") :]
-    assert "#pragma omp" in translate(pipeline="openmp").partition("void running_sum")[2]
+    assert "#pragma omp" not in text.partition("int running_sum_tuned")[2]
+    assert "#pragma omp" in translate(pipeline="openmp").partition("int running_sum_tuned")[2]
     assert "in_order" not in translate()
 
 
@@ -193,7 +193,7 @@ def test_another_target_names_the_schedule(stencilcc):
 def test_fuse_for_cache_makes_one_tiled_nest(translate):
     source = FOLDER / "core/hdiff_scratch.c"
     text = translate("FuseForCache(cache_kib=1)", source=source)
-    tuned = text[: text.index("// The original code.")]
+    tuned = text[: text.index("STENCIL_END")]
     # Five rows of the input, and one each of two other fields.
     assert f"i_tile += {1024 // (7 * 8) // 8 * 8})" in tuned and tuned.count("for (") == 4
     assert printed(built("out.c")) == expected(source)

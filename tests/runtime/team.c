@@ -20,9 +20,7 @@ int main(int argc, char** argv) {
   {
     first(1000, a);
     second(1000, a);
-#ifdef STENCIL_RUNTIME_H
-    printf("parts %d\n", stencil_threads());
-#endif
+    // The test puts its report here.
   }
   return a[999] != 2;
 }

@@ -18,8 +18,8 @@ std::string error_in_body(const std::string& body) {
 
 TEST_CASE("the heading is checked") {
   CHECK(in_text("") == "1:1: expected 'stencil_ir', not the end of the text");
-  CHECK(in_text("stencil_ir 2\n") ==
-        "1:12: IR version 2 is not supported; this stencilcc reads version 1");
+  CHECK(in_text("stencil_ir 3\n") ==
+        "1:12: IR version 3 is not supported; this stencilcc reads versions 1 to 2");
   CHECK(in_text("stencil_ir 1\nmlir f\n") ==
         "2:1: expected one of 'defir', 'gtir', 'oir', not 'mlir'");
   CHECK(in_text("stencil_ir 1\noir f\n") ==

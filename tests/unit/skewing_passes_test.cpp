@@ -72,14 +72,15 @@ TEST_CASE("StaggerRows needs conflicts that lie within the lag") {
 }
 
 TEST_CASE("UnrollAndJam needs independent rows with a recurrence along each") {
-  transforms("UnrollAndJam",
-             {{"a sum along each row",
-               "for j in 0 ..< m { var e = 0.0; for i in 0 ..< 64 { e = e + x[j, i] }; a[j] = e }",
-               "4 rows at once"},
-              {"a division stays behind the assertion that guards it",
-               "for j in 0 ..< m { assert(p != 0); var q = s / p; var e = 0.0; for i in 0 ..< 64 { "
-               "e = e + x[j, i] * q }; a[j] = e }",
-               "q[j - j_group] = s / p"}});
+  transforms(
+      "UnrollAndJam",
+      {{"a sum along each row",
+        "for j in 0 ..< m { var e = 0.0; for i in 0 ..< 64 { e = e + x[j, i] }; a[j] = e }",
+        "4 rows at once"},
+       {"a division stays behind the assertion that guards it",
+        "for j in 0 ..< m { assert(p != x[j, 0]); var q = s / p; var e = 0.0; for i in 0 ..< 64 { "
+        "e = e + x[j, i] * q }; a[j] = e }",
+        "q[j - j_group] = s / p"}});
   leaves("UnrollAndJam",
          {{"rows that depend on each other",
            "for j in 1 ..< m { for i in 1 ..< 64 { x[j, i] = x[j, i - 1] + x[j - 1, i] } }"},

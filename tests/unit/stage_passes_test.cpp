@@ -53,7 +53,7 @@ TEST_CASE("SplitLevels needs a column whose height is known on entry") {
             {{"a first and a last level",
               "for i in 0 ..< m { for k in 0 ..< n { "
               "x[k, i] = k == 0 ? 1.0 : k == n - 1 ? 2.0 : x[k - 1, i] } }",
-              "shallow n <= 1"},
+              "declined n <= 1"},
              {"a height that the region sets",
               "p = at[0]; for i in 0 ..< m { for k in 0 ..< p { "
               "x[k, i] = k == 0 ? 1.0 : k == p - 1 ? 2.0 : x[k - 1, i] } }",

@@ -167,7 +167,7 @@ TEST_CASE("HoistLoads needs a read that every iteration makes and no store reach
       "HoistLoads",
       {{"an element that the row stores", "for i in 0 ..< n { a[i] = a[i] / a[3] }"},
        {"a read under a condition", "for i in 0 ..< n { if a[i] > s { a[i] = b[p] } }"},
-       {"a read after an assertion", "for i in 0 ..< n { assert(p < m); a[i] = b[p] }"},
+       {"a read after an assertion", "for i in 0 ..< n { assert(p < a[i]); a[i] = b[p] }"},
        {"a subscript from data", "for i in 0 ..< n { r[i] = b[at[i]] }"},
        {"a promise, under which arrays may overlap", "for i in 0 ..< n promised { a[i] = b[p] }"},
        {"a recurrence, which needs no entry check",

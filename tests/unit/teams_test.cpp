@@ -66,7 +66,7 @@ TEST_CASE("the leader stores to what is shared, and each thread to its own scala
                  nest("x[j, i] = e")) == "NEEN");
   // The team's copies would be gone by then.
   CHECK(teams_of(first + "var e = x[1, 1]; " + first + "s = e") == "NENE");
-  CHECK(teams_of(first + "assert(p > 0); " + first) == "NEN");
+  CHECK(teams_of(first + "assert(a[0] > 0); " + first) == "NEN");
 }
 
 TEST_CASE("a team runs a whole time loop") {

@@ -12,7 +12,7 @@ namespace {
 
 using namespace ir;
 
-const char* const everything = R"ir(stencil_ir 1
+const char* const everything = R"ir(stencil_ir 2
 oir "Model::operator()"  @3:1-40
   type Real: floating 64
   type unsigned_long: unsigned 64 spelling "unsigned long"
@@ -31,7 +31,7 @@ oir "Model::operator()"  @3:1-40
   local t: Real
   counter j, i, k: int
   fact ni >= 2
-  premise "STENCIL_EXPANDS(N, \"100\")" else "N is no longer 100"
+  premise "STENCILCC_EXPANDS(N, \"100\")" else "N is no longer 100"
   reduction + sum
   extent in[0 .. nj - 1, ?] when nj > 0
   extent in[0 .. 0, 1 .. 2]
@@ -40,10 +40,6 @@ oir "Model::operator()"  @3:1-40
   assume apart in, sum
   assume rows_fit in
   check ni <= 100 else "a row is too long"
-  span in[0 .. plane - 1] when nj > 0
-  span u none
-  overlap u with (in, sum) same_layout nj == 1
-  overlap sum with (in)
 body {
   // The user's comment,
   //
@@ -76,6 +72,15 @@ TEST_CASE("every member of a region is printed as it was parsed") {
   CHECK(print(region) == everything);
 }
 
+TEST_CASE("format 1 is read as the same region") {
+  std::string old = everything;
+  old.replace(old.find("stencil_ir 2"), 12, "stencil_ir 1");
+  old.replace(old.find("STENCILCC_"), 10, "STENCIL_");
+  old.insert(old.find("body {"),
+             "  span in[0 .. plane - 1] when nj > 0\n  overlap sum with (in)\n");
+  CHECK(print(parse(old)) == everything);
+}
+
 TEST_CASE("the text sets the members that it names") {
   const Region region = parse(everything);
   CHECK(region.stage == Stage::Oir);
@@ -89,7 +94,7 @@ TEST_CASE("the text sets the members that it names") {
   CHECK_FALSE(u.live_out);
   CHECK(region[id_of(region, "sum")].address == "&sum");
   CHECK(region[id_of(region, "nj")].address.empty());
-  CHECK(region.premises[0].condition == R"(STENCIL_EXPANDS(N, "100"))");
+  CHECK(region.premises[0].condition == R"(STENCILCC_EXPANDS(N, "100"))");
   CHECK(region.body[0].comment == "The user's comment,\n\n  over three lines.");
   const Loop& outer = *region.body[0].as<Loop>();
   CHECK(outer.schedule.collapse == 2);

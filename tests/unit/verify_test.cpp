@@ -195,8 +195,7 @@ TEST_CASE("what is known about a region is well formed") {
   };
   CHECK_THAT(with("fact 1"), Contains("a condition is Bool"));
   CHECK_THAT(with("check t > 0 else \"\""), Contains("reads no Local or Counter"));
-  CHECK_THAT(with("span a[0 .. t]"), Contains("reads no Local or Counter"));
-  CHECK_THAT(with("overlap a with () same_layout 0"), Contains("a condition is Bool"));
+
   CHECK_THAT(with("extent a[?, ?]"), Contains("a range for each axis"));
   CHECK_THAT(with("extent a[0 .. 1.0]"), Contains("are integers"));
   CHECK_THAT(with("reduction + a"), Contains("a reduction is a scalar's"));

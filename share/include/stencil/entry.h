@@ -1,99 +1,105 @@
-// The entry checks, and what else the code for every target needs. Valid as C99 and as C++11.
+// How a kernel is entered and left, on every target. Valid as C99 and as C++11.
 //
-// It includes no system header, so that it disturbs neither feature macros such as _GNU_SOURCE nor
-// a user's own `min`. The few library functions that it calls are declared under names of its own.
-// The user's -D macros are already defined here, so every name has our prefix or ends in `_`.
+// Like boundary.h it includes no system header, and every name has our prefix or ends in `_`.
 #ifndef STENCIL_ENTRY_H
 #define STENCIL_ENTRY_H
 #pragma GCC system_header
 
-#if __SIZEOF_LONG__ != 8
-#error "stencilcc's output needs a 64-bit long"
-#endif
+#include "boundary.h"
+#include "modes.h"
 
 #define STENCIL_MAX_INDEX (1UL << 59)
 
-#define STENCIL_TEXT_(...) #__VA_ARGS__
-#define STENCIL_TEXT(...) STENCIL_TEXT_(__VA_ARGS__)
-#define STENCIL_SYMBOL(name) __asm__(STENCIL_TEXT(__USER_LABEL_PREFIX__) name)
-
-extern char* stencil_getenv(const char*) STENCIL_SYMBOL("getenv");
-extern int stencil_dprintf(int, const char*, ...) STENCIL_SYMBOL("dprintf");
-// Arithmetic
-
-#define stencil_min(a, b) ((a) < (b) ? (a) : (b))
-#define stencil_max(a, b) ((a) > (b) ? (a) : (b))
-#define stencil_floor_div(a, b) ((a) / (b) - ((a) % (b) < 0))
-
-// False only if every way of taking the greater, or the lesser, keeps `held` as it is.
-#define stencil_may_raise(held, term) (!((term) < (held)) && stencil_differ(held, term))
-#define stencil_may_lower(held, term) (!((term) > (held)) && stencil_differ(held, term))
-#define stencil_differ(a, b) ((a) != (b) || __builtin_copysign(1, a) != __builtin_copysign(1, b))
-
-// The same number, but not one that a compiler can work out a call to the maths library for.
-#define stencil_unfolded(number)                          \
-  (__extension__({                                        \
-    volatile __typeof__(number) stencil_held_ = (number); \
-    (__typeof__(number))stencil_held_;                    \
-  }))
-
-#ifdef __cplusplus
-template <class A_, class B_>
-struct stencil_is_same {
-  static constexpr bool value_ = false;
-};
-template <class A_>
-struct stencil_is_same<A_, A_> {
-  static constexpr bool value_ = true;
-};
-#if __cplusplus >= 201402L
-template <class A_, class B_>
-constexpr bool stencil_same = stencil_is_same<A_, B_>::value_;
+// The code between these two is ours. A build may make errors of warnings of style.
+#define STENCIL_IGNORE_(name) _Pragma(STENCILCC_TEXT(GCC diagnostic ignored name))
+// clang-format off
+#define STENCIL_BEGIN \
+  STENCIL_EXPECT_EXACT_ _Pragma("GCC diagnostic push") STENCIL_IGNORE_("-Wpragmas") \
+  STENCIL_IGNORE_("-Wunknown-warning-option") STENCIL_IGNORE_("-Wconversion") \
+  STENCIL_IGNORE_("-Wsign-conversion") STENCIL_IGNORE_("-Wfloat-conversion") \
+  STENCIL_IGNORE_("-Wshadow") STENCIL_IGNORE_("-Wdeclaration-after-statement") \
+  STENCIL_IGNORE_("-Wold-style-cast") STENCIL_IGNORE_("-Wuseless-cast") \
+  STENCIL_IGNORE_("-Wcast-qual") STENCIL_IGNORE_("-Wcast-align") \
+  STENCIL_IGNORE_("-Wdouble-promotion") STENCIL_IGNORE_("-Wduplicated-branches") \
+  STENCIL_IGNORE_("-Wduplicated-cond") STENCIL_IGNORE_("-Wlogical-op") \
+  STENCIL_IGNORE_("-Wunused-parameter") STENCIL_IGNORE_("-Wunused-variable") \
+  STENCIL_IGNORE_("-Wunused-but-set-variable") STENCIL_IGNORE_("-Wunused-function") \
+  STENCIL_IGNORE_("-Wmissing-prototypes") STENCIL_IGNORE_("-Wmissing-declarations") \
+  STENCIL_IGNORE_("-Wpedantic") STENCIL_IGNORE_("-Wvla") STENCIL_IGNORE_("-Wvla-cxx-extension") \
+  STENCIL_IGNORE_("-Wfloat-equal") STENCIL_IGNORE_("-Wpass-failed")
+// clang-format on
+// Clang gives its warning about a loop that it cannot vectorise at the file's end.
+#ifdef __clang__
+#define STENCIL_END _Pragma("GCC diagnostic pop") STENCIL_IGNORE_("-Wpass-failed")
+#else
+#define STENCIL_END _Pragma("GCC diagnostic pop")
 #endif
 
-template <class Field_>
-inline void stencil_swap(Field_& first_, Field_& second_) {
-  Field_ held_ = static_cast<Field_&&>(first_);
-  first_ = static_cast<Field_&&>(second_);
-  second_ = static_cast<Field_&&>(held_);
-}
-
-// The elements of a pointer or a vector.
-template <class Element_>
-inline Element_* stencil_elements(Element_* pointer_) {
-  return pointer_;
-}
-template <class Vector_>
-inline auto stencil_elements(Vector_& vector_) -> decltype(vector_.data()) {
-  return vector_.data();
-}
-
-#define STENCIL_HAS_TYPE(value, ...) \
-  (stencil_is_same<const __typeof__(value), const __typeof__(__VA_ARGS__)>::value_)
+#if defined STENCIL_INEXACT
+#define STENCIL_EXPECT_EXACT_
+#elif STENCILCC_FAST_MATH
+#define STENCIL_EXPECT_EXACT_                                                                    \
+  _Pragma(STENCILCC_TEXT(                                                                        \
+      GCC error                                                                                  \
+      "-ffast-math would change the kernels' results; build them apart with stencilcc --launch " \
+      "or --split, or add -fno-fast-math, or accept it with -DSTENCIL_INEXACT"))
+#elif defined __INTEL_LLVM_COMPILER && !defined STENCIL_APART && !defined STENCIL_PRECISE
+#define STENCIL_EXPECT_EXACT_                                                                     \
+  _Pragma(STENCILCC_TEXT(                                                                         \
+      GCC error                                                                                   \
+      "Intel's default floating-point model would change the kernels' results; build them apart " \
+      "with stencilcc --launch or --split, or add -fp-model=precise -DSTENCIL_PRECISE"))
 #else
+#define STENCIL_EXPECT_EXACT_
+#endif
+
+// A kernel is never inlined, as it reads the user's structs through types of its own. The tuned one
+// may evaluate both arms of a choice, since it does not run while exceptions trap.
+#if defined __clang__
+#define STENCIL_AS_WRITTEN __attribute__((__noinline__))
+#define STENCIL_TUNED STENCIL_AS_WRITTEN
+#define STENCIL_UNFUSED_ _Pragma("clang fp contract(off)")
+#else
+#define STENCIL_AS_WRITTEN __attribute__((__noipa__, __optimize__("fp-contract=off")))
+// Without the alignment, the code that comes before a short loop can change its speed by a quarter.
+// Without the width, GCC uses half of each vector on Intel's processors with AVX-512.
+#ifdef __AVX512F__
+#define STENCIL_WIDE_ , __target__("prefer-vector-width=512")
+#else
+#define STENCIL_WIDE_
+#endif
+#define STENCIL_TUNED                                                                            \
+  __attribute__((__noipa__, __optimize__("fp-contract=off", "no-trapping-math", "no-math-errno", \
+                                         "align-loops=32") STENCIL_WIDE_))
+#define STENCIL_UNFUSED_
+#endif
+// One header's kernel may be in several objects.
+#define STENCIL_EXPORTED STENCILCC_KERNEL __attribute__((__weak__))
+// For what a kernel calls at each point. GCC would not inline it across the attribute's options.
+#define STENCIL_INLINE __attribute__((__always_inline__, __unused__)) static inline
+
+#include "arithmetic.h"
+
 #define stencil_swap(a, b)             \
   do {                                 \
     __typeof__(a) stencil_held_ = (a); \
     (a) = (b);                         \
     (b) = stencil_held_;               \
   } while (0)
-#define STENCIL_HAS_TYPE(value, ...) __builtin_types_compatible_p(__typeof__(value), __VA_ARGS__)
+
+#ifdef NDEBUG
+#define STENCIL_ASSERT(...) ((void)0)
+#else
+#define STENCIL_ASSERT(...) \
+  ((__VA_ARGS__) ? (void)0 : stencil_assertion_fails(__FILE__, __LINE__, #__VA_ARGS__))
 #endif
-
-// Compilers space a macro's expansion differently. The builtin settles the usual case at compile
-// time.
-#define STENCIL_EXPANDS(use, text) \
-  (__builtin_strcmp(STENCIL_TEXT(use), text) == 0 || stencil_same_tokens(STENCIL_TEXT(use), text))
-
-static inline int stencil_same_tokens(const char* one_, const char* other_) {
-  for (;; ++one_, ++other_) {
-    while (*one_ == ' ') ++one_;
-    while (*other_ == ' ') ++other_;
-    if (*one_ != *other_ || !*one_) return *one_ == *other_;
-  }
+__attribute__((__cold__, __noreturn__)) static inline void stencil_assertion_fails(
+    const char* file_, int line_, const char* text_) {
+  stencilcc_dprintf(2, "%s:%d: Assertion `%s' failed.\n", file_, line_, text_);
+  __builtin_abort();
 }
 
-// Entering a region
+// Entering
 
 // What is given back when the region is left.
 typedef struct stencil_lease {
@@ -106,68 +112,55 @@ typedef struct stencil_lease {
 typedef struct {
   const char* kernel_;
   int ready_;     // No check has failed.
-  int done_;      // The tuned code has run.
   void* blocks_;  // Work space: a list through the first word of each block.
   void* held_;    // What a target's own header keeps for the call.
   stencil_lease* leases_;
+  struct stencil_view* views_;  // The last one first.
+  stencil_mode mode_;           // The caller's.
 } stencil_entry;
 
-// STENCIL_ORIGINAL in the environment lists the kernels, or `all`, that run their original code.
-static inline int stencil_is_switched_off(const char* kernel_) {
-  static const char* cached_;
-  const char* list_ = __atomic_load_n(&cached_, __ATOMIC_ACQUIRE);
-  if (!list_) {
-    list_ = stencil_getenv("STENCIL_ORIGINAL");
-    if (!list_) list_ = "";
-    __atomic_store_n(&cached_, list_, __ATOMIC_RELEASE);
-  }
-  while (*list_) {
-    const unsigned long length_ = __builtin_strcspn(list_, ",");
-    if ((length_ == 3 && __builtin_strncmp(list_, "all", 3) == 0) ||
-        (length_ == __builtin_strlen(kernel_) && __builtin_strncmp(list_, kernel_, length_) == 0))
-      return 1;
-    list_ += length_ + (list_[length_] == ',');
-  }
-  return 0;
+// Under -ffp-contract=fast Clang fuses whatever a pragma says, and no macro tells.
+#if defined __clang__ && !defined STENCIL_INEXACT && !defined STENCIL_APART
+__attribute__((__noinline__, __unused__)) static void stencil_expect_unfused(const char* kernel_) {
+  STENCIL_UNFUSED_
+  volatile double factor_ = 1 + 1.0 / (1 << 30), addend_ = -1;
+  volatile double rounded_ = factor_ * factor_;
+  if (factor_ * factor_ + addend_ == rounded_ + addend_) return;
+  stencilcc_dprintf(2,
+                    "stencilcc: error: -ffp-contract=fast would change the results of %s; build it "
+                    "apart with stencilcc --launch or --split, or use -ffp-contract=on\n",
+                    kernel_);
+  __builtin_abort();
 }
+#else
+#define stencil_expect_unfused(kernel) ((void)0)
+#endif
 
-static inline stencil_entry stencil_enter(const char* kernel_) {
-  const stencil_entry entry_ = {kernel_, !stencil_is_switched_off(kernel_), 0, 0, 0, 0};
+// Each is the first statement of a kernel function, and declares its `entry`.
+#define STENCIL_ENTER(kernel) STENCIL_UNFUSED_ stencil_entry entry = stencil_enter(kernel, 1)
+#define STENCIL_ENTER_AS_WRITTEN(kernel) \
+  STENCIL_UNFUSED_ stencil_entry entry = stencil_enter(kernel, 0)
+
+static inline stencil_entry stencil_enter(const char* kernel_, int is_tuned_) {
+  stencil_entry entry_ = {kernel_, 1, 0, 0, 0, 0, stencil_current_mode()};
+  if (is_tuned_ && stencilcc_is_switched_off(kernel_)) {
+    entry_.ready_ = 0;
+  } else if (is_tuned_ && stencil_mode_traps(entry_.mode_)) {
+    // Only the source's own order of operations traps where the source would, and nowhere else.
+    stencilcc_tell(kernel_, "floating-point exceptions trap", "", "");
+    entry_.ready_ = 0;
+  } else {
+    stencil_expect_unfused(kernel_);
+  }
   return entry_;
-}
-
-// The kernels about which something has been said.
-typedef struct {
-  const char* names_[1024];
-} stencil_kernel_set;
-
-// Returns whether it is new.
-static inline int stencil_add_kernel(stencil_kernel_set* set_, const char* kernel_) {
-  for (unsigned long slot_ = 0; slot_ < sizeof set_->names_ / sizeof *set_->names_; ++slot_) {
-    const char* seen_ = 0;
-    if (__atomic_compare_exchange_n(&set_->names_[slot_], &seen_, kernel_, 0, __ATOMIC_ACQ_REL,
-                                    __ATOMIC_ACQUIRE))
-      return 1;
-    if (__builtin_strcmp(seen_, kernel_) == 0) return 0;
-  }
-  return 0;
 }
 
 // The cause is the three texts in a row.
 __attribute__((__cold__)) static inline void stencil_fail(stencil_entry* entry_,
                                                           const char* subject_, const char* verb_,
                                                           const char* object_) {
-  static stencil_kernel_set warned_;
-  if (!entry_->ready_) return;
+  if (entry_->ready_) stencilcc_warn(entry_->kernel_, subject_, verb_, object_);
   entry_->ready_ = 0;
-#ifdef STENCIL_STRICT
-  stencil_dprintf(2, "stencilcc: error: %s cannot run its tuned code: %s%s%s\n", entry_->kernel_,
-                  subject_, verb_, object_);
-  __builtin_abort();
-#endif
-  if (stencil_add_kernel(&warned_, entry_->kernel_))
-    stencil_dprintf(2, "stencilcc: warning: %s runs its original code: %s%s%s\n", entry_->kernel_,
-                    subject_, verb_, object_);
 }
 
 static inline void stencil_require(stencil_entry* entry_, int condition_, const char* failure_) {
@@ -181,7 +174,7 @@ static inline void stencil_skip_if(stencil_entry* entry_, int condition_) {
 #endif
 }
 
-// Chooses the original code for a domain that the tuned code is not written for.
+// Chooses the original code for a call that the tuned code is not written for.
 static inline void stencil_original_if(stencil_entry* entry_, int condition_) {
   if (condition_) entry_->ready_ = 0;
 }
@@ -207,63 +200,34 @@ static inline int stencil_ready(stencil_entry* entry_) {
   return 0;
 }
 
-static inline void stencil_leave(stencil_entry* entry_) {
-  stencil_release(entry_);
-  entry_->done_ = 1;
-}
+static inline void stencil_leave(stencil_entry* entry_) { stencil_release(entry_); }
 
-static inline int stencil_is_done(const stencil_entry* entry_) { return entry_->done_; }
-
-// Overlap
+// Swaps
 
 typedef struct {
-  const char* name_;
-  unsigned long base_;
-  unsigned long begin_;  // Addresses as numbers, since a pointer may be null or out of its array.
-  unsigned long end_;
-  unsigned long size_;  // Of an element.
-} stencil_span;
+  stencilcc_holder holder_;
+  const void* now_;  // The elements that its name has come to stand for.
+} stencil_swapped;
 
-// The elements `first` to `last` from `address` on, if `when` holds. Otherwise none.
-#define STENCIL_SPAN(address, when, first, last)                                                  \
-  ((when) ? stencil_make_span(#address, (unsigned long)(address), sizeof *(address), first, last) \
-          : stencil_make_span(#address, 0, 0, 0, 0))
-
-static inline stencil_span stencil_make_span(const char* name_, unsigned long base_,
-                                             unsigned long size_, long first_, long last_) {
-  stencil_span span_ = {name_, base_, 0, 0, size_};
-  if (base_ && first_ <= last_) {
-    span_.begin_ = base_ + (unsigned long)first_ * size_;
-    span_.end_ = base_ + ((unsigned long)last_ + 1) * size_;
-  }
-  return span_;
-}
-
-static inline stencil_span stencil_hull(stencil_span one_, stencil_span other_) {
-  if (one_.begin_ == one_.end_) return other_;
-  if (other_.begin_ == other_.end_) return one_;
-  one_.begin_ = stencil_min(one_.begin_, other_.begin_);
-  one_.end_ = stencil_max(one_.end_, other_.end_);
-  return one_;
-}
-
-// The first span must overlap none of the others, unless `same` holds and both are of one array.
-#define STENCIL_APART_OR_SAME_IF(entry, same, ...)                                           \
-  do {                                                                                       \
-    const stencil_span stencil_spans_[] = {__VA_ARGS__};                                     \
-    stencil_check_spans(entry, stencil_spans_, sizeof stencil_spans_ / sizeof(stencil_span), \
-                        same);                                                               \
+// Exchanges the user's own pointers or vectors as the kernel has exchanged its copies. The
+// arguments are a holder and its pointer, in braces, for each of those that it swaps with each
+// other.
+#define STENCIL_HAND_BACK(...)                                                      \
+  do {                                                                              \
+    stencil_swapped stencil_all_[] = {__VA_ARGS__};                                 \
+    stencil_hand_back(stencil_all_, sizeof stencil_all_ / sizeof(stencil_swapped)); \
   } while (0)
-#define STENCIL_APART_OR_SAME(entry, ...) STENCIL_APART_OR_SAME_IF(entry, 1, __VA_ARGS__)
-#define STENCIL_APART(entry, ...) STENCIL_APART_OR_SAME_IF(entry, 0, __VA_ARGS__)
 
-static inline void stencil_check_spans(stencil_entry* entry_, const stencil_span* spans_,
-                                       unsigned long count_, int same_) {
-  for (unsigned long index_ = 1; index_ < count_; ++index_) {
-    const stencil_span* other_ = &spans_[index_];
-    if (spans_->begin_ < other_->end_ && other_->begin_ < spans_->end_ &&
-        !(same_ && spans_->base_ == other_->base_))
-      stencil_fail(entry_, spans_->name_, " overlaps ", other_->name_);
+static inline void stencil_hand_back(stencil_swapped* all_, size_t count_) {
+  for (size_t own_ = 0; own_ < count_; ++own_) {
+    stencilcc_holder* one_ = &all_[own_].holder_;
+    for (size_t next_ = own_ + 1; next_ < count_ && one_->elements_ != all_[own_].now_; ++next_) {
+      stencilcc_holder* other_ = &all_[next_].holder_;
+      if (other_->elements_ != all_[own_].now_) continue;
+      for (size_t at_ = 0; at_ < one_->bytes_; ++at_)
+        stencil_swap(((char*)one_->object_)[at_], ((char*)other_->object_)[at_]);
+      stencil_swap(one_->elements_, other_->elements_);
+    }
   }
 }
 

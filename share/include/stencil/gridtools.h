@@ -5,9 +5,8 @@
 #pragma GCC system_header
 
 #include "gridtools/calls.h"
-#include "rows.h"
-
-#ifdef __cplusplus
+#include "guard.h"
+#include "threads.h"
 
 #include "gridtools/backend.h"
 #include "gridtools/fields.h"
@@ -16,7 +15,5 @@
 
 #define STENCIL_MEMORY ::stencilcc::memory
 // Two files may define one function, if it is the same.
-#define STENCIL_FOR_C extern "C" __attribute__((__weak__))
-#endif
 
 #endif

@@ -46,7 +46,7 @@ static inline long stencil_worth_streaming(long points_, long bytes_, long row_)
 // Stands before a loop over one line, which Clang would write out before it came to vectorise it.
 #ifdef __clang__
 #define STENCIL_LANES(count) \
-  _Pragma(STENCIL_TEXT(clang loop vectorize_width(count) unroll(disable)))
+  _Pragma(STENCILCC_TEXT(clang loop vectorize_width(count) unroll(disable)))
 #else
 #define STENCIL_LANES(count)
 #endif

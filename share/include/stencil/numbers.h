@@ -5,6 +5,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #if defined __CUDACC__ || defined __HIPCC__
 #define STENCIL_ANYWHERE __host__ __device__
@@ -37,6 +38,14 @@ STENCIL_ANYWHERE int isinf_sign(T value) {
 template <class T>
 STENCIL_ANYWHERE bool isnormal(T value) {
   return isfinite(value) && fabs(value) >= (sizeof(T) == 4 ? __FLT_MIN__ : T(__DBL_MIN__));
+}
+
+// The bytes of a number from `offset` on, as another type.
+template <class Part, class Whole>
+STENCIL_ANYWHERE Part reinterpret(Whole whole, int offset) {
+  Part part;
+  memcpy(&part, reinterpret_cast<const char*>(&whole) + offset, sizeof part);
+  return part;
 }
 
 template <class T>

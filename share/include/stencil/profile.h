@@ -13,11 +13,11 @@ typedef struct {
   long nanoseconds_;
 } stencil_time;
 
-extern int stencil_clock_gettime(int, stencil_time*) STENCIL_SYMBOL("clock_gettime");
-extern void* stencil_fopen(const char*, const char*) STENCIL_SYMBOL("fopen");
-extern long stencil_ftell(void*) STENCIL_SYMBOL("ftell");
-extern int stencil_fileno(void*) STENCIL_SYMBOL("fileno");
-extern int stencil_fclose(void*) STENCIL_SYMBOL("fclose");
+extern int stencil_clock_gettime(int, stencil_time*) STENCILCC_SYMBOL("clock_gettime");
+extern void* stencil_fopen(const char*, const char*) STENCILCC_SYMBOL("fopen");
+extern long stencil_ftell(void*) STENCILCC_SYMBOL("ftell");
+extern int stencil_fileno(void*) STENCILCC_SYMBOL("fileno");
+extern int stencil_fclose(void*) STENCILCC_SYMBOL("fclose");
 
 #if defined(__linux__)
 #define STENCIL_MONOTONIC_CLOCK 1
@@ -116,8 +116,9 @@ static inline void stencil_add_amount(stencil_amount* amount_, double more_) {
 // Measuring
 
 // One call of a region. It is on the caller's stack.
-typedef struct {
-  const stencil_entry* entry_;
+typedef struct __attribute__((__may_alias__)) {
+  const char* kernel_;
+  long is_done_;  // The tuned code has run.
   const char* file_;
   const char* lines_;
   unsigned long start_;
@@ -126,8 +127,7 @@ typedef struct {
 } stencil_profile;
 
 static inline stencil_tally* stencil_tally_of(const stencil_profile* profile_, const char* part_) {
-  const char* const names_[] = {profile_->file_, profile_->entry_->kernel_, profile_->lines_,
-                                part_};
+  const char* const names_[] = {profile_->file_, profile_->kernel_, profile_->lines_, part_};
   return stencil_find_tally(names_);
 }
 
@@ -159,20 +159,30 @@ static inline void stencil_stop_nest(const stencil_profile* profile_) {
   stencil_add_time(profile_->nest_, stencil_now() - profile_->since_);
 }
 
-static inline void stencil_end_profile(const stencil_profile* profile_) {
+static inline void stencil_end_profile(stencilcc_watch* watch_) {
+  const stencil_profile* profile_ = (const stencil_profile*)watch_->state_;
   const unsigned long elapsed_ = stencil_now() - profile_->start_;
   const char* const parts_[] = {STENCIL_WHOLE_REGION, STENCIL_ORIGINAL_CODE};
-  for (int part_ = 0; part_ < (stencil_is_done(profile_->entry_) ? 1 : 2); ++part_) {
+  for (int part_ = 0; part_ < (profile_->is_done_ ? 1 : 2); ++part_) {
     stencil_tally* tally_ = stencil_tally_of(profile_, parts_[part_]);
     stencil_add_call(tally_, STENCIL_UNKNOWN_WORK, STENCIL_UNKNOWN_WORK);
     stencil_add_time(tally_, elapsed_);
   }
 }
 
-// The region's time ends when the block is left, however the original code leaves it.
-#define STENCIL_PROFILE(name, entry, file, lines)                                        \
-  stencil_profile name __attribute__((__cleanup__(stencil_end_profile), __unused__)) = { \
-      entry, file, lines, stencil_now(), 0, 0}
+// The region's time ends when its site is left, however the original code leaves it.
+#define STENCIL_PROFILE(name, watch, file, lines) \
+  stencil_profile* const name = stencil_start_profile(watch, entry.kernel_, file, lines)
+
+static inline stencil_profile* stencil_start_profile(stencilcc_watch* watch_, const char* kernel_,
+                                                     const char* file_, const char* lines_) {
+  const stencil_profile profile_ = {kernel_, 0, file_, lines_, stencil_now(), 0, 0};
+  watch_->end_ = stencil_end_profile;
+  __builtin_memcpy(watch_->state_, &profile_, sizeof profile_);
+  return (stencil_profile*)watch_->state_;
+}
+
+static inline void stencil_finish_profile(stencil_profile* profile_) { profile_->is_done_ = 1; }
 
 // Reporting
 
@@ -261,27 +271,27 @@ static inline void stencil_print_table(const stencil_finding* findings_) {
   double whole_ = 0;
   for (const stencil_finding* at_ = findings_; at_; at_ = at_->next_)
     if (stencil_is_whole(at_)) whole_ += (double)at_->totals_.nanoseconds_;
-  stencil_dprintf(2, "stencilcc: profile\n%10s %11s %7s %9s %9s  %s\n", "Calls", "Seconds", "Share",
-                  "GB/s", "GFLOP/s", "Place");
+  stencilcc_dprintf(2, "stencilcc: profile\n%10s %11s %7s %9s %9s  %s\n", "Calls", "Seconds",
+                    "Share", "GB/s", "GFLOP/s", "Place");
   for (const stencil_finding* at_ = findings_; at_; at_ = at_->next_) {
     const stencil_totals* totals_ = &at_->totals_;
     const char* const* names_ = at_->names_;
     const double seconds_ = (double)totals_->nanoseconds_ / 1e9;
     const double share_ = whole_ > 0 ? 100 * (double)totals_->nanoseconds_ / whole_ : 0;
     if (stencil_is_whole(at_)) {
-      stencil_dprintf(2, "%10lu %11.6f %6.1f%% %19s  %s, %s:%s\n", totals_->calls_, seconds_,
-                      share_, "", names_[stencil_by_kernel], names_[stencil_by_file],
-                      names_[stencil_by_region]);
+      stencilcc_dprintf(2, "%10lu %11.6f %6.1f%% %19s  %s, %s:%s\n", totals_->calls_, seconds_,
+                        share_, "", names_[stencil_by_kernel], names_[stencil_by_file],
+                        names_[stencil_by_region]);
       continue;
     }
     const stencil_cell bytes_ = stencil_rate_cell(totals_->bytes_, totals_);
     const stencil_cell flops_ = stencil_rate_cell(totals_->flops_, totals_);
     const char* part_ = names_[stencil_by_part];
     const int original_ = __builtin_strcmp(part_, STENCIL_ORIGINAL_CODE) == 0;
-    stencil_dprintf(2, "%10lu %11.6f %6.1f%% %9s %9s    %s%s%s\n", totals_->calls_, seconds_,
-                    share_, bytes_.text_, flops_.text_,
-                    original_ ? "its original code" : names_[stencil_by_file], original_ ? "" : ":",
-                    original_ ? "" : part_);
+    stencilcc_dprintf(2, "%10lu %11.6f %6.1f%% %9s %9s    %s%s%s\n", totals_->calls_, seconds_,
+                      share_, bytes_.text_, flops_.text_,
+                      original_ ? "its original code" : names_[stencil_by_file],
+                      original_ ? "" : ":", original_ ? "" : part_);
   }
 }
 
@@ -292,15 +302,15 @@ static inline int stencil_append_rows(const char* path_, const stencil_finding* 
   const int to_ = stencil_fileno(file_);
   int written_ =
       stencil_ftell(file_) > 0 ||
-      stencil_dprintf(to_, "file\tkernel\tregion\tpart\tcalls\tnanoseconds\tbytes\tflops\n") > 0;
+      stencilcc_dprintf(to_, "file\tkernel\tregion\tpart\tcalls\tnanoseconds\tbytes\tflops\n") > 0;
   for (const stencil_finding* at_ = findings_; at_ && written_; at_ = at_->next_) {
     const stencil_cell bytes_ = stencil_count_cell(at_->totals_.bytes_);
     const stencil_cell flops_ = stencil_count_cell(at_->totals_.flops_);
     written_ =
-        stencil_dprintf(to_, "%s\t%s\t%s\t%s\t%lu\t%lu\t%s\t%s\n", at_->names_[stencil_by_file],
-                        at_->names_[stencil_by_kernel], at_->names_[stencil_by_region],
-                        at_->names_[stencil_by_part], at_->totals_.calls_,
-                        at_->totals_.nanoseconds_, bytes_.text_, flops_.text_) > 0;
+        stencilcc_dprintf(to_, "%s\t%s\t%s\t%s\t%lu\t%lu\t%s\t%s\n", at_->names_[stencil_by_file],
+                          at_->names_[stencil_by_kernel], at_->names_[stencil_by_region],
+                          at_->names_[stencil_by_part], at_->totals_.calls_,
+                          at_->totals_.nanoseconds_, bytes_.text_, flops_.text_) > 0;
   }
   return stencil_fclose(file_) == 0 && written_;
 }
@@ -309,11 +319,11 @@ static inline int stencil_append_rows(const char* path_, const stencil_finding* 
 __attribute__((__destructor__)) static void stencil_report_profile(void) {
   stencil_finding* findings_ = stencil_take_findings();
   if (!findings_) return;
-  const char* path_ = stencil_getenv("STENCIL_PROFILE_FILE");
+  const char* path_ = stencilcc_getenv("STENCIL_PROFILE_FILE");
   if (!path_ || !*path_) {
     stencil_print_table(findings_);
   } else if (!stencil_append_rows(path_, findings_)) {
-    stencil_dprintf(2, "stencilcc: warning: STENCIL_PROFILE_FILE=%s cannot be written\n", path_);
+    stencilcc_dprintf(2, "stencilcc: warning: STENCIL_PROFILE_FILE=%s cannot be written\n", path_);
     stencil_print_table(findings_);
   }
   while (findings_) {

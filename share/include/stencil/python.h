@@ -16,8 +16,8 @@ typedef struct stencil_py_buffer {
   void* internal_;
 } stencil_py_buffer;
 
-#define STENCIL_PY(result_, name_, ...)                              \
-  extern result_ stencil_##name_(__VA_ARGS__) STENCIL_SYMBOL(#name_) \
+#define STENCIL_PY(result_, name_, ...)                                \
+  extern result_ stencil_##name_(__VA_ARGS__) STENCILCC_SYMBOL(#name_) \
       __attribute__((__weak__, __visibility__("default")))
 #ifdef __cplusplus
 extern "C" {

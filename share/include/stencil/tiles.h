@@ -17,9 +17,9 @@ static inline int stencil_is_small(double operations_) { return operations_ < ST
 
 // Caches
 
-extern void* stencil_fopen(const char*, const char*) STENCIL_SYMBOL("fopen");
-extern int stencil_fscanf(void*, const char*, ...) STENCIL_SYMBOL("fscanf");
-extern int stencil_fclose(void*) STENCIL_SYMBOL("fclose");
+extern void* stencil_fopen(const char*, const char*) STENCILCC_SYMBOL("fopen");
+extern int stencil_fscanf(void*, const char*, ...) STENCILCC_SYMBOL("fscanf");
+extern int stencil_fclose(void*) STENCILCC_SYMBOL("fclose");
 
 // The bytes of the second or third level that one core can use. sysconf() counts a whole socket's.
 static inline long stencil_cache_level(int level_) {

@@ -6,51 +6,51 @@
 #define STENCIL_VECTOR_MATH_H
 #pragma GCC system_header
 
-// glibc has had all of them for x86-64 since 2.35. Clang takes no notice of such declarations.
+// Clang takes no notice of such declarations. For x86-64, glibc has had five of the functions since
+// 2.22, and the rest since 2.35, which also brought <sys/rseq.h>.
+#define STENCIL_SCALAR_ __attribute__((__const__, __nothrow__))
 #if defined(__x86_64__) && defined(__gnu_linux__) && !defined(__clang__)
-#define STENCIL_HAS_VECTORS __attribute__((__simd__("notinbranch"), __const__, __nothrow__))
+#define STENCIL_SINCE_2_22 __attribute__((__simd__("notinbranch"), __const__, __nothrow__))
 #else
-#define STENCIL_HAS_VECTORS __attribute__((__const__, __nothrow__))
+#define STENCIL_SINCE_2_22 STENCIL_SCALAR_
+#endif
+#if __has_include(<sys/rseq.h>)
+#define STENCIL_SINCE_2_35 STENCIL_SINCE_2_22
+#else
+#define STENCIL_SINCE_2_35 STENCIL_SCALAR_
 #endif
 
-#ifdef __cplusplus
-#define STENCIL_FROM_C extern "C"
-#else
-#define STENCIL_FROM_C extern
-#endif
+#define STENCIL_MATH_1(name, since)                                             \
+  STENCILCC_FROM_C double stencil_##name(double) STENCILCC_SYMBOL(#name) since; \
+  STENCILCC_FROM_C float stencil_##name##f(float) STENCILCC_SYMBOL(#name "f") since;
+#define STENCIL_MATH_2(name, since)                                                     \
+  STENCILCC_FROM_C double stencil_##name(double, double) STENCILCC_SYMBOL(#name) since; \
+  STENCILCC_FROM_C float stencil_##name##f(float, float) STENCILCC_SYMBOL(#name "f") since;
 
-#define STENCIL_MATH_1(name)                                                              \
-  STENCIL_FROM_C double stencil_##name(double) STENCIL_SYMBOL(#name) STENCIL_HAS_VECTORS; \
-  STENCIL_FROM_C float stencil_##name##f(float) STENCIL_SYMBOL(#name "f") STENCIL_HAS_VECTORS;
-#define STENCIL_MATH_2(name)                                                                      \
-  STENCIL_FROM_C double stencil_##name(double, double) STENCIL_SYMBOL(#name) STENCIL_HAS_VECTORS; \
-  STENCIL_FROM_C float stencil_##name##f(float, float) STENCIL_SYMBOL(#name "f")                  \
-      STENCIL_HAS_VECTORS;
-
-STENCIL_MATH_1(acos)
-STENCIL_MATH_1(acosh)
-STENCIL_MATH_1(asin)
-STENCIL_MATH_1(asinh)
-STENCIL_MATH_1(atan)
-STENCIL_MATH_1(atanh)
-STENCIL_MATH_1(cbrt)
-STENCIL_MATH_1(cos)
-STENCIL_MATH_1(cosh)
-STENCIL_MATH_1(erf)
-STENCIL_MATH_1(erfc)
-STENCIL_MATH_1(exp)
-STENCIL_MATH_1(exp2)
-STENCIL_MATH_1(expm1)
-STENCIL_MATH_1(log)
-STENCIL_MATH_1(log10)
-STENCIL_MATH_1(log1p)
-STENCIL_MATH_1(log2)
-STENCIL_MATH_1(sin)
-STENCIL_MATH_1(sinh)
-STENCIL_MATH_1(tan)
-STENCIL_MATH_1(tanh)
-STENCIL_MATH_2(atan2)
-STENCIL_MATH_2(hypot)
-STENCIL_MATH_2(pow)
+STENCIL_MATH_1(acos, STENCIL_SINCE_2_35)
+STENCIL_MATH_1(acosh, STENCIL_SINCE_2_35)
+STENCIL_MATH_1(asin, STENCIL_SINCE_2_35)
+STENCIL_MATH_1(asinh, STENCIL_SINCE_2_35)
+STENCIL_MATH_1(atan, STENCIL_SINCE_2_35)
+STENCIL_MATH_1(atanh, STENCIL_SINCE_2_35)
+STENCIL_MATH_1(cbrt, STENCIL_SINCE_2_35)
+STENCIL_MATH_1(cos, STENCIL_SINCE_2_22)
+STENCIL_MATH_1(cosh, STENCIL_SINCE_2_35)
+STENCIL_MATH_1(erf, STENCIL_SINCE_2_35)
+STENCIL_MATH_1(erfc, STENCIL_SINCE_2_35)
+STENCIL_MATH_1(exp, STENCIL_SINCE_2_22)
+STENCIL_MATH_1(exp2, STENCIL_SINCE_2_35)
+STENCIL_MATH_1(expm1, STENCIL_SINCE_2_35)
+STENCIL_MATH_1(log, STENCIL_SINCE_2_22)
+STENCIL_MATH_1(log10, STENCIL_SINCE_2_35)
+STENCIL_MATH_1(log1p, STENCIL_SINCE_2_35)
+STENCIL_MATH_1(log2, STENCIL_SINCE_2_35)
+STENCIL_MATH_1(sin, STENCIL_SINCE_2_22)
+STENCIL_MATH_1(sinh, STENCIL_SINCE_2_35)
+STENCIL_MATH_1(tan, STENCIL_SINCE_2_35)
+STENCIL_MATH_1(tanh, STENCIL_SINCE_2_35)
+STENCIL_MATH_2(atan2, STENCIL_SINCE_2_35)
+STENCIL_MATH_2(hypot, STENCIL_SINCE_2_35)
+STENCIL_MATH_2(pow, STENCIL_SINCE_2_22)
 
 #endif

@@ -1,8 +1,8 @@
 // What the output of `stencilcc --verify` needs at run time. Valid as C99 and as C++11.
 //
-// A trial saves all that a region may write, lets the tuned code run, sets its results aside, puts
-// the saved values back, lets the original run, and compares. Like runtime.h, it includes no system
-// header.
+// A trial first runs the source's loops, and notes each element before its first store. It undoes
+// them, lets the tuned code run, sets its results aside, undoes that too, lets the original run,
+// and compares. So it touches only what the source stores to.
 #ifndef STENCIL_VERIFY_H
 #define STENCIL_VERIFY_H
 #pragma GCC system_header
@@ -27,215 +27,179 @@ typedef enum {
 
 typedef enum { stencil_exact, stencil_close, stencil_uncompared } stencil_comparison;
 
-typedef struct {
-  long first_;
-  long last_;
-  long stride_;
-} stencil_watched_axis;
-
-static inline stencil_watched_axis stencil_along(long first_, long last_, long stride_) {
-  const stencil_watched_axis axis_ = {first_, last_, stride_};
-  return axis_;
-}
-
-// A box of elements. Its axes and two packed copies follow it in the same block.
-typedef struct stencil_watch {
-  struct stencil_watch* next_;
+// An array or a scalar that is stored to.
+typedef struct stencil_subject {
   const char* name_;
-  char* base_;
+  const char* base_;    // Set for a flat array.
   unsigned long size_;  // Of one element.
   stencil_value_kind kind_;
   stencil_comparison comparison_;
-  int nested_;   // The user writes a subscript for each axis.
-  long length_;  // Of the whole field; negative if it is not known.
-  int rank_;
-  unsigned long count_;
-  stencil_watched_axis* axes_;
-  char* before_;
-  char* tuned_;
-  char** places_;  // If the elements follow no strides, the address of each.
-} stencil_watch;
+  int rank_;  // How many subscripts each note has.
+  // The axes that were found in a flat array, each with its first index.
+  int axes_;
+  long strides_[STENCIL_MOST_AXES], origin_[STENCIL_MOST_AXES];
+  struct stencil_subject* next_;
+} stencil_subject;
+
+// One element. Its subscripts follow, then its old value, and then the tuned code's.
+typedef struct {
+  const stencil_subject* subject_;
+  char* element_;
+} stencil_note;
+
+// Which bytes of 512 begin an element that has a note.
+typedef struct {
+  unsigned long page_;
+  unsigned long marks_[8];
+} stencil_marks;
 
 typedef struct {
-  stencil_entry* entry_;
-  stencil_watch* watches_;  // In the order in which they were added.
+  const char* kernel_;
+  stencil_subject* subjects_;
+  char* notes_;  // Each is followed by its length, so that they can be gone through backwards.
+  unsigned long used_, room_;
+  stencil_marks* marks_;  // A hash table.
+  unsigned long marked_, slots_;
   int has_run_;
 } stencil_trial;
 
-// Saving and restoring
+// Noting and undoing
 
-// The index along one axis of a box's element, counted in the order of the axes.
-static inline long stencil_watched_index(const stencil_watch* watch_, unsigned long point_,
-                                         int axis_) {
-  for (int inner_ = watch_->rank_ - 1;; --inner_) {
-    const stencil_watched_axis* along_ = &watch_->axes_[inner_];
-    const unsigned long length_ = (unsigned long)(along_->last_ - along_->first_) + 1;
-    if (inner_ == axis_) return along_->first_ + (long)(point_ % length_);
-    point_ /= length_;
+static inline stencil_marks* stencil_slot_of(stencil_marks* table_, unsigned long slots_,
+                                             unsigned long page_) {
+  unsigned long slot_ = (page_ * 0x9e3779b97f4a7c15UL >> 24) & (slots_ - 1);
+  while (table_[slot_].page_ && table_[slot_].page_ != page_) slot_ = (slot_ + 1) & (slots_ - 1);
+  return &table_[slot_];
+}
+
+// Returns whether it is new, or -1 if there is no memory. Elements of different sizes at one
+// address each get a mark.
+static inline int stencil_mark(stencil_trial* trial_, const void* element_, unsigned long size_) {
+  const unsigned long page_ = (unsigned long)element_ / 512 * 256 + size_ % 256,
+                      at_ = (unsigned long)element_ % 512;
+  if (2 * trial_->marked_ >= trial_->slots_) {
+    const unsigned long slots_ = stencil_max(2 * trial_->slots_, 64);
+    stencil_marks* table_ = (stencil_marks*)__builtin_calloc(slots_, sizeof *table_);
+    if (!table_) return -1;
+    for (unsigned long old_ = 0; old_ < trial_->slots_; ++old_)
+      if (trial_->marks_[old_].page_)
+        *stencil_slot_of(table_, slots_, trial_->marks_[old_].page_) = trial_->marks_[old_];
+    __builtin_free(trial_->marks_);
+    trial_->marks_ = table_;
+    trial_->slots_ = slots_;
+  }
+  stencil_marks* slot_ = stencil_slot_of(trial_->marks_, trial_->slots_, page_);
+  trial_->marked_ += !slot_->page_;
+  slot_->page_ = page_;
+  if (slot_->marks_[at_ / 64] >> at_ % 64 & 1) return 0;
+  slot_->marks_[at_ / 64] |= 1UL << at_ % 64;
+  return 1;
+}
+
+static inline long* stencil_subscripts(const stencil_note* note_) { return (long*)(note_ + 1); }
+static inline char* stencil_old_value(const stencil_note* note_) {
+  return (char*)(stencil_subscripts(note_) + note_->subject_->rank_);
+}
+static inline char* stencil_tuned_value(const stencil_note* note_) {
+  return stencil_old_value(note_) + note_->subject_->size_;
+}
+static inline unsigned long stencil_note_bytes(const stencil_subject* subject_) {
+  return sizeof(stencil_note) + sizeof(long) * (unsigned long)(subject_->rank_ + 1) +
+         (2 * subject_->size_ + 7) / 8 * 8;
+}
+#define STENCIL_EACH_NOTE_(note, trial)                                 \
+  for (const stencil_note* note = (const stencil_note*)(trial)->notes_; \
+       note && (const char*)note < (trial)->notes_ + (trial)->used_;    \
+       note = (const stencil_note*)((const char*)note + stencil_note_bytes(note->subject_)))
+
+// Returns whether there was memory for it.
+__attribute__((__noinline__, __unused__)) static int stencil_add_note(
+    stencil_trial* trial_, const char* name_, const void* base_, void* element_,
+    unsigned long size_, stencil_value_kind kind_, stencil_comparison comparison_, int rank_,
+    const long* subscripts_) {
+  const int is_new_ = element_ ? stencil_mark(trial_, element_, size_) : 0;
+  if (is_new_ <= 0) return is_new_ == 0;
+  stencil_subject* subject_ = trial_->subjects_;
+  while (subject_ &&
+         (subject_->name_ != name_ || subject_->base_ != base_ || subject_->kind_ != kind_))
+    subject_ = subject_->next_;
+  if (!subject_) {
+    const stencil_subject new_ = {
+        name_, (const char*)base_, size_, kind_, comparison_, rank_, 0, {0},
+        {0},   trial_->subjects_};
+    subject_ = (stencil_subject*)__builtin_malloc(sizeof new_);
+    if (!subject_) return 0;
+    *(trial_->subjects_ = subject_) = new_;
+  }
+  const unsigned long bytes_ = stencil_note_bytes(subject_);
+  if (trial_->used_ + bytes_ > trial_->room_) {
+    trial_->room_ = trial_->room_ + trial_->room_ / 2 + bytes_ + 4096;
+    char* more_ = (char*)__builtin_realloc(trial_->notes_, trial_->room_);
+    if (!more_) return 0;
+    trial_->notes_ = more_;
+  }
+  stencil_note* note_ = (stencil_note*)(trial_->notes_ + trial_->used_);
+  note_->subject_ = subject_;
+  note_->element_ = (char*)element_;
+  for (int axis_ = 0; axis_ < rank_; ++axis_) stencil_subscripts(note_)[axis_] = subscripts_[axis_];
+  __builtin_memcpy(stencil_old_value(note_), element_, size_);
+  trial_->used_ += bytes_;
+  ((unsigned long*)(trial_->notes_ + trial_->used_))[-1] = bytes_;
+  return 1;
+}
+
+// Before a store. `base` is that of a flat array, or null; the subscripts of any other follow a 0.
+#define STENCIL_NOTE(name, base, element, kind, comparison, ...)                                \
+  do {                                                                                          \
+    const long stencil_index_[] = {__VA_ARGS__};                                                \
+    if (!stencil_add_note(stencil_trial_, name, base, (void*)&(element), sizeof(element), kind, \
+                          comparison, (int)STENCIL_COUNT_(stencil_index_) - 1,                  \
+                          stencil_index_ + 1))                                                  \
+      return stencil_give_up(stencil_trial_, &entry);                                           \
+  } while (0)
+#define STENCIL_NOTE_HOLDER(name, holder)                                           \
+  if (!stencil_add_note(stencil_trial_, name, (holder).elements_, (holder).object_, \
+                        (holder).bytes_, stencil_handle, stencil_exact, 0, 0))      \
+  return stencil_give_up(stencil_trial_, &entry)
+
+// The last note first, as two may share bytes.
+static inline void stencil_undo(const stencil_trial* trial_) {
+  for (unsigned long end_ = trial_->used_; end_ > 0;) {
+    end_ -= ((const unsigned long*)(trial_->notes_ + end_))[-1];
+    const stencil_note* note_ = (const stencil_note*)(trial_->notes_ + end_);
+    if (__builtin_memcmp(note_->element_, stencil_old_value(note_), note_->subject_->size_) != 0)
+      __builtin_memcpy(note_->element_, stencil_old_value(note_), note_->subject_->size_);
   }
 }
 
-static inline long stencil_watched_offset(const stencil_watch* watch_, unsigned long point_) {
-  long offset_ = 0;
-  for (int axis_ = 0; axis_ < watch_->rank_; ++axis_)
-    offset_ += stencil_watched_index(watch_, point_, axis_) * watch_->axes_[axis_].stride_;
-  return offset_;
+static inline int stencil_give_up(const stencil_trial* trial_, stencil_entry* entry_) {
+  if (trial_) stencil_undo(trial_);
+  stencil_fail(entry_, "there is no memory for the copies that --verify needs", "", "");
+  return stencil_ready(entry_);
 }
 
-static inline char* stencil_watched_element(const stencil_watch* watch_, unsigned long point_,
-                                            long offset_) {
-  return watch_->places_ ? watch_->places_[point_] : watch_->base_ + offset_ * (long)watch_->size_;
-}
-
-typedef int stencil_action(const stencil_watch*, char* element_, char* before_, char* tuned_);
-
-// Stops at the first element for which the action is true. Returns its number, or else the count.
-static inline unsigned long stencil_each(const stencil_watch* watch_, stencil_action* action_) {
-  const stencil_watched_axis row_ =
-      watch_->rank_ ? watch_->axes_[watch_->rank_ - 1] : stencil_along(0, 0, 0);
-  unsigned long point_ = 0;
-  while (point_ < watch_->count_) {
-    long offset_ = stencil_watched_offset(watch_, point_);
-    for (long index_ = row_.first_; index_ <= row_.last_;
-         ++index_, ++point_, offset_ += row_.stride_) {
-      // A store under a condition on data may never reach the edge of its box.
-      if (watch_->length_ >= 0 && (offset_ < 0 || offset_ >= watch_->length_)) continue;
-      const unsigned long packed_ = point_ * watch_->size_;
-      if (action_(watch_, stencil_watched_element(watch_, point_, offset_),
-                  watch_->before_ + packed_, watch_->tuned_ + packed_))
-        return point_;
+// Follows the tuned code.
+static inline void stencil_set_aside(stencilcc_watch* watch_, const stencil_entry* entry_) {
+  stencil_trial* trial_ = (stencil_trial*)watch_->state_[0];
+  STENCIL_EACH_NOTE_(note_, trial_)
+  __builtin_memcpy(stencil_tuned_value(note_), note_->element_, note_->subject_->size_);
+  stencil_undo(trial_);
+  trial_->has_run_ = 1;
+  for (stencil_subject* subject_ = trial_->subjects_; subject_; subject_ = subject_->next_) {
+    for (const stencil_view* view_ = entry_->views_; view_; view_ = view_->earlier_) {
+      if (view_->base_ != (unsigned long)subject_->base_ || view_->rank_ > STENCIL_MOST_AXES)
+        continue;
+      for (int number_ = 0; number_ < view_->box_count_ && view_->rank_ > subject_->axes_;
+           ++number_) {
+        const long* box_ = stencil_box_of(view_, number_);
+        for (int axis_ = 0; box_ && axis_ < view_->rank_; ++axis_) {
+          subject_->strides_[axis_] = view_->strides_[axis_];
+          subject_->origin_[axis_] = box_[2 * axis_];
+          subject_->axes_ = view_->rank_;
+        }
+      }
     }
   }
-  return point_;
-}
-
-static inline int stencil_save(const stencil_watch* watch_, char* element_, char* before_,
-                               char* tuned_) {
-  (void)tuned_;
-  __builtin_memcpy(before_, element_, watch_->size_);
-  return 0;
-}
-
-static inline int stencil_keep(const stencil_watch* watch_, char* element_, char* before_,
-                               char* tuned_) {
-  (void)before_;
-  __builtin_memcpy(tuned_, element_, watch_->size_);
-  return 0;
-}
-
-// What the tuned code has not changed may be another thread's, or read-only.
-static inline int stencil_restore(const stencil_watch* watch_, char* element_, char* before_,
-                                  char* tuned_) {
-  if (__builtin_memcmp(before_, tuned_, watch_->size_) != 0)
-    __builtin_memcpy(element_, before_, watch_->size_);
-  return 0;
-}
-
-// Without a base, the caller must fill in the places. Returns nothing if there is nothing to watch.
-static inline stencil_watch* stencil_new_watch(stencil_trial* trial_, const char* name_,
-                                               void* base_, unsigned long size_,
-                                               stencil_value_kind kind_,
-                                               stencil_comparison comparison_, int nested_,
-                                               long length_, int rank_,
-                                               const stencil_watched_axis* axes_) {
-  if (!trial_->entry_->ready_) return 0;
-  unsigned long bytes_ = size_;
-  int fits_ = 1;
-  for (int axis_ = 0; axis_ < rank_; ++axis_) {
-    const stencil_watched_axis along_ = axes_[axis_];
-    if (along_.last_ < along_.first_) return 0;
-    fits_ &= !__builtin_mul_overflow(
-        bytes_, (unsigned long)along_.last_ - (unsigned long)along_.first_ + 1, &bytes_);
-  }
-  const unsigned long places_ =
-      sizeof(stencil_watch) + (unsigned long)rank_ * sizeof(stencil_watched_axis);
-  const unsigned long head_ = places_ + (base_ ? 0 : bytes_ / size_ * sizeof(char*));
-  char* block_ =
-      fits_ && bytes_ < STENCIL_MAX_INDEX ? (char*)__builtin_malloc(head_ + 2 * bytes_) : 0;
-  if (!block_) {
-    stencil_fail(trial_->entry_, "there is no memory for the copies of ", name_,
-                 " that --verify needs");
-    return 0;
-  }
-  stencil_watch* watch_ = (stencil_watch*)(void*)block_;
-  const stencil_watch filled_ = {0,
-                                 name_,
-                                 base_ ? (char*)base_ : block_,
-                                 size_,
-                                 kind_,
-                                 comparison_,
-                                 nested_,
-                                 length_,
-                                 rank_,
-                                 bytes_ / size_,
-                                 (stencil_watched_axis*)(watch_ + 1),
-                                 block_ + head_,
-                                 block_ + head_ + bytes_,
-                                 base_ ? 0 : (char**)(void*)(block_ + places_)};
-  *watch_ = filled_;
-  for (int axis_ = 0; axis_ < rank_; ++axis_) watch_->axes_[axis_] = axes_[axis_];
-  return watch_;
-}
-
-static inline void stencil_start_watch(stencil_trial* trial_, stencil_watch* watch_) {
-  if (!watch_) return;
-  stencil_each(watch_, stencil_save);
-  stencil_watch** end_ = &trial_->watches_;
-  while (*end_) end_ = &(*end_)->next_;
-  *end_ = watch_;
-}
-
-static inline void stencil_add_watch(stencil_trial* trial_, const char* name_, void* base_,
-                                     unsigned long size_, stencil_value_kind kind_,
-                                     stencil_comparison comparison_, int nested_, long length_,
-                                     int rank_, const stencil_watched_axis* axes_) {
-  if (base_)
-    stencil_start_watch(trial_, stencil_new_watch(trial_, name_, base_, size_, kind_, comparison_,
-                                                  nested_, length_, rank_, axes_));
-}
-
-// `element` has stencil_place(axis) for its subscripts.
-#define STENCIL_WATCH_PLACES(trial, name, element, kind, comparison, ...)               \
-  do {                                                                                  \
-    const stencil_watched_axis stencil_axes_[] = {__VA_ARGS__};                         \
-    unsigned long stencil_point_ = 0;                                                   \
-    stencil_watch* stencil_watch_ = 0;                                                  \
-    stencil_watch_ = stencil_new_watch(                                                 \
-        trial, name, 0, sizeof(element), kind, comparison, 0, STENCIL_UNKNOWN_LENGTH,   \
-        (int)(sizeof stencil_axes_ / sizeof(stencil_watched_axis)), stencil_axes_);     \
-    for (; stencil_watch_ && stencil_point_ < stencil_watch_->count_; ++stencil_point_) \
-      stencil_watch_->places_[stencil_point_] = (char*)&(element);                      \
-    stencil_start_watch(trial, stencil_watch_);                                         \
-  } while (0)
-#define stencil_place(axis) stencil_watched_index(stencil_watch_, stencil_point_, axis)
-
-// The axes follow, each a stencil_along().
-#define STENCIL_WATCH_BOX(trial, name, address, kind, comparison, nested, length, ...)            \
-  do {                                                                                            \
-    const stencil_watched_axis stencil_axes_[] = {__VA_ARGS__};                                   \
-    stencil_add_watch(trial, name, (void*)(address), sizeof *(address), kind, comparison, nested, \
-                      length, (int)(sizeof stencil_axes_ / sizeof(stencil_watched_axis)),         \
-                      stencil_axes_);                                                             \
-  } while (0)
-#define STENCIL_WATCH_FLAT(trial, name, address, kind, comparison, ...) \
-  STENCIL_WATCH_BOX(trial, name, address, kind, comparison, 0, __VA_ARGS__)
-#define STENCIL_WATCH_NESTED(trial, name, address, kind, comparison, ...) \
-  STENCIL_WATCH_BOX(trial, name, address, kind, comparison, 1, __VA_ARGS__)
-#define STENCIL_UNKNOWN_LENGTH (-1L)
-
-#define STENCIL_WATCH_SCALAR(trial, name, scalar, kind, comparison)                     \
-  stencil_add_watch(trial, name, (void*)&(scalar), sizeof(scalar), kind, comparison, 0, \
-                    STENCIL_UNKNOWN_LENGTH, 0, 0)
-#define STENCIL_WATCH_SWAPS(trial, name, handle) \
-  STENCIL_WATCH_SCALAR(trial, name, handle, stencil_handle, stencil_exact)
-
-// Follows the tuned code. Two boxes may share memory, so all are kept before any is restored.
-static inline void stencil_set_aside(stencil_trial* trial_) {
-  for (const stencil_watch* watch_ = trial_->watches_; watch_; watch_ = watch_->next_)
-    stencil_each(watch_, stencil_keep);
-  for (const stencil_watch* watch_ = trial_->watches_; watch_; watch_ = watch_->next_)
-    stencil_each(watch_, stencil_restore);
-  trial_->has_run_ = 1;
 }
 
 // Comparing
@@ -266,14 +230,15 @@ static inline int stencil_reals_agree(const char* tuned_, const char* original_,
          tolerance_ * stencil_max(__builtin_fabsl(one_), __builtin_fabsl(other_));
 }
 
-static inline int stencil_differs(const stencil_watch* watch_, char* element_, char* before_,
-                                  char* tuned_) {
-  (void)before_;
-  if (__builtin_memcmp(element_, tuned_, watch_->size_) == 0) return 0;
-  if (watch_->kind_ != stencil_floating && watch_->kind_ != stencil_complex) return 1;
-  const unsigned long part_ = watch_->size_ / (watch_->kind_ == stencil_complex ? 2 : 1);
-  for (unsigned long at_ = 0; at_ < watch_->size_; at_ += part_)
-    if (!stencil_reals_agree(tuned_ + at_, element_ + at_, part_, watch_->comparison_)) return 1;
+static inline int stencil_differs(const stencil_note* note_) {
+  const stencil_subject* subject_ = note_->subject_;
+  const char* tuned_ = stencil_tuned_value(note_);
+  if (__builtin_memcmp(note_->element_, tuned_, subject_->size_) == 0) return 0;
+  if (subject_->kind_ != stencil_floating && subject_->kind_ != stencil_complex) return 1;
+  const unsigned long part_ = subject_->size_ / (subject_->kind_ == stencil_complex ? 2 : 1);
+  for (unsigned long at_ = 0; at_ < subject_->size_; at_ += part_)
+    if (!stencil_reals_agree(tuned_ + at_, note_->element_ + at_, part_, subject_->comparison_))
+      return 1;
   return 0;
 }
 
@@ -316,120 +281,155 @@ static inline void stencil_append_integer(stencil_report* report_, const char* b
   if (size_ <= sizeof value_) STENCIL_APPEND(report_, signed_ ? " (%ld)" : " (%lu)", value_);
 }
 
-// The swapped name that stood for this memory on entry.
-static inline const char* stencil_first_holder(const stencil_trial* trial_, const char* handle_,
-                                               unsigned long size_) {
-  for (const stencil_watch* watch_ = trial_->watches_; watch_; watch_ = watch_->next_)
-    if (watch_->kind_ == stencil_handle && watch_->size_ == size_ &&
-        __builtin_memcmp(watch_->before_, handle_, size_) == 0)
-      return watch_->name_;
-  return "something else";
+// The swapped pointer or vector that had these bytes on entry.
+static inline const stencil_subject* stencil_first_holder(const stencil_trial* trial_,
+                                                          const char* handle_,
+                                                          unsigned long size_) {
+  STENCIL_EACH_NOTE_(note_, trial_) {
+    if (note_->subject_->kind_ != stencil_handle) break;
+    if (note_->subject_->size_ == size_ &&
+        __builtin_memcmp(stencil_old_value(note_), handle_, size_) == 0)
+      return note_->subject_;
+  }
+  return 0;
 }
 
-// The name under which the user finds, after the region, the memory that had this name on entry.
-static inline const char* stencil_last_holder(const stencil_trial* trial_, const char* name_) {
-  for (const stencil_watch* watch_ = trial_->watches_; watch_; watch_ = watch_->next_)
-    if (watch_->kind_ == stencil_handle &&
-        __builtin_strcmp(stencil_first_holder(trial_, watch_->base_, watch_->size_), name_) == 0)
-      return watch_->name_;
-  return name_;
+// The name under which the user finds an array's memory after the region.
+static inline const char* stencil_last_name(const stencil_trial* trial_,
+                                            const stencil_subject* array_) {
+  STENCIL_EACH_NOTE_(note_, trial_) {
+    if (note_->subject_->kind_ != stencil_handle || array_->kind_ == stencil_handle) break;
+    const stencil_subject* first_ =
+        stencil_first_holder(trial_, note_->element_, note_->subject_->size_);
+    if (first_ && array_->base_ && first_->base_ == array_->base_) return note_->subject_->name_;
+  }
+  return array_->name_;
 }
 
 static inline void stencil_append_value(stencil_report* report_, const stencil_trial* trial_,
-                                        const stencil_watch* watch_, const char* bytes_) {
-  const unsigned long size_ = watch_->size_;
-  if (watch_->kind_ == stencil_handle) {
-    STENCIL_APPEND(report_, "what %s was on entry", stencil_first_holder(trial_, bytes_, size_));
-  } else if (watch_->kind_ == stencil_complex) {
+                                        const stencil_subject* subject_, const char* bytes_) {
+  const unsigned long size_ = subject_->size_;
+  if (subject_->kind_ == stencil_handle) {
+    const stencil_subject* first_ = stencil_first_holder(trial_, bytes_, size_);
+    STENCIL_APPEND(report_, "what %s was on entry", first_ ? first_->name_ : "something else");
+  } else if (subject_->kind_ == stencil_complex) {
     stencil_append_real(report_, bytes_, size_ / 2);
     STENCIL_APPEND(report_, " + i * ");
     stencil_append_real(report_, bytes_ + size_ / 2, size_ / 2);
-  } else if (watch_->kind_ == stencil_floating) {
+  } else if (subject_->kind_ == stencil_floating) {
     stencil_append_real(report_, bytes_, size_);
   } else {
-    stencil_append_integer(report_, bytes_, size_, watch_->kind_ == stencil_signed);
+    stencil_append_integer(report_, bytes_, size_, subject_->kind_ == stencil_signed);
   }
 }
 
-static inline void stencil_append_place(stencil_report* report_, const stencil_watch* watch_,
-                                        unsigned long point_) {
-  const int rank_ = watch_->rank_;
-  if (watch_->nested_) {
-    for (int axis_ = 0; axis_ < rank_; ++axis_)
-      STENCIL_APPEND(report_, "[%ld]", stencil_watched_index(watch_, point_, axis_));
-    return;
+// A flat array's subscript, and its index along each of the axes that were found in it.
+static inline void stencil_append_offset(stencil_report* report_, const stencil_subject* array_,
+                                         long offset_) {
+  long index_[STENCIL_MOST_AXES], above_ = __LONG_MAX__;
+  STENCIL_APPEND(report_, "[%ld]", offset_);
+  for (int axis_ = 0; axis_ < array_->axes_; ++axis_) {
+    index_[axis_] = array_->origin_[axis_];
+    offset_ -= index_[axis_] * array_->strides_[axis_];
   }
-  if (rank_ > 0 && !watch_->places_)
-    STENCIL_APPEND(report_, "[%ld]", stencil_watched_offset(watch_, point_));
-  for (int axis_ = 0; (rank_ > 1 || watch_->places_) && axis_ < rank_; ++axis_)
-    STENCIL_APPEND(report_, "%s%ld%s", axis_ ? ", " : ", index (",
-                   stencil_watched_index(watch_, point_, axis_), axis_ + 1 < rank_ ? "" : ")");
+  for (int round_ = 0; round_ < array_->axes_; ++round_) {
+    int next_ = -1;
+    for (int axis_ = 0; axis_ < array_->axes_; ++axis_)
+      if (array_->strides_[axis_] > 0 && array_->strides_[axis_] < above_ &&
+          (next_ < 0 || array_->strides_[axis_] > array_->strides_[next_]))
+        next_ = axis_;
+    if (next_ < 0) break;
+    above_ = array_->strides_[next_];
+    index_[next_] += stencil_floor_div(offset_, above_);
+    offset_ -= stencil_floor_div(offset_, above_) * above_;
+  }
+  for (int axis_ = 0; array_->axes_ > 1 && axis_ < array_->axes_; ++axis_)
+    STENCIL_APPEND(report_, "%s%ld%s", axis_ ? ", " : ", index (", index_[axis_],
+                   axis_ + 1 < array_->axes_ ? "" : ")");
+}
+
+// Each `[]` in the name takes a subscript.
+static inline void stencil_append_place(stencil_report* report_, const stencil_trial* trial_,
+                                        const stencil_note* note_) {
+  const stencil_subject* subject_ = note_->subject_;
+  const long* subscript_ = stencil_subscripts(note_);
+  for (const char* letter_ = subject_->rank_ ? subject_->name_
+                                             : stencil_last_name(trial_, subject_);
+       *letter_; ++letter_) {
+    STENCIL_APPEND(report_, "%c", *letter_);
+    if (subject_->rank_ && letter_[0] == '[' && letter_[1] == ']')
+      STENCIL_APPEND(report_, "%ld", *subscript_++);
+  }
+  if (subject_->base_ && subject_->kind_ != stencil_handle)
+    stencil_append_offset(report_, subject_,
+                          (note_->element_ - subject_->base_) / (long)subject_->size_);
 }
 
 __attribute__((__cold__)) static inline void stencil_report_difference(const stencil_trial* trial_,
-                                                                       const stencil_watch* watch_,
-                                                                       unsigned long point_) {
-  static stencil_kernel_set reported_;
-  const char* kernel_ = trial_->entry_->kernel_;
+                                                                       const stencil_note* note_) {
+  static stencilcc_kernel_set reported_;
   stencil_report report_ = {"", 0};
-  STENCIL_APPEND(&report_, "stencilcc: error: %s differs from its original at %s", kernel_,
-                 watch_->rank_ ? stencil_last_holder(trial_, watch_->name_) : watch_->name_);
-  stencil_append_place(&report_, watch_, point_);
+  STENCIL_APPEND(&report_, "stencilcc: error: %s differs from its original at ", trial_->kernel_);
+  stencil_append_place(&report_, trial_, note_);
   STENCIL_APPEND(&report_, "\n  original: ");
-  stencil_append_value(
-      &report_, trial_, watch_,
-      stencil_watched_element(watch_, point_, stencil_watched_offset(watch_, point_)));
+  stencil_append_value(&report_, trial_, note_->subject_, note_->element_);
   STENCIL_APPEND(&report_, "\n  tuned:    ");
-  stencil_append_value(&report_, trial_, watch_, watch_->tuned_ + point_ * watch_->size_);
+  stencil_append_value(&report_, trial_, note_->subject_, stencil_tuned_value(note_));
 #ifdef STENCIL_STRICT
-  stencil_dprintf(2, "%s\n", report_.text_);
+  stencilcc_dprintf(2, "%s\n", report_.text_);
   __builtin_abort();
 #endif
-  if (stencil_add_kernel(&reported_, kernel_)) stencil_dprintf(2, "%s\n", report_.text_);
+  if (stencilcc_add_kernel(&reported_, trial_->kernel_))
+    stencilcc_dprintf(2, "%s\n", report_.text_);
 }
 
 static inline void stencil_report_agreement(const char* kernel_, unsigned long values_) {
-  static stencil_kernel_set reported_;
-  if (!stencil_add_kernel(&reported_, kernel_)) return;
-  const char* wanted_ = stencil_getenv("STENCIL_VERIFY_LOG");
+  static stencilcc_kernel_set reported_;
+  if (!stencilcc_add_kernel(&reported_, kernel_)) return;
+  const char* wanted_ = stencilcc_getenv("STENCIL_VERIFY_LOG");
   if (wanted_ && *wanted_ && __builtin_strcmp(wanted_, "0") != 0)
-    stencil_dprintf(2, "stencilcc: note: %s agrees with its original in %lu value%s\n", kernel_,
-                    values_, values_ == 1 ? "" : "s");
+    stencilcc_dprintf(2, "stencilcc: note: %s agrees with its original in %lu value%s\n", kernel_,
+                      values_, values_ == 1 ? "" : "s");
 }
 
 static inline void stencil_compare(const stencil_trial* trial_) {
-  const stencil_watch* first_ = 0;
-  unsigned long first_point_ = 0;
   unsigned long values_ = 0;
-  for (const stencil_watch* watch_ = trial_->watches_; watch_; watch_ = watch_->next_) {
-    // The boxes of one field are neighbours in the list, but in no order.
-    if (first_ && watch_->base_ != first_->base_) break;
-    if (watch_->comparison_ == stencil_uncompared) continue;
-    if (watch_->kind_ != stencil_handle) values_ += watch_->count_;
-    const unsigned long point_ = stencil_each(watch_, stencil_differs);
-    if (point_ == watch_->count_ || (first_ && stencil_watched_offset(first_, first_point_) <=
-                                                   stencil_watched_offset(watch_, point_)))
-      continue;
-    first_ = watch_;
-    first_point_ = point_;
+  STENCIL_EACH_NOTE_(note_, trial_) {
+    if (note_->subject_->comparison_ == stencil_uncompared) continue;
+    values_ += note_->subject_->kind_ != stencil_handle;
+    if (!stencil_differs(note_)) continue;
+    stencil_report_difference(trial_, note_);
+    return;
   }
-  if (first_)
-    stencil_report_difference(trial_, first_, first_point_);
-  else
-    stencil_report_agreement(trial_->entry_->kernel_, values_);
+  stencil_report_agreement(trial_->kernel_, values_);
 }
 
-static inline void stencil_end_trial(stencil_trial* trial_) {
+static inline void stencil_end_trial(stencilcc_watch* watch_) {
+  stencil_trial* trial_ = (stencil_trial*)watch_->state_[0];
   if (trial_->has_run_) stencil_compare(trial_);
-  while (trial_->watches_) {
-    stencil_watch* next_ = trial_->watches_->next_;
-    __builtin_free(trial_->watches_);
-    trial_->watches_ = next_;
+  while (trial_->subjects_) {
+    stencil_subject* next_ = trial_->subjects_->next_;
+    __builtin_free(trial_->subjects_);
+    trial_->subjects_ = next_;
   }
+  __builtin_free(trial_->notes_);
+  __builtin_free(trial_->marks_);
+  __builtin_free(trial_);
 }
 
-// The results are compared when the block is left, however the original code leaves it.
-#define STENCIL_TRIAL(name, entry) \
-  stencil_trial name __attribute__((__cleanup__(stencil_end_trial), __unused__)) = {entry, 0, 0}
+// Declares the trial, in a function that notes the stores.
+#define STENCIL_TRIAL(watch)                                                \
+  stencil_trial* const stencil_trial_ = stencil_start_trial(watch, &entry); \
+  if (!stencil_trial_) return stencil_give_up(0, &entry)
+
+static inline stencil_trial* stencil_start_trial(stencilcc_watch* watch_, stencil_entry* entry_) {
+  const stencil_trial empty_ = {entry_->kernel_, 0, 0, 0, 0, 0, 0, 0, 0};
+  if (stencilcc_is_switched_off(entry_->kernel_)) entry_->ready_ = 0;
+  if (!watch_->end_ && (watch_->state_[0] = __builtin_malloc(sizeof empty_))) {
+    *(stencil_trial*)watch_->state_[0] = empty_;
+    watch_->end_ = stencil_end_trial;
+  }
+  return (stencil_trial*)watch_->state_[0];
+}
 
 #endif

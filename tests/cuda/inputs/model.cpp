@@ -72,7 +72,7 @@ void add_count(int n, const int& count, double* a) {
 
 #pragma stencil kernel
 void spread_last(int n, const std::vector<double>& from, double* a) {
-  const double last = from.back();
+  const double last = *from.rbegin();
   for (int i = 0; i < n; ++i) a[i] = last;
 }
 

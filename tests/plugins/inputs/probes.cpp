@@ -17,11 +17,11 @@ Verdict always(Dependences&, const Loop&, const Scope&) { return {}; }
 // Its blocks are filled with a pattern, so that a copy that is left out shows.
 constexpr const char* traced = R"(
 static inline void traced(const char* what) {
-  if (stencil_getenv("PROBE_TRACE")) stencil_dprintf(2, "%s\n", what);
+  if (stencilcc_getenv("PROBE_TRACE")) stencilcc_dprintf(2, "%s\n", what);
 }
 static inline void* traced_allocate(unsigned long bytes) {
   static int calls;
-  const char* refused = stencil_getenv("PROBE_REFUSE");
+  const char* refused = stencilcc_getenv("PROBE_REFUSE");
   if (refused && ++calls == *refused - '0') return 0;
   traced("allocate");
   return __builtin_memset(__builtin_malloc(bytes), 0x55, bytes);

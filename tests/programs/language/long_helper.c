@@ -1,7 +1,6 @@
-// A long helper on one point's slices stays a call, unless the slices are of work arrays.
+// A long helper takes one point's slices, of the caller's arrays and of work arrays.
 // expect: parallel
-// output: relax(blocks[j][i], values[j][i], j * 0.01);
-// output: relax(blocks[0][0], &flat[5 * n], 0.02);
+
 // output: work[4] -=
 #include "case.h"
 

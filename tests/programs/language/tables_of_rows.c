@@ -1,5 +1,5 @@
 // expect: parallel
-// output: stencil_rows_distinct
+// output: STENCIL_TABLE(a,
 // explain: which are used is not known
 // Rows that are allocated one by one, between those of other tables and in any order.
 // cuda: refused pointers that a GPU cannot follow

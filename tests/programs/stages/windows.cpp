@@ -4,7 +4,7 @@
 // gridtools: explain rhs is k_cached, with fill [
 // gridtools: explain column is k_cached, with fill, with flush
 // gridtools: explain wind is k_cached, with fill
-// gridtools: output GT_DECLARE_TMP(Real, upper
+// gridtools: output GT_DECLARE_TMP(double, upper
 #include <vector>
 
 #include "case.h"

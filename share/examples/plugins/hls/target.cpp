@@ -1,8 +1,8 @@
 // A target: C++ for FPGA high-level synthesis, with the pragmas of Vitis HLS.
 //
-// Each region becomes a top function. In its place the host makes the entry checks, obtains the
-// work arrays and calls it. Ports cannot be exchanged, so a loop that swaps arrays stays on the
-// host, and the nests in it become top functions.
+// Each region becomes a top function. Its kernel function, on the host, makes the entry checks,
+// obtains the work arrays and calls it. Ports cannot be exchanged, so a loop that swaps arrays
+// stays on the host, and the nests in it become top functions.
 #include <algorithm>
 
 #include "top.h"
@@ -42,14 +42,6 @@ void check_support(const Region& region) {
         if (const std::string cause = obstacle(region, node); !cause.empty())
           refuse(region, stmt.location, cause);
       });
-  });
-}
-
-// A top function can call nothing of the user's, so it takes the helper's own statements.
-void open_calls(Region& region) {
-  innermost_first(region.body, nullptr, [](Block& block, const Scope&) {
-    for (std::size_t n = block.size(); n-- > 0;)
-      if (kept_call(block[n])) replace(block, n, Block(block[n].as<If>()->then_body));
   });
 }
 
@@ -106,8 +98,8 @@ int form_launches(const Region& region, Block& block) {
 class HostPrinter : public StatementPrinter {
  public:
   HostPrinter(const Region& region, const Dialect& dialect, Names& names, const WorkSpace& work,
-              TopFunctions& tops, bool casts)
-      : StatementPrinter(region, dialect, names), work_(&work), tops_(&tops), casts_(casts) {}
+              TopFunctions& tops)
+      : StatementPrinter(region, dialect, names), work_(&work), tops_(&tops) {}
 
  private:
   std::string statement(const Stmt& stmt) override {
@@ -132,52 +124,32 @@ class HostPrinter : public StatementPrinter {
     const std::string address = symbol.role == Role::External && !symbol.address.empty()
                                     ? symbol.address
                                     : (symbol.is_field() ? "" : "&") + name;
-    return casts_ ? "(" + print_.type(parameter.type) + "*)(" + address + ")" : address;
+    return symbol.nested && symbol.axes.size() > 1
+               ? "(" + print_.type(parameter.type) + "*)" + address
+               : address;
   }
 
   const WorkSpace* work_;
   TopFunctions* tops_;
-  bool casts_;
 };
 
-std::string print_instance(const Instance& instance, const Dialect& dialect, Names names,
-                           const std::string& entry, TopFunctions& tops) {
-  Region region = instance.region;
-  open_calls(region);
+Body print_host_code(Function& function, const Dialect& dialect, TopFunctions& tops) {
+  Region region = function.kernel->region;
   check_support(region);
-  const ExpressionPrinter print(region, dialect, names);
-  const std::string checks = print_entry_checks(region, print, names, entry).text;
-  const WorkSpace work = print_work_space(region, print, names, entry);
+  Names& names = function.names;
+  const WorkSpace work = print_work_space(region, ExpressionPrinter(region, dialect, names), names);
   if (form_launches(region, region.body) == 0 && has_loop(region.body))
     refuse(region, region.location, "its innermost loops swap arrays; swap them between the nests");
-  // The new code may hide what only the checks and the original refer to.
-  Names inner(dialect);
-  inner.inherit(names);
-  inner.reserve(region);
-  for (const Symbol& symbol : region.symbols) inner.reserve(symbol.address);
-  // Without `if constexpr`, each instantiation's call must compile in all the others.
-  const bool casts = !instance.condition.empty() && !dialect.if_constexpr;
-  return checks + work.text + "if (stencil_ready(&" + entry + ")) {\n" +
-         HostPrinter(region, dialect, inner, work, tops, casts).block(region.body) +
-         "stencil_leave(&" + entry + ");\n}";
+  return {.after_guard = work.text,
+          .statements = HostPrinter(region, dialect, names, work, tops).block(region.body)};
 }
 
-Code emit(const Input& input) {
+Code emit(Input& input) {
   TopFunctions tops(input.dialect);
   Code code;
-  for (const Site& site : input.sites) {
-    Names names = names_at(site, input.dialect);
-    SiteParts parts{.entry = names.fresh("entry")};
-    for (const Instance& instance : site.instances)
-      parts.tuned.push_back(print_instance(instance, input.dialect, names, parts.entry, tops));
-    code.sites.push_back(print_site(site, input.dialect, parts));
-  }
-  if (input.dialect.cplusplus) {
-    code.preamble = tops.definitions();
-  } else {
-    code.preamble = "\n" + tops.declarations() + "\n";
-    code.callee = tops.definitions();
-  }
+  for (Function& function : input.functions)
+    code.bodies.push_back(print_host_code(function, input.dialect, tops));
+  code.definitions = tops.definitions();
   return code;
 }
 
@@ -205,6 +177,7 @@ const bool target_added = add_target({
     .header = "stencil/runtime.h",
     .cflags = {"-ffp-contract=off", "-Wno-unknown-pragmas"},
     .emit = emit,
+    .writes_cplusplus = true,
 });
 
 }  // namespace

@@ -122,19 +122,13 @@ std::string interface(const Region& region, const std::vector<Parameter>& parame
   return masters + registers + "#pragma HLS interface mode=s_axilite port=return\n";
 }
 
-void add_headers(const Region& top, std::set<std::string>& headers) {
-  const auto add_for = [&](const Type& type) {
-    if (type.spelling == "size_t") headers.insert("stddef.h");
-  };
-  for (const Symbol& symbol : top.symbols) add_for(symbol.type);
-  visit(top.body, [&](const Stmt& stmt) {
-    if (stmt.as<Assert>()) headers.insert("assert.h");
+bool has_calls(const Block& body) {
+  bool has = false;
+  visit(body, [&](const Stmt& stmt) {
     for (const Expr* expr : expressions(stmt))
-      visit(*expr, [&](const Expr& node) {
-        add_for(node->type);
-        if (node->op == Op::Call) headers.insert("stencil/numbers.h");
-      });
+      has = has || any(*expr, [](const Expr& node) { return node->op == Op::Call; });
   });
+  return has;
 }
 
 }  // namespace
@@ -147,27 +141,19 @@ std::string listed(const std::vector<std::string>& items) {
 
 Launcher TopFunctions::add(Region region, const Stmt& launch) {
   plan_ports(region, launch);
-  // A top function cannot be a template, so it is outlined as from C, where types lose their names.
-  const Dialect as_c{.cplusplus = false, .macros = source_->macros};
-  const Dialect dialect{.macros = source_->macros};
+  const Dialect& dialect = *dialect_;
   Names names(dialect);
-  const Outline top = outline(region, launch, as_c, names);
+  const Outline top = outline(region, launch, names);
   const Block& body = top.region.body[0].as<Launch>()->body;
   Needs needs;
   top.add_needs(body, needs);
   const Launcher result{names_.fresh(in_ascii(region.kernel) + "_top"), top.in_order(needs)};
-  add_headers(top.region, headers_);
+  has_calls_ = has_calls_ || has_calls(body);
 
   const ExpressionPrinter print(top.region, dialect, names);
-  const ExpressionPrinter print_c(top.region, as_c, names);
   std::vector<std::string> own;
-  std::vector<std::string> in_c;
-  for (const Parameter& parameter : result.parameters) {
+  for (const Parameter& parameter : result.parameters)
     own.push_back(declarator(parameter, print.type(parameter.type)));
-    in_c.push_back(declarator(parameter, print_c.type(on_host(parameter.type, as_c))));
-  }
-  declarations_ +=
-      "void " + result.function + "(" + (in_c.empty() ? "void" : listed(in_c)) + ");\n";
   definitions_ += "\nextern \"C\" void " + result.function + "(" + listed(own) + ") {\n" +
                   interface(region, result.parameters) + "\n" + print_constants(print, needs) +
                   TopPrinter(top.region, dialect, names).block(body) + "}\n";
@@ -175,9 +161,7 @@ Launcher TopFunctions::add(Region region, const Stmt& launch) {
 }
 
 std::string TopFunctions::definitions() const {
-  std::string text;
-  for (const std::string& name : headers_) text += "#include <" + name + ">\n";
-  return text + definitions_ + "\n";
+  return (has_calls_ ? "#include <stencil/numbers.h>\n" : "") + definitions_;
 }
 
 }  // namespace hls

@@ -12,21 +12,21 @@ inline bool is_buffer(const stencilcc::ir::Symbol& symbol) {
 
 class TopFunctions {
  public:
-  explicit TopFunctions(const stencilcc::ir::Dialect& source) : source_(&source), names_(source) {}
+  explicit TopFunctions(const stencilcc::ir::Dialect& dialect)
+      : dialect_(&dialect), names_(dialect) {}
 
   // Adds one that does the work of a Launch.
   stencilcc::emitters::Launcher add(stencilcc::ir::Region region,
                                     const stencilcc::ir::Stmt& launch);
 
-  [[nodiscard]] std::string definitions() const;                                   // In C++.
-  [[nodiscard]] const std::string& declarations() const { return declarations_; }  // In C.
+  [[nodiscard]] std::string definitions() const;
 
  private:
-  const stencilcc::ir::Dialect* source_;
+  const stencilcc::ir::Dialect* dialect_;
   stencilcc::emitters::Names names_;
-  std::set<std::string> headers_;
+  bool has_calls_ = false;
+
   std::string definitions_;
-  std::string declarations_;
 };
 
 // With commas between them.

@@ -405,7 +405,7 @@ class Slider {
 
   void run(Block& block, const Scope& scope) {
     for (Stmt& stmt : block) {
-      if (kept_call(stmt) || (stmt.as<Loop>() && stream(stmt, scope))) continue;
+      if (stmt.as<Call>() || (stmt.as<Loop>() && stream(stmt, scope))) continue;
       const auto inner = blocks(stmt);
       for (std::size_t side = 0; side < inner.size(); ++side)
         run(*inner[side], inside(scope, stmt, side));
@@ -424,7 +424,7 @@ class Slider {
           return Verdict::no("the bounds of " + name + " depend on another counter");
     }
     bool has_call = false;
-    visit(nest.back()->body, [&](const Stmt& stmt) { has_call = has_call || kept_call(stmt); });
+    visit(nest.back()->body, [&](const Stmt& stmt) { has_call = has_call || stmt.as<Call>(); });
     // An assertion may be what keeps a read within its array.
     if (has_call || has_effects(nest.back()->body))
       return Verdict::no("the loop holds a call or an assertion");

@@ -1,21 +1,17 @@
-// What a region's code on the host calls. Valid as C99 and as C++11.
+// What a region's code on the host calls.
 #ifndef STENCIL_CUDA_CALLS_H
 #define STENCIL_CUDA_CALLS_H
 #pragma GCC system_header
 
-#include "../entry.h"
+#include "../guard.h"
 
 // nvcc 13.0 stops at a vector of a struct without a tag.
 typedef struct stencil_axis {
   long first_, last_, stride_;
 } stencil_axis;
 
-#ifdef __cplusplus
 // Each .cu file has a definition, and the linker keeps one.
 #define STENCIL_CUDA_CALL extern "C" inline __attribute__((__used__))
-#else
-#define STENCIL_CUDA_CALL extern
-#endif
 
 // Before a region is entered, these say how it uses each span of memory: it reads it, may store
 // anywhere in it, stores to all of a box, or only has work space there.
@@ -31,24 +27,20 @@ STENCIL_CUDA_CALL void* stencil_on_device(stencil_entry*, stencil_span);
 STENCIL_CUDA_CALL void stencil_fetch(stencil_entry*, void*, const void*, unsigned long);
 STENCIL_CUDA_CALL void stencil_leave_device(stencil_entry*);
 
-// Both stop the program if one of the pointers is to a device's memory. The second is for the
-// original code, and brings home its arrays that are kept on the device.
-STENCIL_CUDA_CALL void stencil_expect_on_host(stencil_entry*, const char*, const void* const*, int);
-STENCIL_CUDA_CALL void stencil_return_to_host(stencil_entry*, const char*, const void* const*, int);
+// After a refusal: brings home what the entry cannot tell that the original code leaves alone.
+STENCIL_CUDA_CALL void stencil_refuse_device(stencil_entry*);
+// The host's own code uses an array, as boundary.h lists. Returns whether the kernel may still run.
+STENCIL_CUDA_CALL int stencil_host_uses(const char*, const char*, const void*, int, int);
 
-#define STENCIL_WITH_POINTERS_(function, entry, ...)                                            \
-  do {                                                                                          \
-    const void* const stencil_pointers_[] = {__VA_ARGS__};                                      \
-    function(entry, #__VA_ARGS__, stencil_pointers_, sizeof stencil_pointers_ / sizeof(void*)); \
+// The arrays that subscripts are read from must stay as they are.
+#define STENCIL_APART_FROM(entry, ...)                                                     \
+  do {                                                                                     \
+    const stencil_span stencil_spans_[] = {__VA_ARGS__};                                   \
+    for (size_t stencil_n_ = 1; stencil_n_ < STENCIL_COUNT_(stencil_spans_); ++stencil_n_) \
+      if (stencil_spans_meet(stencil_spans_[0], stencil_spans_[stencil_n_]))               \
+        stencil_fail(entry, stencil_spans_[0].name_, " overlaps ",                         \
+                     stencil_spans_[stencil_n_].name_);                                    \
   } while (0)
-#define STENCIL_EXPECT_ON_HOST(...) STENCIL_WITH_POINTERS_(stencil_expect_on_host, __VA_ARGS__)
-#define STENCIL_RETURN_TO_HOST(...) STENCIL_WITH_POINTERS_(stencil_return_to_host, __VA_ARGS__)
-
-// That line of the kernel, which stays on the host, may hand the array on, or touch it itself.
-#define STENCIL_HOST_MAY_USE(entry, array, line) stencil_host_may_use(entry, #array, array, line, 0)
-#define STENCIL_HOST_MAY_TOUCH(entry, array, line) \
-  stencil_host_may_use(entry, #array, array, line, 1)
-STENCIL_CUDA_CALL void stencil_host_may_use(stencil_entry*, const char*, const void*, int, int);
 
 static inline stencil_axis stencil_along(long first_, long last_, long stride_) {
   const stencil_axis axis_ = {first_, last_, stride_};
@@ -88,15 +80,13 @@ static inline void stencil_reach(stencil_span* span_, long offset_) {
       *span_, stencil_make_span(span_->name_, span_->base_, span_->size_, offset_, offset_));
 }
 
-// A member of the first item, where the items that `address` points to are at `device`.
-#define STENCIL_MEMBER(device, address, ...) ((void*)&((__typeof__(&*(address)))device)__VA_ARGS__)
-
 // The value of an element that is on the device, once all launches so far are done.
-#define STENCIL_FETCH(entry, type, element)                          \
-  (__extension__({                                                   \
-    type stencil_value_;                                             \
-    stencil_fetch(entry, &stencil_value_, &(element), sizeof(type)); \
-    stencil_value_;                                                  \
-  }))
+template <class Element>
+Element stencil_fetched(stencil_entry* entry, const Element& element) {
+  Element value;
+  stencil_fetch(entry, &value, &element, sizeof value);
+  return value;
+}
+#define stencil_fetch_element(...) stencil_fetched(&entry, __VA_ARGS__)
 
 #endif

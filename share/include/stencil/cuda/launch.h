@@ -127,7 +127,7 @@ class slabs {
 
 // With STENCIL_CUDA_WAIT=1 in the environment, a fault is found at the launch that made it.
 inline bool waits_for_each_launch() {
-  static const char* const setting = stencil_getenv("STENCIL_CUDA_WAIT");
+  static const char* const setting = stencilcc_getenv("STENCIL_CUDA_WAIT");
   return setting && setting[0] == '1';
 }
 

@@ -19,7 +19,7 @@ using address = unsigned long;
 using subject = const char*;
 
 [[noreturn]] inline void stop(subject who, const char* what, const char* why) {
-  stencil_dprintf(2, "stencilcc: error: %s: %s: %s\n", who, what, why);
+  stencilcc_dprintf(2, "stencilcc: error: %s: %s: %s\n", who, what, why);
   __builtin_abort();
 }
 

@@ -15,9 +15,9 @@ struct stencil_stretch {
   const void* start_;
   unsigned long bytes_;
 };
-extern int stencil_process(void) STENCIL_SYMBOL("getpid");
+extern int stencil_process(void) STENCILCC_SYMBOL("getpid");
 extern long stencil_read_process(int, const stencil_stretch*, unsigned long, const stencil_stretch*,
-                                 unsigned long, unsigned long) STENCIL_SYMBOL("process_vm_readv");
+                                 unsigned long, unsigned long) STENCILCC_SYMBOL("process_vm_readv");
 
 namespace stencilcc::cuda {
 
@@ -270,25 +270,27 @@ inline void stencil_works_in(stencil_entry* entry, stencil_span span) {
   stencilcc::cuda::call::of(entry).use_of(span);
 }
 
-inline void stencil_host_may_use(stencil_entry* entry, const char* name, const void* array,
-                                 int line, int touches) {
-  using namespace stencilcc::cuda;
-  if (!array || why_no_device()) return;
+namespace stencilcc::cuda {
+
+inline void warn_of_host_use(const char* kernel, const char* name, const void* array, int line,
+                             bool touches) {
   const auto place = reinterpret_cast<address>(array);
   const std::lock_guard<std::mutex> held(residents::all().lock);
   const bool is_kept = residents::all().holding(place);
-  static stencil_kernel_set warned;
-  if ((!is_kept && !(touches && memory_at(entry->kernel_, place) == cudaMemoryTypeDevice)) ||
-      !stencil_add_kernel(&warned, entry->kernel_))
+  static stencilcc_kernel_set warned;
+  if ((!is_kept && !(touches && memory_at(kernel, place) == cudaMemoryTypeDevice)) ||
+      !stencilcc_add_kernel(&warned, kernel))
     return;
-  stencil_dprintf(
+  stencilcc_dprintf(
       2, "stencilcc: warning: %s is on the device, but line %d of %s may use it on the host%s\n",
-      name, line, entry->kernel_,
+      name, line, kernel,
       is_kept ? "; put stencil_update_host and stencil_update_device around that line" : "");
 #ifdef STENCIL_STRICT
   __builtin_abort();
 #endif
 }
+
+}  // namespace stencilcc::cuda
 
 inline int stencil_starts_scan(stencil_entry* entry, stencil_span* span, const void* const* inputs,
                                int count) {
@@ -343,36 +345,32 @@ inline void stencil_leave_device(stencil_entry* entry) {
   stencil_leave(entry);
 }
 
-inline void stencil_expect_on_host(stencil_entry* entry, const char* names,
-                                   const void* const* pointers, int count) {
-  stencilcc::cuda::expect_on_host(entry->kernel_,
-                                  "the host must read sizes and constants through these, but one "
-                                  "points to the GPU's memory",
-                                  names, pointers, count);
-  auto& all = stencilcc::cuda::residents::all();
-  const std::lock_guard<std::mutex> held(all.lock);
-  for (int n = 0; n < count; ++n) {
-    const auto place = reinterpret_cast<unsigned long>(pointers[n]);
-    if (!all.holding(place)) continue;
-    stencil_fail(entry, "the host must read through ", names, ", but one is kept on the device");
-    all.hand_to_host(entry->kernel_, place, place + 1);
-  }
+inline void stencil_refuse_device(stencil_entry* entry) {
+  if (!entry->held_) stencil_host_uses(entry->kernel_, "", nullptr, stencilcc_falls_back, -1);
 }
 
-inline void stencil_return_to_host(stencil_entry* entry, const char* names,
-                                   const void* const* pointers, int count) {
+inline int stencil_host_uses(const char* kernel, const char* name, const void* array, int use,
+                             int line) {
   using namespace stencilcc::cuda;
-  if (why_no_device()) return;
-  expect_on_host(entry->kernel_,
-                 "its original code cannot run, as one of these is in the GPU's memory", names,
-                 pointers, count);
-  wait(entry->kernel_);
-  const std::lock_guard<std::mutex> held(residents::all().lock);
-  if (!entry->held_) residents::all().hand_to_host(entry->kernel_, 0, ~0UL);
-  for (int n = 0; n < count; ++n) {
-    const auto place = reinterpret_cast<address>(pointers[n]);
-    residents::all().hand_to_host(entry->kernel_, place, place + 1);
+  const auto place = reinterpret_cast<address>(array);
+  if (why_no_device() || (!array && line >= 0)) return 1;
+  if (use == stencilcc_passes_on || use == stencilcc_touches) {
+    warn_of_host_use(kernel, name, array, line, use == stencilcc_touches);
+    return 1;
   }
+  expect_on_host(kernel,
+                 use == stencilcc_falls_back
+                     ? "its original code cannot run, as this is in the GPU's memory"
+                     : "the host must read sizes and constants through this, but it points to the "
+                       "GPU's memory",
+                 name, &array, 1);
+  if (use == stencilcc_falls_back) wait(kernel);
+  const std::lock_guard<std::mutex> held(residents::all().lock);
+  if (use == stencilcc_reads_through && !residents::all().holding(place)) return 1;
+  if (use == stencilcc_reads_through)
+    stencilcc_warn(kernel, "the host must read through ", name, ", but it is kept on the device");
+  residents::all().hand_to_host(kernel, place, array ? place + 1 : ~0UL);
+  return 0;
 }
 
 #endif

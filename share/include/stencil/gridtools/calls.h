@@ -56,12 +56,23 @@ static inline void stencil_check_reach(const stencil_memory* memory_, int user_,
       stencil_fail(entry_, "the GPU cannot reach all of ", names_, "; use cudaMallocManaged");
       return;
     }
-    stencil_dprintf(2,
-                    "stencilcc: error: %s must run code on the host, which cannot reach all of %s; "
-                    "use cudaMallocManaged\n",
-                    entry_->kernel_, names_);
+    stencilcc_dprintf(
+        2,
+        "stencilcc: error: %s must run code on the host, which cannot reach all of %s; "
+        "use cudaMallocManaged\n",
+        entry_->kernel_, names_);
     __builtin_abort();
   }
+}
+
+// The host's own code uses an array, as boundary.h lists.
+#define stencil_host_uses(kernel, name, array, use, line) \
+  stencil_expect_on_host(&STENCIL_MEMORY, kernel, name, array)
+static inline int stencil_expect_on_host(const stencil_memory* memory_, const char* kernel_,
+                                         const char* name_, const void* array_) {
+  stencil_entry entry_ = stencil_enter(kernel_, 0);
+  stencil_check_reach(memory_, stencil_for_host, &entry_, name_, &array_, 1);
+  return 1;
 }
 
 // Work space, which both the host and the backend can reach

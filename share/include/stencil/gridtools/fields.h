@@ -21,8 +21,8 @@ class domain {
   domain(long ni, long nj, long nk, decltype(with_temporaries) fits = stencil_domain_fits)
       : ni_(ni), nj_(nj), nk_(nk) {
     if (fits(&memory, ni, nj, nk)) return;
-    stencil_dprintf(2, "stencilcc: error: %ld x %ld x %ld points are too many for GridTools\n", ni,
-                    nj, nk);
+    stencilcc_dprintf(2, "stencilcc: error: %ld x %ld x %ld points are too many for GridTools\n",
+                      ni, nj, nk);
     __builtin_abort();
   }
 

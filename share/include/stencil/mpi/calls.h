@@ -4,16 +4,13 @@
 #pragma GCC system_header
 
 // The entry checks see a block as all of its memory, whatever global indices are used.
-#undef STENCIL_SPAN
-#define STENCIL_SPAN(address, when, first, last)                                    \
-  ((when) ? stencil_span_on_rank(#address, address, sizeof *(address), first, last) \
-          : stencil_make_span(#address, 0, 0, 0, 0))
+#undef STENCIL_ADJUST_VIEW
+#define STENCIL_ADJUST_VIEW(view) stencil_view_on_rank(view)
 
-static inline stencil_span stencil_span_on_rank(const char* name, const volatile void* address,
-                                                unsigned long size, long first, long last) {
-  const stencil_block* block = stencil_split_block(address);
-  return block ? stencil_make_span(name, (unsigned long)block->data, 1, 0, block->bytes)
-               : stencil_make_span(name, (unsigned long)address, size, first, last);
+static inline void stencil_view_on_rank(stencil_view* view) {
+  const stencil_block* block = stencil_split_block((const void*)view->base_);
+  if (block && view->span_.begin_ != view->span_.end_)
+    view->span_ = stencil_make_span(view->name_, (unsigned long)block->data, 1, 0, block->bytes);
 }
 
 static inline stencil_call stencil_begin(stencil_entry* entry, int dimensions, int reductions) {
@@ -37,8 +34,8 @@ __attribute__((__cold__)) static inline void stencil_refuse_block(const char* ke
                                                                   const char* name,
                                                                   const char* cause) {
   if (block->domain->rank == 0)
-    stencil_dprintf(2, "stencilcc: error: %s cannot take a block for %s: %s\n", kernel, name,
-                    cause);
+    stencilcc_dprintf(2, "stencilcc: error: %s cannot take a block for %s: %s\n", kernel, name,
+                      cause);
   MPI_Barrier(block->domain->comm);
   MPI_Abort(block->domain->comm, 1);
 }
@@ -48,6 +45,17 @@ __attribute__((__cold__)) static inline void stencil_refuse_block(const char* ke
     const stencil_block* stencil_found = stencil_split_block(address);               \
     if (stencil_found) stencil_refuse_block(kernel, stencil_found, #address, cause); \
   } while (0)
+
+// The host's own code uses an array, as boundary.h lists.
+static inline int stencil_host_uses(const char* kernel, const char* name, const void* array,
+                                    int use, int line) {
+  const stencil_block* block = stencil_split_block(array);
+  char cause[64] = "the original code would have to run";
+  if (use != stencilcc_falls_back)
+    __builtin_snprintf(cause, sizeof cause, "line %d uses it outside the loop nests", line);
+  if (block) stencil_refuse_block(kernel, block, name, cause);
+  return 1;
+}
 
 static inline void stencil_forget(stencil_call* call) {
   while (call->fields) {

@@ -57,7 +57,7 @@ static inline int stencil_is_whole(const stencil_field* field) {
 }
 
 static inline stencil_indices stencil_box_in(const stencil_field* field, const stencil_list* ends) {
-  stencil_indices box = stencil_box_of(ends);
+  stencil_indices box = stencil_indices_of(ends);
   for (int axis = 0; field->block && axis < field->axes; ++axis)
     stencil_narrow(&box, axis, 0, field->block->layout.size[axis]);
   return box;

@@ -120,7 +120,7 @@ static inline stencil_field* stencil_given_field(stencil_call* call, const char*
 
 static inline void stencil_is_scratch(stencil_field* field) { field->is_scratch = 1; }
 
-static inline stencil_indices stencil_box_of(const stencil_list* ends) {
+static inline stencil_indices stencil_indices_of(const stencil_list* ends) {
   stencil_indices box = {{0}, {0}};
   for (int axis = 0; axis < ends->count / 2; ++axis) {
     box.first[axis] = ends->at[2 * axis];
@@ -142,14 +142,14 @@ static inline void stencil_narrow(stencil_indices* box, int axis, long first, lo
 }
 
 static inline void stencil_touches(stencil_field* field, stencil_list ends) {
-  const stencil_indices box = stencil_box_of(&ends);
+  const stencil_indices box = stencil_indices_of(&ends);
   if (stencil_points(&box, field->axes) == 0) return;
   stencil_cover(&field->touched, field->is_touched, &box);
   field->is_touched = 1;
 }
 
 static inline void stencil_stores(stencil_field* field, stencil_list ends) {
-  const stencil_indices box = stencil_box_of(&ends);
+  const stencil_indices box = stencil_indices_of(&ends);
   if (stencil_points(&box, field->axes) == 0) return;
   stencil_touches(field, ends);
   stencil_cover(&field->changed, field->stores, &box);

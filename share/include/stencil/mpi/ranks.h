@@ -45,7 +45,7 @@ typedef struct {
 __attribute__((__cold__, __noreturn__)) static inline void stencil_stop(const char* subject,
                                                                         const char* cause) {
   int started = 0, finished = 0;
-  stencil_dprintf(2, "stencilcc: error: %s: %s\n", subject, cause);
+  stencilcc_dprintf(2, "stencilcc: error: %s: %s\n", subject, cause);
   MPI_Initialized(&started);
   MPI_Finalized(&finished);
   if (started && !finished) MPI_Abort(MPI_COMM_WORLD, 1);

@@ -5,9 +5,9 @@
 
 #include "ranks.h"
 
-extern int stencil_on_exit(void (*)(int, void*), void*) STENCIL_SYMBOL("on_exit");
-extern int stencil_process_id(void) STENCIL_SYMBOL("getpid");
-extern int stencil_thread_id(void) STENCIL_SYMBOL("gettid");
+extern int stencil_on_exit(void (*)(int, void*), void*) STENCILCC_SYMBOL("on_exit");
+extern int stencil_process_id(void) STENCILCC_SYMBOL("getpid");
+extern int stencil_thread_id(void) STENCILCC_SYMBOL("gettid");
 
 typedef struct {
   struct stencil_block* blocks;
@@ -45,7 +45,7 @@ static inline int stencil_vote(MPI_Comm comm, const char* subject, long signatur
   }
   if (votes[1] == count) return (int)votes[0];
   if (votes[1] == rank)
-    stencil_dprintf(2, "stencilcc: error: %s cannot run on these ranks: %s\n", subject, refusal);
+    stencilcc_dprintf(2, "stencilcc: error: %s cannot run on these ranks: %s\n", subject, refusal);
   MPI_Barrier(comm);
   return MPI_Abort(comm, 1);
 }

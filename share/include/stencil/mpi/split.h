@@ -3,9 +3,9 @@
 #define STENCIL_MPI_SPLIT_H
 #pragma GCC system_header
 
-extern long stencil_to_long(const char*, char**, int) STENCIL_SYMBOL("strtol");
+extern long stencil_to_long(const char*, char**, int) STENCILCC_SYMBOL("strtol");
 #ifdef _OPENMP
-extern int stencil_levels(void) STENCIL_SYMBOL("omp_get_level");
+extern int stencil_levels(void) STENCILCC_SYMBOL("omp_get_level");
 #else
 static inline int stencil_levels(void) { return 0; }
 #endif
@@ -91,7 +91,7 @@ static inline int stencil_take_given_ranks(stencil_domain* grid) {
   int given[STENCIL_AXES], periods[STENCIL_AXES], place[STENCIL_AXES], count = 0, topology = 0;
   MPI_Topo_test(grid->comm, &topology);
   if (topology == MPI_CART) MPI_Cartdim_get(grid->comm, &count);
-  char* text = stencil_getenv("STENCIL_RANKS");
+  char* text = stencilcc_getenv("STENCIL_RANKS");
   if (count > 0 && count <= STENCIL_AXES) {
     MPI_Cart_get(grid->comm, count, given, periods, place);
   } else if (text && *text) {

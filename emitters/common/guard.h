@@ -1,0 +1,16 @@
+// Prints what is tested when a kernel is entered: see stencil/guard.h.
+#pragma once
+
+#include "emitters/common/expressions.h"
+#include "ir/kernel.h"
+
+namespace stencilcc::emitters {
+
+// A line for each array, and at most two more. `held` is the parameter with the held scalars.
+std::string print_guard(const ir::Kernel& kernel, const ExpressionPrinter& print,
+                        const std::string& held);
+
+// The memory that the guard has found for a field or a scalar, if it has a view.
+std::optional<std::string> span_of(const ir::Kernel& kernel, ir::SymbolId id);
+
+}  // namespace stencilcc::emitters

@@ -1,0 +1,79 @@
+#include "frontend/exact_marks.h"
+
+#include <clang/AST/ASTLambda.h>
+#include <clang/AST/ExprCXX.h>
+#include <clang/AST/TypeLoc.h>
+#include <clang/Lex/Lexer.h>
+
+namespace stencilcc::frontend {
+namespace {
+
+const clang::FunctionDecl* pattern_of(const clang::FunctionDecl* function) {
+  const clang::FunctionDecl* pattern = function->getTemplateInstantiationPattern();
+  return pattern ? pattern : function;
+}
+
+// Where its attribute goes: before a function, or after a lambda's parameters.
+std::optional<Position> attribute_place(const Unit& unit, const clang::FunctionDecl* function) {
+  const auto* body = llvm::dyn_cast_or_null<clang::CompoundStmt>(function->getBody());
+  if (!body || !body->getLBracLoc().isFileID() || !unit.is_in_file(body->getLBracLoc()))
+    return std::nullopt;
+  if (clang::isLambdaCallOperator(function)) {
+    const clang::FunctionTypeLoc type = function->getFunctionTypeLoc();
+    const clang::SourceLocation close = type ? type.getRParenLoc() : clang::SourceLocation();
+    if (close.isInvalid() || !close.isFileID()) return std::nullopt;
+    const Position after = close.getRawEncoding() + 1;
+    // Compilers disagree on where it stands among the specifiers.
+    const llvm::StringRef next = unit.text({unit.next_code(after), unit.next_code(after) + 1});
+    return unit.text({after - 1, after}) == ")" && (next == "{" || next == "-")
+               ? std::optional(after)
+               : std::nullopt;
+  }
+  clang::SourceLocation start = function->getInnerLocStart();
+  if (start.isMacroID() &&
+      !clang::Lexer::isAtStartOfMacroExpansion(start, unit.sources, unit.context.getLangOpts()))
+    return std::nullopt;
+  return unit.position(start);
+}
+
+bool has_arithmetic(const clang::Stmt* stmt) {
+  if (const auto* expr = llvm::dyn_cast<clang::Expr>(stmt);
+      expr && !expr->getType().isNull() &&
+      (expr->isTypeDependent() || expr->getType()->isFloatingType()))
+    return true;
+  return std::ranges::any_of(parts_of(stmt), has_arithmetic);
+}
+
+}  // namespace
+
+std::map<Position, std::string> exact_marks(const Unit& unit, const clang::FunctionDecl* kernel) {
+  std::map<Position, std::string> marks;
+  const auto place = attribute_place(unit, kernel);
+  if (!place) return marks;
+  const std::function<void(const clang::Stmt*)> search = [&](const clang::Stmt* stmt) {
+    std::ranges::for_each(parts_of(stmt), search);
+    const auto* lambda = llvm::dyn_cast<clang::LambdaExpr>(stmt);
+    if (!lambda) return;
+    search(lambda->getBody());
+    if (const auto own = attribute_place(unit, lambda->getCallOperator());
+        own && has_arithmetic(lambda->getBody()))
+      marks[*own] = " STENCILCC_EXACT";
+  };
+  search(kernel->getBody());
+  if (marks.empty() && !has_arithmetic(kernel->getBody())) return marks;
+  marks[*place] = "STENCILCC_EXACT ";
+  marks[unit.position(kernel->getBody()->getBeginLoc()) + 1] = " STENCILCC_EXACT_BODY";
+  return marks;
+}
+
+bool is_marked_exact(const Unit& unit, const clang::FunctionDecl* kernel,
+                     const clang::FunctionDecl* function) {
+  const clang::FunctionDecl* text = pattern_of(kernel);
+  return attribute_place(unit, text) &&
+         (function == kernel ||
+          (clang::isLambdaCallOperator(function) &&
+           unit.extent(text->getBody()).holds(unit.position(function->getLocation())) &&
+           attribute_place(unit, pattern_of(function))));
+}
+
+}  // namespace stencilcc::frontend

@@ -1,0 +1,117 @@
+#include "frontend/formatting.h"
+
+#include <clang/Format/Format.h>
+#include <llvm/ADT/StringExtras.h>
+
+#include <algorithm>
+#include <deque>
+
+#include "ir/site.h"
+
+namespace stencilcc::frontend {
+namespace {
+
+constexpr std::size_t indent_width = 2;
+
+// Broken between clauses if it is too long, where libFormat would break it inside one.
+std::string wrapped(llvm::StringRef pragma, const std::string& indent) {
+  std::string result = indent;
+  std::size_t width = indent.size();
+  int depth = 0;
+  for (std::size_t start = 0, at = 0; at <= pragma.size(); ++at) {
+    if (at < pragma.size()) {
+      depth += static_cast<int>(pragma[at] == '(') - static_cast<int>(pragma[at] == ')');
+      if (depth > 0 || pragma[at] != ' ' || pragma.substr(at).starts_with(" (")) continue;
+    }
+    const llvm::StringRef clause = pragma.slice(start, at);
+    if (start > 0 && width + clause.size() > 98) {
+      result += " \\\n" + indent + "   ";
+      width = indent.size() + 3;
+    }
+    result += clause;
+    width += clause.size();
+    start = at;
+  }
+  return result;
+}
+
+// That of the next statement in formatted code.
+std::string next_indentation(llvm::StringRef code) {
+  while (code.starts_with('#')) code = code.split('\n').second;
+  const llvm::StringRef statement = code.ltrim(' ');
+  return std::string(
+      code.size() - statement.size() + (statement.starts_with('}') ? indent_width : 0), ' ');
+}
+
+std::optional<std::string> laid_out(const std::string& text, std::size_t columns) {
+  namespace format = clang::format;
+  format::FormatStyle style = format::getGoogleStyle(format::FormatStyle::LK_Cpp);
+  style.ColumnLimit = columns;
+  style.DerivePointerAlignment = false;
+  style.BreakStringLiterals = false;
+  style.SortIncludes = format::FormatStyle::SI_Never;
+  style.SortUsingDeclarations = format::FormatStyle::SUD_Never;
+  style.RawStringFormats.clear();
+  style.LineEnding = format::FormatStyle::LE_LF;
+  style.AllowShortFunctionsOnASingleLine = format::FormatStyle::SFS_None;
+  style.StatementMacros = {"STENCIL_LANES"};
+  style.AttributeMacros = {"__global__",    "__shared__",         "__launch_bounds__",
+                           "STENCIL_TUNED", "STENCIL_AS_WRITTEN", "STENCILCC_KERNEL"};
+  return llvm::expectedToStdOptional(clang::tooling::applyAllReplacements(
+      text, format::reformat(style, text, {clang::tooling::Range(0, text.size())})));
+}
+
+}  // namespace
+
+std::string format_declarations(const std::string& code, std::size_t columns) {
+  const std::string for_pragma = "#pragma stencil omp";
+  const std::string for_line = "stencil_unbroken_line;";
+  std::deque<std::string> held;
+  std::string text;
+  for (llvm::StringRef line : llvm::split(code, '\n')) {
+    // A comment that is level with a pragma would be moved to the margin with it.
+    if (line.starts_with("//")) text += ' ';
+    const bool is_pragma = line.starts_with("#pragma omp") && !text.ends_with("\\\n") &&
+                           !line.ends_with("\\") && !line.contains("/*") && !line.contains("//");
+    const bool is_unbroken = line.consume_front(ir::unbroken_line);
+    if (is_pragma || is_unbroken) held.push_back(line.str());
+    text += (is_pragma ? for_pragma : is_unbroken ? for_line : line.str()) + '\n';
+  }
+  text.pop_back();
+  text = laid_out(text, columns).value_or(text);
+  std::string output;
+  for (llvm::StringRef rest = text; !rest.empty();) {
+    const auto [line, after] = rest.split('\n');
+    const bool is_held = !held.empty() && (line == for_pragma || line.ltrim() == for_line);
+    if (!is_held)
+      output += line;
+    else if (line == for_pragma)
+      output += wrapped(held.front(), next_indentation(after));
+    else
+      output += line.drop_back(for_line.size()).str() + held.front();
+    if (is_held) held.pop_front();
+    output += '\n';
+    rest = after;
+  }
+  return output;
+}
+
+std::string format_statements(const std::string& code, const std::string& indent) {
+  // Statements are laid out as such only inside a function.
+  const std::string head = "void site() {\n";
+  const std::size_t width = indent.size() + 3 * std::ranges::count(indent, '\t');
+  const std::string text = format_declarations(
+      head + code + "\n}\n", 100 + indent_width - std::min<std::size_t>(width, 40));
+  llvm::StringRef rest = text;
+  if (!rest.consume_front(head) || !rest.consume_back("\n}\n")) return code;
+  std::string output;
+  for (llvm::StringRef line : llvm::split(rest, '\n')) {
+    const bool is_first = output.empty();
+    if (!is_first) output += '\n';
+    if (line.consume_front(std::string(indent_width, ' ')) && !is_first) output += indent;
+    output += line;
+  }
+  return output;
+}
+
+}  // namespace stencilcc::frontend

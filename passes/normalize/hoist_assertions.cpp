@@ -1,0 +1,83 @@
+// Tests an assertion on counters once, on entry. If it would fail anywhere, the original code runs,
+// and fails as it always did.
+//
+//   for (i = 1; i < n; ++i) {                declined n > 1 && n > size
+//     assert(0 <= i && i < size);    =>      for (i = 1; i < n; ++i)
+//     a[i] = ...                               a[i] = ...
+//
+// One under a condition on data stays, unless those that were hoisted prove it.
+#include <algorithm>
+
+#include "ir/walk.h"
+#include "passes/normalize/steps.h"
+
+namespace stencilcc::passes {
+namespace {
+using namespace ir;
+
+class AssertionHoister {
+ public:
+  explicit AssertionHoister(Region& region) : region_(&region), model_(region) {}
+
+  void run() {
+    remove_if([&](const Expr& condition, const Scope& scope) { return hoist(condition, scope); });
+    remove_if([&](const Expr& condition, const Scope& scope) {
+      return model_.is_positional(condition) && (failures(condition, scope) - failing_).is_empty();
+    });
+  }
+
+ private:
+  void remove_if(const std::function<bool(const Expr&, const Scope&)>& is_settled) {
+    outermost_first(region_->body, nullptr, [&](Block& block, const Scope& scope) {
+      std::erase_if(block, [&](const Stmt& stmt) {
+        return stmt.as<Assert>() && is_settled(stmt.as<Assert>()->condition, scope);
+      });
+    });
+  }
+
+  // The values on entry for which it fails at some point.
+  Set failures(const Expr& condition, const Scope& scope) {
+    return (model_.domain(scope) & model_.may_hold(negation(condition))).exists(Model::is_counter);
+  }
+
+  bool hoist(const Expr& condition, const Scope& scope) {
+    if (condition->op == Op::And)
+      return hoist(condition->operands[0], scope) && hoist(condition->operands[1], scope);
+    if (!model_.is_positional(condition) || !model_.is_exact(under(scope, negation(condition))))
+      return false;
+    if (!done_.emplace(condition, scope).second) return true;
+    const Set fails = failures(condition, scope);
+    if (fails.is_empty() ||
+        std::ranges::any_of(tested_, [&](const auto& old) { return fails.implies(old.first); }))
+      return true;
+    const auto test = model_.expr(fails);
+    if (!test) {
+      done_.erase({condition, scope});
+      return false;
+    }
+    std::erase_if(tested_, [&](const auto& old) { return old.first.implies(fails); });
+    tested_.emplace_back(fails, *test);
+    Expr any_fails = boolean(false);
+    failing_ = Set::nothing();
+    for (const auto& [set, each] : tested_) {
+      any_fails = either(any_fails, each);
+      failing_ = failing_ | set;
+    }
+    region_->declined = any_fails;
+    return true;
+  }
+
+  Region* region_;
+  Model model_;
+  std::set<std::pair<Expr, Scope>> done_;
+  std::vector<std::pair<Set, Expr>> tested_;
+  Set failing_ = Set::nothing();
+};
+
+}  // namespace
+
+void hoist_assertions(Region& region) {
+  if (has_effects(region.body)) AssertionHoister(region).run();
+}
+
+}  // namespace stencilcc::passes
