@@ -191,7 +191,7 @@ Input read_input(const Options& options, const View& view) {
   if (!reading) throw Reported();
   for (frontend::Source& source : reading->sources) {
     source.dialect.marks_lines = options.line_directives;
-    source.dialect.liberty = view.liberty;
+    if (source.dialect.liberty != ir::Liberty::Loose) source.dialect.liberty = view.liberty;
     source.dialect.build_mark = fmt::format("{}", view.macros);
   }
   if (options.stages) put_in_place(*options.stages, reading->sources.front(), options);

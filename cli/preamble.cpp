@@ -73,6 +73,11 @@ std::string shielded(std::string code, const frontend::Source& source,
   return (source.dialect.liberty == ir::Liberty::Loose ? "#define STENCILCC_LOOSE\n" : "") + code;
 }
 
+// A system header reads its settings when the first of them is included.
+std::string includes(const emitters::Unit& unit, const frontend::Source& source, bool more_follow) {
+  return unit.includes.empty() && !more_follow ? "" : source.library_settings + unit.includes;
+}
+
 std::string laid_out(const frontend::Source& source, const std::string& code) {
   return code.empty() ? "" : frontend::format_file(source, code);
 }
@@ -81,7 +86,12 @@ std::string laid_out(const frontend::Source& source, const std::string& code) {
 
 std::string kernels_preamble(const emitters::Unit& unit, const frontend::Source& source,
                              const Options& options) {
-  std::string code = unit.includes;
+  const bool has_other_headers =
+      options.target->platform != ir::Platform::Host || options.target->distributes;
+  std::string code = includes(unit, source, has_other_headers);
+  // The file has asserts all the same, so it undefines that.
+  if (unit.has_assertions && source.early_macros.contains("NDEBUG"))
+    code += "#define STENCIL_ASSERTS\n";
   if (!header_of(options).empty()) code += fmt::format("#include <{}>\n", header_of(options));
   code += laid_out(source, unit.prerequisites);
   if (!unit.kernels.empty())
@@ -90,7 +100,7 @@ std::string kernels_preamble(const emitters::Unit& unit, const frontend::Source&
 }
 
 std::string callers_preamble(const emitters::Unit& unit, const frontend::Source& source) {
-  return shielded((source.dialect.cplusplus ? unit.includes : "") +
+  return shielded((source.dialect.cplusplus ? includes(unit, source, false) : "") +
                       "#include <stencil/boundary.h>\n" + laid_out(source, unit.declarations),
                   source, nullptr) +
          "\n";

@@ -166,7 +166,7 @@ class Builder {
   Outside as_itself(Outside object);
   Value base_conversion(const clang::CastExpr* cast, const Value& value);
   std::optional<Value> fixed_item(const Item& item);
-  std::optional<std::string> spelled_index(const Expr& index);
+  std::optional<std::string> spelled_index(const Expr& index, std::vector<std::string>& through);
   Value binding(const clang::BindingDecl* name);
 
   // bytes.cpp

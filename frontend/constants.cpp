@@ -202,7 +202,9 @@ std::optional<ir::Expr> Builder::fixed_local(const clang::VarDecl* variable) {
     const auto is_variable = [&](const Expr& node) {
       return node->op == Op::Read && !fixed_symbols_.contains(node->symbol);
     };
-    if (nested([&] { value = number(init); }).empty() && !ir::any(value, is_variable)) {
+    if (nested([&] { value = number(init); }).empty() && !ir::any(value, is_variable) &&
+        // The mode may have changed since.
+        (!unit_.context.getLangOpts().RoundingMath || value->operands.empty())) {
       premises_.rely_on_text(unit_.extent(init));
       const llvm::SaveAndRestore at_entry(block_, &entry_);
       result =
@@ -247,6 +249,8 @@ std::optional<std::string> Builder::table_literal(const clang::VarDecl* table) {
                                        : container_element(type)) ||
       (bytes_of(unit_.context, type) > most_bytes && scope_.spell(table)))
     return std::nullopt;
+  if (bytes_of(unit_.context, type) > 16 * most_bytes)
+    refuse(Message::Limit, "1 MiB for a helper's table");
   const clang::APValue* known = definition->evaluateValue();
   auto literal = known ? literal_of(*known, type, unit_.context) : std::nullopt;
   return literal && premises_.try_to_rely_on_initialiser(definition) ? literal : std::nullopt;

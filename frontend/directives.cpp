@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <memory>
 
+#include <llvm/Support/Regex.h>
 #include "frontend/unit.h"
 
 namespace stencilcc::frontend {
@@ -111,6 +112,8 @@ class Recorder : public PPCallbacks, public CommentHandler {
     if (reason == EnterFile && !SrcMgr::isSystem(kind) && sources_.getFileEntryRefForID(file) &&
         (in_headers_ || directives_.files.empty()))
       directives_.files.push_back(file);
+    if (reason == EnterFile && SrcMgr::isSystem(kind) && sources_.getFileEntryRefForID(file))
+      library_is_set_ = true;
   }
 
   bool HandleComment(Preprocessor& /*preprocessor*/, SourceRange range) override {
@@ -143,7 +146,7 @@ class Recorder : public PPCallbacks, public CommentHandler {
         Expansion{name.getIdentifierInfo()->getName().str(), definition.getMacroInfo()});
   }
 
-  void MacroDefined(const Token& name, const MacroDirective* /*directive*/) override {
+  void MacroDefined(const Token& name, const MacroDirective* directive) override {
     const SourceLocation at = name.getLocation();
     if (sources_.isWrittenInBuiltinFile(at) && !sources_.isWrittenInCommandLineFile(at)) return;
     const std::string text = name.getIdentifierInfo()->getName().str();
@@ -154,7 +157,19 @@ class Recorder : public PPCallbacks, public CommentHandler {
     if (outermost != sources_.getMainFileID() &&
         (is_users(at) || sources_.isWrittenInCommandLineFile(at)))
       directives_.early_macros.insert(text);
+
+    static const llvm::Regex setting(
+        "^(_GLIBCXX_.*|_LIBCPP_.*|__STDC_.*|_.*_SOURCE|_(FILE_OFFSET|TIME)_BITS)$");
+    if (library_is_set_ || outermost != sources_.getMainFileID() || !setting.match(text)) return;
+    directives_.library_settings += "#define " + text;
+    for (const Token& token : directive->getMacroInfo()->tokens())
+      directives_.library_settings +=
+          (token.hasLeadingSpace() || &token == directive->getMacroInfo()->tokens_begin() ? " "
+                                                                                          : "") +
+          preprocessor_.getSpelling(token);
+    directives_.library_settings += "\n";
   }
+
   void InclusionDirective(SourceLocation hash, const Token& /*token*/, StringRef name,
                           bool /*angled*/, CharSourceRange range, OptionalFileEntryRef file,
                           StringRef /*search*/, StringRef /*relative*/, const Module* /*module*/,
@@ -175,7 +190,7 @@ class Recorder : public PPCallbacks, public CommentHandler {
   }
 
   void PragmaDirective(SourceLocation location, PragmaIntroducerKind kind) override {
-    if (!location.isFileID() || !is_subject(location)) return;
+    if (!location.isFileID() || !is_users(location)) return;
     const Position at = location.getRawEncoding();
     const Line line = read_line(preprocessor_, at);
     if (line.words.size() < 3) return;
@@ -183,6 +198,8 @@ class Recorder : public PPCallbacks, public CommentHandler {
     const std::string text =
         hash ? llvm::join(llvm::drop_begin(line.words, 2), " ") : line.words[2].substr(1);
     const auto starts = [&](StringRef prefix) { return StringRef(text).starts_with(prefix); };
+    if (starts("GCC target") || starts("GCC optimize")) directives_.sets_compiler_options = true;
+    if (!is_subject(location)) return;
     static const std::vector<StringRef> hints = {
         "acc loop",    "acc parallel", "acc kernels", "ivdep",    "GCC ivdep",
         "GCC unroll",  "GCC novector", "unroll",      "nounroll", "clang loop",
@@ -352,6 +369,7 @@ class Recorder : public PPCallbacks, public CommentHandler {
   Directives& directives_;
   std::vector<Conditional> open_;
   std::set<std::string> maybe_statements_;  // Macros that are more than a hint in another branch.
+  bool library_is_set_ = false;             // A system header has been read.
 };
 
 }  // namespace

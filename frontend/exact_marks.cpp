@@ -1,9 +1,11 @@
 #include "frontend/exact_marks.h"
 
 #include <clang/AST/ASTLambda.h>
+#include <clang/AST/Attr.h>
 #include <clang/AST/ExprCXX.h>
 #include <clang/AST/TypeLoc.h>
 #include <clang/Lex/Lexer.h>
+#include <functional>
 
 namespace stencilcc::frontend {
 namespace {
@@ -62,7 +64,41 @@ std::map<Position, std::string> exact_marks(const Unit& unit, const clang::Funct
   search(kernel->getBody());
   if (marks.empty() && !has_arithmetic(kernel->getBody())) return marks;
   marks[*place] = "STENCILCC_EXACT ";
-  marks[unit.position(kernel->getBody()->getBeginLoc()) + 1] = " STENCILCC_EXACT_BODY";
+  const Position inside = unit.position(kernel->getBody()->getBeginLoc()) + 1;
+  marks[inside] = unit.text({inside, inside + 1}).trim().empty() ? " STENCILCC_EXACT_BODY"
+                                                                 : " STENCILCC_EXACT_BODY ";
+  return marks;
+}
+
+bool takes_liberties(const Unit& unit) {
+  const std::function<bool(const clang::Decl*)> names_processor = [&](const clang::Decl* decl) {
+    if (unit.sources.isInSystemHeader(decl->getLocation())) return false;
+    if (const auto* pattern = llvm::dyn_cast<clang::TemplateDecl>(decl))
+      return pattern->getTemplatedDecl() && names_processor(pattern->getTemplatedDecl());
+    if (llvm::isa<clang::FunctionDecl>(decl))
+      return decl->hasAttr<clang::TargetAttr>() || decl->hasAttr<clang::TargetClonesAttr>();
+    const auto* context = llvm::dyn_cast<clang::DeclContext>(decl);
+    return context && llvm::any_of(context->decls(), names_processor);
+  };
+  return unit.directives.sets_compiler_options ||
+         llvm::any_of(unit.context.getTranslationUnitDecl()->decls(), names_processor);
+}
+
+std::map<Position, std::string> register_marks(const Unit& unit,
+                                               const clang::FunctionDecl* kernel) {
+  constexpr llvm::StringLiteral keyword = "register";
+  std::map<Position, std::string> marks;
+  for (const clang::Decl* decl : kernel->decls()) {
+    const auto* variable = llvm::dyn_cast<clang::VarDecl>(decl);
+    if (unit.cplusplus() || !variable || variable->getStorageClass() != clang::SC_Register ||
+        variable->hasAttrs() || variable->getBeginLoc().isMacroID())
+      continue;
+    const Position begin = unit.position(variable->getBeginLoc());
+    const std::size_t at = unit.text({begin, unit.position(variable->getLocation())}).find(keyword);
+    if (at == llvm::StringRef::npos) continue;
+    marks[begin + at] = "STENCILCC_WITHOUT(";
+    marks[begin + at + keyword.size()] = ")";
+  }
   return marks;
 }
 

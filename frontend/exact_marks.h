@@ -12,7 +12,11 @@ namespace stencilcc::frontend {
 
 // What to insert into a kernel and its lambdas, by place. Nothing if they have no such arithmetic.
 std::map<Position, std::string> exact_marks(const Unit& unit, const clang::FunctionDecl* kernel);
-// Whether those cover `function`, which the kernel calls or is.
+// Whether the file itself gives some functions options, under which they may fuse or regroup.
+bool takes_liberties(const Unit& unit);
+// What takes `register` from its variables, by place.
+std::map<Position, std::string> register_marks(const Unit& unit, const clang::FunctionDecl* kernel);
+// Whether the exact marks cover `function`, which the kernel calls or is.
 bool is_marked_exact(const Unit& unit, const clang::FunctionDecl* kernel,
                      const clang::FunctionDecl* function);
 

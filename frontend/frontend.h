@@ -54,7 +54,9 @@ struct Source {
   std::vector<ir::Interface> interfaces;
   std::multimap<std::size_t, std::string> insertions;  // Text for the kernels' own lines.
   std::set<std::string> early_macros;  // Those that a flag or a forced header defines.
-  std::set<std::string> identifiers;   // All that the file and its headers use.
+  std::string
+      library_settings;  // Its own `#define _GNU_SOURCE` and such, before any system header.
+  std::set<std::string> identifiers;  // All that the file and its headers use.
   // The user's own with the run-time headers' prefix, and whether each is declared at file scope.
   std::map<std::string, bool> clashing_names;
   bool reads_line_numbers = false;  // As with __LINE__.

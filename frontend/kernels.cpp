@@ -81,6 +81,7 @@ class Translator {
       return {};
     }
     if (!kernels.empty() || unit_.file == sources.getMainFileID()) describe_names(unit_, source_);
+    if (!kernels.empty() && takes_liberties(unit_)) source_.dialect.liberty = ir::Liberty::Loose;
     for (const Kernel& kernel : kernels)
       if (!kernel.scop) annotated_[kernel.function] = kernel.pragma;
     for (const Kernel& kernel : kernels) translate(kernel);
@@ -383,7 +384,9 @@ class Translator {
       }
     }
     if (translated)
-      for (const auto& [at, mark] : exact_marks(unit_, kernel.function)) insert(at, mark);
+      for (const auto& marks :
+           {exact_marks(unit_, kernel.function), register_marks(unit_, kernel.function)})
+        for (const auto& [at, mark] : marks) insert(at, mark);
     // Another of the build's files may use a header's template.
     if (!instantiated && unit_.file != unit_.sources.getMainFileID()) return;
     if (!translated && refusals.empty()) refusals = calls;

@@ -78,6 +78,11 @@ std::optional<std::int64_t> vector_pointers(const clang::ASTContext& context,
   return offsets.end()[-3];
 }
 
+clang::QualType owned_type(clang::QualType type) {
+  const clang::QualType alone = std_argument(type, "unique_ptr");
+  return alone.isNull() ? std_argument(type, "shared_ptr") : alone;
+}
+
 bool is_found_by_name(const clang::RecordDecl* object, const clang::FieldDecl* field) {
   const auto has_name = [&](const clang::RecordDecl* record) {
     return !record->lookup(field->getDeclName()).empty();
@@ -143,7 +148,7 @@ std::optional<std::string> mirror_of(const clang::ASTContext& context, clang::Qu
     return size == 3 * width ? "stencilcc_vector<" + *item + ">"
                              : fmt::format("STENCILCC_VECTOR({}, {}, {})", *item, before, size);
   }
-  if (const auto owned = std_argument(type, "unique_ptr"); !owned.isNull()) {
+  if (const auto owned = owned_type(type); !owned.isNull()) {
     const auto* array = context.getAsIncompleteArrayType(owned);
     const clang::QualType item = array ? array->getElementType() : owned;
     std::vector<std::int64_t> offsets;

@@ -28,4 +28,7 @@ std::optional<std::string> mirror_of(const clang::ASTContext& context, clang::Qu
 // The type as any scope can write it, if there is a way.
 std::optional<std::string> global_name(const clang::ASTContext& context, clang::QualType type);
 
+// The argument of a std::unique_ptr or a std::shared_ptr, or null.
+clang::QualType owned_type(clang::QualType type);
+
 }  // namespace stencilcc::frontend

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "frontend/builder.h"
+#include "frontend/layout.h"
 #include "frontend/literals.h"
 #include "ir/path.h"
 #include "ir/polynomial.h"
@@ -166,7 +167,8 @@ Value Builder::mathematics(const CallExpr* source) {
 std::optional<Value> Builder::container_call(const CallExpr* source, const clang::Expr* object) {
   const bool indirect = object->getType()->isPointerType();
   const QualType type = indirect ? object->getType()->getPointeeType() : object->getType();
-  if (!std_argument(object->getType(), "unique_ptr").isNull()) return owner_call(source, object);
+  if (!owned_type(object->IgnoreParenImpCasts()->getType()).isNull())
+    return owner_call(source, object->IgnoreParenImpCasts());
   if (container_element(type).isNull()) return std::nullopt;
   const std::string name = source->getDirectCallee()->getNameAsString();
   std::vector<const clang::Expr*> written = {object};
@@ -192,7 +194,7 @@ std::optional<Value> Builder::container_call(const CallExpr* source, const clang
   return Value{Number{name == "size" ? size : ir::binary(Op::Equal, size, ir::integer(0))}};
 }
 
-// A std::unique_ptr is the pointer that it holds.
+// A std::unique_ptr or a std::shared_ptr is the pointer that it holds.
 std::optional<Value> Builder::owner_call(const CallExpr* source, const clang::Expr* object) {
   const std::string name = source->getDirectCallee()->getNameAsString();
   if (!is_contained({"get", "operator->", "operator*", "operator[]"}, name)) return std::nullopt;

@@ -90,7 +90,9 @@ std::string Builder::member_at(const Outside& whole, std::int64_t offset, clang:
   if (!unit_.cplusplus()) refuse(Message::Hidden, name);
   if (!mirror) refuse(Message::Type, type.getAsString());
   premises_.rely_on_layout(place.whole);
-  if (!whole.is_mirrored)
+  if (whole.is_mirrored)
+    premises_.rely_on_library();
+  else
     premises_.rely_on_size(whole.spelling, place.whole, bytes_of(unit_.context, place.whole));
   std::string object = whole.spelling;
   if (!place.virtual_base.isNull()) {
@@ -208,41 +210,60 @@ Value Builder::base_conversion(const clang::CastExpr* cast, const Value& value) 
   return address ? Value{Address{share(object)}} : object;
 }
 
-std::optional<std::string> Builder::spelled_index(const Expr& index) {
+// `through` gets the pointers that it reads through.
+std::optional<std::string> Builder::spelled_index(const Expr& index,
+                                                  std::vector<std::string>& through) {
+  using ir::Op;
+  const auto as = [&](const std::string& text) {
+    return fmt::format("STENCILCC_AS({}, {})",
+                       ir::built_in(index->type, unit_.cplusplus()).spelling, text);
+  };
   if (const auto value = ir::constant_value(index)) return ir::integer_literal(*value);
-  if (ir::is_conversion(index)) {
-    const Expr& operand = index->operands[0];
-    const bool keeps_value = operand->type.is_integer() && index->type.bits >= operand->type.bits;
-    return keeps_value && (operand->type.kind == ir::Kind::Signed || operand->op == ir::Op::Read)
-               ? spelled_index(operand)
-               : std::nullopt;
-  }
-  if (index->op == ir::Op::Read) {
+  if (index->op == Op::Read) {
     const ir::Symbol& symbol = region_[index->symbol];
-    if (symbol.role != ir::Role::External || symbol.is_field() || !symbol.through.empty())
-      return std::nullopt;
+    if (symbol.role != ir::Role::External || symbol.is_field()) return std::nullopt;
+    for (const std::string& pointer : symbol.through)
+      if (!llvm::is_contained(through, pointer)) through.push_back(pointer);
     return symbol.spelling;
   }
-  if (index->op < ir::Op::Multiply || index->op > ir::Op::Subtract ||
-      (index->op != ir::Op::Multiply && index->op < ir::Op::Add &&
-       ir::constant_value(index->operands[1]).value_or(0) <= 0))
+  const bool is_bitwise =
+      index->op == Op::BitAnd || index->op == Op::BitXor || index->op == Op::BitOr;
+  if (!ir::is_conversion(index) && !is_bitwise &&
+      (index->op < Op::Multiply || index->op > Op::Subtract))
     return std::nullopt;
-  const auto left = spelled_index(index->operands[0]);
-  const auto right = spelled_index(index->operands[1]);
-  if (!left || !right) return std::nullopt;
-  return fmt::format("({} {} {})", *left, ir::info(index->op).spelling, *right);
+  std::vector<std::string> parts;
+  for (const Expr& operand : index->operands) {
+    const auto part = operand->type.is_integer() ? spelled_index(operand, through) : std::nullopt;
+    if (!part) return std::nullopt;
+    parts.push_back(*part);
+  }
+  if (ir::is_conversion(index)) return as(parts[0]);
+  if (ir::constant_value(index->operands[0]) && index->type != ir::int_type())
+    parts[0] = as(parts[0]);
+  const std::string text =
+      fmt::format("({} {} {})", parts[0], ir::info(index->op).spelling, parts[1]);
+  // The source may never come to divide.
+  const bool divides = index->op == Op::Divide || index->op == Op::Remainder;
+  return divides && ir::constant_value(index->operands[1]).value_or(0) <= 0
+             ? fmt::format("({} ? {} : 0)", parts[1], text)
+             : text;
 }
 
 // One object out of an array of those that hold fields, if the site always takes the same.
 std::optional<Value> Builder::fixed_item(const Item& item) {
-  if (item.path.size() != 1 || !item.path[0].member.empty() || !item.type->isRecordType() ||
-      !container_element(item.type).isNull() || !leads_to_memory(item.type))
+  const clang::QualType held = item.type->isPointerType() ? item.type->getPointeeType() : item.type;
+  if (item.path.size() != 1 || !item.path[0].member.empty() || !held->isRecordType() ||
+      !container_element(held).isNull() || !leads_to_memory(held))
     return std::nullopt;
   const Outside& array = item.array;
-  const Expr index = with_values(item.index[0]);
+  Expr index = with_values(item.index[0]);
+  // The subscript converts it again.
+  while (ir::is_conversion(index) && index->type.bits == 64 &&
+         index->operands[0]->type.is_integer())
+    index = Expr(index->operands[0]);
   Outside object{
       .name = array.name, .type = item.type, .sharing = ir::Sharing::Any, .through = array.through};
-  const auto position = spelled_index(index);
+  const auto position = spelled_index(index, object.through);
   if (!position) return std::nullopt;
   fixed_indices_.push_back(index);
   object.spelling = fmt::format("{}[{}]", postfix(array.spelling), *position);

@@ -17,6 +17,7 @@ bool is_our_header(llvm::StringRef text) { return text.contains("\n#ifndef STENC
 void describe_names(const Unit& unit, Source& source) {
   source.dialect = {unit.cplusplus(), unit.context.getLangOpts().CPlusPlus17 != 0,
                     unit.macro_names()};
+  source.library_settings = unit.directives.library_settings;
   source.early_macros = unit.directives.early_macros;
   std::set<std::string> ours;
   std::string users_text = source.text;

@@ -265,8 +265,10 @@ ir::Expr Builder::extent_of(const clang::ArrayType* array, const std::string& sp
 
 Value Builder::load(const Value& value) {
   if (const auto* cell = value.as<Cell>()) return {Number{cell->read}};
-  if (const auto* item = value.as<Item>(); item && item->type->isPointerType())
+  if (const auto* item = value.as<Item>(); item && item->type->isPointerType()) {
+    if (const auto fixed = fixed_item(*item)) return load(*fixed);
     return {Address{share({first_item(*item)})}};
+  }
   const auto* pointer = value.as<Outside>();
   if (!pointer || !pointer->type->isPointerType()) return value;
   const QualType item = pointer->type->getPointeeType();

@@ -317,6 +317,11 @@ void Premises::rely_on_size(const std::string& object, QualType type, std::int64
   add({fmt::format("sizeof({}) == {}", object, bytes), "a class has another layout"});
 }
 
+void Premises::rely_on_library() {
+  const bool is_checked = unit_.preprocessor.isMacroDefined("_GLIBCXX_DEBUG");
+  add(std::string(is_checked ? "" : "!") + "defined(_GLIBCXX_DEBUG)");
+}
+
 void Premises::rely_on_value(const ValueDecl* decl, const std::string& name, std::int64_t value) {
   if (!tested_.insert(decl).second) return;
   bool varies = true;

@@ -82,7 +82,9 @@ struct Directives {
   std::map<Position, Position> comments;
   std::map<Position, Position> skipped;  // The branches that were not taken.
   std::set<std::string> early_macros;
+  std::string library_settings;
 
+  bool sets_compiler_options = false;  // By `#pragma GCC target` or `optimize`.
   bool reads_line_numbers = false;
   std::vector<Conditional> conditionals;
   std::multimap<Position, Expansion> expansions;

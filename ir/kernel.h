@@ -61,6 +61,8 @@ struct Guard {
   std::vector<View> views;
   // Scalars that cross by value, and that no written view may hold. In the user's spelling.
   std::vector<Symbol> held;
+  // The first is swapped. If the second starts at its address, that may be its other name.
+  std::vector<std::pair<SymbolId, SymbolId>> distinct;
 };
 
 struct Kernel {

@@ -18,6 +18,7 @@ void Prerequisites::add(const Region& region) {
   for (const auto& [name, kernel] : region.library_kernels)
     declarations_.insert(kernel.declaration);
   visit(region.body, [&](const Stmt& stmt) {
+    has_assertions = has_assertions || stmt.as<Assert>();
     if (const auto* loop = stmt.as<Loop>()) add_kind(schedule_kinds(), loop->schedule.kind);
     if (const auto* declare = stmt.as<Declare>())
       add_kind(storage_kinds(), region[declare->symbol].storage_kind);

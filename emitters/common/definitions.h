@@ -16,6 +16,8 @@ class Prerequisites {
   [[nodiscard]] std::string includes() const;
   [[nodiscard]] std::string text() const;
 
+  bool has_assertions = false;
+
  private:
   std::set<std::string> headers_;
   std::set<std::string> declarations_;

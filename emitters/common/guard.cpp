@@ -153,6 +153,9 @@ std::string print_guard(const Kernel& kernel, const ExpressionPrinter& print,
   for (const Check& check : region.checks)
     before.push_back(fmt::format("stencil_require(&entry, {}, {});",
                                  print.condition(check.condition), c_string(check.failure)));
+  for (const auto& [swapped, other] : kernel.guard.distinct)
+    after.push_back(
+        fmt::format("STENCIL_DISTINCT({}, {});", region[swapped].address, region[other].address));
   if (!kernel.guard.held.empty())
     after.push_back(fmt::format("stencil_keep_clear(&entry, {});", held));
   if (region.small)

@@ -42,8 +42,7 @@ class ItemPrinter {
     }
     if (bytes > end) members += fmt::format("char stencil_gap_{}[{}];\n", end, bytes - end);
     return define(
-        fmt::format("struct {}{{\n{}}}", is_packed ? "__attribute__((__packed__)) " : "", members),
-        "");
+        fmt::format("struct STENCIL_{}ITEM {{\n{}}}", is_packed ? "PACKED_" : "", members), "");
   }
 
  private:

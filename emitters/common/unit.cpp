@@ -6,6 +6,8 @@
 #include <filesystem>
 #include <regex>
 
+#include <algorithm>
+#include <cctype>
 #include "emitters/common/as_written.h"
 #include "emitters/common/definitions.h"
 #include "emitters/common/site.h"
@@ -60,6 +62,7 @@ class UnitPrinter {
     const Code code = emit(input);
     for (std::size_t n = 0; n < tuned.size(); ++n) bodies[tuned[n]] = code.bodies.at(n);
     unit_ = {needs_.includes(), needs_.text(), code.definitions};
+    unit_.has_assertions = needs_.has_assertions;
     const SiteSetting setting{&setting_->dialect, target_->host_uses, define_host_function()};
     for (std::size_t n = 0; n < sites.size(); ++n) {
       for (SiteCalls& own : calls[n])
@@ -115,9 +118,14 @@ class UnitPrinter {
     const Region& region = function.kernel().region;
     const bool is_tuned = function.purpose() == Purpose::Tuned;
     const auto& [ending, reason] = words.at(function.purpose());
-    const std::string name = region.kernel.find_first_of("()[]<>=+-*/~ ") == std::string::npos
-                                 ? region.kernel
-                                 : in_ascii(region.kernel);
+    const std::string name =
+        std::ranges::none_of(
+            region.kernel,
+            [](char c) {
+              return c != '_' && (c == ' ' || std::ispunct(static_cast<unsigned char>(c)) != 0);
+            })
+            ? region.kernel
+            : in_ascii(region.kernel);
     return add_function(
         name + ending, is_tuned ? "STENCIL_TUNED " : "STENCIL_AS_WRITTEN ",
         comment(fmt::format("{} of {}{}.", SourceLines(region.location).title(), setting_->file,

@@ -30,6 +30,7 @@ struct Unit {
   std::string kernels;
   std::string declarations;  // Of the kernels, for a source that is apart from them.
   std::vector<ir::SiteCode> sites;
+  bool has_assertions = false;
 };
 
 // `outlined` has an entry for each instance of each site.

@@ -8,7 +8,26 @@
 namespace stencilcc::passes {
 using namespace ir;
 
+namespace {
+
+// A loop's ends are exact numbers, which its own counter may not hold.
+void widen_counter(Region& region, Loop& loop) {
+  for (Expr* end : {&loop.first, &loop.bound})
+    if ((*end)->type.kind == Kind::Unsigned)
+      *end =
+          convert((*end)->type.bits == 64 ? binary(Op::Min, *end, max_index()) : *end, wide_type());
+  Type& type = region[loop.counter].type;
+  if (type.kind == Kind::Signed && type.bits >= 32) return;
+  type = wide_type();
+  substitute(loop.body, {{loop.counter, region.read(loop.counter)}});
+}
+
+}  // namespace
+
 Region as_written(Region region) {
+  modify(region.body, [&](Stmt& stmt) {
+    if (auto* loop = stmt.as<Loop>()) widen_counter(region, *loop);
+  });
   const std::set<SymbolId> stored = assigned(region.body);
   for (const SymbolId id : region.ids()) {
     Symbol& symbol = region[id];

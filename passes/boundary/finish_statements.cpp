@@ -1,11 +1,13 @@
 // Adds what the code needs once its loops have their last form. It may be run twice.
 #include <bit>
 
+#include <algorithm>
 #include "ir/analysis/scope.h"
 #include "ir/calls.h"
 #include "ir/polynomial.h"
 #include "ir/walk.h"
 #include "passes/boundary/steps.h"
+#include "passes/rewrites/loops.h"
 
 namespace stencilcc::passes {
 namespace {
@@ -40,6 +42,37 @@ void mark_block(Stmt& stmt) {
     loop->schedule.block_lanes = static_cast<int>(trips);
 }
 
+// Under `omp simd` a compiler moves interleaved accesses past each other, unless it sees that they
+// meet. So two of one iteration that may meet unseen rule it out.
+bool may_be_reordered(const Region& region, const Loop& loop) {
+  const std::vector<Access> all = accesses(region, loop.body, nullptr);
+  const auto is_interleaved = [&](const Access& access) {
+    const auto axis = last_axis_with(access, loop.counter);
+    return axis && (!region[access.symbol].path.empty() ||
+                    std::abs(constant_value(loop.step).value_or(1)) > 1 ||
+                    constant_value(*region[access.symbol].axes[*axis].stride) > 1 ||
+                    std::abs(Polynomial(access.index[*axis])
+                                 .coefficient(loop.counter)
+                                 .value_or(0)
+                                 .as_constant()
+                                 .value_or(0)) > 1);
+  };
+  const auto may_meet_unseen = [&](const Access& a, const Access& b) {
+    if (a.symbol != b.symbol)
+      return !are_known_apart(region, region.owner(a.symbol), region.owner(b.symbol));
+    return !std::ranges::equal(a.index, b.index, [](const Expr& x, const Expr& y) {
+      return constant_difference(x, y).has_value();
+    });
+  };
+  for (auto store = all.begin(); store != all.end(); ++store)
+    if (store->write && !store->index.empty() && is_interleaved(*store) &&
+        std::any_of(store + 1, all.end(), [&](const Access& later) {
+          return !later.index.empty() && is_interleaved(later) && may_meet_unseen(*store, later);
+        }))
+      return true;
+  return false;
+}
+
 // A slice is an address, and stays that of the device's element.
 Expr with_fetches(const Region& region, const Expr& expr) {
   if (is_slice(expr) || expr->intrinsic == Intrinsic::Fetch) return expr;
@@ -62,6 +95,17 @@ void add_fetches(const Region& region, Block& block) {
 }
 
 }  // namespace
+
+void keep_order_within_iterations(Region& region, Context& context) {
+  modify(region.body, [&](Stmt& stmt) {
+    auto* loop = stmt.as<Loop>();
+    if (!loop || !loop->schedule.simd || !may_be_reordered(region, *loop)) return;
+    loop->schedule.simd = false;
+    context.refused(stmt.location, "the " + region[loop->counter].name +
+                                       " loop is left to the compiler to vectorise, as its "
+                                       "interleaved arrays may be the same");
+  });
+}
 
 void finish_statements(Region& region) {
   innermost_first(region.body, nullptr, [](Block& block, const Scope&) { add_fences(block); });

@@ -48,6 +48,7 @@ class KernelOutliner {
     forget_knowledge();
     find_needs();
     add_parameters();
+    keep_swapped_distinct();
     for (Expr* expr : expressions_in_use()) *expr = closed(*expr);
     for (Symbol& symbol : region_->symbols) close(symbol);
     for (KernelParameter& parameter : kernel_.parameters) spell(parameter);
@@ -209,6 +210,20 @@ class KernelOutliner {
                                  ? qualified_name(parameter.source.spelling, parameter.name)
                                  : parameter.name);
     }
+  }
+
+  void keep_swapped_distinct() {
+    for (const KernelParameter& holder : kernel_.parameters)
+      for (const KernelParameter& other : kernel_.parameters)
+        if (const SymbolId a = holder.symbols[0], b = other.symbols[0];
+            holder.passing == Passing::Holder && other.source.is_field() && a != b &&
+            !swap_group(*region_, a).contains(b) && !are_known_apart(*region_, a, b) &&
+            std::ranges::none_of(kernel_.guard.views, [&](const View& view) {
+              const auto rule = view.with_others.find(view.symbol == a ? b : a);
+              return (view.symbol == a || view.symbol == b) && rule != view.with_others.end() &&
+                     rule->second == Overlap::None;
+            }))
+          kernel_.guard.distinct.emplace_back(a, b);
   }
 
   // Whether the language keeps all other parameters away from its memory.

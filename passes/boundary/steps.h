@@ -3,11 +3,13 @@
 
 #include "ir/kernel.h"
 #include "ir/site.h"
+#include "passes/pipeline/pass.h"
 
 namespace stencilcc::passes {
 
 // Adds the checks that the guard cannot make from views.
 void build_checks(ir::Region& region);
+void keep_order_within_iterations(ir::Region& region, Context& context);
 void place_storage(ir::Region& region);
 void name_offsets(ir::Region& region);
 // Adds what only the code's last form needs: fences, the widths of blocks, and fetches from a

@@ -43,6 +43,21 @@ class AssertionHoister {
   bool hoist(const Expr& condition, const Scope& scope) {
     if (condition->op == Op::And)
       return hoist(condition->operands[0], scope) && hoist(condition->operands[1], scope);
+    // `size_t(i) < size_t(n)` tests both ends at once.
+    const auto& sides = condition->operands;
+    const auto signed_value = [](const Expr& side) {
+      return is_conversion(side) && side->operands[0]->type.kind == Kind::Signed &&
+                     side->type.bits >= side->operands[0]->type.bits
+                 ? side->operands[0]
+                 : side;
+    };
+    if (condition->op == Op::Less && sides[0]->type.kind == Kind::Unsigned &&
+        signed_value(sides[0]) != sides[0]) {
+      const Expr index = convert(signed_value(sides[0]), wide_type());
+      return hoist(both(binary(Op::GreaterEqual, index, integer(0)),
+                        binary(Op::Less, index, convert(signed_value(sides[1]), wide_type()))),
+                   scope);
+    }
     if (!model_.is_positional(condition) || !model_.is_exact(under(scope, negation(condition))))
       return false;
     if (!done_.emplace(condition, scope).second) return true;

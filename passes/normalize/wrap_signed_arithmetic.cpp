@@ -15,6 +15,8 @@ namespace stencilcc::passes {
 namespace {
 using namespace ir;
 
+constexpr std::size_t longest_index = 200;
+
 bool may_wrap(const Expr& node) {
   const Op op = node->op;
   return node->type.kind == Kind::Signed && !constant_value(node) &&
@@ -22,8 +24,8 @@ bool may_wrap(const Expr& node) {
           op == Op::ShiftLeft);
 }
 
-// The integers on which a subscript, a bound or a condition depends.
-std::set<SymbolId> shaping_integers(const Block& body) {
+// The integers on which a subscript or a bound depends, or else a condition too.
+std::set<SymbolId> shaping_integers(const Block& body, bool with_conditions) {
   std::set<SymbolId> found;
   const auto add = [&](const Expr& expr) {
     visit(expr, [&](const Expr& node) {
@@ -35,7 +37,9 @@ std::set<SymbolId> shaping_integers(const Block& body) {
     visit(body, [&](const Stmt& stmt) {
       const auto* declare = stmt.as<Declare>();
       for (const Expr* expr : expressions(stmt)) {
-        if (!blocks(stmt).empty() || (declare && found.contains(declare->symbol))) add(*expr);
+        if (stmt.as<Loop>() || (with_conditions && !blocks(stmt).empty()) ||
+            (declare && found.contains(declare->symbol)))
+          add(*expr);
         visit(*expr, [&](const Expr& node) {
           if (node->op == Op::Read) std::ranges::for_each(node->operands, add);
         });
@@ -51,7 +55,8 @@ class Wrapper {
       : region_(&region),
         model_(region),
         variables_(assigned(region.body)),
-        shaping_(shaping_integers(region.body)) {}
+        shaping_(shaping_integers(region.body, true)),
+        sizes_(shaping_integers(region.body, false)) {}
 
   void run() {
     walk(region_->body, nullptr);
@@ -66,7 +71,8 @@ class Wrapper {
       for (Expr* expr : expressions(stmt)) *expr = wrapped(*expr, scope, is_index);
       if (declare && declare->value && !variables_.contains(declare->symbol) &&
           !(*region_)[declare->symbol].is_field())
-        if (const Expr value = substitute(*declare->value, values_); model_.is_positional(value))
+        if (const Expr value = substitute(*declare->value, values_);
+            node_count(value) < longest_index && model_.is_positional(value))
           values_[declare->symbol] = value;
       const auto inner = blocks(stmt);
       for (std::size_t n = 0; n < inner.size(); ++n) {
@@ -104,8 +110,10 @@ class Wrapper {
   bool check(const Expr& expr, const Scope& scope) {
     constexpr std::int64_t largest_plausible_factor = 1 << 24;
     const Expr whole = substitute(expr, values_);
-    if (!model_.is_positional(whole) || any(whole, [](const Expr& node) {
+    if (!model_.is_positional(whole) || any(whole, [&](const Expr& node) {
           return node->op == Op::ShiftLeft ||
+                 (node->op == Op::Read && model_.is_stable(node) &&
+                  !sizes_.contains(node->symbol)) ||
                  std::abs(constant_value(node).value_or(0)) > largest_plausible_factor;
         }))
       return false;
@@ -137,6 +145,7 @@ class Wrapper {
   Model model_;
   std::set<SymbolId> variables_;
   std::set<SymbolId> shaping_;
+  std::set<SymbolId> sizes_;
   Substitution values_;
   std::vector<Margin> margins_;
 };

@@ -109,6 +109,7 @@ void explain_sequential_loops(Region& region, Context& context) {
 }
 
 void lower_for_host(Region& region, Context& context) {
+  keep_order_within_iterations(region, context);
   // While each local array still has the shape that the analysis saw.
   with_source_strides(region, [&] { build_checks(region); });
   prune_distribution(region);

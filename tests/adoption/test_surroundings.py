@@ -314,6 +314,184 @@ def test_names_like_the_run_time_headers_own():
     assert tuned_output("./tuned") == "2\n"
 
 
+def test_unsigned_loops_end_when_run_as_written():
+    write("k.c", r"""
+        #include <stdio.h>
+        static double eliminate(double d, double c, double x) { return d - c * x; }
+        #pragma stencil kernel
+        void back(size_t n, const double* c, const double* d, double* x) {
+          for (size_t i = n; i-- > 0;) x[i] = eliminate(d[i], c[i], x[i + 1]);
+        }
+        #pragma stencil kernel
+        void inner(size_t n, const double* c, double* x) {
+          for (size_t i = 1; i + 1 < n; ++i) x[i] = eliminate(c[i], c[i - 1], c[i + 1]);
+        }
+        int main(void) {
+          double c[4] = {1, 2, 3, 4}, d[4] = {1, 1, 1, 1}, x[5] = {0};
+          inner(0, c, x);
+          back(4, c, d, x);
+          printf("%g\n", x[0]);
+        }
+        """)  # fmt: skip
+    by_launcher(["-O2", "-ffast-math"])
+    assert run("./tuned").stdout == "-4\n"
+
+
+def test_conditions_see_wrapped_values_under_fwrapv():
+    write("k.c", r"""
+        #include <limits.h>
+        #include <stdio.h>
+        #pragma stencil kernel
+        void wrapped(int n, long seed, int* b) {
+          for (int i = 0; i < n; ++i) {
+            const long h = seed + i;
+            if (h < seed) b[i] = 1; else b[i] = 0;
+            b[i] += ((i + (int)seed) * 1664525 + 12345) % 5 < 0 ? 2 : 4;
+          }
+        }
+        int main(void) {
+          int b[50];
+          wrapped(50, LONG_MAX - 20, b);
+          printf("%d %d\n", b[0], b[49]);
+        }
+        """)  # fmt: skip
+    by_launcher(["-O2", "-fwrapv", "-DSTENCIL_STRICT"])
+    assert run("./tuned").stdout == printed("gcc", "-O2", "-fwrapv")
+
+
+def test_a_local_keeps_the_rounding_that_it_was_computed_in():
+    write("k.c", r"""
+        #include <fenv.h>
+        #include <stdio.h>
+        #pragma stencil kernel
+        void upper(int n, const double* a, double* b) {
+          double third = 1.0 / 3;
+          printf("%a\n", third);
+          fesetround(FE_UPWARD);
+          for (int i = 0; i < n; ++i) b[i] = a[i] * third;
+          fesetround(FE_TONEAREST);
+        }
+        int main(void) { double a[2] = {1, 1}, b[2]; upper(2, a, b); printf("%a\n", b[0]); }
+        """)  # fmt: skip
+    by_launcher(["-O2", "-frounding-math", "-DSTENCIL_STRICT"])
+    assert run("./tuned").stdout == "0x1.5555555555555p-2\n" * 2
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the option is an x86 one")
+@pytest.mark.parametrize("how", ['#pragma GCC target("fma")', '__attribute__((target("fma")))'])
+def test_a_file_that_names_its_own_processor(how):
+    write("k.c", r"""
+        #include <stdio.h>
+        HOW
+        __attribute__((noinline))
+        static double flux(double a, double b) { return a * b - 1; }
+        #pragma stencil kernel
+        void k(int n, const double* a, double* b) {
+          for (int i = 1; i < n; ++i) b[i] = flux(a[i], a[i - 1]);
+        }
+        int main(int argc, char** argv) {
+          (void)argv;
+          double a[2] = {1 + 1e-9 * argc, 1 - 1e-9 * argc}, b[2];
+          k(2, a, b);
+          printf("%a\n", b[1]);
+        }
+        """)  # fmt: skip
+    write("k.c", Path("k.c").read_text().replace("HOW", how))
+    by_launcher(["-O2"])
+    assert run("./tuned").stdout == printed("gcc", "-O2", "-ffp-contract=off")
+
+
+def test_a_file_that_keeps_its_asserts():
+    write("k.c", r"""
+        #undef NDEBUG
+        #include <assert.h>
+        #include <stdio.h>
+        #pragma stencil kernel
+        void twice(int n, double* a) {
+          for (int i = 0; i < n; ++i) { assert(a[i] > 0); a[i] *= 2; }
+        }
+        int main(void) { double a[2] = {1, -1}; twice(2, a); puts("passed"); }
+        """)  # fmt: skip
+    by_launcher(["-O2", "-DNDEBUG", "-DSTENCIL_STRICT"])
+    assert "a[i] > 0" in run("./tuned", check=False).stderr
+
+
+def test_the_librarys_settings_precede_our_includes():
+    write("k.cpp", r"""
+        #define _GLIBCXX_ASSERTIONS 1
+        #include <complex>
+        #include <cstdio>
+        #include <vector>
+        #pragma stencil kernel
+        void chain(int n, std::complex<double>* a) {
+          for (int i = 1; i < n; ++i) a[i] *= a[i - 1];
+        }
+        int main() {
+          std::vector<int> v(8);
+          v.resize(2);
+          v[5] = 1;
+          std::puts("not checked");
+        }
+        """)  # fmt: skip
+    launch("g++", "-O2", "k.cpp", "-o", "tuned")
+    assert "Assertion" in run("./tuned", check=False).stderr
+
+
+def test_a_private_class_of_another_layout():
+    write("k.cpp", r"""
+        #include <cstdio>
+        #include <memory>
+        #include <vector>
+        class Field {
+          struct Impl { std::vector<double> d = std::vector<double>(64, 1.); int nx = 8; };
+          std::unique_ptr<Impl> p_{new Impl};
+         public:
+          double& operator()(int i, int j) { return p_->d[j * p_->nx + i]; }
+        };
+        #pragma stencil kernel
+        void sweep(Field& a, int n) {
+          for (int j = 1; j < n; ++j)
+            for (int i = 0; i < n; ++i) a(i, j) += a(i, j - 1);
+        }
+        int main() { Field a; sweep(a, 8); std::printf("%g\n", a(2, 2)); }
+        """)  # fmt: skip
+    run("stencilcc", "k.cpp", "-o", "out.cpp")
+    run("g++", "-D_GLIBCXX_DEBUG", *cflags(), "out.cpp", "-o", "tuned", *libs())
+    assert run("./tuned").stdout == "3\n"
+
+
+def test_a_constexpr_kernel_can_be_verified():
+    write("k.cpp", r"""
+        #pragma stencil kernel
+        constexpr int sum(const int* a, int n) {
+          int s = 0;
+          for (int i = 0; i < n; ++i) s += a[i];
+          return s;
+        }
+        constexpr int z[3] = {1, 2, 3};
+        static_assert(sum(z, 3) == 6);
+        int main() {}
+        """)  # fmt: skip
+    run("stencilcc", "k.cpp", "--verify", "-o", "out.cpp")
+    assert run("g++", "-std=c++20", *cflags(), "-c", "out.cpp").stderr == ""
+
+
+def test_a_huge_table_is_refused_at_once():
+    write("k.cpp", r"""
+        static double weight(int i) { static const double t[1 << 24] = {1, 2}; return t[i]; }
+        #pragma stencil kernel
+        void k(int n, double* a) { for (int i = 0; i < n; ++i) a[i] = weight(i); }
+        """)  # fmt: skip
+    assert "limit of 1 MiB" in run("stencilcc", "k.cpp", check=False, timeout=60).stderr
+
+
+def test_a_chain_of_products_under_fwrapv():
+    chain = "".join(f"int a{n + 1} = a{n} * a{n} + a{n};" for n in range(40))
+    loop = f"for (int a0 = 0; a0 < n; ++a0) {{ {chain} if (a40 > 0) out[a0] = 1; }}"
+    write("k.c", f"#pragma stencil kernel\nvoid f(int n, double* out) {{ {loop} }}\n")
+    assert len(run("stencilcc", "-Werror", "k.c", "--", "-fwrapv", timeout=60).stdout) < 40000
+
+
 def switch(subject, offset):
     cases = "".join(f"case {n}: out[i] = in[i + {offset * n}] + {n}; break;" for n in range(320))
     return f"switch ({subject}) {{{cases}}}"

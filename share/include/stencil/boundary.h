@@ -17,6 +17,8 @@ typedef __SIZE_TYPE__ size_t;
 #define STENCILCC_TEXT(...) STENCILCC_TEXT_(__VA_ARGS__)
 #define STENCILCC_SYMBOL(name) __asm__(STENCILCC_TEXT(__USER_LABEL_PREFIX__) name)
 #define STENCILCC_AS(type, ...) ((type)(__VA_ARGS__))
+// Around `register`, as a kernel may be given the variable's address.
+#define STENCILCC_WITHOUT(keyword)
 #define STENCILCC_IN_COMPILER() __builtin_is_constant_evaluated()
 
 #ifdef __cplusplus
@@ -232,7 +234,11 @@ typedef struct stencilcc_watch {
   void (*end_)(struct stencilcc_watch*);
   void* state_[8];
 } stencilcc_watch;
-static inline void stencilcc_end_watch(stencilcc_watch* watch_) {
+#if defined __cplusplus && __cplusplus >= 201402L
+constexpr
+#endif
+    static inline void
+    stencilcc_end_watch(stencilcc_watch* watch_) {
   if (watch_->end_) watch_->end_(watch_);
 }
 #define STENCILCC_WATCH(name) \

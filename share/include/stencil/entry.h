@@ -37,18 +37,14 @@
 
 #if defined STENCIL_INEXACT
 #define STENCIL_EXPECT_EXACT_
+// clang-format off: the pragma takes one literal.
 #elif STENCILCC_FAST_MATH
-#define STENCIL_EXPECT_EXACT_                                                                    \
-  _Pragma(STENCILCC_TEXT(                                                                        \
-      GCC error                                                                                  \
-      "-ffast-math would change the kernels' results; build them apart with stencilcc --launch " \
-      "or --split, or add -fno-fast-math, or accept it with -DSTENCIL_INEXACT"))
+#define STENCIL_EXPECT_EXACT_ _Pragma(STENCILCC_TEXT(GCC error \
+  "-ffast-math would change the kernels' results; build them apart with stencilcc --launch or --split, or add -fno-fast-math, or accept it with -DSTENCIL_INEXACT"))
 #elif defined __INTEL_LLVM_COMPILER && !defined STENCIL_APART && !defined STENCIL_PRECISE
-#define STENCIL_EXPECT_EXACT_                                                                     \
-  _Pragma(STENCILCC_TEXT(                                                                         \
-      GCC error                                                                                   \
-      "Intel's default floating-point model would change the kernels' results; build them apart " \
-      "with stencilcc --launch or --split, or add -fp-model=precise -DSTENCIL_PRECISE"))
+#define STENCIL_EXPECT_EXACT_ _Pragma(STENCILCC_TEXT(GCC error \
+  "Intel's default floating-point model would change the kernels' results; build them apart with stencilcc --launch or --split, or add -fp-model=precise -DSTENCIL_PRECISE"))
+// clang-format on
 #else
 #define STENCIL_EXPECT_EXACT_
 #endif
@@ -73,6 +69,9 @@
                                          "align-loops=32") STENCIL_WIDE_))
 #define STENCIL_UNFUSED_
 #endif
+// Two parameters may be one array of structs, for which each has a type of its own.
+#define STENCIL_ITEM __attribute__((__may_alias__))
+#define STENCIL_PACKED_ITEM __attribute__((__may_alias__, __packed__))
 // One header's kernel may be in several objects.
 #define STENCIL_EXPORTED STENCILCC_KERNEL __attribute__((__weak__))
 // For what a kernel calls at each point. GCC would not inline it across the attribute's options.
@@ -87,7 +86,7 @@
     (b) = stencil_held_;               \
   } while (0)
 
-#ifdef NDEBUG
+#if defined NDEBUG && !defined STENCIL_ASSERTS
 #define STENCIL_ASSERT(...) ((void)0)
 #else
 #define STENCIL_ASSERT(...) \

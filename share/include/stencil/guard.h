@@ -115,8 +115,11 @@ __attribute__((__noinline__, __unused__)) static void stencil_add_view(stencil_e
   entry_->views_ = view_;
   if (!entry_->ready_) return;
   if (view_->rank_ > 1 && stencil_rule(view_, view_) == '!') {
-    if (stencil_views_collide(view_, view_, stencil_table_axes(view_)))
+    if (stencil_views_collide(view_, view_, stencil_table_axes(view_))) {
+      // Rows of no length are those of an empty grid, whose boxes may be too wide.
+      stencil_original_if(entry_, !view_->table_ && view_->strides_[0] == 0);
       stencil_fail(entry_, "the rows of ", view_->name_, " run into each other");
+    }
     if (view_->table_ && stencil_rows_repeat(view_->table_))
       stencil_fail(entry_, "the rows of ", view_->name_, " overlap");
   }
@@ -136,6 +139,11 @@ static inline void stencil_keep_clear(stencil_entry* entry_, const stencilcc_pla
         stencil_fail(entry_, view_->name_, " overlaps ", scalar_->name_);
   }
 }
+
+// What is swapped may have another name, which would keep the old elements.
+#define STENCIL_DISTINCT(swapped, other)                                                \
+  stencil_require(&entry, !(swapped) || (const void*)(swapped) != (const void*)(other), \
+                  #other " may be another name for " #swapped)
 
 // Around all the views of that name.
 static inline stencil_span stencil_span_of(const stencil_entry* entry_, const char* name_) {
