@@ -73,6 +73,8 @@ def test_same_results(program, tmp_path):
     check_translation(program, output)
     expected = functools.cache(lambda compiler: program.expected(compiler, tmp_path))
     for build, settings in BUILDS.items():
+        if build == "clang" and "gcc" in program.expects:
+            continue
         print(f"build: {build}")
         team_started = check_output(program, output, expected, *settings)
         assert team_started or "parallel" not in program.expects, "no team of threads started"

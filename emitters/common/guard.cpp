@@ -116,7 +116,7 @@ class GuardPrinter {
       return view.is_written ? fmt::format("STENCIL_WRITES({}, {}, {}, {});", item, name, own_rules,
                                            shape(view))
                              : fmt::format("STENCIL_READS({}, {}, {});", item, name, shape(view));
-    const std::string id = fmt::format("{}_{}", ++count_, name);
+    const std::string id = number == 1 ? name : fmt::format("{}_{}", number, name);
     const std::string rest = fmt::format("{}, {}, {}, {}, {}, {}", c_string(name), item,
                                          symbol.address.empty() ? "0" : symbol.address,
                                          view.is_written ? 1 : 0, own_rules, shape(view));
@@ -137,7 +137,6 @@ class GuardPrinter {
   const ExpressionPrinter* print_;
   std::map<SymbolId, std::string> names_;
   std::map<SymbolId, int> seen_;
-  int count_ = 0;
 };
 
 }  // namespace

@@ -1,5 +1,4 @@
-#pragma stencil kernel
-void innermost(int n, double* a) {
+static void innermost(int n, double* a) {
 #pragma omp for
   for (int i = 0; i < n; ++i) a[i] = 0;
 }

@@ -1,5 +1,5 @@
 // A cast of void* to a pointer to a variable-length array is read as g++ reads it.
-// expect: parallel
+// expect: parallel gcc
 #include "case.h"
 
 #pragma stencil kernel
