@@ -18,10 +18,8 @@ bool converts_between_sized_pointers(const clang::Diagnostic& info) {
   for (unsigned n = 0; n < info.getNumArgs(); ++n) {
     if (info.getArgKind(n) != clang::DiagnosticsEngine::ak_qualtype) continue;
     // NOLINTNEXTLINE(performance-no-int-to-ptr): that is how a diagnostic holds a type.
-    count += is_sized_pointer(
-                 clang::QualType::getFromOpaquePtr(reinterpret_cast<void*>(info.getRawArg(n))))
-                 ? 1
-                 : 0;
+    void* const type = reinterpret_cast<void*>(info.getRawArg(n));
+    if (is_sized_pointer(clang::QualType::getFromOpaquePtr(type))) ++count;
   }
   return count >= 2;
 }

@@ -49,7 +49,7 @@ std::optional<HostFunction> host_function(const Expr& call) {
 std::optional<std::string> device_function(const Expr& call) {
   using enum Intrinsic;
   const Intrinsic function = call->intrinsic;
-  const std::string name(info(function).name);
+  std::string name(info(function).name);
   if (!is_mathematical(function)) return call->text;
   if (function == Complex) return "";
   if (function == Polar) return "stencilcc::polar";

@@ -14,7 +14,7 @@ enum class Role : std::uint8_t {
   External,  // Exists before the region. Printed by its `spelling`.
   Local,     // Has a Declare.
   Counter,   // Belongs to a Loop.
-  Setting,   // An integer, such as a tile's width, set to its `definition` on entry.
+  Setting,   // An integer or a Record, such as a tiling, set to its `definition` on entry.
 };
 
 // Which other symbols may stand for the same memory.

@@ -5,6 +5,9 @@ namespace stencilcc::ir {
 Type bool_type() { return {Kind::Bool, 8, "bool"}; }
 Type int_type() { return {Kind::Signed, 32, "int"}; }
 Type line_counter_type() { return {Kind::Signed, 32, "stencil_line_int"}; }
+Type axis_type() { return {Kind::Record, 7 * 64, "stencil_tiled_axis"}; }
+Type tiling_type() { return {Kind::Record, 17 * 64, "stencil_tiling"}; }
+Type tile_type() { return {Kind::Record, 14 * 64, "stencil_tile"}; }
 Type wide_type() { return {Kind::Signed, 64, "long"}; }
 
 Type built_in(const Type& type, bool is_from_cplusplus) {

@@ -6,8 +6,9 @@
 
 namespace stencilcc::ir {
 
-// A Pointer is opaque: it is only ever converted to Bool, as in `if (mask)`.
-enum class Kind : std::uint8_t { Bool, Signed, Unsigned, Floating, Complex, Pointer };
+// A Pointer is opaque: it is only ever converted to Bool, as in `if (mask)`. So is a Record: a
+// struct of the run-time header, which only its functions take and give.
+enum class Kind : std::uint8_t { Bool, Signed, Unsigned, Floating, Complex, Pointer, Record };
 
 struct Type {
   Kind kind = Kind::Signed;
@@ -27,6 +28,10 @@ Type wide_type();
 
 // What counts cache lines: an int, which the run-time header may widen for some compilers.
 Type line_counter_type();
+// The records of share/include/stencil/skew.h.
+Type axis_type();
+Type tiling_type();
+Type tile_type();
 // The same type without any name of the user's. In a C source, no complex type is a class.
 Type built_in(const Type& type, bool is_from_cplusplus);
 

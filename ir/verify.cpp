@@ -25,7 +25,10 @@ namespace {
 bool is_bool(const Expr& expr) { return expr->type.kind == Kind::Bool; }
 bool is_complex(const Expr& expr) { return expr->type.kind == Kind::Complex; }
 bool is_integer(const Expr& expr) { return expr->type.is_integer(); }
-bool is_number(const Expr& expr) { return !is_bool(expr) && expr->type.kind != Kind::Pointer; }
+bool is_record(const Expr& expr) { return expr->type.kind == Kind::Record; }
+bool is_number(const Expr& expr) {
+  return !is_bool(expr) && !is_record(expr) && expr->type.kind != Kind::Pointer;
+}
 
 bool has_right_operand_count(const Expr& expr) {
   const std::size_t count = expr->operands.size();
@@ -72,6 +75,9 @@ std::string_view comparison_fault(const Expr& expr) {
 std::string_view type_fault(const Expr& expr) {
   const auto unless = [](bool holds, std::string_view rule) { return holds ? "" : rule; };
   const auto& operands = expr->operands;
+  if (expr->op != Op::Call &&
+      (std::ranges::any_of(operands, is_record) || (is_record(expr) && expr->op != Op::Read)))
+    return "only a Call takes or makes a Record";
   switch (expr->op) {
     case Op::Literal:
       return unless(!expr->text.empty() && expr->text[0] != '-' && expr->value.value_or(0) >= 0,
@@ -477,7 +483,12 @@ class Verifier {
             "a field with a path is External, not scratch or nested, and has an axis for each step",
             name);
     if (symbol.size) count(*symbol.size, Scope::Anywhere);
-    if (symbol.definition) count(*symbol.definition, Scope::Anywhere);
+    if (symbol.definition && symbol.type.kind == Kind::Record) {
+      expression(*symbol.definition, Scope::Anywhere);
+      require(symbol.definition.value()->type == symbol.type, "a Record is defined by one", name);
+    } else if (symbol.definition) {
+      count(*symbol.definition, Scope::Anywhere);
+    }
     require(symbol.role != Role::Setting || symbol.definition, "a Setting has a definition", name);
     require(region_.stage == Stage::Oir || symbol.storage == Storage::Unplaced,
             "only OIR has storages", name);

@@ -207,3 +207,38 @@ def test_users_macros_leave_the_header_alone(compiler, suffix, standard):
     macros = [f"-D{name}=)" for name in names.split()]
     command = [*compiler.command(source), f"-std={standard}", *cflags(), *FLAGS, *macros]
     assert run(*command, "-fsyntax-only", source).stderr == ""
+
+
+HEAT = """\
+#include "case.h"
+#pragma stencil kernel
+void heat(int steps, int n, double (*a)[n][n], double (*b)[n][n]) {
+  for (int t = 0; t < steps; t++) {
+    for (int k = 1; k < n - 1; k++)
+      for (int j = 1; j < n - 1; j++)
+        for (int i = 1; i < n - 1; i++)
+          b[k][j][i] = 0.25 * (a[k + 1][j - 1][i] + a[k - 1][j + 1][i] + a[k][j][i + 1] + a[k][j][i]);
+    double (*old)[n][n] = a;
+    a = b;
+    b = old;
+  }
+}
+int main(void) {
+  double *a = field(1 << 24, 1), *b = field(1 << 24, 2);
+  heat(14, 256, (void*)a, (void*)b);
+  SHOW(a, 1 << 24);
+  SHOW(b, 1 << 24);
+}
+"""
+
+
+def test_many_threads_share_deep_tiles_in_time_evenly():
+    output = translate("heat.c", HEAT, f"-I{PROGRAMS}")
+    source = GCC.build_source(Path("heat.c"), "-O2", "-w", f"-I{PROGRAMS}", into=Path.cwd() / "own")
+    expected = run(source).stdout
+    program = build(output, "-O2", "-DSTENCIL_CACHE_BYTES=1000000", f"-I{PROGRAMS}")
+    result = run(program, env=TEST_ENVIRONMENT | {"OMP_NUM_THREADS": "128"})
+    assert result.stdout == expected
+    plan = re.search(r"(\d+) steps a tile; the busiest of 128 threads has (\S+) ", result.stderr)
+    assert int(plan[1]) >= 4
+    assert 1 <= float(plan[2]) <= 1.2

@@ -6,6 +6,7 @@ docs/development.md lists the `// name: value` lines that a program may hold.
 import functools
 import os
 import re
+import zlib
 
 import pytest
 
@@ -20,6 +21,7 @@ BUILDS = {
     "sanitised": ("5", GCC, "-O1", *SANITIZE),
     "clang": ("1 2", CLANG, "-O2", "-march=native"),
 }
+THOROUGH = os.environ.get("PROGRAM_TESTS") == "all"
 SHOW_TEAMS = {"OMP_DISPLAY_AFFINITY": "true", "OMP_AFFINITY_FORMAT": "team of %N"}
 
 
@@ -38,6 +40,13 @@ def check_output(program, output, expected, counts, compiler, *flags):
         if printed != expected(GCC):
             assert printed == expected(compiler), f"wrong result on {threads} threads"
     return re.search(r"team of [2-5]", result.stdout + result.stderr) is not None
+
+
+def builds_for(program):
+    """The optimised build, and one other unless PROGRAM_TESTS=all. The last has no passes."""
+    others = ["sanitised", *([] if "gcc" in program.expects else ["clang"]), "none"]
+    own = others[zlib.crc32(program.name.encode()) % len(others)]
+    return ["optimised", *(others if THOROUGH else [own])]
 
 
 def each(programs):
@@ -72,16 +81,14 @@ def test_same_results(program, tmp_path):
     output = program.translate_into(tmp_path)
     check_translation(program, output)
     expected = functools.cache(lambda compiler: program.expected(compiler, tmp_path))
-    for build, settings in BUILDS.items():
-        if build == "clang" and "gcc" in program.expects:
+    for build in builds_for(program):
+        if build == "none":
+            plain = program.translate_into(tmp_path, "--pipeline", "none")
+            check_output(program, plain, expected, "2", GCC, "-O1", *WARNINGS)
             continue
         print(f"build: {build}")
-        team_started = check_output(program, output, expected, *settings)
+        team_started = check_output(program, output, expected, *BUILDS[build])
         assert team_started or "parallel" not in program.expects, "no team of threads started"
-
-    print("build: --pipeline none")
-    output = program.translate_into(tmp_path, "--pipeline", "none")
-    check_output(program, output, expected, "2", GCC, "-O1", *WARNINGS)
 
 
 @each(VALID)

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include <ranges>
 #include "ir/identifiers.h"
 #include "ir/walk.h"
 
@@ -97,8 +98,8 @@ void SiteArguments::prepare(const std::string& pointer, const std::vector<std::s
 std::string SiteArguments::guarded(const std::vector<std::string>& through, const std::string& text,
                                    const std::string& otherwise) const {
   // Each flag includes those before it.
-  for (auto pointer = through.rbegin(); pointer != through.rend(); ++pointer)
-    if (const std::string& flag = flags_.at(*pointer); !flag.empty())
+  for (const std::string& pointer : std::views::reverse(through))
+    if (const std::string& flag = flags_.at(pointer); !flag.empty())
       return fmt::format("{} ? {} : {}", flag, text, otherwise);
   return text;
 }

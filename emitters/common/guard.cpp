@@ -88,6 +88,7 @@ class GuardPrinter {
   [[nodiscard]] std::string shape(const View& view) const {
     if (view.strides.empty()) return "(1), {1, 0, 0}";
     std::vector<std::string> parts;
+    parts.reserve(view.strides.size());
     for (const Expr& stride : view.strides) parts.push_back(number(stride));
     std::string text = fmt::format("({})", fmt::join(parts, ", "));
     for (const Box& box : view.boxes) {
@@ -125,6 +126,7 @@ class GuardPrinter {
                                                        {Holder::Pointer, "stencil_by_pointer"},
                                                        {Holder::Container, "stencil_by_vector"}};
     std::vector<std::string> levels;
+    levels.reserve(depth);
     for (std::size_t step = 0; step < depth; ++step)
       levels.push_back(fmt::format("{}, {}, {}", symbol.path[step].bytes, symbol.path[step].offset,
                                    ways.at(symbol.path[step + 1].holder)));
@@ -152,6 +154,7 @@ std::string print_guard(const Kernel& kernel, const ExpressionPrinter& print,
   for (const Check& check : region.checks)
     before.push_back(fmt::format("stencil_require(&entry, {}, {});",
                                  print.condition(check.condition), c_string(check.failure)));
+  after.reserve(kernel.guard.distinct.size());
   for (const auto& [swapped, other] : kernel.guard.distinct)
     after.push_back(
         fmt::format("STENCIL_DISTINCT({}, {});", region[swapped].address, region[other].address));

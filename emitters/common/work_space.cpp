@@ -49,8 +49,8 @@ WorkSpace print_work_space(const Region& region, const ExpressionPrinter& print,
   WorkSpace result;
   const Uses used = uses(region.body);
   for (const SymbolId id : settings_for(region, used))
-    result.text += fmt::format("const long {} = {};\n", names.declare(region, id),
-                               print.assigned(*region[id].definition));
+    result.text += fmt::format("const {} {} = {};\n", print.type(region[id].type),
+                               names.declare(region, id), print.assigned(*region[id].definition));
   for (const SymbolId id : used.written) {
     const Symbol& symbol = region[id];
     if (symbol.view_of || (symbol.storage != Storage::Heap && symbol.storage != Storage::PerThread))

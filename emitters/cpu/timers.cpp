@@ -14,6 +14,17 @@
 
 namespace stencilcc::emitters::cpu {
 using namespace ir;
+namespace {
+
+// If the loop goes over blocks of steps, the tiling that says how many are in one.
+std::optional<Expr> time_tiling_of(const Region& region, const Loop& loop) {
+  if (loop.step->op != Op::Read) return std::nullopt;
+  const std::optional<Expr>& size = region[loop.step->symbol].definition;
+  if (!size || (*size)->intrinsic != Intrinsic::Steps) return std::nullopt;
+  return (*size)->operands.at(0);
+}
+
+}  // namespace
 
 void add_timed_statements(const Region& region, const Dialect& dialect, Names& names,
                           const std::map<SymbolId, std::string>& spaces, const Profiling& profiling,
@@ -52,10 +63,12 @@ void add_timed_statements(const Region& region, const Dialect& dialect, Names& n
   };
   const auto timed = [&](const Stmt& nest, const std::string& code, bool whole_team) {
     const auto& [lines, work] = rows.at(nest.as<Loop>()->counter);
-    const std::string start =
+    std::string start =
         work ? fmt::format("stencil_start_nest({}, \"{}\", /*bytes=*/{}, /*flops=*/{})", profile,
                            lines, amount(work->bytes), amount(work->flops))
              : fmt::format("stencil_resume_nest({}, \"{}\")", profile, lines);
+    if (const auto tiling = time_tiling_of(region, *nest.as<Loop>()))
+      start += fmt::format(", stencil_note_tiles({}, {})", profile, print.value(*tiling));
     if (whole_team)
       return fmt::format(
           "if (stencil_is_leader()) {};\n{}stencil_barrier();\nif (stencil_is_leader()) "

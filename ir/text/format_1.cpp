@@ -67,4 +67,17 @@ void migrate_calls(Region& region) {
   });
 }
 
+void migrate_time_blocks(Region& region) {
+  const auto migrated = [](const Expr& node) {
+    const std::vector<Expr>& old = node->operands;
+    if (node->op != Op::Call || node->text != "stencil_time_block" || old.size() != 9) return node;
+    const Expr rows = call(Intrinsic::OpenAxis, axis_type(), {old[5], old[6]});
+    const Expr columns = call(Intrinsic::OpenAxis, axis_type(), {old[7], old[8]});
+    return call(Intrinsic::Steps, node->type,
+                {call(Intrinsic::TilesInTime, tiling_type(),
+                      {rows, columns, old[0], old[2], old[3], old[4], old[1], integer(0)})});
+  };
+  for (Expr* expr : all_expressions(region)) *expr = rewrite(*expr, migrated);
+}
+
 }  // namespace stencilcc::ir::text

@@ -15,5 +15,7 @@ int version_of(std::string_view text);
 std::string without_old_lines(std::string_view text);
 // It wrote a call as an `if` around the callee's statements.
 void migrate_calls(Region& region);
+// It asked the run-time header for the steps of a tile in time, and not for the whole tiling.
+void migrate_time_blocks(Region& region);
 
 }  // namespace stencilcc::ir::text

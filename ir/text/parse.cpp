@@ -516,6 +516,7 @@ Region parse(std::string_view text) {
   if (text::version_of(text) != 1) return text::Parser(text).run();
   Region region = text::Parser(text::without_old_lines(text)).run();
   text::migrate_calls(region);
+  text::migrate_time_blocks(region);
   return region;
 }
 

@@ -18,7 +18,7 @@ inline constexpr int format_version = 2;
 // The words for each enumeration, in the order of its values.
 inline constexpr auto stage_words = std::to_array<std::string_view>({"defir", "gtir", "oir"});
 inline constexpr auto kind_words = std::to_array<std::string_view>(
-    {"bool", "signed", "unsigned", "floating", "complex", "pointer"});
+    {"bool", "signed", "unsigned", "floating", "complex", "pointer", "record"});
 inline constexpr auto role_words =
     std::to_array<std::string_view>({"external", "local", "counter", "setting"});
 inline constexpr auto sharing_words =

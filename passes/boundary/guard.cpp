@@ -105,6 +105,7 @@ class GuardPlanner {
     const Symbol& field = (*region_)[shape];
     const auto& parts = region_->distribution ? &region_->distribution->parts : nullptr;
     std::vector<Expr> strides;
+    strides.reserve(field.axes.size());
     for (std::size_t axis = 0; axis < field.axes.size() - inner_axes(field); ++axis)
       strides.push_back(axis < table_axes(field)          ? integer(0)
                         : parts && parts->contains(shape) ? parts->at(shape).strides[axis]

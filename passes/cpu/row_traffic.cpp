@@ -44,12 +44,14 @@ bool is_column_sweep(const Region& region, const std::vector<Header>& nest) {
 
 // Whether a loop within the innermost tile leaves all the subscripts as they are.
 bool is_revisited(const std::vector<Access>& all, const std::vector<Header>& nest) {
-  const auto tile = std::find_if(nest.rbegin(), nest.rend(),
-                                 [](const Header& loop) { return !constant_value(loop.step); });
+  const auto tile = std::find_if(nest.rbegin(), nest.rend(), [](const Header& loop) {
+    return !constant_value(loop.step) || loop.bound->intrinsic == Intrinsic::Fronts;
+  });
   return tile != nest.rend() && std::any_of(nest.rbegin(), tile, [&](const Header& loop) {
-           return std::ranges::none_of(all, [&](const Access& access) {
-             return access.index.size() > 1 && last_axis_with(access, loop.counter);
-           });
+           return loop.bound->intrinsic != Intrinsic::Sides &&
+                  std::ranges::none_of(all, [&](const Access& access) {
+                    return access.index.size() > 1 && last_axis_with(access, loop.counter);
+                  });
          });
 }
 

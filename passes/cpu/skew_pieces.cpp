@@ -12,35 +12,42 @@ namespace {
 
 class Cutter {
  public:
-  Cutter(Model& model, const SweptAxis& axis, Scope top)
-      : model_(&model), axis_(&axis), top_(std::move(top)) {}
+  Cutter(Model& model, const SweptAxis& axis, const SweepRequest& request, Scope top)
+      : model_(&model), axis_(&axis), request_(&request), top_(std::move(top)) {}
 
   bool cut(Stmt& stmt, const Scope& scope) {
-    const std::vector<Access> all = accesses(model_->region(), {&stmt, 1}, scope);
+    std::vector<Access> all = accesses(model_->region(), {&stmt, 1}, scope);
+    const bool has_partials = std::erase_if(all, [&](const Access& access) {
+                                return request_->partials.contains(access.symbol);
+                              }) > 0;
     // A value that one position hands to another would be lost between them.
     if (std::ranges::any_of(all, [&](const Access& a) { return a.write && !is_swept(a.symbol); }))
       return false;
     std::vector<Polynomial> places;
-    std::optional<Polynomial> stored;
+    std::vector<Polynomial> stores;
     for (const Access& access : all) {
       if (!is_swept(access.symbol)) continue;
       if (access.index.empty()) return false;
       places.emplace_back(access.index[axis_->of_field.at(access.symbol)]);
-      if (access.write && !stored) stored = places.back();
+      if (access.write) stores.push_back(places.back());
     }
     if (places.empty()) return true;
-    if (!stored) return false;
-    const bool is_one_place = std::ranges::all_of(places, [&](const Polynomial& place) {
-      return (place - *stored).as_constant().has_value();
-    });
-    if (is_one_place && is_fixed(*stored)) {
-      pieces.push_back({&stmt, scope, false, *stored});
+    if (stores.empty() && !has_partials) return false;
+    const Polynomial stored = stores.empty() ? places[0] : stores[0];
+    const auto is_near = [&](const Polynomial& place) {
+      return (place - stored).as_constant().has_value();
+    };
+    const auto* loop = stmt.as<Loop>();
+    const bool runs_along = loop && stored.mentions(loop->counter);
+    const bool may_wrap = request_->may_wrap && (runs_along || stmt.as<Assign>());
+    const bool is_one_place = std::ranges::all_of(may_wrap ? stores : places, is_near);
+    if (is_one_place && is_fixed(stored)) {
+      pieces.push_back({&stmt, scope, false, stored});
       return true;
     }
     if (stmt.as<Assign>() || stmt.as<While>() || reads_swept_field(stmt)) return false;
-    if (const auto* loop = stmt.as<Loop>();
-        loop && is_one_place && stored->mentions(loop->counter)) {
-      const Polynomial shift = *stored - Polynomial(model_->region().read(loop->counter));
+    if (is_one_place && runs_along) {
+      const Polynomial shift = stored - Polynomial(model_->region().read(loop->counter));
       pieces.push_back({&stmt, scope, true, shift});
       return is_fixed(shift) && can_be_clipped(*loop);
     }
@@ -48,6 +55,10 @@ class Cutter {
     for (std::size_t n = 0; n < inner.size(); ++n)
       for (Stmt& child : *inner[n])
         if (!cut(child, inside(scope, stmt, n))) return false;
+    // A loop around one position alone is tested for that once.
+    if (loop && loop->body.size() == 1 && !pieces.empty() && !pieces.back().is_loop &&
+        pieces.back().stmt == loop->body.data())
+      pieces.back() = {&stmt, scope, false, pieces.back().shift};
     return true;
   }
 
@@ -78,14 +89,15 @@ class Cutter {
 
   Model* model_;
   const SweptAxis* axis_;
+  const SweepRequest* request_;
   Scope top_;
 };
 
 }  // namespace
 
 std::optional<std::vector<Piece>> pieces_of(Model& model, Stmt& sweep, const Scope& scope,
-                                            const SweptAxis& axis) {
-  Cutter cutter(model, axis, scope);
+                                            const SweptAxis& axis, const SweepRequest& request) {
+  Cutter cutter(model, axis, request, scope);
   return cutter.cut(sweep, scope) ? std::optional(std::move(cutter.pieces)) : std::nullopt;
 }
 

@@ -10,6 +10,7 @@
 #include "ir/analysis/extents.h"
 #include "ir/simplify.h"
 #include "ir/walk.h"
+#include "passes/cpu/wraps.h"
 #include "passes/rewrites/fission.h"
 #include "passes/rewrites/loops.h"
 
@@ -23,6 +24,7 @@ constexpr std::int64_t greatest_slope = 1024;
 struct FieldReach {
   std::set<std::int64_t> read;
   std::set<std::int64_t> written;
+  bool wraps = false;  // It is also read across the ends of the axis.
 };
 using Reaches = std::map<SymbolId, FieldReach>;
 
@@ -62,26 +64,30 @@ Expr outer_limit(Op op, const Expr& a, const Expr& b) {
 
 class Planner {
  public:
-  Planner(Region& region, Dependences& dependences, Scope scope, Within within)
-      : region_(&region), dependences_(&dependences), scope_(std::move(scope)), within_(within) {}
+  Planner(Region& region, Dependences& dependences, Scope scope, const SweepRequest& request)
+      : region_(&region), dependences_(&dependences), scope_(std::move(scope)), plan_{request} {}
 
-  SweepPlan run(const Block& step, std::size_t axes) {
-    plan_.step = unroll_short_loops(*region_, clone(*region_, step));
-    if (!take_out_work_arrays() || !find_changing_fields() || !find_axes(axes)) return plan_;
+  SweepPlan run(const Block& step) {
+    plan_.step = unroll_short_loops(*region_, step);
+    if (!take_out_work_arrays() || !find_changing_fields() || !find_axes(plan_.request.most_axes))
+      return plan_;
     const auto has_several_places = [&](Stmt& stmt, const Scope& scope) {
       return std::ranges::any_of(plan_.axes, [&](const SweptAxis& axis) {
-        const auto pieces = pieces_of(dependences_->model(), stmt, scope, axis);
+        const auto pieces = cut(stmt, scope, axis);
         return !pieces || pieces->size() > 1;
       });
     };
     distribute(*region_, *dependences_, plan_.step, scope_, has_several_places, plan_.verdict);
-    for (Stmt& stmt : plan_.step) {
-      if (add_statement(stmt)) continue;
-      plan_.obstacle = stmt.location;
-      return plan_;
-    }
+    for (Stmt& stmt : plan_.step)
+      if (!add_statement(stmt)) return blocked_by(stmt);
+    for (std::size_t n = 0; n < plan_.step.size(); ++n)
+      if (plan_.lags[n] && !add_reaches(plan_.step[n], reaches_[n]))
+        return blocked_by(plan_.step[n]);
+    for (SweptAxis& axis : plan_.axes)
+      if (axis.margin > 0) axis.margin += plan_.radius;
     find_lags();
     keep_fields_apart();
+    keep_deferred_apart();
     honour_promises(step);
     measure();
     return plan_;
@@ -91,6 +97,23 @@ class Planner {
   bool refuse(std::string reason) {
     plan_.verdict = Verdict::no(std::move(reason));
     return false;
+  }
+
+  SweepPlan blocked_by(const Stmt& stmt) {
+    plan_.obstacle = stmt.location;
+    return plan_;
+  }
+
+  std::optional<std::vector<Piece>> cut(Stmt& stmt, const Scope& scope, const SweptAxis& axis) {
+    return pieces_of(dependences_->model(), stmt, scope, axis, plan_.request);
+  }
+
+  // Those that the plan must answer for.
+  [[nodiscard]] std::vector<Access> shared_accesses(std::span<const Stmt> stmts,
+                                                    const Scope& scope) const {
+    std::vector<Access> all = accesses(*region_, stmts, scope);
+    std::erase_if(all, [&](const Access& a) { return plan_.request.partials.contains(a.symbol); });
+    return all;
   }
 
   [[nodiscard]] const std::string& name(SymbolId id) const { return (*region_)[id].name; }
@@ -109,7 +132,11 @@ class Planner {
   }
 
   bool find_changing_fields() {
-    all_ = accesses(*region_, plan_.step, scope_);
+    Block prompt;
+    std::ranges::partition_copy(plan_.step, std::back_inserter(deferred_),
+                                std::back_inserter(prompt),
+                                [&](const Stmt& stmt) { return plan_.request.defers(stmt); });
+    all_ = shared_accesses(prompt, scope_);
     for (const Access& access : all_)
       if (access.write)
         ((*region_)[access.symbol].is_field() ? changing_ : plan_.carried).insert(access.symbol);
@@ -182,20 +209,33 @@ class Planner {
     });
     plan_.lags.push_back(is_sweep ? std::optional(0) : std::nullopt);
     reaches_.emplace_back();
+    if (plan_.request.defers(stmt))
+      return !is_sweep ||
+             refuse(fmt::format("line {} reads both a field and a reduction", stmt.location.line));
     if (!is_sweep)
       return !has_loop({&stmt, 1}) ||
              refuse(fmt::format("the loop at line {} would be repeated", stmt.location.line));
     for (std::size_t n = 0; n < plan_.axes.size(); ++n) {
-      const SweptAxis& axis = plan_.axes[n];
-      const auto pieces = pieces_of(dependences_->model(), stmt, scope_, axis);
+      const auto pieces = cut(stmt, scope_, plan_.axes[n]);
       if (!pieces ||
           !std::ranges::all_of(*pieces, [&](const Piece& p) { return add_limits(p, n); }))
         return refuse(fmt::format("line {} reaches across all of {}, or sets a shared scalar",
-                                  stmt.location.line, axis.name));
-      reaches_.back().push_back(reaches_of(*pieces, axis));
-      if (!can_run_in_parts(stmt, *pieces, reaches_.back().back(), axis))
+                                  stmt.location.line, plan_.axes[n].name));
+    }
+    return true;
+  }
+
+  bool add_reaches(Stmt& sweep, std::vector<Reaches>& by_axis) {
+    for (SweptAxis& axis : plan_.axes) {
+      const std::vector<Piece> pieces = cut(sweep, scope_, axis).value();
+      const std::optional<Reaches> reaches = reaches_of(pieces, axis);
+      if (!reaches)
+        return refuse(
+            fmt::format("line {} reaches across all of {}", sweep.location.line, axis.name));
+      if (!can_run_in_parts(sweep, pieces, *reaches, axis))
         return refuse(fmt::format("the nest at line {} depends on itself along {}",
-                                  stmt.location.line, axis.name));
+                                  sweep.location.line, axis.name));
+      by_axis.push_back(*reaches);
     }
     return true;
   }
@@ -228,10 +268,10 @@ class Planner {
   }
 
   // Fields that do not change are taken in too, if they are laid out like one that does.
-  Reaches reaches_of(const std::vector<Piece>& pieces, const SweptAxis& axis) {
+  std::optional<Reaches> reaches_of(const std::vector<Piece>& pieces, SweptAxis& axis) {
     Reaches reaches;
     for (const Piece& piece : pieces) {
-      for (const Access& access : accesses(*region_, {piece.stmt, 1}, piece.scope)) {
+      for (const Access& access : shared_accesses({piece.stmt, 1}, piece.scope)) {
         const auto like = std::ranges::find_if(changing_, [&](SymbolId id) {
           return changing_.contains(access.symbol)
                      ? id == access.symbol
@@ -241,10 +281,20 @@ class Planner {
         const std::size_t along = axis.of_field.at(*like);
         const auto offset = (Polynomial(access.index[along]) - index_of(piece)).as_constant();
         if (!offset) irregular_.insert(access.symbol);
-        if (changing_.contains(access.symbol))
-          plan_.radius = std::max(plan_.radius, std::abs(offset.value_or(0)));
         FieldReach& reach = reaches[access.symbol];
-        (access.write ? reach.written : reach.read).insert(offset.value_or(0));
+        std::set<std::int64_t>& offsets = access.write ? reach.written : reach.read;
+        if (offset || !changing_.contains(access.symbol)) {
+          offsets.insert(offset.value_or(0));
+        } else if (const auto wrap = find_wrap(dependences_->model(), axis, access.scope,
+                                               index_of(piece), Polynomial(access.index[along]))) {
+          reach.wraps = true;
+          axis.margin = std::max(axis.margin, wrap->margin);
+          if (wrap->has_neighbours) offsets.insert({-wrap->margin, wrap->margin});
+        } else {
+          return std::nullopt;
+        }
+        if (changing_.contains(access.symbol) && !offsets.empty())
+          plan_.radius = std::max({plan_.radius, -*offsets.begin(), *offsets.rbegin()});
         followed_[access.symbol].insert({&axis, along});
       }
     }
@@ -253,6 +303,13 @@ class Planner {
 
   bool can_run_in_parts(Stmt& sweep, const std::vector<Piece>& pieces, const Reaches& reaches,
                         const SweptAxis& axis) {
+    // The two ends of an axis run one after the other.
+    const auto stores_across = [](const auto& entry) {
+      return entry.second.wraps && !entry.second.written.empty();
+    };
+    if ((pieces.size() > 1 || (pieces.size() == 1 && pieces[0].is_loop)) &&
+        std::ranges::any_of(reaches, stores_across))
+      return false;
     if (std::ranges::all_of(reaches, [](const auto& entry) {
           return distance(entry.second, entry.second).value_or(0) == 0;
         }))
@@ -264,7 +321,7 @@ class Planner {
     for (Stmt* stmt = &sweep;;) {
       const bool is_piece = stmt == pieces[0].stmt;
       if (const auto* loop = stmt->as<Loop>(); loop && (!is_piece || pieces[0].is_loop)) {
-        if (is_piece && within_ == Within::InOrder)
+        if (is_piece && plan_.request.within == Within::InOrder)
           return runs_backward(loop->step) == axis.backward;
         const Verdict parallel = dependences_->is_parallel(*loop, scope);
         if (!parallel) return false;
@@ -355,6 +412,16 @@ class Planner {
     }
   }
 
+  // What is deferred runs after sweeps that it came before.
+  void keep_deferred_apart() {
+    for (const Access& late : shared_accesses(deferred_, scope_)) {
+      for (const Access& early : all_) {
+        if (late.symbol != early.symbol && (late.write || early.write))
+          plan_.verdict &= dependences_->separate(late.symbol, early.symbol);
+      }
+    }
+  }
+
   // `map` may be there because the arrays do overlap in a way that no entry check would pass.
   void honour_promises(const Block& step) {
     bool is_promised = false;
@@ -372,8 +439,7 @@ class Planner {
   void note_reads_outside_pieces(const Stmt& stmt) {
     for (const SweptAxis& axis : plan_.axes) {
       Stmt rest = stmt;
-      for (const Piece& piece :
-           pieces_of(dependences_->model(), rest, scope_, axis).value_or(std::vector<Piece>()))
+      for (const Piece& piece : cut(rest, scope_, axis).value_or(std::vector<Piece>()))
         piece.stmt->node = Assert{boolean(true)};
       irregular_.merge(uses(rest).read);
     }
@@ -406,9 +472,9 @@ class Planner {
   Region* region_;
   Dependences* dependences_;
   Scope scope_;
-  Within within_;
   SweepPlan plan_;
-  std::vector<Access> all_;
+  Block deferred_;
+  std::vector<Access> all_;  // But for those of what is deferred.
   std::set<SymbolId> changing_;
   std::vector<std::vector<Reaches>> reaches_;  // For each statement and axis.
   std::vector<std::pair<std::vector<Expr>, std::vector<Expr>>> limits_;
@@ -418,14 +484,19 @@ class Planner {
 
 }  // namespace
 
+bool SweepRequest::defers(const Stmt& stmt) const {
+  if (deferred.empty()) return false;
+  const Uses used = uses(stmt);
+  return std::ranges::any_of(deferred, [&](SymbolId id) { return used.contains(id); });
+}
+
 Expr SweptAxis::length() const { return (Polynomial(bound) - Polynomial(first)).expr(wide_type()); }
 
 SweepPlan plan_sweeps(Region& region, Dependences& dependences, const Block& step,
-                      const Scope& scope, std::size_t most_axes, Within within) {
-  SweepPlan plan = Planner(region, dependences, scope, within).run(step, most_axes);
-  return plan.verdict || most_axes == 1
-             ? plan
-             : plan_sweeps(region, dependences, step, scope, most_axes - 1, within);
+                      const Scope& scope, SweepRequest request) {
+  SweepPlan plan = Planner(region, dependences, scope, request).run(step);
+  if (plan.verdict || --request.most_axes == 0) return plan;
+  return plan_sweeps(region, dependences, step, scope, std::move(request));
 }
 
 }  // namespace stencilcc::passes

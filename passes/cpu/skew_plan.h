@@ -7,7 +7,8 @@
 //   }
 //
 // Each iteration of a sweep has a *position*: the index that it stores to. If two iterations
-// conflict, their positions differ by no more than their lags do.
+// conflict, their positions differ by no more than their lags do, or both lie in the margins of a
+// periodic axis.
 #pragma once
 
 #include <cstdint>
@@ -29,8 +30,28 @@ struct SweptAxis {
   // Stable limits for all positions.
   ir::Expr first;
   ir::Expr bound;
+  // If sweeps reach from one end of the axis to the other: the positions at each that this
+  // concerns.
+  std::int64_t margin = 0;
 
   [[nodiscard]] ir::Expr length() const;
+};
+
+enum class Within : std::uint8_t {
+  Independent,  // No iteration of a sweep depends on another.
+  InOrder,      // Iterations may depend on those at earlier positions.
+};
+
+struct SweepRequest {
+  std::size_t most_axes = 1;  // The main sweep's outermost, or as many of them as can be planned.
+  Within within = Within::Independent;
+  bool may_wrap = false;  // Whether an axis may be periodic.
+  // Arrays of which each iteration that stores has an element to itself, and no sweep reads any.
+  std::set<ir::SymbolId> partials;
+  // Statements that touch one of these can wait until the sweeps of several steps are over.
+  std::set<ir::SymbolId> deferred;
+
+  [[nodiscard]] bool defers(const ir::Stmt& stmt) const;
 };
 
 // Part of a sweep: a loop whose iterations have the positions `counter + shift`, or any other
@@ -42,11 +63,13 @@ struct Piece {
   ir::Polynomial shift;
 };
 
-// Nothing if the statement cannot be cut up along the axis.
+// Nothing if the statement cannot be cut up along the axis. If it may wrap, reads may lie anywhere.
 std::optional<std::vector<Piece>> pieces_of(ir::Model& model, ir::Stmt& sweep,
-                                            const ir::Scope& scope, const SweptAxis& axis);
+                                            const ir::Scope& scope, const SweptAxis& axis,
+                                            const SweepRequest& request);
 
 struct SweepPlan {
+  SweepRequest request;
   ir::Verdict verdict;
   std::optional<ir::Location> obstacle;  // The statement at fault, if one is.
   // One step. Loops that sweep several places are distributed, and short ones unrolled.
@@ -66,13 +89,8 @@ struct SweepPlan {
   std::int64_t point_bytes = 0;
 };
 
-enum class Within : std::uint8_t {
-  Independent,  // No iteration of a sweep depends on another.
-  InOrder,      // Iterations may depend on those at earlier positions.
-};
-
-// Plans along the main sweep's outermost `most_axes` axes, or as many of them as it can.
+// The plan keeps the symbols that `step` declares, so that should be a clone.
 SweepPlan plan_sweeps(ir::Region& region, ir::Dependences& dependences, const ir::Block& step,
-                      const ir::Scope& scope, std::size_t most_axes, Within within);
+                      const ir::Scope& scope, SweepRequest request);
 
 }  // namespace stencilcc::passes

@@ -127,8 +127,7 @@ class SkewedFuser {
                         [](const Stmt& stmt) { return stmt.as<Declare>() != nullptr; });
     const auto is_deep = [](const Stmt& s) { return s.as<Loop>() && has_loop(s.as<Loop>()->body); };
     if (std::ranges::count_if(nests, is_deep) < 2) return;
-    const SweepPlan plan =
-        plan_sweeps(*region_, dependences_, nests, scope, 1, Within::Independent);
+    const SweepPlan plan = plan_sweeps(*region_, dependences_, clone(*region_, nests), scope, {});
     const Location location = nests[0].location;
     if (!plan.verdict) {
       context_->refused(location, "these nests do not advance together: " + *plan.verdict.refusal);
@@ -203,20 +202,28 @@ class SkewedFuser {
                                  call(Intrinsic::WorthFusing, wide_type(),
                                       {integer(reach), plan.bytes, rows.first, rows.bound}))),
                 bool_type());
-    const SkewedTiles tiles(*region_, plan, reach, std::nullopt);
-    Block step = clipped_step(*region_, dependences_, plan, scope, integer(0),
-                              [&](const Polynomial& lag) { return tiles.windows(lag); });
+    const Expr strip_size =
+        wide(add_setting(*region_, rows.name + "_strip_size",
+                         call(Intrinsic::StripSize, wide_type(), {rows.length(), integer(reach)})));
+    const Polynomial front_size =
+        add_setting(*region_, rows.name + "_front_size",
+                    call(Intrinsic::FrontSize, wide_type(), {plan.points}));
+    const SkewedTiles tiles(
+        *region_, plan, rows.name,
+        call(Intrinsic::TilesInSpace, tiling_type(),
+             {runtime_axis(rows), integer(reach), strip_size, wide(front_size)}));
+    Block step = tiles.step(dependences_, scope, integer(0));
 
     Block fused;
     std::vector<std::string> names;
     const Expr margin = integer(reach + plan.radius);
-    const Expr ring = wide(tiles.front_size() + reach + 2 * plan.radius);
+    const Expr ring = wide(front_size + reach + 2 * plan.radius);
     for (const FoldedStorage& fold : folds) {
       const std::size_t along = rows.of_field.at(fold.field);
       std::vector<Expr> lengths;
       std::ranges::transform(fold.axes, std::back_inserter(lengths), &BufferAxis::length);
-      lengths[along] = call(Intrinsic::RingRows, wide_type(),
-                            {rows.length(), wide(tiles.strip_size()), margin, ring});
+      lengths[along] =
+          call(Intrinsic::RingRows, wide_type(), {rows.length(), strip_size, margin, ring});
       lengths.back() =
           wide(add_setting(*region_, "row_length",
                            call(Intrinsic::RingRowLength, wide_type(),
@@ -235,9 +242,8 @@ class SkewedFuser {
         for (const BufferAxis& axis : fold.axes)
           index.push_back(
               axis.axis == along
-                  ? call(
-                        Intrinsic::RingRow, wide_type(),
-                        {node->operands[along], rows.first, wide(tiles.strip_size()), margin, ring})
+                  ? call(Intrinsic::RingRow, wide_type(),
+                         {node->operands[along], rows.first, strip_size, margin, ring})
                   : (Polynomial(node->operands[axis.axis]) - Polynomial(axis.origin)).expr());
         return region_->read(buffer, std::move(index));
       });

@@ -7,16 +7,19 @@
 //     for (j ...) ...
 //
 // Legal when the step has a plan (cpu/skew_plan.h) whose sweeps are parallel. Swaps and updates of
-// scalars are replayed on copies for each front, and then made once. The loop as it was is kept for
-// domains that fit the cache anyway.
+// scalars are replayed on copies for each front, and then made once, as is what depends on a
+// reduction (cpu/step_reductions.h). The loop as it was is kept for domains that fit the cache
+// anyway.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
 #include "ir/analysis/cost.h"
 #include "ir/simplify.h"
 #include "ir/walk.h"
+#include "passes/cpu/step_reductions.h"
 #include "passes/pipeline/pass.h"
 #include "passes/pipeline/transformation.h"
 #include "passes/rewrites/dead_code.h"
@@ -29,43 +32,56 @@ namespace {
 
 class TimeTiler {
  public:
-  TimeTiler(Region& region, Dependences& dependences, const Stmt& time, const Scope& scope,
-            const SweepPlan& plan)
-      : region_(&region), dependences_(&dependences), time_(&time), scope_(scope), plan_(&plan) {}
+  TimeTiler(Region& region, Dependences& dependences, const Stmt& time, const Scope& outer)
+      : region_(&region),
+        dependences_(&dependences),
+        time_(&time),
+        scope_(inside(outer, time)),
+        name_(region[time.as<Loop>()->counter].name),
+        block_(add_counter(region, name_ + "_block")) {
+    const Loop& loop = *time.as<Loop>();
+    done_ = Polynomial(region.read(loop.counter)) * *constant_value(loop.step) - block_;
+    const ExpandedStep expanded =
+        expand_reductions(region, dependences, loop.body, scope_, wide(done_));
+    if (expanded.verdict)
+      plan_ = plan_sweeps(region, dependences, expanded.step, scope_,
+                          {2, Within::Independent, true, expanded.partials, expanded.deferred});
+    plan_.verdict &= expanded.verdict;
+  }
+
+  [[nodiscard]] const SweepPlan& plan() const { return plan_; }
 
   // The condition under which the tiles are used, and their code.
   If build(const Expr& steps, std::int64_t wished_steps, std::int64_t wished_width) {
-    const Loop& time = *time_->as<Loop>();
-    const std::string name = (*region_)[time.counter].name;
-    const SweptAxis& rows = plan_->axes[0];
-    const SweptAxis* columns = plan_->axes.size() > 1 ? &plan_->axes[1] : nullptr;
-    const Expr slope = integer(plan_->slope);
-    constexpr std::int64_t light = 3;  // Operations for each byte of a point.
-    const Expr is_busy = integer(cost(plan_->step) > light * plan_->point_bytes ? 1 : 0);
-    block_size_ = add_setting(
-        *region_, name + "_block_size",
-        call(Intrinsic::TimeBlock, wide_type(),
-             {steps, integer(wished_steps), slope, plan_->bytes, is_busy, rows.first, rows.bound,
-              columns ? columns->first : integer(0), columns ? columns->bound : integer(1)}));
-    block_ = add_counter(*region_, name + "_block");
-    std::optional<Expr> width;
-    if (columns)
-      width = wished_width > 0
-                  ? integer(wished_width, wide_type())
-                  : call(Intrinsic::SkewedTile, wide_type(),
-                         {columns->length(), slope, wide(block_size_), plan_->bytes, is_busy});
-    const SkewedTiles tiles(*region_, *plan_, block_size_ * plan_->slope, width);
+    constexpr std::int64_t light = 5;  // Operations for each byte of a point.
+    const bool is_busy = cost(plan_.step) > light * plan_.point_bytes;
+    const bool has_columns = plan_.axes.size() > 1;
+    const SkewedTiles tiles(
+        *region_, plan_, name_,
+        call(Intrinsic::TilesInTime, tiling_type(),
+             {runtime_axis(plan_.axes[0]),
+              runtime_axis(has_columns ? plan_.axes[1] : SweptAxis{.bound = integer(1)}), steps,
+              integer(plan_.slope), plan_.bytes, integer(is_busy ? 1 : 0), integer(wished_steps),
+              integer(has_columns ? wished_width : 0)}));
+    block_size_ = add_setting(*region_, name_ + "_block_size",
+                              call(Intrinsic::Steps, wide_type(), {tiles.tiling()}));
+    const Expr is_tiled = binary(Op::Greater, wide(block_size_), integer(1));
 
     Block body = {tiles.around(steps_at_front(tiles))};
-    std::ranges::move(carried_updates(), std::back_inserter(body));
-    Stmt blocks = loop_over(block_, window_of(time), block_size_, std::move(body));
+    std::ranges::move(rest_of_steps(), std::back_inserter(body));
+    Stmt blocks = loop_over(block_, window_of(*time_->as<Loop>()), block_size_, std::move(body));
     blocks.location = time_->location;
     add_note(*blocks.as<Loop>(), "several steps at once, in skewed tiles");
-    Block tiled = plan_->work_arrays;
+    Block tiled = plan_.work_arrays;
+    for (const SymbolId id : plan_.request.partials) {
+      Symbol& partials = (*region_)[id];
+      partials.axes[0].extent = wide(block_size_);
+      partials.size =
+          select(is_tiled, binary(Op::Multiply, wide(block_size_), *partials.size), wide(0));
+      tiled.push_back({Declare{id, std::nullopt}});
+    }
     tiled.push_back(std::move(blocks));
-    return {both(binary(Op::Greater, wide(block_size_), integer(1)), plan_->holds),
-            std::move(tiled),
-            {}};
+    return {both(is_tiled, plan_.holds), std::move(tiled), {}};
   }
 
  private:
@@ -79,19 +95,15 @@ class TimeTiler {
   }
 
   Block steps_at_front(const SkewedTiles& tiles) {
-    const Loop& time = *time_->as<Loop>();
-    const Polynomial done =
-        Polynomial(region_->read(time.counter)) * *constant_value(time.step) - block_;
     const Expr first_lag =
-        plan_->slope == 1 ? wide(done) : binary(Op::Multiply, integer(plan_->slope), wide(done));
-    Block step = clipped_step(*region_, *dependences_, *plan_, scope_, first_lag,
-                              [&](const Polynomial& lag) { return tiles.windows(lag); });
+        plan_.slope == 1 ? wide(done_) : binary(Op::Multiply, integer(plan_.slope), wide(done_));
+    Block step = tiles.step(*dependences_, scope_, first_lag);
 
     Block result;
     std::map<SymbolId, SymbolId> copies;
-    for (const SymbolId id : plan_->carried) {
+    for (const SymbolId id : plan_.carried) {
       const Symbol& own = (*region_)[id];
-      Symbol copy{.name = own.name + "_" + (*region_)[time.counter].name, .type = own.type};
+      Symbol copy{.name = own.name + "_" + name_, .type = own.type};
       if (own.is_field()) {
         copy.axes = own.axes;
         copy.nested = own.nested;
@@ -109,14 +121,16 @@ class TimeTiler {
     return result;
   }
 
-  Block carried_updates() {
-    if (plan_->carried.empty()) return {};
+  // All but the sweeps, once for each step.
+  Block rest_of_steps() {
+    if (plan_.carried.empty() && plan_.request.deferred.empty()) return {};
     Block updates;
-    for (std::size_t n = 0; n < plan_->step.size(); ++n)
-      if (!plan_->lags[n]) updates.push_back(plan_->step[n]);
+    for (std::size_t n = 0; n < plan_.step.size(); ++n)
+      if (!plan_.lags[n]) updates.push_back(plan_.step[n]);
     remove_unused(*region_, updates);
     Block result = {steps_of_block(std::move(updates))};
-    result[0].comment = "What the tiles did to their copies.";
+    result[0].comment = plan_.request.deferred.empty() ? "What the tiles did to their copies."
+                                                       : "The rest of each step.";
     return result;
   }
 
@@ -124,19 +138,22 @@ class TimeTiler {
   Dependences* dependences_;
   const Stmt* time_;
   Scope scope_;  // Of the step.
-  const SweepPlan* plan_;
+  std::string name_;
   Polynomial block_;
+  Polynomial done_;  // The steps of its block before the current one.
+  SweepPlan plan_;
   Polynomial block_size_;
 };
 
-// A time loop goes over the same elements again and again.
+// The nests of a time loop go over the same elements again and again.
 bool is_time_loop(const Region& region, const Loop& loop, const Scope& scope) {
   const auto is_level = [&](const Expr& index) {
     return Polynomial(index).coefficient(loop.counter).value_or(0) != 0;
   };
   return has_loop(loop.body) && !is_short(loop) &&
          std::ranges::none_of(accesses(region, loop.body, scope), [&](const Access& access) {
-           return access.write && std::ranges::any_of(access.index, is_level);
+           return access.write && !loops(access.scope, scope).empty() &&
+                  std::ranges::any_of(access.index, is_level);
          });
 }
 
@@ -151,12 +168,6 @@ std::optional<Expr> steps_of(Dependences& dependences, const Stmt& stmt, const S
   return upper_bound(dependences.model(), scope, trip_count(header(time)));
 }
 
-SweepPlan plan_steps(Region& region, Dependences& dependences, const Stmt& stmt,
-                     const Scope& scope) {
-  return plan_sweeps(region, dependences, stmt.as<Loop>()->body, inside(scope, stmt), 2,
-                     Within::Independent);
-}
-
 void run_tile_time(Region& region, Context& context) {
   if (region.in_team) return;
   Dependences dependences(region);
@@ -164,24 +175,27 @@ void run_tile_time(Region& region, Context& context) {
     if (!team.empty() || stmt.as<Loop>()->schedule.threads) return true;
     const auto steps = steps_of(dependences, stmt, scope);
     if (!steps) return false;
-    SweepPlan plan = plan_steps(region, dependences, stmt, scope);
+    TimeTiler tiler(region, dependences, stmt, scope);
+    const SweepPlan& plan = tiler.plan();
+    Verdict verdict = plan.verdict;
     if (cost(plan.step) > context.option("most_operations") * plan.point_bytes)
-      plan.verdict &= Verdict::no("its time goes into arithmetic, not into memory");
+      verdict &= Verdict::no("its time goes into arithmetic, not into memory");
     const std::string name = region[stmt.as<Loop>()->counter].name;
-    if (!plan.verdict) {
-      context.refused(stmt.location, fmt::format("the {} loop is not tiled in time: {}", name,
-                                                 *plan.verdict.refusal));
+    if (!verdict) {
+      context.refused(stmt.location,
+                      fmt::format("the {} loop is not tiled in time: {}", name, *verdict.refusal));
       return false;
     }
+    std::vector<std::string> axes;
+    std::ranges::transform(plan.axes, std::back_inserter(axes), [](const SweptAxis& axis) {
+      return axis.name + (axis.margin > 0 ? " (periodic)" : "");
+    });
     context.applied(
         stmt.location,
-        fmt::format("the {} loop is tiled in time, along {}{}: each step lags {} behind "
-                    "the last",
-                    name, plan.axes[0].name,
-                    plan.axes.size() > 1 ? " and " + plan.axes[1].name : "", plan.slope));
+        fmt::format("the {} loop is tiled in time, along {}: each step lags {} behind the last",
+                    name, fmt::join(axes, " and "), plan.slope));
     region.assumptions.add(plan.verdict.assumptions);
-    offer(stmt, TimeTiler(region, dependences, stmt, inside(scope, stmt), plan)
-                    .build(*steps, context.option("steps"), context.option("width")));
+    offer(stmt, tiler.build(*steps, context.option("steps"), context.option("width")));
     return true;
   };
   for_each_loop(dependences, region.body, nullptr, {}, action);
@@ -200,11 +214,9 @@ Verdict tile_time_at(Edit& edit, const Place& place) {
   const auto steps = steps_of(edit.dependences, at.stmt(), at.scope);
   if (!steps)
     return Verdict::no("it is no sequential loop with step 1 whose length is known on entry");
-  const SweepPlan plan = plan_steps(edit.region, edit.dependences, at.stmt(), at.scope);
-  if (!edit.allows(plan.verdict)) return plan.verdict;
-  offer(at.stmt(),
-        TimeTiler(edit.region, edit.dependences, at.stmt(), inside(at.scope, at.stmt()), plan)
-            .build(*steps, edit.number("steps"), edit.number("width")));
+  TimeTiler tiler(edit.region, edit.dependences, at.stmt(), at.scope);
+  if (!edit.allows(tiler.plan().verdict)) return tiler.plan().verdict;
+  offer(at.stmt(), tiler.build(*steps, edit.number("steps"), edit.number("width")));
   return {};
 }
 

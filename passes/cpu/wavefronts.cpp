@@ -86,12 +86,13 @@ If build(Region& region, Dependences& dependences, const Stmt& stmt, const Scope
   const std::int64_t direction = *constant_value(outer.step);
   const Expr done = wide(Polynomial(region.read(outer.counter)) * direction - block);
   Loop inner{outer.counter, outer.first, outer.bound, outer.step};
-  inner.body = clipped_step(
-      region, dependences, plan, scope,
-      plan.slope == 1 ? done : binary(Op::Multiply, integer(plan.slope), done),
-      [&](const Polynomial& lag) {
-        return std::vector<Window>{{wide(own_front - lag), wide(own_front + front_size - lag)}};
-      });
+  inner.body =
+      lagged_step(region, dependences, plan, scope,
+                  plan.slope == 1 ? done : binary(Op::Multiply, integer(plan.slope), done),
+                  [&](Stmt sweep, const Polynomial& lag) {
+                    return clipped(dependences.model(), plan, std::move(sweep), scope,
+                                   {{wide(own_front - lag), wide(own_front + front_size - lag)}});
+                  });
   clip(inner, {wide(band), wide(band + band_size)}, direction < 0);
   inner.first = wide(band * direction);
   in_band.push_back(clone(region, {{std::move(inner), stmt.location}})[0]);
@@ -119,7 +120,8 @@ void run_wavefronts(Region& region, Context& context) {
   Model& model = dependences.model();
   const LoopAction action = [&](Stmt& stmt, const Scope& scope, const std::vector<Header>& team) {
     const Loop& outer = *stmt.as<Loop>();
-    if (!team.empty() || outer.schedule.threads) return true;
+    const bool is_tiled = !constant_value(outer.step) && has_threads(outer.body);
+    if (!team.empty() || outer.schedule.threads || is_tiled) return true;
     const Scope body = inside(scope, stmt);
     if (!has_loop(outer.body) || is_short(outer) || !has_plain_header(model, outer) ||
         std::abs(*constant_value(outer.step)) != 1 || !has_signed_header(region, outer) ||
@@ -128,7 +130,8 @@ void run_wavefronts(Region& region, Context& context) {
       return false;
     const auto steps = upper_bound(model, scope, trip_count(header(outer)));
     if (!steps) return false;
-    SweepPlan plan = plan_sweeps(region, dependences, outer.body, body, 1, Within::InOrder);
+    SweepPlan plan = plan_sweeps(region, dependences, clone(region, outer.body), body,
+                                 {.within = Within::InOrder});
     const std::string name = region[outer.counter].name;
     if (plan.verdict && !plan.carried.empty())
       plan.verdict = Verdict::no(

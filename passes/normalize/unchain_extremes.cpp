@@ -28,7 +28,7 @@ std::optional<Assign> take_first_update(const Region& region, Assign& store) {
   if (std::ranges::count_if(operands, has_scalar) != 1 || !is_extreme(*inner) ||
       (*inner)->type != store.target->type)
     return std::nullopt;
-  const Assign first{store.target, std::exchange(*inner, store.target)};
+  Assign first{store.target, std::exchange(*inner, store.target)};
   store.value = store.value.with(std::move(operands));
   return first;
 }

@@ -89,6 +89,7 @@ class Wrapper {
     if (may_wrap(expr) && !is_checked && !(is_index && check(expr, scope)))
       return cast(as_unsigned(expr, scope), expr->type);
     std::vector<Expr> operands;
+    operands.reserve(expr->operands.size());
     for (std::size_t n = 0; n < expr->operands.size(); ++n)
       operands.push_back(wrapped(
           expr->operands[n], operand_scope(scope, expr, n),

@@ -99,7 +99,9 @@ void explain_sequential_loops(Region& region, Context& context) {
       };
       if (!constant_value(loop->step) ||
           (constant_value(loop->step) > 1 && std::ranges::any_of(loop->body, is_block)) ||
-          stmt.location == Location() || reads_setting(region, loop->bound))
+          stmt.location == Location() || reads_setting(region, loop->bound) ||
+          any(loop->bound,
+              [](const Expr& part) { return part->intrinsic == Intrinsic::TileBound; }))
         continue;
       if (const Verdict parallel = dependences.is_parallel(*loop, scope); !parallel)
         say(fmt::format("the {} loop is sequential: {}", region[loop->counter].name,

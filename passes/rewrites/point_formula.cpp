@@ -18,6 +18,15 @@ class Evaluator {
  public:
   Evaluator(Region& region, SymbolId field) : region_(&region), field_(field) {}
 
+  // Lets the statements read the value that their element had before.
+  void start_from_old(const Block& block, Substitution& values) {
+    visit(block, [&](const Stmt& stmt) {
+      const auto* assign = stmt.as<Assign>();
+      if (assign && assign->target->symbol == field_) old_ = target = assign->target;
+    });
+    if (old_) values[field_] = *old_;
+  }
+
   // In a branch nothing may be defined, as that would evaluate it whatever the condition is.
   bool run(const Block& block, Substitution& values, bool in_branch) {
     return std::ranges::all_of(block, [&](const Stmt& stmt) {
@@ -66,7 +75,8 @@ class Evaluator {
       return known ? values.at(node->symbol) : node;
     });
     const bool unset = any(result, [&](const Expr& node) {
-      return node->op == Op::Read && (node->symbol == field_ || own_.contains(node->symbol));
+      return node->op == Op::Read &&
+             ((node->symbol == field_ && node != old_) || own_.contains(node->symbol));
     });
     return unset || node_count(result) > max_nodes ? std::nullopt : std::optional(result);
   }
@@ -89,12 +99,14 @@ class Evaluator {
   Region* region_;
   SymbolId field_;
   std::set<SymbolId> own_;
+  std::optional<Expr> old_;
 };
 
 }  // namespace
 
 std::variant<PointFormula, std::string> PointFormula::of(Region& region, const Model& model,
-                                                         const Stmt& nest, SymbolId field) {
+                                                         const Stmt& nest, SymbolId field,
+                                                         bool is_update) {
   // Definitions between the loops are evaluated with the point's own.
   Block point = {nest};
   std::vector<SymbolId> counters;
@@ -111,6 +123,7 @@ std::variant<PointFormula, std::string> PointFormula::of(Region& region, const M
   }
   Evaluator evaluator(region, field);
   Substitution values;
+  if (is_update) evaluator.start_from_old(point, values);
   if (counters.empty() || !evaluator.run(point, values, false) || !values.contains(field))
     return "its elements are not each given by one formula";
 

@@ -13,9 +13,10 @@ namespace stencilcc::passes {
 
 class PointFormula {
  public:
-  // The formula, or why the nest has none.
+  // The formula, or why the nest has none. That of an update may read the element's old value.
   static std::variant<PointFormula, std::string> of(ir::Region& region, const ir::Model& model,
-                                                    const ir::Stmt& nest, ir::SymbolId field);
+                                                    const ir::Stmt& nest, ir::SymbolId field,
+                                                    bool is_update = false);
 
   // Definitions, the last of which is the element at `index`. The nest must have stored it.
   ir::Block definitions(ir::Region& region, const std::vector<ir::Expr>& index) const;

@@ -20,14 +20,48 @@ class Recomputer {
       : region_(&region), dependences_(&dependences), field_(field) {}
 
   Verdict run(const Lifetime& lifetime, const RecomputeLimit& is_worthwhile) {
+    Block stmts(lifetime.statements().begin(), lifetime.statements().end());
+    if (has_threads(stmts)) return Verdict::no("its nests already have their schedules");
+    const std::size_t count = stmts.size();
+    Verdict verdict;
+    for (std::size_t n = count; verdict && n-- > 0;)
+      if (n == 0 || assigned({&stmts[n], 1}).contains(field_))
+        verdict &= take_in({&stmts, n, stmts.size(), lifetime.scope}, n > 0, is_worthwhile);
+    if (verdict) put(lifetime, std::move(stmts));
+    return verdict;
+  }
+
+ private:
+  static void put(const Lifetime& place, Block stmts) {
+    const auto begin = place.block->begin() + static_cast<std::ptrdiff_t>(place.begin);
+    place.block->erase(begin + 1, begin + std::ssize(place.statements()));
+    replace(*place.block, place.begin, std::move(stmts));
+  }
+
+  // Whether the first statement stores each element that the others read.
+  Verdict updates_all(const Lifetime& lifetime) {
+    std::vector<Access> stores;
+    std::vector<Access> reads;
+    const std::size_t own =
+        accesses_to(*region_, lifetime.statements().first(1), lifetime.scope, field_).size();
+    const std::vector<Access> all =
+        accesses_to(*region_, lifetime.statements(), lifetime.scope, field_);
+    for (std::size_t n = 0; n < all.size(); ++n)
+      if (all[n].write || n >= own) (all[n].write ? stores : reads).push_back(all[n]);
+    return dependences_->covers(stores, reads, lifetime.scope);
+  }
+
+  // The first statement is the only one that stores to the field.
+  Verdict take_in(const Lifetime& lifetime, bool is_update, const RecomputeLimit& is_worthwhile) {
     const Block before(lifetime.statements().begin(), lifetime.statements().end());
-    if (has_threads(before)) return Verdict::no("its nests already have their schedules");
-    if (assigned(std::span(before).subspan(1)).contains(field_))
-      return Verdict::no("more than one nest stores to it");
-    const auto found = PointFormula::of(*region_, dependences_->model(), before[0], field_);
-    if (const auto* reason = std::get_if<std::string>(&found)) return Verdict::no(*reason);
+    const auto found =
+        PointFormula::of(*region_, dependences_->model(), before[0], field_, is_update);
+    const auto* reason = std::get_if<std::string>(&found);
+    Verdict verdict = is_update && !reason ? updates_all(lifetime) : Verdict();
+    if (is_update && (reason || !verdict)) return Verdict::no("more than one nest stores to it");
+    if (reason) return Verdict::no(*reason);
     const auto& formula = std::get<PointFormula>(found);
-    Verdict verdict = suits_readers(lifetime, formula);
+    verdict &= suits_readers(lifetime, formula);
     verdict &= inputs_are_unchanged(lifetime, formula);
     if (!verdict) return verdict;
 
@@ -58,17 +92,17 @@ class Recomputer {
     remove_unused(*region_, producer);
     // A nest that has more use for the elements keeps them, and they can then be made private to
     // it.
-    if (uses(producer).read.contains(field_)) producer = {before[0]};
+    if (uses(producer).read.contains(field_)) {
+      if (is_update) return Verdict::no("more than one nest stores to it");
+      producer = {before[0]};
+    }
     replace(after, 0, std::move(producer));
 
     if (Verdict pays = is_worthwhile(before, after, readers); !pays) return pays;
-    const auto begin = lifetime.block->begin() + static_cast<std::ptrdiff_t>(lifetime.begin);
-    lifetime.block->erase(begin + 1, begin + static_cast<std::ptrdiff_t>(before.size()));
-    replace(*lifetime.block, lifetime.begin, std::move(after));
+    put(lifetime, std::move(after));
     return verdict;
   }
 
- private:
   Verdict suits_readers(const Lifetime& lifetime, const PointFormula& formula) {
     Verdict verdict;
     Block readers(lifetime.statements().begin() + 1, lifetime.statements().end());

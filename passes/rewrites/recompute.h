@@ -7,7 +7,8 @@
 //                                              }
 //
 // Legal when one nest stores every element that is read, each by one formula, and no store reaches
-// that formula's inputs before the reads.
+// that formula's inputs before the reads. Nests that then update each element, as
+// `t[i] += ...` does, are taken in the same way, the last first.
 #pragma once
 
 #include <functional>

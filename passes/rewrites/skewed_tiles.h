@@ -1,13 +1,11 @@
 // The loops that take a plan's sweeps through the domain together, on all threads, in place.
 //
-//   for (seam = 0, 1)
-//     for (j_strip ...)  threads
-//       for (i_tile ...)
-//         for (j_front ...)
-//           each sweep, on the rows and columns that lie its lag behind the front and the tile
+//   for (round ...)
+//     for (part ...)  threads
+//       for (front ...)
+//         each sweep, on the rows and columns that lie its lag behind the front
 //
-// A strip shrinks by the lag at both ends, so that it needs nothing from its neighbours. The second
-// round fills in the seams between the strips, which grow as much.
+// The shapes are those of a `stencil_tiling`, which share/include/stencil/skew.h walks through.
 #pragma once
 
 #include <vector>
@@ -16,26 +14,31 @@
 
 namespace stencilcc::passes {
 
+// The axis as the run-time header takes it.
+ir::Expr runtime_axis(const SweptAxis& axis);
+
 class SkewedTiles {
  public:
-  // No lag exceeds `reach`. `width` is that of a tile, if the plan has a second axis.
-  SkewedTiles(ir::Region& region, const SweepPlan& plan, ir::Polynomial reach,
-              const std::optional<ir::Expr>& width);
+  // `tiling` is the call that chooses the shapes on entry.
+  SkewedTiles(ir::Region& region, const SweepPlan& plan, const std::string& name,
+              const ir::Expr& tiling);
 
-  [[nodiscard]] std::vector<Window> windows(const ir::Polynomial& lag) const;
+  [[nodiscard]] const ir::Expr& tiling() const { return tiling_; }
+  // The plan's step, for one front. `first_lag` is that of its first sweep.
+  [[nodiscard]] ir::Block step(ir::Dependences& dependences, const ir::Scope& scope,
+                               const ir::Expr& first_lag) const;
   // The loops around what is done at each front.
   [[nodiscard]] ir::Stmt around(ir::Block at_front) const;
 
-  [[nodiscard]] const ir::Polynomial& strip_size() const { return strip_size_; }
-  [[nodiscard]] const ir::Polynomial& front_size() const { return front_size_; }
-
  private:
-  [[nodiscard]] ir::Expr past_end(const SweptAxis& axis) const;
+  [[nodiscard]] std::vector<Window> windows(const ir::Expr& tile, const ir::Polynomial& lag) const;
+  [[nodiscard]] ir::Expr add_tile(const std::string& name) const;
+  [[nodiscard]] ir::Polynomial add_ordered_counter(const std::string& name) const;
 
+  ir::Region* region_;
   const SweepPlan* plan_;
-  ir::Polynomial reach_, strip_size_, tile_size_, front_size_;
-  ir::Polynomial seam_, strip_, low_, high_, taper_, tile_, front_;
-  ir::Block limits_;
+  ir::Expr tiling_;
+  ir::Expr at_front_;
 };
 
 }  // namespace stencilcc::passes

@@ -78,9 +78,24 @@ Window window_of(const Loop& loop) {
   return {wide(Polynomial(loop.first)), wide(Polynomial(loop.bound))};
 }
 
-Block clipped_step(Region& region, Dependences& dependences, const SweepPlan& plan,
-                   const Scope& scope, const Expr& first_lag,
-                   const std::function<std::vector<Window>(const Polynomial&)>& windows) {
+Stmt clipped(Model& model, const SweepPlan& plan, Stmt sweep, const Scope& scope,
+             const std::vector<Window>& windows) {
+  for (std::size_t a = 0; a < windows.size(); ++a) {
+    const bool backward = plan.axes[a].backward;
+    const auto pieces = pieces_of(model, sweep, scope, plan.axes[a], plan.request);
+    for (const Piece& piece : pieces.value()) {
+      if (piece.is_loop)
+        clip(*piece.stmt->as<Loop>(), windows[a], backward, piece.shift);
+      else
+        guard(*piece.stmt, windows[a], backward, piece.shift);
+    }
+  }
+  return sweep;
+}
+
+Block lagged_step(Region& region, Dependences& dependences, const SweepPlan& plan,
+                  const Scope& scope, const Expr& first_lag,
+                  const std::function<Stmt(Stmt, const Polynomial&)>& hold) {
   Block step = plan.step;
   mark_parallel_loops(region, dependences, step, scope);
   Block result;
@@ -90,19 +105,10 @@ Block clipped_step(Region& region, Dependences& dependences, const SweepPlan& pl
     if (const auto own = plan.lags[n]) {
       if (*own != offset) result.push_back({Assign{wide(lag), wide(lag + (*own - offset))}});
       offset = *own;
-      const std::vector<Window> all = windows(lag);
-      for (std::size_t a = 0; a < all.size(); ++a) {
-        const bool backward = plan.axes[a].backward;
-        const auto pieces = pieces_of(dependences.model(), step[n], scope, plan.axes[a]);
-        for (const Piece& piece : pieces.value()) {
-          if (piece.is_loop)
-            clip(*piece.stmt->as<Loop>(), all[a], backward, piece.shift);
-          else
-            guard(*piece.stmt, all[a], backward, piece.shift);
-        }
-      }
+      result.push_back(hold(std::move(step[n]), lag));
+    } else if (!plan.request.defers(step[n])) {
+      result.push_back(std::move(step[n]));
     }
-    result.push_back(std::move(step[n]));
   }
   return result;
 }

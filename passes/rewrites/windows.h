@@ -21,11 +21,15 @@ void clip(ir::Loop& loop, const Window& window, bool backward, const ir::Polynom
 // The window of a loop's own iterations, in the order in which it runs them.
 Window window_of(const ir::Loop& loop);
 
-// The plan's step, with each sweep held to a window on each axis. `windows` gives these for a lag,
-// and `first_lag` is that of the first sweep. Loops that are parallel are marked as such.
-ir::Block clipped_step(ir::Region& region, ir::Dependences& dependences, const SweepPlan& plan,
-                       const ir::Scope& scope, const ir::Expr& first_lag,
-                       const std::function<std::vector<Window>(const ir::Polynomial&)>& windows);
+// One of the plan's sweeps, held to a window on each axis.
+ir::Stmt clipped(ir::Model& model, const SweepPlan& plan, ir::Stmt sweep, const ir::Scope& scope,
+                 const std::vector<Window>& windows);
+
+// The plan's step, less what is deferred, with each sweep as `hold` makes it for its lag.
+// `first_lag` is that of the first sweep. Loops that are parallel are marked as such.
+ir::Block lagged_step(ir::Region& region, ir::Dependences& dependences, const SweepPlan& plan,
+                      const ir::Scope& scope, const ir::Expr& first_lag,
+                      const std::function<ir::Stmt(ir::Stmt, const ir::Polynomial&)>& hold);
 
 // New wide symbols, each as a polynomial. Settings that are alike are shared.
 ir::Polynomial add_counter(ir::Region& region, const std::string& name);

@@ -1,103 +1,89 @@
 #include "passes/schedule/samples.h"
 
 #include <algorithm>
-#include <array>
-#include <map>
-#include <optional>
-#include <set>
 
 #include "ir/walk.h"
 #include "passes/rewrites/dead_code.h"
 
 namespace stencilcc::passes {
 using namespace ir;
-namespace {
 
-// Along the rows and along the columns. A value that does not depend on one has no offset there.
-using Offsets = std::array<std::optional<std::int64_t>, 2>;
-
-// Sorts the body's definitions by formula: two have the same one if a shift turns one into the
-// other. A formula is numbered after those that it uses.
-class Formulas {
- public:
-  Formulas(const Region& region, SymbolId rows, const Loop& inner)
-      : region_(&region), counters_{rows, inner.counter} {
-    for (const SymbolId id : uses(inner.body).written) varying_.insert(region.owner(id));
-    const std::set<SymbolId> variables = assigned(inner.body);
-    for (const Stmt& stmt : inner.body) {
-      const auto* declare = stmt.as<Declare>();
-      if (!declare || !declare->value || variables.contains(declare->symbol) ||
-          region[declare->symbol].is_field())
-        continue;
-      anchor_ = {};
-      const auto shape = relative(*declare->value);
-      if (!shape) continue;
-      const std::size_t number = numbers_.try_emplace(*shape, numbers_.size()).first->second;
-      placed_[declare->symbol] = {number, anchor_};
-      samples.resize(numbers_.size());
-      if (anchor_[0] && anchor_[1])
-        samples[number].push_back({declare->symbol, *anchor_[0], *anchor_[1]});
-    }
+Formulas::Formulas(const Region& region, SymbolId rows, const Loop& inner)
+    : region_(&region), counters_{rows, inner.counter} {
+  for (const SymbolId id : uses(inner.body).written) varying_.insert(region.owner(id));
+  const std::set<SymbolId> variables = assigned(inner.body);
+  for (const Stmt& stmt : inner.body) {
+    const auto* declare = stmt.as<Declare>();
+    if (!declare || !declare->value || variables.contains(declare->symbol) ||
+        region[declare->symbol].is_field())
+      continue;
+    const auto number = number_of(*declare->value);
+    if (!number) continue;
+    placed_[declare->symbol] = {*number, anchor_};
+    samples_.resize(numbers_.size());
+    if (anchor_[0] && anchor_[1])
+      samples_[*number].push_back({declare->symbol, *anchor_[0], *anchor_[1]});
   }
+}
 
-  std::vector<std::vector<Sample>> samples;
+std::optional<Placed> Formulas::place(const Expr& value) {
+  const auto number = number_of(value);
+  if (!number || !anchor_[0] || !anchor_[1]) return std::nullopt;
+  return Placed{*number, *anchor_[0], *anchor_[1]};
+}
 
- private:
-  // The first offset along each counter anchors the rest.
-  Expr anchored(std::size_t along, std::int64_t offset) {
-    if (!anchor_.at(along)) anchor_.at(along) = offset;
-    return integer(offset - *anchor_.at(along));
+std::optional<std::size_t> Formulas::number_of(const Expr& value) {
+  anchor_ = {};
+  const auto shape = relative(value);
+  if (!shape) return std::nullopt;
+  return numbers_.try_emplace(*shape, numbers_.size()).first->second;
+}
+
+// The first offset along each counter anchors the rest.
+Expr Formulas::anchored(std::size_t along, std::int64_t offset) {
+  if (!anchor_.at(along)) anchor_.at(along) = offset;
+  return integer(offset - *anchor_.at(along));
+}
+
+std::optional<Expr> Formulas::relative_index(const Expr& index) {
+  for (std::size_t along = 0; along < 2; ++along) {
+    const SymbolId counter = counters_.at(along);
+    if (!mentions(index, counter)) continue;
+    const Polynomial position = (Polynomial(index) - Polynomial(region_->read(counter))).folded();
+    const auto rest = relative((position - position.constant_term()).expr());
+    if (!rest) return std::nullopt;
+    return call(std::to_string(along), int_type(),
+                {*rest, anchored(along, position.constant_term())});
   }
+  return relative(index);
+}
 
-  std::optional<Expr> relative_index(const Expr& index) {
-    for (std::size_t along = 0; along < 2; ++along) {
-      const SymbolId counter = counters_.at(along);
-      if (!mentions(index, counter)) continue;
-      const Polynomial position = (Polynomial(index) - Polynomial(region_->read(counter))).folded();
-      const auto rest = relative((position - position.constant_term()).expr());
-      if (!rest) return std::nullopt;
-      return call(std::to_string(along), int_type(),
-                  {*rest, anchored(along, position.constant_term())});
-    }
-    return relative(index);
+// Nothing if the value is more than a function of fields that the loop leaves alone.
+std::optional<Expr> Formulas::relative(const Expr& expr) {
+  const bool is_read = expr->op == Op::Read;
+  if (const auto known = is_read ? placed_.find(expr->symbol) : placed_.end();
+      known != placed_.end()) {
+    std::vector<Expr> at = {integer(static_cast<std::int64_t>(known->second.first))};
+    for (std::size_t along = 0; along < 2; ++along)
+      if (const auto offset = known->second.second.at(along))
+        at.push_back(anchored(along, *offset));
+    return call("formula", expr->type, std::move(at));
   }
-
-  // Nothing if the value is more than a function of fields that the loop leaves alone.
-  std::optional<Expr> relative(const Expr& expr) {
-    const bool is_read = expr->op == Op::Read;
-    if (const auto known = is_read ? placed_.find(expr->symbol) : placed_.end();
-        known != placed_.end()) {
-      std::vector<Expr> at = {integer(static_cast<std::int64_t>(known->second.first))};
-      for (std::size_t along = 0; along < 2; ++along)
-        if (const auto offset = known->second.second.at(along))
-          at.push_back(anchored(along, *offset));
-      return call("formula", expr->type, std::move(at));
-    }
-    if (is_read && (varying_.contains(region_->owner(expr->symbol)) ||
-                    std::ranges::count(counters_, expr->symbol) > 0))
-      return std::nullopt;
-    std::vector<Expr> operands;
-    for (const Expr& operand : expr->operands) {
-      const auto part = is_read ? relative_index(operand) : relative(operand);
-      if (!part) return std::nullopt;
-      operands.push_back(*part);
-    }
-    return expr.with(std::move(operands));
+  if (is_read && (varying_.contains(region_->owner(expr->symbol)) ||
+                  std::ranges::count(counters_, expr->symbol) > 0))
+    return std::nullopt;
+  std::vector<Expr> operands;
+  for (const Expr& operand : expr->operands) {
+    const auto part = is_read ? relative_index(operand) : relative(operand);
+    if (!part) return std::nullopt;
+    operands.push_back(*part);
   }
-
-  const Region* region_;
-  std::array<SymbolId, 2> counters_;
-  std::set<SymbolId> varying_;
-  std::map<Expr, std::size_t> numbers_;
-  std::map<SymbolId, std::pair<std::size_t, Offsets>> placed_;
-  Offsets anchor_;
-};
-
-}  // namespace
+  return expr.with(std::move(operands));
+}
 
 std::vector<std::vector<Sample>> samples_by_formula(const Region& region, SymbolId rows,
                                                     const Loop& inner) {
-  return Formulas(region, rows, inner).samples;
+  return Formulas(region, rows, inner).samples();
 }
 
 Sample plainest(const Region& region, const std::vector<Sample>& samples) {

@@ -6,6 +6,8 @@ gtir:
   - FoldConstants
   - PruneDeadStores
   - SplitIntervals: {nests_only: 1}
+  - SinkDefinitions
+  - NameDerivedFields
   - ShareValues
   - RecomputeTemporaries
   - ShrinkTemporaries
@@ -40,5 +42,6 @@ oir:
   - Parallelize
   - VectorizeTerms
   - Vectorize
+  - ShareLoads
   - VectorMath
   - CacheLines

@@ -8,6 +8,8 @@ gtir:
   - FoldConstants
   - PruneDeadStores
   - SplitIntervals: {nests_only: 1}
+  - SinkDefinitions
+  - NameDerivedFields
   - ShareValues
   - RecomputeTemporaries
   - ShrinkTemporaries
@@ -43,3 +45,4 @@ oir:
   - Parallelize
   - VectorizeTerms
   - Vectorize
+  - ShareLoads

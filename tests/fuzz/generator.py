@@ -202,6 +202,43 @@ class Generator:
         ends = self.random.choice([[False], [True], [False, True]])
         return tuple(s for high in ends for s in self.loops.at_edge(Scope(), axis, high, 1, face))
 
+    def _ghost_cells(self, field: Field) -> Block:
+        """Fills one or both ends of some axes from the opposite ends."""
+        margins = dict.fromkeys(self.axes, Margin())
+
+        def fill(axis: str, high: bool) -> Block:
+            far = Index("", Margin(), 1) if high else Index(f"n{axis}", Margin(), -2)
+
+            def copy(at: Scope) -> Block:
+                opposite = replace(at.at(axis, far), has_centre=False)
+                return (
+                    assign(self.style.access(field, at), self.formulas.read_at(field, opposite)),
+                )
+
+            return self.loops.at_edge(
+                Scope(), axis, high, 1, lambda at: self._nest(margins, copy, at)
+            )
+
+        axes = self.random.sample(self.axes, self.random.randint(1, len(self.axes)))
+        ends = self.random.choice([[False], [True], [False, True], [False, True]])
+        return tuple(stmt for axis in axes for high in ends for stmt in fill(axis, high))
+
+    def _watched(self, field: Field) -> Block:
+        """Finds a field's extreme, which only a scalar's later value shows."""
+        most = self.symbols.name("most")
+        update = self.random.choice(
+            ["if ($0 > #) # = $0;", "# = # < $0 ? # : $0;", "# = fmax(#, $0);"]
+        ).replace("#", most)
+
+        def fold(at: Scope) -> Block:
+            return (Stmt(update, (self.formulas.read(field, at),)),)
+
+        return (
+            declare(self.style.real, most, Expr("1")),
+            *self._nest(self._margins(), fold),
+            Stmt(f"{SHARED_SCALAR} = 0.5 * ({SHARED_SCALAR} + {most});"),
+        )
+
     def _counts(self) -> Block:
         target = self.symbols.new_output("int", self.axes)
 
@@ -337,6 +374,8 @@ class Generator:
             return self._relaxed(now) + (self._relaxed(now) if self._chance(0.3) else ())
         sources = [now, older] if ending == "rotate" else [now]
         body = self._edges(now) if self._chance(0.2) else ()
+        if len(self.axes) > 1 and self._chance(0.25):
+            body += self._ghost_cells(now)
         body += (
             self._chain(sources, following)
             if self._chance(0.3)
@@ -344,6 +383,8 @@ class Generator:
         )
         if self._chance(0.3):
             body += self._edges(following)
+        if self._chance(0.25):
+            body += self._watched(following)
         if ending == "swap":
             return (*body, self.symbols.swap(now, following))
         if ending == "rotate":

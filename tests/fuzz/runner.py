@@ -41,8 +41,9 @@ KNOBS = (
     "-DSTENCIL_MIN_TILE=2",
     "-DSTENCIL_CACHE_BYTES=512",
     "-DSTENCIL_TIME_STEPS=3",
+    "-DSTENCIL_STRIPS_ACROSS=2",
 )
-TEAMS = ({"OMP_NUM_THREADS": "1"}, {"OMP_NUM_THREADS": "3"})
+TEAMS = ({"OMP_NUM_THREADS": "1"}, {"OMP_NUM_THREADS": "3"}, {"OMP_NUM_THREADS": "4"})
 TIME_LIMIT = 120
 # For MPI: the ranks, and their grid if it is not left to the run-time header.
 GRIDS = ((1, ""), (2, ""), (3, "1x3"), (4, "2x2"), (6, "1x2x3"), (6, "3x2"))

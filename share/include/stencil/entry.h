@@ -69,6 +69,13 @@
                                          "align-loops=32") STENCIL_WIDE_))
 #define STENCIL_UNFUSED_
 #endif
+// For what a call runs at most once, and which should add little to each file's build. It is not
+// marked cold, as its callers would then be too.
+#if defined __clang__
+#define STENCIL_SMALL __attribute__((__noinline__, __unused__, __minsize__))
+#else
+#define STENCIL_SMALL __attribute__((__noinline__, __unused__, __optimize__("Os")))
+#endif
 // Two parameters may be one array of structs, for which each has a type of its own.
 #define STENCIL_ITEM __attribute__((__may_alias__))
 #define STENCIL_PACKED_ITEM __attribute__((__may_alias__, __packed__))

@@ -19,17 +19,17 @@
 
 #define STENCIL_READS(item, array, ...) STENCIL_VIEW(array, #array, item, array, 0, "", __VA_ARGS__)
 #define STENCIL_WRITES(item, array, ...) STENCIL_VIEW(array, #array, item, array, 1, __VA_ARGS__)
-#define STENCIL_VIEW(id, ...) STENCIL_VIEW_(id, 0, __VA_ARGS__)
+#define STENCIL_VIEW(id, ...) STENCIL_VIEW_(id, 0, stencil_measure, __VA_ARGS__)
 // `levels` is a list in parentheses: see stencil_table.
 #define STENCIL_TABLE(id, length, levels, ...)                                                  \
   const long stencil_levels_##id[] = {STENCIL_LIST_ levels};                                    \
   stencil_table stencil_table_##id = {                                                          \
       length, (int)(STENCIL_COUNT_(stencil_levels_##id) / 3), stencil_levels_##id, 0, 0, 1, 0}; \
-  STENCIL_VIEW_(id, &stencil_table_##id, __VA_ARGS__)
+  STENCIL_VIEW_(id, &stencil_table_##id, stencil_find_rows, __VA_ARGS__)
 
 #define STENCIL_LIST_(...) __VA_ARGS__
 #define STENCIL_COUNT_(array) (sizeof(array) / sizeof *(array))
-#define STENCIL_VIEW_(id, table, name, item, address, is_written, rules, strides, ...)           \
+#define STENCIL_VIEW_(id, table, measure, name, item, address, is_written, rules, strides, ...)  \
   const long stencil_strides_##id[] = {STENCIL_LIST_ strides};                                   \
   const long stencil_boxes_##id[][1 + 2 * STENCIL_COUNT_(stencil_strides_##id)] = {__VA_ARGS__}; \
   stencil_view stencil_view_##id = {name,                                                        \
@@ -44,7 +44,7 @@
                                     table,                                                       \
                                     {0, 0, 0, 0, 0},                                             \
                                     0};                                                          \
-  stencil_measure(&entry, &stencil_view_##id);                                                   \
+  measure(&entry, &stencil_view_##id);                                                           \
   STENCIL_ADJUST_VIEW(&stencil_view_##id);                                                       \
   stencil_add_view(&entry, &stencil_view_##id)
 // For a target whose arrays are not where their indices say.
@@ -52,8 +52,7 @@
 
 static inline void stencil_measure(stencil_entry* entry_, stencil_view* view_) {
   view_->span_ = stencil_make_span(view_->name_, view_->base_, view_->size_, 0, -1);
-  if (view_->table_) stencil_find_rows(entry_, view_);
-  for (int number_ = 0; !view_->table_ && number_ < view_->box_count_; ++number_) {
+  for (int number_ = 0; number_ < view_->box_count_; ++number_) {
     const long* box_ = stencil_box_of(view_, number_);
     if (box_)
       view_->span_ =
@@ -97,8 +96,7 @@ static inline int stencil_spans_meet(stencil_span one_, stencil_span other_) {
 }
 
 // For views whose spans meet.
-__attribute__((__noinline__, __unused__)) static int stencil_may_meet(const stencil_view* view_,
-                                                                      const stencil_view* other_) {
+STENCIL_SMALL static int stencil_may_meet(const stencil_view* view_, const stencil_view* other_) {
   const char rule_ = stencil_rule(view_, other_);
   if (rule_ == '~' || __builtin_strcmp(view_->name_, other_->name_) == 0) return 1;
   const int may_be_same_ = rule_ == '@' || (rule_ == '=' && stencil_have_one_layout(view_, other_));

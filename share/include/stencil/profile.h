@@ -47,11 +47,18 @@ typedef struct {
   int unknown_;
 } stencil_amount;
 
+// The tiles in time of a nest's last call.
+typedef struct {
+  long steps_, threads_;
+  long busiest_;  // The greatest share of the work, in hundredths of the mean.
+} stencil_plan;
+
 typedef struct {
   unsigned long calls_;
   unsigned long nanoseconds_;
   stencil_amount bytes_;
   stencil_amount flops_;
+  stencil_plan plan_;
 } stencil_totals;
 
 // Copies of its names follow it in the same block, since a library may be unloaded.
@@ -155,6 +162,46 @@ static inline void stencil_resume_nest(stencil_profile* profile_, const char* li
   profile_->since_ = stencil_now();
 }
 
+// The positions that a part sweeps in one block of steps.
+static inline double stencil_work_of_part(stencil_tiling tiling_, long part_) {
+  double work_ = 0;
+  for (long round_ = 0; round_ < stencil_rounds(tiling_); ++round_) {
+    const stencil_tile tile_ = stencil_tile_of(tiling_, round_, part_);
+    for (long step_ = 0; step_ < tiling_.steps_ && stencil_fronts(tile_); ++step_) {
+      double area_ = 1;
+      for (int n_ = 0; n_ < 2; ++n_) {
+        const stencil_tiled_axis axis_ = tiling_.axes_[n_];
+        const stencil_window window_ = tile_.axes_[n_];
+        const long inset_ = (window_.sides_ == 2 ? 1 : window_.taper_) * step_ * tiling_.slope_;
+        const long inside_ = stencil_max(stencil_min(window_.high_ - inset_, axis_.bound_) -
+                                             stencil_max(window_.low_ + inset_, axis_.first_),
+                                         0);
+        area_ *= (double)(window_.sides_ == 2 ? axis_.bound_ - axis_.first_ - inside_ : inside_);
+      }
+      work_ += area_;
+    }
+  }
+  return work_;
+}
+
+// For the nest that is running. No thread has more than one part.
+static inline void stencil_note_tiles(stencil_profile* profile_, stencil_tiling tiling_) {
+  if (!profile_->nest_) return;
+  double all_ = 0, most_ = 0;
+  for (long part_ = 0; part_ < stencil_parts(tiling_); ++part_) {
+    const double own_ = stencil_work_of_part(tiling_, part_);
+    all_ += own_;
+    if (own_ > most_) most_ = own_;
+  }
+  stencil_plan* plan_ = &profile_->nest_->totals_.plan_;
+  const long threads_ = stencil_max(stencil_team_size(), stencil_threads());
+  __atomic_store_n(&plan_->steps_, tiling_.steps_, __ATOMIC_RELAXED);
+  __atomic_store_n(&plan_->threads_, threads_, __ATOMIC_RELAXED);
+  __atomic_store_n(&plan_->busiest_, (long)(100 * most_ * (double)threads_ / all_ + 0.5),
+                   __ATOMIC_RELAXED);
+  profile_->since_ = stencil_now();
+}
+
 static inline void stencil_stop_nest(const stencil_profile* profile_) {
   stencil_add_time(profile_->nest_, stencil_now() - profile_->since_);
 }
@@ -233,7 +280,10 @@ static inline stencil_finding* stencil_take_findings(void) {
       const stencil_totals taken_ = {__atomic_exchange_n(&live_->calls_, 0, __ATOMIC_RELAXED),
                                      __atomic_exchange_n(&live_->nanoseconds_, 0, __ATOMIC_RELAXED),
                                      stencil_take_amount(&live_->bytes_),
-                                     stencil_take_amount(&live_->flops_)};
+                                     stencil_take_amount(&live_->flops_),
+                                     {__atomic_load_n(&live_->plan_.steps_, __ATOMIC_RELAXED),
+                                      __atomic_load_n(&live_->plan_.threads_, __ATOMIC_RELAXED),
+                                      __atomic_load_n(&live_->plan_.busiest_, __ATOMIC_RELAXED)}};
       if (!taken_.calls_ && !taken_.nanoseconds_) continue;
       stencil_finding* finding_ = (stencil_finding*)__builtin_malloc(sizeof(stencil_finding));
       if (!finding_) continue;
@@ -292,6 +342,11 @@ static inline void stencil_print_table(const stencil_finding* findings_) {
                       share_, bytes_.text_, flops_.text_,
                       original_ ? "its original code" : names_[stencil_by_file],
                       original_ ? "" : ":", original_ ? "" : part_);
+    const stencil_plan plan_ = totals_->plan_;
+    if (plan_.steps_)
+      stencilcc_dprintf(
+          2, "%56s%ld steps a tile; the busiest of %ld threads has %ld.%02ld times the mean work\n",
+          "", plan_.steps_, plan_.threads_, plan_.busiest_ / 100, plan_.busiest_ % 100);
   }
 }
 

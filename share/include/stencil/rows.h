@@ -93,10 +93,10 @@ static inline void stencil_walk(stencil_view* view_, long* at_, int axis_, const
   }
 }
 
-__attribute__((__noinline__, __unused__)) static void stencil_find_rows(stencil_entry* entry_,
-                                                                        stencil_view* view_) {
+STENCIL_SMALL static void stencil_find_rows(stencil_entry* entry_, stencil_view* view_) {
   stencil_table* table_ = view_->table_;
   long at_[STENCIL_MOST_AXES], most_ = 1;
+  view_->span_ = stencil_make_span(view_->name_, view_->base_, view_->size_, 0, -1);
   if (stencil_table_end(view_, 0, 0, 0) == __LONG_MAX__) return;
   for (int axis_ = 0; axis_ < table_->depth_; ++axis_)
     if (__builtin_mul_overflow(

@@ -28,7 +28,9 @@ static inline void* stencil_part(stencil_space space_) {
 
 // Each may use those before it.
 // clang-format off
+#include "skew.h"
 #include "tiles.h"
+#include "time_tiles.h"
 #include "lines.h"
 #include "vector_math.h"
 // clang-format on

@@ -40,20 +40,22 @@ static inline long stencil_cache_level(int level_) {
 // large one spans several of the third level.
 #ifdef STENCIL_CACHE_BYTES
 #define STENCIL_LEAST_CACHE_BYTES STENCIL_CACHE_BYTES
-#define STENCIL_SHARED_CACHE_BYTES (4L * STENCIL_CACHE_BYTES)
+#define STENCIL_THIRD_LEVEL_BYTES (4L * STENCIL_CACHE_BYTES)
+#define STENCIL_SHARED_CACHE_BYTES STENCIL_THIRD_LEVEL_BYTES
 #else
 #define STENCIL_LEAST_CACHE_BYTES (256L << 10)
 #define STENCIL_CACHE_BYTES (stencil_cache_level(2) / 2)
+#define STENCIL_THIRD_LEVEL_BYTES stencil_cache_level(3)
 #define STENCIL_SHARED_CACHE_BYTES \
-  stencil_max(stencil_cache_level(3), 2 * stencil_cache_level(2) * stencil_threads())
+  stencil_max(STENCIL_THIRD_LEVEL_BYTES, 2 * stencil_cache_level(2) * stencil_threads())
 #endif
 
 // Whether that many cells fit the caches that are near enough to keep a plain loop busy. A domain
 // that fits any core's own is told without asking for the sizes, which takes some 30 microseconds.
 static inline int stencil_stays_cached(long cells_, long cell_) {
   if (cells_ <= STENCIL_LEAST_CACHE_BYTES / cell_) return 1;
-  const long near_ = 16 * STENCIL_CACHE_BYTES * stencil_threads();
-  return cells_ <= stencil_min(near_, STENCIL_SHARED_CACHE_BYTES / 2) / cell_;
+  const long own_ = STENCIL_CACHE_BYTES * stencil_threads();
+  return cells_ <= stencil_min(16 * own_, stencil_max(STENCIL_THIRD_LEVEL_BYTES / 2, own_)) / cell_;
 }
 
 // The least length of a row, or other run of work, that is worth its overhead.
@@ -82,72 +84,12 @@ static inline long stencil_tile_size(long length_, long others_, long least_, lo
   return size_ < 64 ? size_ : (size_ + 15) / 16 * 16;  // Whole vectors.
 }
 
-// Tiles in time. A *cell* is one position on both tiled axes, in all the fields. Each step lags
-// `slope` positions behind the last.
-
-// Skewed bounds reach past the domain, and must still fit an int.
-static inline int stencil_can_skew(long first_, long bound_) {
-  return -(1L << 30) < first_ && first_ < bound_ && bound_ < 1L << 30;
-}
-
-// The columns whose rows fit `bytes` while that many steps are under way.
-static inline long stencil_columns_in(long bytes_, long slope_, long steps_, long cell_) {
-  return bytes_ / stencil_max(cell_, 1) / (slope_ * (steps_ + 1) + 1) - slope_;
-}
-
-// A narrower tile has short rows, or loads more at its leaning edges than inside.
-static inline long stencil_least_columns(long slope_, long steps_, long cell_) {
-  return stencil_max(STENCIL_AT_LEAST(8192 / stencil_max(cell_, 1)), slope_ * steps_);
-}
-
-// The cache for a tile: a core's own, or a share of the next level if that allows too few steps. A
-// `busy` step has so much to work out that it would run no faster from there than from memory.
-static inline long stencil_time_cache(long columns_, long slope_, long cell_, int busy_) {
-  const long own_ = STENCIL_CACHE_BYTES, few_ = 12;
-  const long least_ = stencil_min(columns_, stencil_least_columns(slope_, few_, cell_));
-  if (busy_ || stencil_columns_in(own_, slope_, few_, cell_) >= least_) return own_;
-  const long share_ = stencil_min(STENCIL_SHARED_CACHE_BYTES / 2 / stencil_threads(), 8 * own_);
-  return stencil_max(own_, share_);
-}
-
-// The steps to take at once, which is `wished` unless that is 0. If it is 1, tiles do not pay.
-static inline long stencil_time_block(long steps_, long wished_, long slope_, long cell_, int busy_,
-                                      long first_row_, long row_bound_, long first_column_,
-                                      long column_bound_) {
-  if (steps_ < 2 || cell_ < 1 || !stencil_can_skew(first_row_, row_bound_) ||
-      !stencil_can_skew(first_column_, column_bound_))
-    return 1;
-#ifdef STENCIL_TIME_STEPS
-  wished_ = STENCIL_TIME_STEPS;
-#endif
-  if (wished_) return wished_;
-  const long rows_ = (row_bound_ - first_row_) / stencil_threads();
-  const long columns_ = column_bound_ - first_column_;
-  if (stencil_stays_cached((row_bound_ - first_row_) * columns_, cell_)) return 1;
-  const long cache_ = stencil_time_cache(columns_, slope_, cell_, busy_);
-  long most_ = 1;
-  for (long more_ = 2; more_ <= stencil_min(steps_, 64) && 2 * slope_ * more_ <= rows_; ++more_) {
-    const long least_ = stencil_min(columns_, stencil_least_columns(slope_, more_, cell_));
-    if (stencil_columns_in(cache_, slope_, more_, cell_) >= least_) most_ = more_;
-  }
-  if (busy_ && most_ < 4) return 1;
-  return (steps_ - 1) / ((steps_ - 1) / most_ + 1) + 1;  // Even blocks.
-}
+// Skewed tiles, which skew.h walks through.
 
 // A strip for each thread, but none so thin that the seams on its two sides would meet.
 static inline long stencil_strip_size(long rows_, long reach_) {
   const long share_ = (rows_ - 1) / stencil_threads() + 1;
   return stencil_max(share_, stencil_max(2 * reach_, 1));
-}
-
-static inline long stencil_skewed_tile(long columns_, long slope_, long steps_, long cell_,
-                                       int busy_) {
-  if (steps_ < 2) return 1;
-  const long fit_ =
-      stencil_columns_in(stencil_time_cache(columns_, slope_, cell_, busy_), slope_, steps_, cell_);
-  const long least_ = stencil_max(stencil_least_columns(slope_, steps_, cell_), 1);
-  const long length_ = columns_ + slope_ * steps_, most_ = stencil_max(fit_, least_);
-  return most_ >= columns_ ? length_ : (length_ - 1) / ((length_ - 1) / most_ + 1) + 1;
 }
 
 // The rows by which a front advances, given the points in one.

@@ -72,8 +72,8 @@ typedef struct {
 
 // Whether some distances, not all of them zero unless `differs_`, move by `target_` elements. The
 // strides are positive and fall. It says yes once it has run out of steps.
-static inline int stencil_can_move(const stencil_distance* axes_, int count_, __int128 target_,
-                                   int differs_, long* steps_) {
+STENCIL_SMALL static int stencil_can_move(const stencil_distance* axes_, int count_,
+                                          __int128 target_, int differs_, long* steps_) {
   if (count_ == 0) return differs_ && target_ == 0;
   __int128 least_ = 0, most_ = 0;
   for (int axis_ = 1; axis_ < count_; ++axis_) {
@@ -92,8 +92,8 @@ static inline int stencil_can_move(const stencil_distance* axes_, int count_, __
 }
 
 // Whether different indices in the two boxes are ever one element. The axes may be in any order.
-static inline int stencil_boxes_collide(const stencil_view* view_, int first_axis_,
-                                        const long* one_, const long* other_) {
+STENCIL_SMALL static int stencil_boxes_collide(const stencil_view* view_, int first_axis_,
+                                               const long* one_, const long* other_) {
   stencil_distance axes_[STENCIL_MOST_AXES];
   int count_ = 0, differs_ = 0;
   long steps_ = 1 << 14;

@@ -1,13 +1,13 @@
 // Time loops in skewed tiles: radii, boundaries, rotations, sources and colours.
 // expect: parallel
-// build-flags: -DSTENCIL_MIN_WORK=0 -DSTENCIL_MIN_TILE=3 -DSTENCIL_CACHE_BYTES=4096 -DSTENCIL_TIME_STEPS=4
+// build-flags: -DSTENCIL_MIN_WORK=0 -DSTENCIL_MIN_TILE=3 -DSTENCIL_CACHE_BYTES=4096 -DSTENCIL_TIME_STEPS=4 -DSTENCIL_STRIPS_ACROSS=2
 // explain: the line loop is tiled in time, along i: each step lags 6
 // explain: the walls loop is tiled in time, along j and i
 // explain: the wave loop is tiled in time, along k and j: each step lags 2
 // explain: the colours loop is tiled in time, along j and i
 // explain: the levels loop is tiled in time, along j and i
 // explain: the back loop is tiled in time, along j and i
-// explain: the periodic loop is not tiled in time
+// explain: the periodic loop is tiled in time, along i (periodic)
 #include "case.h"
 
 #pragma stencil kernel

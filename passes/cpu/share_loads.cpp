@@ -1,0 +1,120 @@
+// Loads an element once where a store stands between two reads of it, as it does in fused loops.
+//
+//   f[i] = h[i] * u[i];          const double h_here = h[i];
+//   g[i] = h[i] * v[i];    =>    f[i] = h_here * u[i];
+//                                g[i] = h_here * v[i];
+//
+// A compiler cannot, since for all it knows the store changes `h`. Legal when the first read is
+// always made, and the entry checks already keep the two apart.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "ir/analysis/extents.h"
+#include "ir/walk.h"
+#include "passes/pipeline/pass.h"
+#include "passes/rewrites/loops.h"
+
+namespace stencilcc::passes {
+using namespace ir;
+namespace {
+
+// A copy of a swapped field stands for any field of its group, and never for the same as another.
+bool stay_apart(const Region& region, SymbolId a, SymbolId b) {
+  const auto names = [&](SymbolId id) {
+    return swap_group(region, region[id].alias_of.value_or(id));
+  };
+  if (!region[a].alias_of && !region[b].alias_of) return are_known_apart(region, a, b);
+  const bool are_copies = a != b && region[a].alias_of && region[b].alias_of;
+  return std::ranges::all_of(names(a), [&](SymbolId one) {
+    return std::ranges::all_of(names(b), [&](SymbolId other) {
+      return (are_copies && one == other) || are_known_apart(region, one, other);
+    });
+  });
+}
+
+// The elements that a definition or a store is sure to read.
+std::vector<Expr> certain_loads(const Region& region, const Stmt& stmt) {
+  std::vector<Expr> found;
+  if (!stmt.as<Declare>() && !stmt.as<Assign>()) return found;
+  for (const Access& access : accesses(region, {&stmt, 1}, nullptr))
+    if (!access.write && !access.scope && !access.index.empty())
+      found.push_back(region.read(access.symbol, access.index));
+  return found;
+}
+
+bool reads_element(const Stmt& outer, const Expr& element) {
+  bool found = false;
+  visit(outer, [&](const Stmt& stmt) {
+    for (const Expr* expr : expressions(stmt))
+      found = found || any(*expr, [&](const Expr& node) { return node == element; });
+  });
+  return found;
+}
+
+// How many statements from the first on can share the load. None unless that spares one.
+std::size_t sharing_statements(const Region& region, std::span<const Stmt> stmts,
+                               const Expr& element) {
+  std::size_t count = 0;
+  bool is_past_store = false;
+  for (std::size_t n = 0; n < stmts.size(); ++n) {
+    const std::set<SymbolId> stored = assigned(stmts.subspan(n, 1));
+    const auto may_change = [&](SymbolId id) {
+      return any(element, [&](const Expr& node) {
+        return node->op == Op::Read && !stay_apart(region, id, node->symbol);
+      });
+    };
+    if (std::ranges::any_of(stored, may_change) || stmts[n].as<Call>()) break;
+    if (is_past_store && reads_element(stmts[n], element)) count = n + 1;
+    is_past_store = is_past_store || std::ranges::any_of(stored, [&](SymbolId id) {
+                      return region[id].is_field() && region[id].type == element->type;
+                    });
+  }
+  return count;
+}
+
+int share_loads(Region& region, Block& body) {
+  int shared = 0;
+  for (std::size_t n = 0; n < body.size(); ++n) {
+    for (const Expr& element : certain_loads(region, body[n])) {
+      const std::size_t count = sharing_statements(region, std::span(body).subspan(n), element);
+      if (count == 0 || !reads_element(body[n], element)) continue;
+      const Symbol& field = region[element->symbol];
+      const std::string own = region[field.alias_of.value_or(element->symbol)].name;
+      const std::string name = name_at(region, own, element->operands);
+      const SymbolId id =
+          region.add({.name = name == own ? own + "_here" : name, .type = element->type});
+      const auto first = body.begin() + static_cast<std::ptrdiff_t>(n);
+      Block users(first, first + static_cast<std::ptrdiff_t>(count));
+      replace_elements(users, {{element, region.read(id)}});
+      std::ranges::move(users, first);
+      Stmt load = {Declare{id, element}, first->location, std::exchange(first->comment, {})};
+      body.insert(first, std::move(load));
+      ++n, ++shared;
+    }
+  }
+  return shared;
+}
+
+void run_share_loads(Region& region, Context& context) {
+  modify(region.body, [&](Stmt& stmt) {
+    auto* loop = stmt.as<Loop>();
+    if (!loop || !loop->schedule.simd || has_loop(loop->body)) return;
+    if (const int count = share_loads(region, loop->body); count > 0)
+      context.applied(stmt.location,
+                      fmt::format("the {} loop keeps {} element{} in registers across its stores",
+                                  region[loop->counter].name, count, count == 1 ? "" : "s"));
+  });
+}
+
+const bool share_loads_added =
+    add_pass({"ShareLoads",
+              "Loads an element once where a vector loop reads it on both sides of a store",
+              Stage::Oir,
+              {},
+              run_share_loads,
+              true});
+
+}  // namespace
+}  // namespace stencilcc::passes
