@@ -42,11 +42,15 @@ def check_output(program, output, expected, counts, compiler, *flags):
     return re.search(r"team of [2-5]", result.stdout + result.stderr) is not None
 
 
+def some_of(choices, program):
+    """One of them, which is always the same for a program, unless PROGRAM_TESTS=all."""
+    return choices if THOROUGH else [choices[zlib.crc32(program.name.encode()) % len(choices)]]
+
+
 def builds_for(program):
-    """The optimised build, and one other unless PROGRAM_TESTS=all. The last has no passes."""
+    """Their names. The last has no passes."""
     others = ["sanitised", *([] if "gcc" in program.expects else ["clang"]), "none"]
-    own = others[zlib.crc32(program.name.encode()) % len(others)]
-    return ["optimised", *(others if THOROUGH else [own])]
+    return ["optimised", *some_of(others, program)]
 
 
 def each(programs):
@@ -93,7 +97,7 @@ def test_same_results(program, tmp_path):
 
 @each(VALID)
 def test_stages_parse_back(program):
-    for stage in ("defir", "gtir", "oir"):
+    for stage in some_of(["defir", "gtir", "oir"], program):
         text = program.translate("--emit", stage).stdout
         assert text, f"--emit {stage} printed nothing"
         assert run(IR_ROUND_TRIP, stdin=text).stdout == text, f"{stage} changed"

@@ -220,3 +220,12 @@ def test_small_calls_run_the_original_code(tmp_path):
     assert "runs its original code" in start(program, "1", "100", "1").stderr
     assert ran(build(tmp_path, "strict.c", code, usual, STRICT), "1", "100") == "tuned"
     assert "stencil_skip_if" not in translate("small.c", "--verify")
+
+
+def test_tiles_in_time_visit_each_point_once_and_in_order(tmp_path):
+    code = (PROGRAMS / "tile_walk.c").read_text()
+    knobs = ("-DSTENCIL_MIN_TILE=2", "-DSTENCIL_CACHE_BYTES=8192")
+    program = build(tmp_path, "tile_walk.c", code, *knobs)
+    assert start(program, OMP_NUM_THREADS="1").stdout == "0 faults; none cuts both axes\n"
+    for threads in ("12", "61"):
+        assert start(program, OMP_NUM_THREADS=threads).stdout == "0 faults; some cut both axes\n"

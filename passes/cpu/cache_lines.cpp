@@ -64,14 +64,20 @@ class LineBuilder {
     region_->assumptions.add(*traffic_->repeatable);
     const Expr wanted = is_worth_it();
     Block before = std::exchange(result_, {});
-    add_lines(declare(name("_aligned"), type_, first_aligned()),
-              offset_by(loop_->bound, 1 - lanes_));
+    const Expr aligned = declare(name("_aligned"), type_, first_aligned());
+    add_lines(aligned, offset_by(loop_->bound, 1 - lanes_));
     Block lines = std::exchange(result_, {});
     const HaloSide side = add_side();
     const Expr edge = declare(name("_edge"), type_,
                               select(side.is_tail, offset_by(loop_->bound, -lanes_), loop_->first));
     result_.push_back(clone(*region_, {one_line(edge)})[0]);
-    lines.push_back({Loop{side.counter, integer(0), integer(2), integer(1), std::move(result_)},
+    const Expr has_head = binary(Op::Greater, aligned, loop_->first);
+    const Expr has_tail =
+        convert(binary(Op::Remainder, wide(Polynomial(loop_->bound) - Polynomial(aligned)),
+                       integer(lanes_)),
+                bool_type());
+    lines.push_back({Loop{side.counter, select(has_head, integer(0), integer(1)),
+                          select(has_tail, integer(2), integer(1)), integer(1), std::move(result_)},
                      {},
                      "The row's first and last elements, some of them for a second time."});
     result_ = std::move(before);
@@ -308,7 +314,14 @@ void run_on_row(Region& region, Model& model, Context& context, Block& block, st
   }
 }
 
-// A setting chooses between skewed tiles and their *twin*, the plain loops.
+// A setting chooses between skewed tiles and their *twin*, the plain loops. So is the row that a
+// loop over groups of rows leaves over.
+bool has_twin(const Region& region, const If& branch, const Scope& scope) {
+  const bool is_in_groups = scope && scope->loop && constant_value(scope->loop->step) > 1;
+  return reads_setting(region, branch.condition) ||
+         (is_in_groups && mentions(branch.condition, scope->loop->counter));
+}
+
 void run_on(Region& region, Model& model, Context& context, Block& block, const Scope& scope,
             bool is_twin) {
   for (std::size_t n = block.size(); n-- > 0;) {
@@ -317,7 +330,7 @@ void run_on(Region& region, Model& model, Context& context, Block& block, const 
       run_on_row(region, model, context, block, n, scope, is_twin);
       continue;
     }
-    const bool is_choice = stmt.as<If>() && reads_setting(region, stmt.as<If>()->condition);
+    const bool is_choice = stmt.as<If>() && has_twin(region, *stmt.as<If>(), scope);
     const auto inner = blocks(stmt);
     for (std::size_t side = 0; side < inner.size(); ++side)
       run_on(region, model, context, *inner[side], inside(scope, stmt, side),

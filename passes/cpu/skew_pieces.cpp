@@ -20,7 +20,8 @@ class Cutter {
     const bool has_partials = std::erase_if(all, [&](const Access& access) {
                                 return request_->partials.contains(access.symbol);
                               }) > 0;
-    // A value that one position hands to another would be lost between them.
+    // A value that one position hands to another would be lost between them. So a piece also
+    // holds all of a row that reduces, and stores its partial result once.
     if (std::ranges::any_of(all, [&](const Access& a) { return a.write && !is_swept(a.symbol); }))
       return false;
     std::vector<Polynomial> places;

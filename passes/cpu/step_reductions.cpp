@@ -15,13 +15,43 @@ namespace stencilcc::passes {
 using namespace ir;
 namespace {
 
+// The iterations of the longest loop in the block, as far as they are known on entry.
+Expr row_length(const Model& model, const Block& block) {
+  constexpr std::int64_t guess = 16;
+  Expr longest = integer(0, wide_type());
+  for (const Stmt& stmt : block) {
+    const auto* loop = stmt.as<Loop>();
+    if (!loop) continue;
+    const Expr trips = trip_count(header(*loop));
+    const Expr own = model.is_stable(trips) ? trips : integer(guess, wide_type());
+    if (own != longest)
+      longest = constant_value(longest) == 0 ? own : binary(Op::Max, longest, own);
+  }
+  return longest;
+}
+
+// The points in one iteration of the loop.
+Expr row_points(const Model& model, const Loop& loop) {
+  const Loop* inner = only_inner_loop(loop);
+  Expr length = row_length(model, loop.body);
+  if (!inner || !has_loop(inner->body)) return length;
+  return binary(Op::Multiply, length, row_points(model, *inner));
+}
+
+// A few components at a point are no row.
+bool holds_rows(const Model& model, const Loop& loop) {
+  constexpr std::int64_t least_row = 32;
+  return constant_value(row_length(model, loop.body)).value_or(least_row) >= least_row;
+}
+
 // The outer loops, at most two, of which each iteration is a row or more.
 std::vector<Loop*> loops_over_rows(const Model& model, Stmt& nest) {
   std::vector<Loop*> found;
   for (Loop* loop = nest.as<Loop>();
-       loop && found.size() < 2 && has_loop(loop->body) && constant_value(loop->step) == 1 &&
-       has_signed_header(model.region(), *loop) && model.is_stable(loop->first) &&
-       model.is_stable(loop->bound);
+       loop && found.size() < 2 &&
+       (found.empty() ? has_loop(loop->body) : holds_rows(model, *loop)) &&
+       constant_value(loop->step) == 1 && has_signed_header(model.region(), *loop) &&
+       model.is_stable(loop->first) && model.is_stable(loop->bound);
        loop = only_inner_loop(*loop))
     found.push_back(loop);
   return found;
@@ -73,6 +103,10 @@ Verdict defer_dependents(const Region& region, const Block& own, std::set<Symbol
       const auto needed =
           std::ranges::find_if(deferred, [&](SymbolId id) { return used.contains(id); });
       if (needed == deferred.end()) continue;
+      if (has_loop({&stmt, 1}) && reduction_of(region, {stmt}, *needed))
+        return Verdict::no(
+            fmt::format("line {} reduces {} under a condition, or in a part of a nest",
+                        stmt.location.line, region[*needed].name));
       if (has_loop({&stmt, 1}) || has_effects({&stmt, 1}) || !swapped({&stmt, 1}).empty())
         return Verdict::no(fmt::format("line {} needs {}, which takes a whole sweep to find",
                                        stmt.location.line, region[*needed].name));
@@ -102,6 +136,8 @@ ExpandedStep expand_reductions(Region& region, Dependences& dependences, const B
     }
     result.verdict &= reductions.verdict;
     for (const auto& [scalar, reduction] : reductions.found) result.deferred.insert(scalar);
+    const Expr most = binary(Op::Divide, row_points(dependences.model(), *rows.back()), integer(2));
+    result.most_slots = result.most_slots ? binary(Op::Min, *result.most_slots, most) : most;
     Stmt folds = expand(region, rows, reductions, slot, stmt.location, result.partials);
     result.step.push_back(stmt);
     result.step.push_back(std::move(folds));

@@ -13,6 +13,7 @@
 // All that touches `most` can wait until several steps are over, if no sweep needs it.
 #pragma once
 
+#include <optional>
 #include <set>
 
 #include "ir/analysis/dependence.h"
@@ -24,6 +25,7 @@ struct ExpandedStep {
   ir::Block step;  // A clone.
   // The arrays of rows' results. Each has the size of one slot, and no declaration.
   std::set<ir::SymbolId> partials;
+  std::optional<ir::Expr> most_slots;  // With more, each would be over half the size of a field.
   // The reduced scalars, and whatever is set from them.
   std::set<ir::SymbolId> deferred;
 };

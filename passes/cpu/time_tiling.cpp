@@ -47,6 +47,7 @@ class TimeTiler {
       plan_ = plan_sweeps(region, dependences, expanded.step, scope_,
                           {2, Within::Independent, true, expanded.partials, expanded.deferred});
     plan_.verdict &= expanded.verdict;
+    most_steps_ = expanded.most_slots;
   }
 
   [[nodiscard]] const SweepPlan& plan() const { return plan_; }
@@ -60,8 +61,9 @@ class TimeTiler {
         *region_, plan_, name_,
         call(Intrinsic::TilesInTime, tiling_type(),
              {runtime_axis(plan_.axes[0]),
-              runtime_axis(has_columns ? plan_.axes[1] : SweptAxis{.bound = integer(1)}), steps,
-              integer(plan_.slope), plan_.bytes, integer(is_busy ? 1 : 0), integer(wished_steps),
+              runtime_axis(has_columns ? plan_.axes[1] : SweptAxis{.bound = integer(1)}),
+              most_steps_ ? binary(Op::Min, steps, *most_steps_) : steps, integer(plan_.slope),
+              plan_.bytes, integer(is_busy ? 1 : 0), integer(wished_steps),
               integer(has_columns ? wished_width : 0)}));
     block_size_ = add_setting(*region_, name_ + "_block_size",
                               call(Intrinsic::Steps, wide_type(), {tiles.tiling()}));
@@ -142,6 +144,7 @@ class TimeTiler {
   Polynomial block_;
   Polynomial done_;  // The steps of its block before the current one.
   SweepPlan plan_;
+  std::optional<Expr> most_steps_;
   Polynomial block_size_;
 };
 

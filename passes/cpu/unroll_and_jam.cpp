@@ -12,6 +12,9 @@
 // registers. A last group that is not whole runs as it did.
 //
 // Legal when the rows' loop is parallel and the inner loops' bounds do not depend on it.
+//
+// In a tile in time, where the loads set the pace, it also pairs the rows of a light 2-D stencil
+// (rewrites/row_pairs.h).
 
 #include <fmt/format.h>
 
@@ -23,6 +26,7 @@
 #include "passes/pipeline/pass.h"
 #include "passes/rewrites/columns.h"
 #include "passes/rewrites/loops.h"
+#include "passes/rewrites/row_pairs.h"
 #include "passes/rewrites/windows.h"
 
 namespace stencilcc::passes {
@@ -70,9 +74,40 @@ Stmt jammed(Region& region, Stmt nest, std::int64_t count) {
   return result;
 }
 
+bool suits_pairs(const Region& region, const Loop& rows, const Scope& scope) {
+  constexpr std::int64_t most_operations = 24;
+  const auto is_block_of_steps = [&](const Header& loop) {
+    const auto size = Polynomial(loop.step).as_symbol();
+    return size && region[*size].definition.value_or(Expr())->intrinsic == Intrinsic::Steps;
+  };
+  // The tiles have marked the loops that they proved parallel.
+  const Loop* row = only_inner_loop(rows);
+  return row && rows.promised && row->promised && suits_vectors(region, *row) &&
+         constant_value(rows.step) == 1 && constant_value(row->step) == 1 &&
+         any(rows.bound,
+             [](const Expr& part) { return part->intrinsic == Intrinsic::TileBound; }) &&
+         !header_mentions(*row, rows.counter) &&
+         std::ranges::any_of(loops(scope), is_block_of_steps) &&
+         cost(row->body) <= most_operations && loads_shared_by_rows(region, rows) >= 2;
+}
+
+void pair_rows(Region& region, Context& context) {
+  innermost_first(region.body, nullptr, [&](Block& block, const Scope& scope) {
+    for (std::size_t n = block.size(); n-- > 0;) {
+      const auto* rows = block[n].as<Loop>();
+      if (!rows || !suits_pairs(region, *rows, scope)) continue;
+      context.applied(block[n].location,
+                      fmt::format("the {} loop is unrolled and jammed, 2 rows at once",
+                                  region[rows->counter].name));
+      replace(block, n, in_pairs_of_rows(region, std::move(block[n])));
+    }
+  });
+}
+
 void run_unroll_and_jam(Region& region, Context& context) {
   const std::int64_t count = context.option("rows");
   if (count == 1) return;
+  pair_rows(region, context);
   Dependences dependences(region);
   innermost_first(region.body, nullptr, [&](Block& block, const Scope& scope) {
     for (Stmt& stmt : block) {
@@ -98,13 +133,13 @@ void run_unroll_and_jam(Region& region, Context& context) {
   });
 }
 
-const bool unroll_and_jam_added =
-    add_pass({"UnrollAndJam",
-              "Runs the recurrences of a few independent rows in one loop",
-              Stage::Oir,
-              {{"rows", 4, 1, 8, "Rows at once", {1, 2, 8}},
-               {"most_operations", 100, 0, 100000, "The most operations in a recurrence"}},
-              run_unroll_and_jam});
+const bool unroll_and_jam_added = add_pass(
+    {"UnrollAndJam",
+     "Runs the recurrences of a few independent rows in one loop, or two rows of a tile in time",
+     Stage::Oir,
+     {{"rows", 4, 1, 8, "Rows at once", {1, 2, 8}},
+      {"most_operations", 100, 0, 100000, "The most operations in a recurrence"}},
+     run_unroll_and_jam});
 
 }  // namespace
 }  // namespace stencilcc::passes

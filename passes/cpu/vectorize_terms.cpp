@@ -98,8 +98,10 @@ Stmt in_blocks(Region& region, Stmt row, const Polynomial& start, FoldedBody bod
   result.back().as<Loop>()->promised = true;
   Stmt folds = over_block(std::move(body.folds));
   if (test) {
-    const Expr count = region.read(region.add({.name = "changes"}));
-    result.push_back({Declare{count->symbol, integer(0)}});
+    // As wide as the terms, so that a vector of tests needs no packing.
+    const Type type = region[body.arrays[0]].type.bits == 64 ? wide_type() : int_type();
+    const Expr count = region.read(region.add({.name = "changes", .type = type}));
+    result.push_back({Declare{count->symbol, integer(0, type)}});
     result.push_back(over_block({{Assign{count, binary(Op::Add, count, *test)}}}));
     result.back().location = {};
     folds = {If{binary(Op::Greater, count, integer(0)), {std::move(folds)}, {}}};

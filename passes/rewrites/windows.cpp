@@ -37,7 +37,7 @@ void mark_parallel_loops(Region& region, Dependences& dependences, Block& step, 
   outermost_first(step, top, [&](Block& block, const Scope& scope) {
     for (Stmt& stmt : block) {
       auto* loop = stmt.as<Loop>();
-      if (!loop || has_loop(loop->body)) continue;
+      if (!loop || loop_depth(loop->body) > 1) continue;
       const Verdict parallel = dependences.is_parallel(*loop, scope);
       loop->promised = static_cast<bool>(parallel);
       if (parallel) region.assumptions.add(parallel.assumptions);

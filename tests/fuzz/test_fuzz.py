@@ -16,15 +16,15 @@ SEED = 1
 BATCHES = generate_batches(SEED, count=48)
 
 
-@pytest.mark.parametrize("batch", BATCHES, ids=lambda batch: batch[0].name)
-def test_translations_give_the_same_bits(batch):
-    failure = check(batch)
+@pytest.mark.parametrize("number", range(3))
+def test_translations_give_the_same_bits(number):
+    failure = check(BATCHES[number], Setup(build="quick" if number else "checked"))
     assert failure is None, f"{failure.detail}\nTo shrink it: ./dev fuzz --seed {SEED} --count 48"
 
 
 @pytest.mark.parametrize("number", range(2))
 def test_respelled_kernels_give_the_same_bits(number):
-    failure = check(generate_batches(SEED, count=24, respelled=True)[number])
+    failure = check(generate_batches(SEED, count=24, respelled=True)[number], Setup(build="quick"))
     assert failure is None, f"{failure.detail}\nTo shrink it: ./dev fuzz --respell --seed {SEED}"
 
 

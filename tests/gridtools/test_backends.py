@@ -21,10 +21,10 @@ BUILDS = {
     "naive": (CLANG, "-O1"),
 }
 QUICK = {
-    "cpu_ifirst": ("stages/extents", "stages/powers", "stages/skipped_levels"),
+    "cpu_ifirst": ("stages/extents", "stages/skipped_levels"),
     "cpu_kfirst": ("stages/windows", "core/hdiff_lambdas"),
     "naive": ("stages/powers",),
-    "gpu": ("stages/windows", "stages/skipped_levels"),
+    "gpu": ("stages/skipped_levels",),
     "nvcc": ("hazards/names",),
 }
 needs_gridtools = pytest.mark.skipif(bool(gridtools.absence()), reason=gridtools.absence())

@@ -13,6 +13,9 @@ TEST_CASE("TimeTiling needs sweeps whose conflicts are near") {
         "for k in 0 ..< m { for i in 2 ..< n { b[i] = a[i - 2] }; for i in 2 ..< n { a[i] = b[i + "
         "3] } }",
         "6 * (k - k_block)"},
+       {"a periodic boundary joins the ends",
+        "for k in 0 ..< m { a[0] = a[n]; for i in 1 ..< n { a[i] = a[i] * s } }",
+        "stencil_periodic_axis"},
        {"a swap is replayed on aliases",
         "for k in 0 ..< m { for i in 1 ..< n { b[i] = a[i - 1] }; swap(a, b) }", "alias_of a"},
        {"an input at an offset must be apart",
@@ -25,8 +28,8 @@ TEST_CASE("TimeTiling needs sweeps whose conflicts are near") {
         "assume apart a, b"}});
   leaves(
       "TimeTiling",
-      {{"a periodic boundary",
-        "for k in 0 ..< m { a[0] = a[n]; for i in 1 ..< n { a[i] = a[i] * s } }"},
+      {{"a boundary from the middle",
+        "for k in 0 ..< m { a[0] = a[n / 2]; for i in 1 ..< n { a[i] = a[i] * s } }"},
        {"a mirror", "for k in 0 ..< m { for i in 0 ..< n { b[i] = a[n - i] }; swap(a, b) }"},
        {"a coarse grid", "for k in 0 ..< m { for i in 0 ..< n { b[i] = a[2 * i] }; swap(a, b) }"},
        {"a recurrence", "for k in 0 ..< m { for i in 1 ..< n { a[i] = a[i - 1] } }"},

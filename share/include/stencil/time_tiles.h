@@ -83,13 +83,14 @@ static inline long stencil_skewed_tile(long columns_, long slope_, long steps_, 
 
 // The rows by which a front advances, given the bytes in one. If a tile is too large for a core's
 // own cache, a step finds there only the rows that the last one took at this front. The sweeps over
-// ghost cells cost each front some tests.
-static inline long stencil_time_front(stencil_tiling tiling_, long row_) {
+// ghost cells cost each front some tests. Rows of numbers may run in pairs.
+static inline long stencil_time_front(stencil_tiling tiling_, long row_, long cell_) {
   const int is_periodic_ = tiling_.axes_[0].margin_ || tiling_.axes_[1].margin_;
   const long own_rows_ = STENCIL_CACHE_BYTES / row_;
   const long thick_ =
       own_rows_ < tiling_.reach_ ? stencil_min(own_rows_ - 2 * tiling_.slope_, 8) : 1;
-  return stencil_max(stencil_front_size(row_ / (is_periodic_ ? 64 : 16)), thick_);
+  const long rows_ = stencil_max(stencil_front_size(row_ / (is_periodic_ ? 64 : 16)), thick_);
+  return cell_ <= 128 || tiling_.axes_[1].bound_ == 1 ? rows_ + rows_ % 2 : rows_;
 }
 
 // How many strips the second axis gets. It is cut only if that allows half as many steps again, and
@@ -153,7 +154,7 @@ STENCIL_SMALL static stencil_tiling stencil_tiles_in_time(stencil_tiled_axis row
   if (second_->strips_ == 1 && second_->advance_ >= whole_) second_->margin_ = 0;
   stencil_cut_axis(&tiling_.axes_[0], along_, tiling_.reach_);
   tiling_.axes_[0].advance_ =
-      stencil_time_front(tiling_, stencil_min(second_->advance_, columns_.span_) * cell_);
+      stencil_time_front(tiling_, stencil_min(second_->advance_, columns_.span_) * cell_, cell_);
   return tiling_;
 }
 

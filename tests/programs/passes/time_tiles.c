@@ -3,6 +3,7 @@
 // build-flags: -DSTENCIL_MIN_WORK=0 -DSTENCIL_MIN_TILE=3 -DSTENCIL_CACHE_BYTES=4096 -DSTENCIL_TIME_STEPS=4 -DSTENCIL_STRIPS_ACROSS=2
 // explain: the line loop is tiled in time, along i: each step lags 6
 // explain: the walls loop is tiled in time, along j and i
+// explain: the j loop is unrolled and jammed, 2 rows at once
 // explain: the wave loop is tiled in time, along k and j: each step lags 2
 // explain: the colours loop is tiled in time, along j and i
 // explain: the levels loop is tiled in time, along j and i
@@ -35,7 +36,7 @@ double bounded(int steps, int nj, int ni, const double* signal, double* u, doubl
     for (int j = 1; j < nj - 1; j++)
       for (int i = 1; i < ni - 1; i++) {
         const int c = j * ni + i;
-        v[c] = 0.25 * (u[c - 1] + u[c + 1] + u[c - ni] + u[c + ni]);
+        v[c] = 0.2 * (u[c] + u[c - 1] + u[c + 1] + u[c - ni] + u[c + ni]);
       }
     if (walls % 3 == 0) v[nj / 2 * ni + ni / 2] += time;
     double* old = u;
