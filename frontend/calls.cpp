@@ -252,8 +252,12 @@ Value Builder::pass(const clang::ParmVarDecl* parameter, const Value& argument,
   const Expr value = ir::convert(number(argument), type_of(type.getNonReferenceType()));
   // A reference to `c ? a : b` would see later stores to either.
   const bool aliased = type->isReferenceType() && !is_stable(value) && !is_temporary(written);
-  const bool plain = value->type.is_integer() || value->type == ir::bool_type() || is_leaf(value) ||
-                     guard_depth_ > 0;
+  int loads = 0;
+  ir::visit(value, [&](const Expr& node) {
+    loads += node->op == ir::Op::Read && !node->operands.empty() ? 1 : 0;
+  });
+  const bool is_index = (value->type.is_integer() || value->type == ir::bool_type()) && loads <= 2;
+  const bool plain = is_index || is_leaf(value) || guard_depth_ > 0;
   if (aliased || (plain && is_small(value))) {
     if (is_stable(value)) return {Number{value}};
     if (borrowed) borrowed->push_back(value);

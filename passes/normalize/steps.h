@@ -13,7 +13,9 @@ void evaluate_index_code(ir::Region& region);
 void look_up_offsets(ir::Region& region, Context& context);
 void name_fixed_elements(ir::Region& region);
 bool unwrap_remainders(ir::Region& region);  // Returns whether it found any.
+void name_choices(ir::Region& region);
 void substitute_indices(ir::Region& region);
+void lift_choices(ir::Region& region);
 void normalize_integers(ir::Region& region);
 void privatize_scalars(ir::Region& region, Context& context);
 void unchain_extremes(ir::Region& region);

@@ -57,7 +57,10 @@ class Propagator {
     for (const SymbolId id : changed) {
       if (!yes.contains(id) || !no.contains(id)) continue;
       const Expr merged = select(branch.condition, yes.at(id), no.at(id));
-      if (model_.is_positional(merged)) learn(id, merged, known);
+      const bool is_named =
+          branch.condition->op == Op::Read && !changed.contains(branch.condition->symbol);
+      if (model_.is_positional(is_named ? select(boolean(true), yes.at(id), no.at(id)) : merged))
+        learn(id, merged, known);
     }
   }
 

@@ -149,9 +149,11 @@ void lower_to_gtir(Region& region, Context& context) {
   name_fixed_elements(region);
   Region source = region;
   unwrap_remainders(region);
+  name_choices(region);
   substitute_indices(region);
   normalize_integers(region);
   if (unwrap_remainders(region)) substitute_indices(region);
+  lift_choices(region);
   unchain_extremes(region);
   privatize_scalars(region, context);
   hoist_assertions(region);

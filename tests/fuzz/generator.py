@@ -64,6 +64,8 @@ class Generator:
             self._counts: 0.5,
             self._running_scalar: 1.2,
             self._pivots: 0.7,
+            self._repeated_terms: 1,
+            self._upwind: 1,
         }
         return self.random.choices(list(patterns), list(patterns.values()))[0]()
 
@@ -239,6 +241,65 @@ class Generator:
             Stmt(f"{SHARED_SCALAR} = 0.5 * ({SHARED_SCALAR} + {most});"),
         )
 
+    def _star(self, target: Field, source: Field) -> Block:
+        """The mean of a point and its nearest neighbours."""
+
+        def body(at: Scope) -> Block:
+            value = self.formulas.read_at(source, at)
+            for axis in self.axes:
+                for offset in (-1, 1):
+                    value = binary(value, "+", self.formulas.read_at(source, at, **{axis: offset}))
+            mean = binary(self.formulas.constant(0.14), "*", value)
+            return (assign(self.style.access(target, at), mean),)
+
+        return self._nest(dict.fromkeys(self.axes, Margin(1, 1)), body)
+
+    def _repeated_terms(self) -> Block:
+        """One formula written out at several rows, times a factor that is read before each row."""
+        if len(self.axes) == 1:
+            return self._in_place()
+        source, target, read = self.symbols.input(), self.symbols.output(), self.formulas.read_at
+        rows, columns = self.axes[-2:]
+        margins = dict.fromkeys(self.axes, Margin()) | dict.fromkeys((rows, columns), Margin(1, 2))
+        factor, weights = self.symbols.name("factor"), self.random.choice([source, source, target])
+
+        def term(at: Scope, row: int) -> Expr:
+            here, ahead = (read(source, at, **{rows: row + n, columns: n}) for n in (0, 1))
+            return binary(binary(here, "*", ahead), "+", binary(here, "-", ahead))
+
+        def point(at: Scope) -> Block:
+            value = binary(binary(term(at, -1), "-", term(at, 0)), "+", term(at, 1))
+            return (assign(self.style.access(target, at), binary(Expr(factor), "*", value)),)
+
+        def row(at: Scope) -> Block:
+            first = replace(at.at(columns, Index("", Margin(), 1)), has_centre=False)
+            weight = binary(self.formulas.constant(0.1), "*", read(weights, first))
+            return (declare(self.style.real, factor, weight), *self._nest(margins, point, at))
+
+        outer = {axis: margin for axis, margin in margins.items() if axis != columns}
+        return self.loops.if_longer(columns, 1, self._nest(outer, row))
+
+    def _upwind(self) -> Block:
+        """Reads the neighbour that the data choose."""
+        axis, source = self.random.choice(self.axes), self.symbols.input()
+        target, chosen = self.symbols.output(), self.symbols.name("from")
+
+        def body(at: Scope) -> Block:
+            behind, ahead = (at.indices[axis].shifted(n) for n in (-1, 1))
+            kind, test = self.style.counter_type, (self.formulas.mean(at),)
+            choice = self.random.choice(
+                [
+                    f"{kind} {chosen} = ($0) > 0.6 ? {behind} : {ahead};",
+                    f"{kind} {chosen} = {ahead}; if (($0) > 0.6) {chosen} = {behind};",
+                ]
+            )
+            there = replace(at.at(axis, Index(chosen, Margin())), has_centre=False)
+            value = self.formulas.read_at(self.random.choice([source, source, target]), there)
+            store = assign(self.style.access(target, at), self.formulas.mean(at, (), value))
+            return (Stmt(choice, test, declares=chosen), store)
+
+        return self._nest(self._margins() | {axis: Margin(1, 1)}, body)
+
     def _counts(self) -> Block:
         target = self.symbols.new_output("int", self.axes)
 
@@ -376,11 +437,12 @@ class Generator:
         body = self._edges(now) if self._chance(0.2) else ()
         if len(self.axes) > 1 and self._chance(0.25):
             body += self._ghost_cells(now)
-        body += (
-            self._chain(sources, following)
-            if self._chance(0.3)
-            else self._stage(following, sources)
-        )
+        if self._chance(0.2):
+            body += self._star(following, now)
+        elif self._chance(0.3):
+            body += self._chain(sources, following)
+        else:
+            body += self._stage(following, sources)
         if self._chance(0.3):
             body += self._edges(following)
         if self._chance(0.25):

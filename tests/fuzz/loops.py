@@ -40,7 +40,7 @@ class Loops:
     def at_edge(self, scope: Scope, axis: str, high: bool, depth: int, body: Body) -> Block:
         """Fixes an axis at its first or last point, with `depth` more points beside that."""
         index = Index(f"n{axis}", Margin(depth, 0), -1) if high else Index("", Margin(0, depth))
-        return self._if_longer(axis, depth, body(scope.at(axis, index)))
+        return self.if_longer(axis, depth, body(scope.at(axis, index)))
 
     def guard(self, scope: Scope, axis: str, high: bool) -> Guard:
         """A condition under which there is one more point on one side of a counter."""
@@ -74,7 +74,7 @@ class Loops:
         centre = Stmt(f"const {style.counter_type} c = {position};", declares="c")
         return (centre, *body(replace(scope, has_centre=True)))
 
-    def _if_longer(self, axis: str, length: int, body: Block) -> Block:
+    def if_longer(self, axis: str, length: int, body: Block) -> Block:
         if self.style.least_size > length:
             return body
         return (Stmt(f"if (n{axis} > {length})", body=body),)
@@ -110,7 +110,7 @@ class Loops:
             header = self._header(axis, plus(f"n{axis}", -high), f"{axis}-- > {low}", "")
             counted = (Stmt(header, body=body),)
             wraps = self.style.unsigned and high > 0
-            return (self._if_longer(axis, high - 1, counted) if wraps else counted)[0]
+            return (self.if_longer(axis, high - 1, counted) if wraps else counted)[0]
         condition = self.random.choice([f"{axis} >= {low}", f"{axis} > {low - 1}"])
         advance = f"--{axis}" if loop.step == -1 else f"{axis} -= {-loop.step}"
         return Stmt(self._header(axis, plus(f"n{axis}", -high - 1), condition, advance), body=body)

@@ -118,7 +118,8 @@ typedef struct stencil_lease {
 typedef struct {
   const char* kernel_;
   int ready_;     // No check has failed.
-  void* blocks_;  // Work space: a list through the first word of each block.
+  void* blocks_;  // Work space: a list through the first word of each block, whose second is its
+                  // size.
   void* held_;    // What a target's own header keeps for the call.
   stencil_lease* leases_;
   struct stencil_view* views_;  // The last one first.

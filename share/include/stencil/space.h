@@ -10,8 +10,23 @@ typedef struct {
   unsigned long part_;  // Bytes from one thread's part to the next; 0 if there is one for all.
 } stencil_space;
 
-static inline stencil_space stencil_reserve_parts(stencil_entry* entry_, long count_,
-                                                  unsigned long size_, unsigned long parts_) {
+// glibc returns free memory to the system once there is twice the largest block that it has seen.
+// So a call with several blocks would fault all their pages in anew each time, unless it has seen
+// one as large as all of them.
+static inline void stencil_expect_blocks(const stencil_entry* entry_) {
+  static unsigned long most_;
+  unsigned long all_ = 0;
+  for (void* block_ = entry_->blocks_; block_; block_ = *(void**)block_)
+    all_ += ((unsigned long*)block_)[1];
+  if (all_ <= __atomic_load_n(&most_, __ATOMIC_RELAXED) || !*(void**)entry_->blocks_) return;
+  __atomic_store_n(&most_, all_, __ATOMIC_RELAXED);
+  void* volatile whole_ = __builtin_malloc(stencil_min(all_, 31UL << 20));
+  __builtin_free(whole_);
+}
+
+STENCIL_SMALL static stencil_space stencil_reserve_parts(stencil_entry* entry_, long count_,
+                                                         unsigned long size_,
+                                                         unsigned long parts_) {
   // A processor prefetches up to the end of a page, so threads that shared one would fight over it.
   const unsigned long line_ = 64, page_ = 4096, unit_ = parts_ > 1 ? page_ : line_;
   stencil_space space_ = {0, 0};
@@ -31,7 +46,9 @@ static inline stencil_space stencil_reserve_parts(stencil_entry* entry_, long co
     return space_;
   }
   *(void**)block_ = entry_->blocks_;
+  ((unsigned long*)block_)[1] = bytes_ * parts_ + unit_;
   entry_->blocks_ = block_;
+  stencil_expect_blocks(entry_);
   space_.start_ = (char*)block_ + (unit_ - (unsigned long)block_ % unit_) + offset_;
   space_.part_ = parts_ > 1 ? bytes_ : 0;
   return space_;
