@@ -7,7 +7,8 @@
 //   }
 //
 // Legal when nothing reads the value after the block. If something does, and every iteration of a
-// rectangular nest sets it, the last iteration alone also stores to the shared scalar.
+// rectangular nest sets it, the last iteration alone also stores to the shared scalar. A global
+// must then be apart from all else, which the caller sees to once the extents are known.
 
 #include <fmt/format.h>
 
@@ -34,7 +35,7 @@ class Privatizer {
       Stmt& stmt = block[n];
       if (auto* loop = stmt.as<Loop>())
         for (const SymbolId id : assigned(loop->body))
-          if (is_candidate(id) && live.contains(id)) store_last_value(stmt, id);
+          if ((is_candidate(id) || is_global(id)) && live.contains(id)) store_last_value(stmt, id);
       const std::set<SymbolId> before = live_before({&stmt, 1}, live);
       for (Block* inner : blocks(stmt)) run(*inner, stmt.as<If>() ? live : before);
       live = before;
@@ -52,7 +53,15 @@ class Privatizer {
     join_declarations(*region_, block);
   }
 
+  std::set<SymbolId> globals;
+
  private:
+  bool is_global(SymbolId id) const {
+    const Symbol& symbol = (*region_)[id];
+    return !symbol.is_field() && symbol.sharing == Sharing::Object && !symbol.may_change &&
+           region_->platform == Platform::Host && !region_->distribution;
+  }
+
   bool is_candidate(SymbolId id) const {
     const Symbol& symbol = (*region_)[id];
     return !symbol.is_field() && (symbol.sharing == Sharing::None || !symbol.live_out);
@@ -81,6 +90,7 @@ class Privatizer {
     }
     const ScalarFlow flow = scalar_flow(loop->body);
     if (flow.exposed.contains(id) || !flow.defined.contains(id)) return;
+    if (!is_candidate(id)) globals.insert(id);
     const Location where = loop->body.back().location;
     const SymbolId copy = make_private(loop->body, id);
     const Block store = {{Assign{region_->read(id), region_->read(copy)}, where}};
@@ -97,11 +107,13 @@ class Privatizer {
 
 }  // namespace
 
-void privatize_scalars(Region& region, Context& context) {
+std::set<SymbolId> privatize_scalars(Region& region, Context& context) {
   std::set<SymbolId> live;
   for (const SymbolId id : region.ids())
     if (region[id].role == Role::External && region[id].live_out) live.insert(id);
-  Privatizer(region, context).run(region.body, live);
+  Privatizer privatizer(region, context);
+  privatizer.run(region.body, live);
+  return privatizer.globals;
 }
 
 }  // namespace stencilcc::passes

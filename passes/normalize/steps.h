@@ -17,7 +17,8 @@ void name_choices(ir::Region& region);
 void substitute_indices(ir::Region& region);
 void lift_choices(ir::Region& region);
 void normalize_integers(ir::Region& region);
-void privatize_scalars(ir::Region& region, Context& context);
+// Returns the globals among them.
+std::set<ir::SymbolId> privatize_scalars(ir::Region& region, Context& context);
 void unchain_extremes(ir::Region& region);
 void recover_axes(ir::Region& region);
 void recover_components(ir::Region& region);

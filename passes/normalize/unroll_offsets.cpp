@@ -22,6 +22,9 @@ namespace {
 bool moves_over_neighbours(const Region& region, const Loop& loop, const Scope& scope) {
   const std::vector<Header> outer = loops(scope);
   const auto is_offset = [&](const Expr& index) {
+    // The counters of the loops that the user's team shares out stand outside the region.
+    const Polynomial rest = Polynomial(index) - Polynomial(region.read(loop.counter));
+    if (region.in_team && mentions(index, loop.counter) && rest.as_symbol()) return true;
     return mentions(index, loop.counter) && std::ranges::any_of(outer, [&](const Header& other) {
              return Polynomial(index).coefficient(other.counter) == 1;
            });

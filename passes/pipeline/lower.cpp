@@ -52,6 +52,20 @@ std::set<SymbolId> protect_stable_scalars(Region& region) {
   return exposed;
 }
 
+// Nothing may reach by another name a global of which iterations have copies. Returns those for
+// which no entry check can make sure.
+std::set<SymbolId> protect_private_globals(Region& region, const std::set<SymbolId>& globals) {
+  Dependences dependences(region);
+  std::set<SymbolId> exposed;
+  for (const SymbolId id : globals) {
+    if (const Verdict apart = dependences.separate_from_all(id))
+      region.assumptions.add(apart.assumptions);
+    else
+      exposed.insert(id);
+  }
+  return exposed;
+}
+
 // A promise covers the user's fields. It cannot make a scalar or a work array private.
 void check_promises(Region& region) {
   Dependences dependences(region);
@@ -155,13 +169,15 @@ void lower_to_gtir(Region& region, Context& context) {
   if (unwrap_remainders(region)) substitute_indices(region);
   lift_choices(region);
   unchain_extremes(region);
-  privatize_scalars(region, context);
+  const std::set<SymbolId> globals = privatize_scalars(region, context);
   hoist_assertions(region);
   remove_unused(region, region.body);
   recover_axes(region);
   recover_components(region);
   find_extents(region);
-  if (const std::set<SymbolId> exposed = protect_stable_scalars(region); !exposed.empty()) {
+  std::set<SymbolId> exposed = protect_stable_scalars(region);
+  exposed.merge(protect_private_globals(region, globals));
+  if (!exposed.empty()) {
     region = std::move(source);
     for (const SymbolId id : exposed) region[id].may_change = true;
     lower_to_gtir(region, context);
