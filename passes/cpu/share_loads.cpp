@@ -5,7 +5,8 @@
 //                                g[i] = h_here * v[i];
 //
 // A compiler cannot, since for all it knows the store changes `h`. Legal when the first read is
-// always made, and the entry checks already keep the two apart.
+// always made, and the entry checks already keep the two apart. In the same way, an element
+// that several statements update is held in a scalar, and stored once.
 
 #include <fmt/format.h>
 
@@ -74,17 +75,65 @@ std::size_t sharing_statements(const Region& region, std::span<const Stmt> stmts
   return count;
 }
 
+Expr add_scalar_for(Region& region, const Expr& element) {
+  const std::string own = region[region[element->symbol].alias_of.value_or(element->symbol)].name;
+  const std::string name = name_at(region, own, element->operands);
+  return region.read(
+      region.add({.name = name == own ? own + "_here" : name, .type = element->type}));
+}
+
+// How many statements there are up to the last that can update the first one's target in a scalar.
+std::size_t updating_statements(const Region& region, std::span<const Stmt> stmts) {
+  const Expr& element = stmts[0].as<Assign>()->target;
+  const auto is_harmless = [&](const Access& access) {
+    if (access.symbol == element->symbol) return access.index == element->operands;
+    const auto moves_it = [&](const Expr& node) {
+      return node->op == Op::Read && access.write &&
+             !stay_apart(region, access.symbol, node->symbol);
+    };
+    return stay_apart(region, access.symbol, element->symbol) && !any(element, moves_it);
+  };
+  const auto reads_a_field = [](const Expr& index) {
+    return any(index,
+               [](const Expr& node) { return node->op == Op::Read && !node->operands.empty(); });
+  };
+  if (std::ranges::any_of(element->operands, reads_a_field)) return 0;
+  std::size_t count = 0;
+  for (std::size_t n = 1; n < stmts.size(); ++n) {
+    if (!std::ranges::all_of(accesses(region, stmts.subspan(n, 1), nullptr), is_harmless)) break;
+    if (const auto* store = stmts[n].as<Assign>(); store && store->target == element) count = n + 1;
+  }
+  return count;
+}
+
+int hold_updates(Region& region, Block& body) {
+  int held = 0;
+  for (std::size_t n = 0; n < body.size(); ++n) {
+    const auto* store = body[n].as<Assign>();
+    if (!store || store->target->operands.empty()) continue;
+    const std::size_t count = updating_statements(region, std::span(body).subspan(n));
+    if (count == 0) continue;
+    const Assign first = *store;
+    const Expr scalar = add_scalar_for(region, first.target);
+    const auto begin = body.begin() + static_cast<std::ptrdiff_t>(n);
+    const auto end = begin + static_cast<std::ptrdiff_t>(count);
+    Block later(begin + 1, end);
+    replace_elements(later, {{first.target, scalar}});
+    std::ranges::move(later, begin + 1);
+    begin->node = Declare{scalar->symbol, first.value};
+    body.insert(end, {Assign{first.target, scalar}, std::prev(end)->location});
+    ++held;
+  }
+  return held;
+}
+
 int share_loads(Region& region, Block& body) {
   int shared = 0;
   for (std::size_t n = 0; n < body.size(); ++n) {
     for (const Expr& element : certain_loads(region, body[n])) {
       const std::size_t count = sharing_statements(region, std::span(body).subspan(n), element);
       if (count == 0 || !reads_element(body[n], element)) continue;
-      const Symbol& field = region[element->symbol];
-      const std::string own = region[field.alias_of.value_or(element->symbol)].name;
-      const std::string name = name_at(region, own, element->operands);
-      const SymbolId id =
-          region.add({.name = name == own ? own + "_here" : name, .type = element->type});
+      const SymbolId id = add_scalar_for(region, element)->symbol;
       const auto first = body.begin() + static_cast<std::ptrdiff_t>(n);
       Block users(first, first + static_cast<std::ptrdiff_t>(count));
       replace_elements(users, {{element, region.read(id)}});
@@ -101,7 +150,8 @@ void run_share_loads(Region& region, Context& context) {
   modify(region.body, [&](Stmt& stmt) {
     auto* loop = stmt.as<Loop>();
     if (!loop || !loop->schedule.simd || has_loop(loop->body)) return;
-    if (const int count = share_loads(region, loop->body); count > 0)
+    const int held = hold_updates(region, loop->body);
+    if (const int count = held + share_loads(region, loop->body); count > 0)
       context.applied(stmt.location,
                       fmt::format("the {} loop keeps {} element{} in registers across its stores",
                                   region[loop->counter].name, count, count == 1 ? "" : "s"));
