@@ -256,6 +256,7 @@ class Builder {
   void if_statement(const clang::IfStmt* source);
   void switch_statement(const clang::SwitchStmt* source);
   void directive(const clang::OMPExecutableDirective* source);
+  void copy_private_global(const clang::VarDecl* decl, bool has_value);
   void jump(SymbolId flag);
   std::string take_comments(Position before);
 

@@ -86,6 +86,9 @@ std::string text_of(Message message, const std::string& argument) {
       {PrivateReadLater,
        "'{}' is private here but is read afterwards; make it 'lastprivate', or use another "
        "variable"},
+      {PrivateGlobal,
+       "the global '{}' is private here, and so keeps its contents; name it in 'scratch' if "
+       "nothing reads them"},
       {UncountedMap,
        "a 'map' loop must count by a constant step to a fixed bound; remove the pragma, or "
        "rewrite the loop"},

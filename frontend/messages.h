@@ -51,6 +51,7 @@ enum class Message : std::uint8_t {
   Orphaned,
   DeviceTeam,
   PrivateReadLater,
+  PrivateGlobal,
   UncountedMap,
 };
 

@@ -481,6 +481,18 @@ void Builder::switch_statement(const clang::SwitchStmt* source) {
   append(std::move(chain));
 }
 
+// The global itself keeps its value, which any function may read afterwards.
+void Builder::copy_private_global(const VarDecl* decl, bool has_value) {
+  const std::string name = decl->getNameAsString();
+  const clang::QualType type = decl->getType();
+  if (type.isConstQualified() || type->isPointerType() ||
+      llvm::is_contained(kernel_.pragma->scratch, name))
+    return;
+  if (!scope_.type(type)) refuse(Message::PrivateGlobal, name);
+  const Value start = has_value ? variable(decl) : Value{Number{ir::integer(0)}};
+  bind(decl, copy(name, type, start, /*constant=*/false));
+}
+
 // The user's OpenMP is read as one thread would run it.
 void Builder::directive(const clang::OMPExecutableDirective* source) {
   using namespace clang;
@@ -502,7 +514,15 @@ void Builder::directive(const clang::OMPExecutableDirective* source) {
                     !use.element;
            });
   };
+  const auto is_lastprivate = [&](const VarDecl* decl) {
+    return llvm::any_of(source->getClausesOfKind<OMPLastprivateClause>(), [&](const auto* clause) {
+      return llvm::any_of(clause->varlists(),
+                          [&](const clang::Expr* item) { return variable_of(item) == decl; });
+    });
+  };
   std::map<const VarDecl*, char> reduced;
+  std::vector<std::pair<const VarDecl*, bool>>
+      private_globals;  // And whether each starts with the value.
   for (const OMPClause* clause : source->clauses()) {
     if (clause->isImplicit()) continue;
     for (const clang::Stmt* part : clause->children()) {
@@ -511,6 +531,9 @@ void Builder::directive(const clang::OMPExecutableDirective* source) {
       if (decl && isa<OMPPrivateClause, OMPFirstprivateClause>(clause) && decl->hasLocalStorage() &&
           !usage_.escapes(decl, site_) && usage_.changes_in(decl, extent) && read_later(decl))
         refuse(Message::PrivateReadLater, decl->getNameAsString());
+      if (decl && isa<OMPPrivateClause, OMPFirstprivateClause>(clause) &&
+          !decl->hasLocalStorage() && !bindings_.contains(decl) && !is_lastprivate(decl))
+        private_globals.emplace_back(decl, isa<OMPFirstprivateClause>(clause));
       if (const auto* reduction = dyn_cast<OMPReductionClause>(clause); reduction && decl) {
         const auto sign = reduction->getNameInfo().getName().getCXXOverloadedOperator();
         if (sign == OO_Plus || sign == OO_Minus) reduced[decl] = '+';
@@ -522,7 +545,10 @@ void Builder::directive(const clang::OMPExecutableDirective* source) {
   if (isa<OMPLoopDirective>(source) && !isa<OMPSimdDirective>(source)) threaded_.insert(location_);
   const llvm::SaveAndRestore team(team_depth_, team_depth_ + (starts_team ? 1 : 0));
   const std::size_t first = block_->size();
-  for (const clang::Stmt* part : parts_of(source)) statement(part);
+  scoped([&] {
+    for (const auto& [decl, has_value] : private_globals) copy_private_global(decl, has_value);
+    for (const clang::Stmt* part : parts_of(source)) statement(part);
+  });
   // Other threads, or other callers, may update the same memory meanwhile.
   if (isa<OMPAtomicDirective, OMPCriticalDirective>(source) && !unit_.for_device) {
     const ir::Block guarded(block_->begin() + std::ptrdiff_t(first), block_->end());

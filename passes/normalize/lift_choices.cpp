@@ -107,8 +107,19 @@ class ChoiceLifter {
  private:
   // The analyses see through a choice by position, unless its arms are flat offsets.
   [[nodiscard]] bool hides_a_stencil(const Expr& choice) const {
-    return !model_.is_positional(choice->operands[0]) ||
-           (!model_.is_stable(choice->operands[1]) && Polynomial(choice->operands[1]).degree() > 1);
+    const bool is_flat =
+        !model_.is_stable(choice->operands[1]) && Polynomial(choice->operands[1]).degree() > 1;
+    if (model_.is_positional(choice->operands[0])) return is_flat;
+    // An arm that is never taken still widens the box that the entry checks test. It could wrap
+    // around, or bring a check where `restrict` was enough.
+    const auto may_wrap = [](const Expr& node) {
+      return node->type.kind == Kind::Unsigned && node->type.bits < 64;
+    };
+    const auto is_restrict = [](const Symbol& symbol) {
+      return symbol.sharing == Sharing::Restrict;
+    };
+    return !any(choice, may_wrap) &&
+           !(is_flat && std::ranges::any_of(model_.region().symbols, is_restrict));
   }
 
   Model model_;

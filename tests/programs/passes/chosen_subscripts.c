@@ -32,6 +32,16 @@ void clamped(int nz, int ny, int nx, const double* in, double* out) {
       }
 }
 
+// The flow points inwards at the edges, and the three arrays lie end to end.
+#pragma stencil kernel
+void inwards(int nj, int ni, const double* restrict v, const double* restrict q, double* restrict f) {
+  for (int j = 0; j < nj; j++)
+    for (int i = 0; i < ni; i++) {
+      const int c = j * ni + i, from = v[c] > 0 ? c - ni : c;
+      f[c] = v[c] * q[from];
+    }
+}
+
 static int fate(int alive, int around) {
   if (around < 1 || around > 2) return 0;
   return around == 2 ? 1 : alive;
@@ -52,6 +62,10 @@ int main(void) {
     upwind(nk * nj, ni, u, q, flux + 2);
     clamped(nk, nj, ni, q, flux + 2);
     live(n, now, next);
+    double* all = field(3 * n, 4);
+    for (int i = 0; i < ni && n > 0; i++) all[2 * n + i] = -1;
+    inwards(nk * nj, ni, all + 2 * n, all + n, all);
+    SHOW(all, n);
     SHOW(flux, n + 4);
     SHOW(next, n);
   }

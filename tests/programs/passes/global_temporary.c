@@ -1,5 +1,5 @@
 // A global that each iteration sets before it reads it is private, unless a pointer reaches it.
-// expect: parallel fallback
+// expect: fallback
 // build-flags: -DSTENCIL_MIN_WORK=0
 // explain: the j loop is shared among threads
 #include "case.h"

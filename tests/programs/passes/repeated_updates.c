@@ -1,5 +1,6 @@
 // An element that several statements update is stored once, unless another name may see it between.
 // build-flags: -DSTENCIL_MIN_WORK=0
+// cuda: refused a team of the host's threads runs this
 // explain: the d loop is written out
 // output: double out_here =
 // output-not: double sum_here

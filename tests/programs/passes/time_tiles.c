@@ -36,7 +36,7 @@ double bounded(int steps, int nj, int ni, const double* signal, double* u, doubl
     for (int j = 1; j < nj - 1; j++)
       for (int i = 1; i < ni - 1; i++) {
         const int c = j * ni + i;
-        v[c] = 0.2 * (u[c] + u[c - 1] + u[c + 1] + u[c - ni] + u[c + ni]);
+        v[c] = 0.25 * (u[c - 1] + u[c + 1] + u[c - ni] + u[c + ni]);
       }
     if (walls % 3 == 0) v[nj / 2 * ni + ni / 2] += time;
     double* old = u;
@@ -93,6 +93,18 @@ void backwards(int steps, int nj, int ni, int halo, double a[nj][ni], double b[n
 }
 
 #pragma stencil kernel
+void paired(int steps, int nj, int ni, double (*a)[ni], double (*b)[ni]) {
+  for (int t = 0; t < steps; t++) {
+    for (int j = 1; j < nj - 1; j++)
+      for (int i = 1; i < ni - 1; i++)
+        b[j][i] = 0.2 * (a[j][i] + a[j][i - 1] + a[j][i + 1] + a[j + 1][i] + a[j - 1][i]);
+    double (*old)[ni] = a;
+    a = b;
+    b = old;
+  }
+}
+
+#pragma stencil kernel
 void wrapped(int steps, int n, double* a, double* b) {
   if (n < 3) return;
   for (int periodic = 0; periodic < steps; periodic++) {
@@ -114,6 +126,7 @@ int main(void) {
       red_black(steps, nk * nj, ni, (void*)c);
       two_levels(steps, nk * nj, ni, (void*)both);
       backwards(steps, nk * nj, ni, 2, (void*)a, (void*)c);
+      paired(steps, nk * nj, ni, (void*)a, (void*)b);
       wrapped(steps, n, b, c);
       SHOW(a, n);
       SHOW(b, n);
