@@ -217,7 +217,7 @@ void heat(int steps, int n, double (*a)[n][n], double (*b)[n][n]) {
     for (int k = 1; k < n - 1; k++)
       for (int j = 1; j < n - 1; j++)
         for (int i = 1; i < n - 1; i++)
-          b[k][j][i] = 0.25 * (a[k + 1][j - 1][i] + a[k - 1][j + 1][i] + a[k][j][i + 1] + a[k][j][i]);
+          b[k][j][i] = 0.3 * (a[k + 1][j - 1][i] + a[k - 1][j + 1][i] + a[k][j][i + 1]);
     double (*old)[n][n] = a;
     a = b;
     b = old;

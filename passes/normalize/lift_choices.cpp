@@ -140,7 +140,7 @@ void name_choices(Region& region) {
       const Expr name = region.read(region.add({.name = "choice", .type = bool_type()}));
       for (Expr* expr : expressions(block[n]))
         *expr = rewrite(*expr, [&](const Expr& node) { return node == *condition ? name : node; });
-      Stmt definition = {Declare{name->symbol, *condition}, block[n].location,
+      Stmt definition = {Declare{name->symbol, condition}, block[n].location,
                          std::exchange(block[n].comment, {})};
       block.insert(block.begin() + static_cast<std::ptrdiff_t>(n), std::move(definition));
     }

@@ -259,7 +259,7 @@ class Generator:
         if len(self.axes) == 1:
             return self._in_place()
         source, target, read = self.symbols.input(), self.symbols.output(), self.formulas.read_at
-        rows, columns = self.axes[-2:]
+        rows, columns = self.axes[-2], self.axes[-1]
         margins = dict.fromkeys(self.axes, Margin()) | dict.fromkeys((rows, columns), Margin(1, 2))
         factor, weights = self.symbols.name("factor"), self.random.choice([source, source, target])
 
