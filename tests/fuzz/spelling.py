@@ -35,6 +35,8 @@ class Spelling:
         )
 
     def literal(self, value: float, single: bool) -> Expr:
+        # Whether a product with 1 flushes a subnormal depends on how the source is optimised.
+        value = 0.99 if round(value, 2) == 1 else value
         text = f"{value:.2f}{'f' if single else ''}"
         if self.literals == "suffix" and not single:
             return Expr(f"{round(100 * value)}_percent")
