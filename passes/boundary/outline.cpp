@@ -212,12 +212,14 @@ class KernelOutliner {
     }
   }
 
+  // A field that is split over ranks looks apart from all else, as its part is.
   void keep_swapped_distinct() {
     for (const KernelParameter& holder : kernel_.parameters)
       for (const KernelParameter& other : kernel_.parameters)
         if (const SymbolId a = holder.symbols[0], b = other.symbols[0];
             holder.passing == Passing::Holder && other.source.is_field() && a != b &&
-            !swap_group(*region_, a).contains(b) && !are_known_apart(*region_, a, b) &&
+            !swap_group(*region_, a).contains(b) &&
+            (region_->distribution || !are_known_apart(*region_, a, b)) &&
             std::ranges::none_of(kernel_.guard.views, [&](const View& view) {
               const auto rule = view.with_others.find(view.symbol == a ? b : a);
               return (view.symbol == a || view.symbol == b) && rule != view.with_others.end() &&

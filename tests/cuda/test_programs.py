@@ -14,7 +14,7 @@ from support.toolchain import GCC, STENCILCC, TEST_ENVIRONMENT, run
 
 IR_ROUND_TRIP = os.environ.get("IR_ROUND_TRIP", STENCILCC.with_name("ir_round_trip"))
 THOROUGH = os.environ.get("CUDA_TESTS") == "all"
-QUICK = ("device/", "thomas_")
+QUICK = ("device/", "thomas_", "older_c")
 CHOSEN = [each for each in FOR_CUDA if THOROUGH or any(part in each.name for part in QUICK)]
 REFUSED = [program for program in VALID if program.cuda_refusal]
 

@@ -64,9 +64,10 @@
 #else
 #define STENCIL_WIDE_
 #endif
-#define STENCIL_TUNED                                                                            \
-  __attribute__((__noipa__, __optimize__("fp-contract=off", "no-trapping-math", "no-math-errno", \
-                                         "align-loops=32") STENCIL_WIDE_))
+#define STENCIL_TUNED                                                                 \
+  __attribute__((__noipa__, __unused__,                                               \
+                 __optimize__("fp-contract=off", "no-trapping-math", "no-math-errno", \
+                              "align-loops=32") STENCIL_WIDE_))
 #define STENCIL_UNFUSED_
 #endif
 // For what a call runs at most once, and which should add little to each file's build. It is not
@@ -95,6 +96,9 @@
 
 #if defined NDEBUG && !defined STENCIL_ASSERTS
 #define STENCIL_ASSERT(...) ((void)0)
+#elif defined __CUDA_ARCH__
+#define STENCIL_ASSERT(...) \
+  ((__VA_ARGS__) ? (void)0 : __assert_fail(#__VA_ARGS__, __FILE__, __LINE__, __func__))
 #else
 #define STENCIL_ASSERT(...) \
   ((__VA_ARGS__) ? (void)0 : stencil_assertion_fails(__FILE__, __LINE__, #__VA_ARGS__))

@@ -4,6 +4,7 @@
 // explain: line buffers hold lap from row to row: 24 operations
 // explain: line buffers hold term from row to row: 24 operations
 // explain: line buffers hold work from row to row: 24 operations
+// mpi: reads past its arrays
 // explain-not: takes in the definition of pivot
 #include <vector>
 

@@ -308,7 +308,7 @@ inline int stencil_starts_scan(stencil_entry* entry, stencil_span* span, const v
     if (residents::array* const kept = all.holding(input)) residents::refresh_host(who, *kept);
   }
   wait(who);  // A launch may still be writing to managed memory.
-  span->begin_ = 0;
+  span->begin_ = span->end_ = 0;
   return 1;
 }
 

@@ -15,6 +15,7 @@ typedef struct {
   int has_comm;
   int is_comm_chosen;  // By the program.
   int has_had_domain;
+  int process;  // The one that first used MPI. A child that it forks is no rank.
 } stencil_ranks_state;
 
 // Weak, so that all the files of a program share it.
@@ -56,14 +57,16 @@ static inline void stencil_finalize(int status, void* unused) {
   int finished = 0;
   (void)unused;
   MPI_Finalized(&finished);
-  if (finished || status != 0) return;
+  if (finished || status != 0 || stencil_ranks.process != stencil_process_id()) return;
   if (stencil_ranks.has_comm) stencil_vote(stencil_ranks.comm, "the program", -1, 1, "");
   MPI_Finalize();
 }
 
-// Starts MPI if nobody has. Returns 0 if it has already ended.
+// Starts MPI if nobody has. Returns 0 if it has already ended, or is a parent's.
 static inline int stencil_start_mpi(void) {
   int started = 0, finished = 0, provided = 0;
+  if (!stencil_ranks.process) stencil_ranks.process = stencil_process_id();
+  if (stencil_ranks.process != stencil_process_id()) return 0;
   MPI_Finalized(&finished);
   MPI_Initialized(&started);
   if (!started) {
