@@ -13,7 +13,12 @@ from support.toolchain import GCC, SANITIZE, STENCILCC, run
 ALL = os.environ.get("MPI_TESTS") == "all"
 SHAPES = Program(Path(__file__).parent / "inputs/shapes.c")
 BOUNDARIES = Program(Path(__file__).parent / "inputs/boundaries.c")
-QUICK = ("core/vadv_levels.cpp", "existing/whole_program.cpp", "existing/reductions.cpp")
+QUICK = (
+    "core/vadv_levels.cpp",
+    "existing/whole_program.cpp",
+    "existing/reductions.cpp",
+    "meaning/swap_under_second_name.cpp",
+)
 TABLES = Program(FOLDER / "passes/offset_tables.c")
 GRIDS = [(1, ""), (2, ""), (3, ""), (4, "2x2"), (6, ""), (6, "1x2x3")] if ALL else [(6, "1x2x3")]
 NEEDED = ("core/", *QUICK)
