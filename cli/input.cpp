@@ -52,6 +52,7 @@ frontend::Options frontend_options(const Options& options, const View& view) {
       .warnings_are_errors = options.warnings_are_errors || options.target->distributes,
       .kernels = kernel_lists(options),
       .for_device = options.target->platform == ir::Platform::Device || options.target->distributes,
+      .for_host = options.target->platform == ir::Platform::Host && !options.target->distributes,
       .resources = clang_directory(),
       .compiler_macros = view.macros,
       .has_openmp = view.has_openmp,

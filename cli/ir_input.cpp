@@ -68,6 +68,10 @@ void cover_accesses(ir::Region& region, const std::string& file) {
   for (ir::Access& access : ir::accesses(region, region.body, nullptr))
     if (!access.index.empty() && std::ranges::none_of(ir::levels(access.scope), is_call))
       all[access.symbol].push_back(std::move(access));
+  // The assumptions about these only ever spoke of their known boxes.
+  std::set<ir::SymbolId> open;
+  for (const auto& [id, boxes] : region.extents)
+    if (!ir::is_bounded(region, id)) open.insert(id);
   for (const auto& [id, list] : all) {
     std::vector<ir::Box>& boxes = region.extents[id];
     for (ir::Box& box : ir::boxes_of(model, list))
@@ -85,7 +89,8 @@ void cover_accesses(ir::Region& region, const std::string& file) {
                            file);
   };
   for (const auto& [pair, separation] : region.assumptions.separate)
-    for (const ir::SymbolId id : {pair.first, pair.second}) require(ir::is_bounded(region, id), id);
+    for (const ir::SymbolId id : {pair.first, pair.second})
+      require(ir::is_bounded(region, id) || open.contains(id), id);
   for (const ir::SymbolId id : region.assumptions.rows_fit)
     require(ir::rows_fit(model, region[id], region.extents[id]).has_value(), id);
 }

@@ -257,9 +257,11 @@ void Builder::apply_scratch(SymbolId id) {
     const auto is_it = [&](const std::string& name) {
       return is_meant(name, named.first, named.second);
     };
-    if (std::ranges::none_of(kernel_.pragma->scratch, is_it) ||
-        usage_.touched_after(kernel_.function, named.first, site_))
-      continue;
+    if (std::ranges::none_of(kernel_.pragma->scratch, is_it)) continue;
+    const bool is_dead = !usage_.touched_after(kernel_.function, named.first, site_);
+    if (symbol.is_field() && ir::assigned(region_.body).contains(id))
+      facts_.scratch[named.first->getNameAsString()] |= is_dead;
+    if (!is_dead) continue;
     symbol.is_reentered = usage_.repeats(kernel_.function, site_);
     if (symbol.is_field() || !symbol.is_reentered) symbol.live_out = false;
   }
@@ -298,6 +300,11 @@ void Builder::describe_externals() {
     if (variable && owns && used.written.contains(id))
       symbol.live_out = usage_.live_after(variable, site_);
     apply_scratch(id);
+    symbol.is_private =
+        symbol.is_field() && std::ranges::any_of(private_, [&](const clang::VarDecl* decl) {
+          return decl == origin.decl || decl == variable ||
+                 llvm::is_contained(llvm::make_first_range(origin.owners), decl);
+        });
     if (used.written.contains(id) && !results.contains(id)) symbol.live_out = false;
     if (swapped_.contains(id) || is_seen_by_team(owns ? variable : nullptr)) symbol.live_out = true;
     symbol.is_reentered = symbol.is_reentered && !symbol.live_out;
@@ -385,6 +392,7 @@ void Builder::drop_unused_symbols() {
   };
   std::ranges::for_each(used.read, keep);
   std::ranges::for_each(used.written, keep);
+  if (region_.declined) keep_reads(*region_.declined);
   std::erase_if(region_.facts, [&](const Expr& fact) {
     return !ir::any(fact, [&](const Expr& node) {
       return node->op == Op::Read && kept.contains(node->symbol);
@@ -403,6 +411,7 @@ void Builder::drop_unused_symbols() {
   };
   ir::rename(region_.body, names);
   std::ranges::for_each(region_.facts, rename);
+  if (region_.declined) rename(*region_.declined);
   for (ir::Symbol& symbol : region_.symbols)
     for (Expr* expr : expressions_of(symbol)) rename(*expr);
   for (const auto& [id, op] : std::exchange(region_.reductions, {}))
@@ -421,7 +430,7 @@ ir::Region Builder::finish() {
   resolve_item_swaps();
   unite_items();
   check_invariants();
-
+  decline_optional_statements();
   const FunctionUsage& usage = usage_.of(kernel_.function);
   if (!usage.irregular && !usage.has_switch)
     for (const Guard& guard : surroundings_.guards) add_facts(guard.condition, guard.value);

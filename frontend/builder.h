@@ -55,6 +55,8 @@ class Builder {
   // Statements that the spellings need, and the places before the site where they must stand.
   [[nodiscard]] const auto& insertions() const { return insertions_; }
   [[nodiscard]] const std::set<ir::Location>& threaded() const { return threaded_; }
+  // How many branches were left out, as the region declines if they may be taken.
+  [[nodiscard]] std::size_t optional_statements() const { return optional_.size(); }
 
  private:
   using Expr = ir::Expr;
@@ -76,6 +78,12 @@ class Builder {
     std::vector<Jumps> loops;
     std::optional<SymbolId> returned;
     Shared result;
+  };
+
+  // A branch that cannot be translated, and the parts of its condition that are known on entry.
+  struct Optional {
+    std::vector<Expr> terms;
+    Refusal refusal;
   };
 
   struct Binding {
@@ -253,12 +261,23 @@ class Builder {
   bool declare_table(const clang::VarDecl* decl);
   bool fill_array(const Array& array, const clang::InitListExpr* list);
   std::size_t rotation(Statements statements);
-  void if_statement(const clang::IfStmt* source);
+
   void switch_statement(const clang::SwitchStmt* source);
-  void directive(const clang::OMPExecutableDirective* source);
-  void copy_private_global(const clang::VarDecl* decl, bool has_value);
+
   void jump(SymbolId flag);
   std::string take_comments(Position before);
+
+  // branches.cpp
+  void if_statement(const clang::IfStmt* source);
+  ir::Block branch(const clang::Stmt* source, const Expr& taken, bool may_be_optional);
+  std::optional<ir::Exit> exit_in(const clang::Stmt* source);
+  void decline_optional_statements();
+
+  // openmp.cpp
+  void directive(const clang::OMPExecutableDirective* source);
+  void copy_private_global(const clang::VarDecl* decl, bool has_value);
+  void check_thread_local(const clang::VarDecl* decl);
+  std::optional<Value> openmp_call(const clang::CallExpr* source);
 
   // loops.cpp
   struct Counting;
@@ -325,7 +344,13 @@ class Builder {
   std::set<SymbolId> read_only_;
   std::map<const ir::Node*, Expr> scratch_stores_;  // Targets that an inlined kernel calls scratch.
   std::set<const clang::Stmt*> uncounted_;
-  std::set<ir::Location> threaded_;              // Of the user's `omp for` and `omp parallel for`.
+  std::vector<Optional> optional_;
+  std::set<const clang::Stmt*>
+      directed_;  // The loops whose iterations OpenMP takes as independent.
+  std::set<const clang::VarDecl*> private_;  // The variables that its threads have copies of.
+  bool may_be_alone_ = false;        // A clause of a directive around this takes its promise back.
+  int exclusions_ = 0;               // `atomic` and `critical` statements so far.
+  std::set<ir::Location> threaded_;  // Of the user's `omp for` and `omp parallel for`.
   std::set<const clang::FunctionDecl*> impure_;  // Those that change what their arguments read.
   std::map<const void*, ir::Type> types_;
 

@@ -62,6 +62,7 @@ void Builder::check_nesting(const clang::FunctionDecl* callee) const {
 Value Builder::call(const clang::CallExpr* source) {
   const clang::FunctionDecl* callee = source->getDirectCallee();
   if (!callee) refuse(Message::IndirectCall);
+  if (auto value = openmp_call(source)) return *value;
   if (auto value = library_call(source)) return *value;
   std::string name = callee->getNameAsString();
   const auto* method = dyn_cast<clang::CXXMethodDecl>(callee);

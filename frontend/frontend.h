@@ -25,7 +25,9 @@ struct Options {
   bool warnings_are_errors = false;      // Ours, not Clang's.
   std::vector<KernelList> kernels;
   bool for_device = false;  // The arrays may be where statements outside the sites cannot reach.
-  std::string resources;    // The folder above Clang's own headers.
+  // The kernels run on the host's own threads, where they may end the program as the source does.
+  bool for_host = false;
+  std::string resources;  // The folder above Clang's own headers.
   // What the compiler of the output predefines, if that is known.
   std::map<std::string, std::string> compiler_macros;
   bool has_openmp = true;  // False if its directives are known to be dormant.
@@ -49,7 +51,7 @@ struct Source {
   std::string file;
   std::string text;
   ir::Dialect dialect;
-  std::vector<ir::Site> sites;   // In the order of the file; none overlap.
+  std::vector<ir::Site> sites;   // In the order of the file. Only inner ones overlap others.
   std::vector<Stretch> pragmas;  // Our own.
   std::vector<ir::Interface> interfaces;
   std::multimap<std::size_t, std::string> insertions;  // Text for the kernels' own lines.

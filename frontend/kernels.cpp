@@ -85,7 +85,8 @@ class Translator {
     for (const Kernel& kernel : kernels)
       if (!kernel.scop) annotated_[kernel.function] = kernel.pragma;
     for (const Kernel& kernel : kernels) translate(kernel);
-    std::ranges::sort(source_.sites, {}, &ir::Site::begin);
+    std::ranges::sort(source_.sites, {},
+                      [](const ir::Site& site) { return std::pair(site.begin, site.is_inner); });
     remove_pragmas();
     return std::move(source_);
   }
@@ -326,6 +327,9 @@ class Translator {
   void merge(ir::Site site) {
     for (ir::Site& other : source_.sites) {
       if (site.end <= other.begin || other.end <= site.begin) continue;
+      if (site.is_inner && !other.is_inner && other.begin <= site.begin && site.end <= other.end &&
+          site.end - site.begin < other.end - other.begin)
+        continue;
       const auto same_condition = [&](const ir::Instance& instance) {
         return instance.condition == site.instances.front().condition;
       };

@@ -168,6 +168,14 @@ std::optional<Builder::Counting> Builder::counting(const clang::ForStmt* source)
   if (!amount) return form;
 
   const auto step = invariant(amount);
+  // With a step below 1 the source would overflow, or never end.
+  const ir::Type type = type_of(form.counter->getType());
+  if (step && !ir::constant_value(*step) && !down && unit_.for_host && !region_.wraps &&
+      type.kind == Kind::Signed && type.bits >= 32 &&
+      ir::holds_all_values(type, bare(*step)->type) && (*step)->type.kind == Kind::Signed) {
+    form.step = ir::binary(Op::Max, *step, ir::integer(1));
+    return form;
+  }
   const std::int64_t size = step ? ir::constant_value(*step).value_or(0) : 0;
   if (!step || size == 0 || std::abs(size) > (1 << 30) ||
       (unit_.context.getTypeSize(form.counter->getType()) < 32 && std::abs(size) > 64))
@@ -299,6 +307,7 @@ bool Builder::counted_loop(const clang::ForStmt* source, const Counting& form) {
     std::vector<Expr> terms;
     add_terms(test, terms);
     for (const Expr& term : terms) {
+      if (term->op == Op::NotEqual && !ir::constant_value(form.step)) return false;
       const auto limit = bound_of(term, counter, first, step, terms.size() == 1);
       // A later term is not evaluated when an earlier one fails.
       const auto risky = [&](const Expr& node) {
@@ -314,7 +323,10 @@ bool Builder::counted_loop(const clang::ForStmt* source, const Counting& form) {
   if (!bound) return false;
 
   ir::Loop loop{id, bare(first), *bound, form.step};
+  const int exclusions = exclusions_;
   loop.body = loop_body(source->getBody(), add_local("done", ir::bool_type()));
+  loop.is_directed =
+      directed_.contains(source) && exclusions_ == exclusions && !map_pragma(unit_, source);
   if (!named) ir::rename(loop.body, {{number(outer)->symbol, id}});
   const bool local = named && named->hasLocalStorage();
   if (!local) {
@@ -371,7 +383,8 @@ bool Builder::counted_loop(const clang::ForStmt* source, const Counting& form) {
            });
   };
   const bool may_move = ir::any(loop.first, may_be_stored) || ir::any(loop.bound, may_be_stored);
-  if (live && (form.in_test || (may_move && !loop.promised))) return false;
+  if (live && (form.in_test || !ir::constant_value(form.step) || (may_move && !loop.promised)))
+    return false;
   const ir::Loop head{id, loop.first, loop.bound, loop.step};
   emit(std::move(loop));
   if (live) leave_counter(outer, head);

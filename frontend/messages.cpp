@@ -48,9 +48,10 @@ std::string text_of(Message message, const std::string& argument) {
       {Expression, "{} is not supported in a nest; compute it before the loop"},
       {Jump, "'{}' leaves the nest; set a flag and test it after the loop"},
       {Type, "the type '{}' is not supported here; use numbers and arrays of numbers"},
-      {Volatile,
-       "'{}' is volatile, atomic or local to a thread; copy it to a plain variable before the "
-       "loop"},
+      {Volatile, "'{}' is volatile or atomic; copy it to a plain variable before the loop"},
+      {ThreadLocal,
+       "'{}' is local to a thread; name it in 'scratch' if it is a work array, or copy it to a "
+       "plain variable before the loop"},
       {StaticLocal, "'{}' is a static local variable; declare it before the loop"},
       {PointerAssignment,
        "a pointer is changed other than by a swap; keep it fixed and compute a subscript"},

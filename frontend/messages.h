@@ -34,6 +34,7 @@ enum class Message : std::uint8_t {
   Jump,
   Type,
   Volatile,
+  ThreadLocal,
   StaticLocal,
   PointerAssignment,
   PointerUse,

@@ -65,6 +65,7 @@ Value Builder::variable(const VarDecl* decl) {
     if (found->second.value.as<std::monostate>()) refuse(Message::PointerUse);
     return found->second.value;
   }
+  check_thread_local(decl);
   if (const auto found = outside_variables_.find(decl); found != outside_variables_.end())
     return found->second;
   Value value = outside_variable(decl);
@@ -75,8 +76,7 @@ Value Builder::variable(const VarDecl* decl) {
 
 Value Builder::outside_variable(const VarDecl* decl) {
   const std::string name = decl->getNameAsString();
-  if (decl->getTLSKind() != VarDecl::TLS_None || decl->hasAttr<clang::OMPThreadPrivateDeclAttr>())
-    refuse(Message::Volatile, name);
+
   if (const auto value = named_constant(decl)) return {Number{*value}};
   if (const auto value = fixed_local(decl)) return {Number{*value}};
   const QualType type = decl->getType().getNonReferenceType();

@@ -43,6 +43,7 @@ class Consumer : public clang::ASTConsumer {
                       preprocessor_,
                       job_.directives,
                       options.for_device,
+                      options.for_host,
                       !options.catalog_kernels.empty(),
                       job_.ignores_types,
                       options.only_regions.empty() ? nullptr : &options.only_regions};

@@ -32,7 +32,8 @@ struct Surroundings {
   std::map<std::string, const clang::NamedDecl*> locals;
   std::vector<Guard> guards;
   std::set<const clang::Decl*> in_blocks;  // Those that statements of a block declare.
-  bool in_team = false;  // Several threads may be running the kernel's statements.
+  bool is_inner = false;  // The statements are a site's already, which may decline.
+  bool in_team = false;   // Several threads may be running the kernel's statements.
   // Where the innermost `omp parallel` begins. Its threads share the variables from before it,
   Position team_begin = 0;
   std::set<const clang::VarDecl*> privates;  // except these.

@@ -163,6 +163,7 @@ class SiteFinder {
   struct Step {
     std::size_t end = 0;
     std::size_t body_end = 0;
+    bool has_loop = false;
     bool has_work = false;  // A loop, or for a device any use of an element.
   };
 
@@ -334,21 +335,38 @@ class SiteFinder {
     std::vector<Step> steps = probe(statements, around, begin);
     for (int failures = 0;;) {
       while (!steps.empty() && !steps.back().has_work) steps.pop_back();
-      if (steps.empty()) return 0;
+      const auto has_loop = [&](const Step& step) { return step.has_loop; };
+      if (steps.empty() || (!unit_.for_device && std::ranges::none_of(steps, has_loop))) return 0;
       const Statements run = statements.take_front(steps.back().end);
       std::size_t limit = first_used_later(run);
       if (limit == run.size()) {
         try {
-          build(run, around, with_whole_conditionals({begin, end_of(run.back())}));
+          if (build(run, around, with_whole_conditionals({begin, end_of(run.back())})))
+            add_inner_sites(run, around);
           return run.size();
-        } catch (const Refusal&) {
+        } catch (const Refusal& refusal) {
           if (steps.size() == 1) throw;
+          const auto* culprit = llvm::find_if(run.drop_front(steps[0].end), [&](const Stmt* stmt) {
+            return unit_.extent(stmt).holds(unit_.position(refusal.location));
+          });
           // Halving keeps a long run from being built once for each of its statements.
-          limit = ++failures > 3 ? limit / 2 : limit - 1;
+          limit = culprit != run.end() ? culprit - run.begin()
+                  : ++failures > 3     ? limit / 2
+                                       : limit - 1;
         }
       }
       std::erase_if(steps, [&](const Step& step) { return step.end > limit; });
     }
+  }
+
+  // With a timer switched on, the nests between the timers are still worth their own sites.
+  void add_inner_sites(Statements run, Surroundings around) {
+    around.is_inner = true;
+    Findings before = std::exchange(findings_, {});
+    search(run, around);
+    std::ranges::move(findings_.sites, std::back_inserter(before.sites));
+    for (auto& [at, statements] : findings_.insertions) before.insertions[at].merge(statements);
+    findings_ = std::move(before);
   }
 
   // Translates statements until one is refused, to see how far a site could reach.
@@ -357,6 +375,7 @@ class SiteFinder {
     const ir::Block& body = builder.region().body;
     std::vector<Step> steps;
     for (Step step; step.end < statements.size(); steps.push_back(step)) {
+      const std::size_t optional = builder.optional_statements();
       try {
         step.end += builder.add(statements.drop_front(step.end));
         check_directives({begin, unit_.extent(statements[step.end - 1]).end}, false);
@@ -365,8 +384,12 @@ class SiteFinder {
         break;
       }
       const auto added = std::span(body).subspan(step.body_end);
-      step.has_work =
-          ir::has_loop(added) || (unit_.for_device && uses_data(builder.region(), added));
+      step.has_loop = ir::has_loop(added);
+      step.has_work = step.has_loop || (unit_.for_device && uses_data(builder.region(), added));
+      // After the site, a timer's call could read a `scratch` array for all we know.
+      if (builder.optional_statements() > optional && !steps.empty() &&
+          !kernel_.pragma->scratch.empty())
+        step.has_work = true;
       step.body_end = body.size();
       if (steps.empty() && !step.has_work && !declares_array(statements.front())) return {};
     }
@@ -413,7 +436,8 @@ class SiteFinder {
     return false;
   }
 
-  void build(Statements run, const Surroundings& around, Extent extent) {
+  // Returns whether the site has left out optional statements.
+  bool build(Statements run, const Surroundings& around, Extent extent) {
     check_directives(extent, true);
     Builder builder(unit_, usage_, kernel_, around, extent);
     const Stmt* first = run.front();
@@ -421,6 +445,7 @@ class SiteFinder {
     ir::Site site{.begin = unit_.sources.getFileOffset(location_of(extent.begin)),
                   .end = unit_.sources.getFileOffset(location_of(extent.end))};
     site.needs_braces = !in_blocks_.contains(first);
+    site.is_inner = around.is_inner;
     site.is_constexpr = kernel_.function->isConstexpr();
     site.instances.push_back(
         {.region = builder.finish(), .threaded = builder.threaded(), .facts = builder.facts()});
@@ -428,6 +453,7 @@ class SiteFinder {
       findings_.insertions[at].insert(statements.begin(), statements.end());
     site.conditions = builder.conditions();
     findings_.sites.push_back(std::move(site));
+    return builder.optional_statements() > 0;
   }
 
   // A loop's header and its closing brace may each stand under an #if of its own.

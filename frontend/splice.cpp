@@ -75,14 +75,15 @@ class Splicer {
     std::vector<Edit> edits = {
         {{start, start}, own(preamble + (keeps_lines_ ? resume_at(*source_, 0) : ""))}};
     std::vector<std::vector<Edit>> inner(codes.size());
+    std::size_t sites = codes.size();  // Those that have not been written yet.
     const auto add = [&](Edit edit) {
-      const auto site = std::ranges::find_if(source_->sites, [&](const ir::Site& each) {
-        return each.begin + (edit.text.empty() || edit.stretch.end > edit.stretch.begin ? 0 : 1) <=
-                   edit.stretch.begin &&
-               edit.stretch.begin < each.end;
-      });
-      (site == source_->sites.end() ? edits : inner[site - source_->sites.begin()])
-          .push_back(std::move(edit));
+      const bool opens = !edit.text.empty() && edit.stretch.end == edit.stretch.begin;
+      // An inner site comes after the one around it.
+      for (std::size_t n = sites; n-- > 0;)
+        if (const ir::Site& site = source_->sites[n];
+            site.begin + (opens ? 1 : 0) <= edit.stretch.begin && edit.stretch.begin < site.end)
+          return inner[n].push_back(std::move(edit));
+      edits.push_back(std::move(edit));
     };
     for (const auto& [at, code] : source_->insertions) add({{at, at}, code});
     for (const Stretch& pragma : source_->pragmas) {
@@ -93,9 +94,11 @@ class Splicer {
     for (const auto& [site, code] : llvm::zip(source_->sites, codes))
       if (!code.at_kernel_start.empty() && started.insert(*site.kernel_start).second)
         edits.push_back({{*site.kernel_start, *site.kernel_start}, " " + code.at_kernel_start});
-    for (const auto& [site, code, within] : llvm::zip(source_->sites, codes, inner))
-      edits.push_back({{site.begin, site.end},
-                       around(site, code, edited(text, {site.begin, site.end}, within))});
+    while (sites > 0) {
+      const ir::Site& site = source_->sites[--sites];
+      const Stretch whole{site.begin, site.end};
+      add({whole, around(site, codes[sites], edited(text, whole, inner[sites]))});
+    }
     return edited(text, {0, text.size()}, std::move(edits));
   }
 

@@ -1,4 +1,4 @@
-// Blocks, declarations, branches and OpenMP directives.
+// Blocks, declarations and switches.
 #include <clang/AST/Attr.h>
 #include <clang/AST/StmtOpenMP.h>
 #include <llvm/ADT/ScopeExit.h>
@@ -418,18 +418,6 @@ std::size_t Builder::rotation(Statements statements) {
   return copies.size();
 }
 
-void Builder::if_statement(const clang::IfStmt* source) {
-  if (source->isConsteval()) refuse(Message::Statement, "'if consteval'");
-  if (source->getInit()) statement(source->getInit());
-  if (source->getConditionVariable()) declaration(source->getConditionVariable());
-  if (const auto taken = source->getNondiscardedCase(unit_.context)) {
-    premises_.rely_on_names(source->getCond());
-    return append(block(*taken));
-  }
-  const Expr test = condition(source->getCond());
-  emit(ir::If{test, block(source->getThen()), block(source->getElse())});
-}
-
 // Each label becomes a branch that holds the statements from there to the next sure `break`.
 void Builder::switch_statement(const clang::SwitchStmt* source) {
   const auto* body = dyn_cast<clang::CompoundStmt>(source->getBody());
@@ -479,94 +467,6 @@ void Builder::switch_statement(const clang::SwitchStmt* source) {
   honour_jumps(region_, chain, leave);
   settle_flag(chain, leave, location_);
   append(std::move(chain));
-}
-
-// The global itself keeps its value, which any function may read afterwards.
-void Builder::copy_private_global(const VarDecl* decl, bool has_value) {
-  const std::string name = decl->getNameAsString();
-  const clang::QualType type = decl->getType();
-  if (type.isConstQualified() || type->isPointerType() ||
-      llvm::is_contained(kernel_.pragma->scratch, name))
-    return;
-  if (!scope_.type(type)) refuse(Message::PrivateGlobal, name);
-  const Value start = has_value ? variable(decl) : Value{Number{ir::integer(0)}};
-  bind(decl, copy(name, type, start, /*constant=*/false));
-}
-
-// The user's OpenMP is read as one thread would run it.
-void Builder::directive(const clang::OMPExecutableDirective* source) {
-  using namespace clang;
-  const bool starts_team =
-      isa<OMPParallelDirective, OMPParallelForDirective, OMPParallelForSimdDirective>(source);
-  const bool needs_team =
-      isa<OMPForDirective, OMPForSimdDirective, OMPSingleDirective, OMPMasterDirective,
-          OMPBarrierDirective, OMPCriticalDirective, OMPAtomicDirective>(source);
-  if (isa<OMPForDirective, OMPForSimdDirective>(source) && team_depth_ == 0)
-    refuse(Message::Orphaned);
-  if (!starts_team && !isa<OMPSimdDirective>(source) && !(needs_team && team_depth_ > 0))
-    refuse(Message::OpenMp, llvm::omp::getOpenMPDirectiveName(source->getDirectiveKind()).str());
-  // OpenMP would keep the old value of a private variable, and a sequential run would not.
-  const Extent extent = unit_.extent(source);
-  const auto read_later = [&](const VarDecl* decl) {
-    return usage_.live_after(decl, extent) &&
-           std::ranges::any_of(usage_.uses(decl), [&](const Use& use) {
-             return use.kind == Use::Kind::Read && use.at >= extent.end && !use.assigned &&
-                    !use.element;
-           });
-  };
-  const auto is_lastprivate = [&](const VarDecl* decl) {
-    return llvm::any_of(source->getClausesOfKind<OMPLastprivateClause>(), [&](const auto* clause) {
-      return llvm::any_of(clause->varlists(),
-                          [&](const clang::Expr* item) { return variable_of(item) == decl; });
-    });
-  };
-  std::map<const VarDecl*, char> reduced;
-  std::vector<std::pair<const VarDecl*, bool>>
-      private_globals;  // And whether each starts with the value.
-  for (const OMPClause* clause : source->clauses()) {
-    if (clause->isImplicit()) continue;
-    for (const clang::Stmt* part : clause->children()) {
-      const auto* expr = llvm::dyn_cast_or_null<clang::Expr>(part);
-      const VarDecl* decl = variable_of(expr);
-      if (decl && isa<OMPPrivateClause, OMPFirstprivateClause>(clause) && decl->hasLocalStorage() &&
-          !usage_.escapes(decl, site_) && usage_.changes_in(decl, extent) && read_later(decl))
-        refuse(Message::PrivateReadLater, decl->getNameAsString());
-      if (decl && isa<OMPPrivateClause, OMPFirstprivateClause>(clause) &&
-          !decl->hasLocalStorage() && !bindings_.contains(decl) && !is_lastprivate(decl))
-        private_globals.emplace_back(decl, isa<OMPFirstprivateClause>(clause));
-      if (const auto* reduction = dyn_cast<OMPReductionClause>(clause); reduction && decl) {
-        const auto sign = reduction->getNameInfo().getName().getCXXOverloadedOperator();
-        if (sign == OO_Plus || sign == OO_Minus) reduced[decl] = '+';
-        if (sign == OO_Star) reduced[decl] = '*';
-      }
-    }
-  }
-  region_.has_own_threads = true;
-  if (isa<OMPLoopDirective>(source) && !isa<OMPSimdDirective>(source)) threaded_.insert(location_);
-  const llvm::SaveAndRestore team(team_depth_, team_depth_ + (starts_team ? 1 : 0));
-  const std::size_t first = block_->size();
-  scoped([&] {
-    for (const auto& [decl, has_value] : private_globals) copy_private_global(decl, has_value);
-    for (const clang::Stmt* part : parts_of(source)) statement(part);
-  });
-  // Other threads, or other callers, may update the same memory meanwhile.
-  if (isa<OMPAtomicDirective, OMPCriticalDirective>(source) && !unit_.for_device) {
-    const ir::Block guarded(block_->begin() + std::ptrdiff_t(first), block_->end());
-    const ir::Uses used = ir::uses(guarded);
-    for (const auto* ids : {&used.written, &used.read})
-      for (const SymbolId id : *ids) {
-        const ir::Symbol& symbol = region_[id];
-        const VarDecl* owner = origins_.contains(id) ? origins_.at(id).variable : nullptr;
-        const bool is_read_atomically =
-            isa<OMPAtomicDirective>(source) && source->hasClausesOfKind<OMPReadClause>();
-        if (symbol.sharing != ir::Sharing::None && (ids == &used.written || is_read_atomically) &&
-            !(symbol.sharing == ir::Sharing::Object && owner && owner->hasLocalStorage()))
-          refuse(Message::Atomic, symbol.name);
-      }
-  }
-  for (const auto& [decl, operation] : reduced)
-    for (const ir::Stmt& stmt : llvm::drop_begin(*block_, first))
-      permit_regrouping(decl, operation, stmt);
 }
 
 }  // namespace stencilcc::frontend

@@ -106,6 +106,7 @@ struct Unit {
   clang::Preprocessor& preprocessor;
   const Directives& directives;
   bool for_device = false;
+  bool for_host = false;
   bool has_catalog = false;
   bool ignores_types = false;  // -fno-strict-aliasing
   const std::vector<ir::Location>* only_regions = nullptr;

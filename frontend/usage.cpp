@@ -71,7 +71,7 @@ class Walker {
     }
     if (const auto* call = dyn_cast<CallExpr>(stmt))
       if (!call->getDirectCallee() || !unit_.is_system(call->getDirectCallee()))
-        result_.calls.push_back(unit_.position(call->getBeginLoc()));
+        result_.calls.push_back(call);
     if (const auto* name = dyn_cast<DeclRefExpr>(stmt)) {
       if (const auto* hidden = dyn_cast<OMPCapturedExprDecl>(name->getDecl()))
         walk_value(hidden->getInit());
@@ -393,6 +393,31 @@ bool Usage::repeats(const FunctionDecl* function, Extent extent) {
   return follows(of(function), extent.begin, extent, 0);
 }
 
+// Whether a call may name the global or member. A null callee is any function.
+bool Usage::may_reach(const FunctionDecl* callee, const ValueDecl* decl,
+                      std::set<const FunctionDecl*>& seen) {
+  const FunctionDecl* definition = nullptr;
+  const auto* method = dyn_cast_or_null<CXXMethodDecl>(callee);
+  if (!callee || !callee->hasBody(definition) || (method && method->isVirtual())) {
+    // Code that is not in sight can only get at a C file's own variable through the file's
+    // functions.
+    if (unit_.cplusplus() || !isa<VarDecl>(decl) || decl->isExternallyVisible()) return true;
+    return llvm::any_of(unit_.context.getTranslationUnitDecl()->decls(), [&](const Decl* other) {
+      const auto* function = dyn_cast<FunctionDecl>(other);
+      return function && function->doesThisDeclarationHaveABody() && !function->isMain() &&
+             !seen.contains(function) && !unit_.is_system(function) &&
+             of(function).uses.contains(cast<ValueDecl>(decl->getCanonicalDecl()));
+    });
+  }
+  if (!seen.insert(definition).second) return false;
+  const FunctionUsage& usage = of(definition);
+  return usage.irregular || !isa<VarDecl>(decl) ||
+         usage.uses.contains(cast<ValueDecl>(decl->getCanonicalDecl())) ||
+         std::ranges::any_of(usage.calls, [&](const CallExpr* call) {
+           return may_reach(call->getDirectCallee(), decl, seen);
+         });
+}
+
 bool Usage::touched_after(const FunctionDecl* function, const ValueDecl* decl, Extent extent) {
   const FunctionUsage& usage = of(function);
   const auto later = [&](Position at) {
@@ -400,7 +425,13 @@ bool Usage::touched_after(const FunctionDecl* function, const ValueDecl* decl, E
   };
   if (usage.irregular) return true;
   const auto* variable = dyn_cast<VarDecl>(decl);
-  if ((!variable || !variable->hasLocalStorage()) && std::ranges::any_of(usage.calls, later))
+  std::set<const FunctionDecl*> seen = {function};
+  if ((!variable || !variable->hasLocalStorage()) &&
+      std::ranges::any_of(usage.calls, [&](const CallExpr* call) {
+        return later(unit_.position(call->getBeginLoc())) &&
+               (call->getDirectCallee() == function ||
+                may_reach(call->getDirectCallee(), decl, seen));
+      }))
     return true;
   const auto found = usage.uses.find(cast<ValueDecl>(decl->getCanonicalDecl()));
   return found != usage.uses.end() && std::ranges::any_of(found->second, [&](const Use& use) {

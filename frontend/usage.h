@@ -31,8 +31,8 @@ struct FunctionUsage {
   std::map<const clang::ValueDecl*, std::vector<Use>> uses;
   std::vector<Extent> loops;  // The parts that repeat.
   std::vector<Extent> lambdas;
-  std::vector<Position> calls;  // Of the user's own functions.
-  bool irregular = false;       // It has labels, or part of it is in another file.
+  std::vector<const clang::CallExpr*> calls;  // Of the user's own functions.
+  bool irregular = false;                     // It has labels, or part of it is in another file.
   bool has_switch = false;
 };
 
@@ -62,6 +62,8 @@ class Usage {
 
  private:
   const FunctionUsage* around(const clang::VarDecl* variable);
+  bool may_reach(const clang::FunctionDecl* callee, const clang::ValueDecl* decl,
+                 std::set<const clang::FunctionDecl*>& seen);
 
   const Unit& unit_;
   std::map<const clang::FunctionDecl*, FunctionUsage> functions_;

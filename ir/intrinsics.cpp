@@ -89,6 +89,8 @@ constexpr auto intrinsics = std::to_array<IntrinsicInfo>({
     {Intrinsic::Y1, Inexact, "y1"},
     {Intrinsic::IsSmall, Helper, "stencil_is_small"},
     {Intrinsic::WorthThreads, Helper, "stencil_worth_threads"},
+    {Intrinsic::ChunkSize, Helper, "stencil_chunk_size"},
+    {Intrinsic::SetThreads, Helper, "stencil_set_threads"},
     {Intrinsic::TileSize, Helper, "stencil_tile_size"},
     {Intrinsic::CacheHolds, Helper, "stencil_cache_holds"},
     {Intrinsic::StripSize, Helper, "stencil_strip_size"},

@@ -19,7 +19,7 @@ enum class Intrinsic : std::uint8_t {
   Scalbn, Ilogb, Logb, Nextafter, Lerp, Midpoint, Norm,
   Acos, Acosh, Arg, Asin, Asinh, Atan, Atan2, Atanh, Cbrt, Cos, Cosh, Erf, Erfc, Exp, Exp10, Exp2,
   Expm1, Hypot, J0, J1, Log, Log10, Log1p, Log2, Polar, Pow, Sin, Sinh, Tan, Tanh, Tgamma, Y0, Y1,
-  IsSmall, WorthThreads, TileSize, CacheHolds, StripSize, FrontSize, OpenAxis, PeriodicAxis,
+  IsSmall, WorthThreads, ChunkSize, SetThreads, TileSize, CacheHolds, StripSize, FrontSize, OpenAxis, PeriodicAxis,
   TilesInTime, TilesInSpace, Steps, Rounds, Parts, TileOf, Fronts, AtFront, Sides, AtSide,
   TileFirst, TileBound,
   WaveFront, WaveBand, WaveBlock, WorthFusing, RingRow, RingRows, RingRowLength, UntilOverwritten,

@@ -31,6 +31,10 @@ std::vector<SymbolId> Region::ids() const {
   return all;
 }
 
+void Region::decline_if(const Expr& condition) {
+  if (declined != condition) declined = either(declined.value_or(boolean(false)), condition);
+}
+
 Expr Region::read(SymbolId id, std::vector<Expr> index) const {
   return ir::read(id, (*this)[id].type, std::move(index));
 }
@@ -62,7 +66,7 @@ std::vector<Expr*> all_expressions(Region& region) {
   std::ranges::for_each(region.facts, add);
   for (auto& [id, boxes] : region.extents) add_boxes(boxes);
   for (Check& check : region.checks) add(check.condition);
-  for (auto* expr : {&region.small, &region.declined}) add_any(*expr);
+  for (auto* expr : {&region.small, &region.declined, &region.threads}) add_any(*expr);
   for (auto& [id, transfer] : region.transfers) {
     modify(transfer.scan, add);
     for (StoredBox& box : transfer.boxes) {

@@ -30,7 +30,9 @@ enum class Separation : std::uint8_t { ApartOrSame, Apart };
 
 // What a transformation needs and cannot prove.
 struct Assumptions {
-  std::map<std::pair<SymbolId, SymbolId>, Separation> separate;  // The smaller id is first.
+  // The smaller id is first. Of a field whose extent is partly unknown, it speaks of the known
+  // boxes.
+  std::map<std::pair<SymbolId, SymbolId>, Separation> separate;
   std::set<SymbolId> rows_fit;  // Different indices of these fields are different elements.
 
   void require(SymbolId a, SymbolId b, Separation separation);
@@ -118,8 +120,11 @@ struct Region {
   // If the checks pass and this holds, the original code is the faster, and runs.
   std::optional<Expr> small;
   // If this holds, the original code runs, silently: the domain is one that the body is not written
-  // for, or an assertion is going to fail.
+  // for, an assertion is going to fail, or an optional statement that the body lacks is switched
+  // on.
   std::optional<Expr> declined;
+  // What the source gives to `omp_set_num_threads`, or 0 if it does not get that far.
+  std::optional<Expr> threads;
   std::map<SymbolId, Transfer> transfers;  // On a device. One of unknown extent has no span.
 
   Symbol& operator[](SymbolId id) { return symbols[static_cast<std::size_t>(id)]; }
@@ -127,6 +132,8 @@ struct Region {
   [[nodiscard]] bool on_device() const { return platform == Platform::Device; }
   SymbolId add(Symbol symbol);
   [[nodiscard]] std::vector<SymbolId> ids() const;
+  // Has the original code run if the condition holds on entry.
+  void decline_if(const Expr& condition);
   // The symbol that owns the memory of `id`: itself, unless it is a view.
   [[nodiscard]] SymbolId owner(SymbolId id) const { return (*this)[id].view_of.value_or(id); }
   [[nodiscard]] Expr read(SymbolId id, std::vector<Expr> index = {}) const;

@@ -78,8 +78,9 @@ Expr simplified_node(Model& model, const Expr& expr, const Scope& scope) {
 
 bool runs_at_most_once(Model& model, const Loop& loop, const Scope& scope) {
   const Polynomial first(loop.first);
-  if (loop.schedule.threads || loop.schedule.simd || loop.schedule.spread != GpuMapping::None ||
-      !constant_value(loop.step) || !model.is_positional(runs_at_all(header(loop))) ||
+  if (loop.schedule.threads || loop.schedule.simd || loop.schedule.in_lanes ||
+      loop.schedule.spread != GpuMapping::None || !constant_value(loop.step) ||
+      !model.is_positional(runs_at_all(header(loop))) ||
       !holds_all_values(model.region()[loop.counter].type, first.natural_type()))
     return false;
   const Expr second = (first + Polynomial(loop.step)).expr(wide_type());

@@ -44,6 +44,8 @@ struct SourceFacts {
   std::map<std::string, std::string> tests;
   // The region holds a helper's products and sums, which the user's compiler may fuse there.
   bool inlines_arithmetic = false;
+  // The `scratch` arrays that the region stores to, and whether the clause holds for it.
+  std::map<std::string, bool> scratch;
 };
 
 struct Instance {
@@ -74,6 +76,8 @@ struct Site {
   std::size_t end = 0;
   bool needs_braces = false;  // It is the whole body of another statement.
   bool is_constexpr = false;  // Its function may run in the compiler.
+  // It lies within another site, and takes over when one of that site's optional statements is on.
+  bool is_inner = false;
   // Preprocessor conditions that held for the parser and must hold for the tuned code to be used:
   // `defined(__clang__)`, `!(ORDER > 2)`.
   std::vector<std::string> conditions;

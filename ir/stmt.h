@@ -51,7 +51,10 @@ struct Schedule {
   bool threads = false;            // Iterations are shared out among a team,
   int collapse = 1;                // together with those of the next collapse - 1 loops inside,
   std::optional<Expr> worthwhile;  // if this holds.
+  std::optional<Expr> chunk;  // Iterations that a thread takes at a time, if not an even share.
   bool simd = false;
+  // Neighbouring iterations run together in explicit vectors, under masks: ir/analysis/lanes.h.
+  bool in_lanes = false;
   int lanes = 0;        // Of each vector, unless the compiler is to choose.
   int block_lanes = 0;  // Its iterations, if it covers one short block of a row with whole vectors.
   // Calls to the run-time header, made before the loop starts, that fetch what lies ahead.
@@ -79,7 +82,8 @@ struct Hint {
 // step, while it is at least `bound`. Nothing wraps around, and the body assigns neither the
 // counter nor a scalar that the three expressions read, though it may reach one by another name.
 // The counter is a Counter of this loop alone. `first` and `bound` are integers of any type,
-// compared by value. `step` is a constant other than zero, or a positive Setting.
+// compared by value. `step` is a constant other than zero, a positive Setting, or `max(x, 1)` for
+// an `x` that the region leaves unchanged.
 struct Loop {
   SymbolId counter{};
   Expr first;
@@ -93,6 +97,8 @@ struct Loop {
   std::vector<Hint> hints;         // Of its `map`, or of the inlined kernel that it comes from.
   // What its own statements store to, where a `reduction` lets a catalog's kernel regroup the sum.
   std::vector<std::string> sums;
+  // The source's OpenMP shares it out. From GTIR on, that is what `promised` rests on.
+  bool is_directed = false;
 };
 
 // Any loop that is not counted, or can be left early.
@@ -107,8 +113,17 @@ struct Swap {
   SymbolId b{};
 };
 
+// How the source ends the program, after it has written these texts.
+struct Exit {
+  std::optional<int> status;  // None for `abort`.
+  std::string output;
+  std::string error;
+};
+
+// Ends the program unless the condition holds: as `assert` does, or else by its `exit`.
 struct Assert {
   Expr condition;
+  std::optional<Exit> exit;
 };
 
 // A call to a function that the IR does not hold: a catalog's kernel, a plug-in's copy, or a part

@@ -119,6 +119,8 @@ struct Symbol {
   bool is_reentered = false;
   // An External scalar that a store of unknown extent may overwrite.
   bool may_change = false;
+  // An External field of which each thread of the source's team has its own copy.
+  bool is_private = false;
   // For an External integer that never changes, its value in terms of others of its kind:
   // `nj * ni` for `const int plane = nj * ni`.
   std::optional<Expr> definition;

@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include "ir/analysis/lanes.h"
 #include "ir/custom_schedules.h"
 #include "ir/gridtools/rules.h"
 #include "ir/path.h"
@@ -393,7 +394,7 @@ class Verifier {
     diverged_ = diverged_ || (loop.schedule.spread != GpuMapping::None &&
                               loop.schedule.spread != GpuMapping::Blocks);
     in_threads_ = in_threads_ || loop.schedule.threads;
-    in_simd_ = in_simd_ || loop.schedule.simd;
+    in_simd_ = in_simd_ || loop.schedule.simd || loop.schedule.in_lanes;
     state(loop.counter).declared = state(loop.counter).in_scope = true;
     count_bounds(loop, 1);
     block(loop.body);
@@ -421,16 +422,18 @@ class Verifier {
     require(!state(loop.counter).declared, "a Counter belongs to one Loop", counter.name);
     for (const Expr& expr : {loop.first, loop.bound, loop.step}) count(expr, Scope::Body);
     const std::int64_t step = constant_value(loop.step).value_or(0);
-    require(step != 0 || is_setting(loop.step),
-            "a step is a constant other than zero, or a Setting", counter.name);
+    const bool is_at_least_one =
+        loop.step->op == Op::Max && constant_value(loop.step->operands[1]) == 1;
+    require(step != 0 || is_setting(loop.step) || is_at_least_one,
+            "a step is a constant other than zero, a Setting, or `max(x, 1)`", counter.name);
     require(region_.stage == Stage::Definition || counter.type.kind == Kind::Signed || step == 1 ||
                 step == -1,
             "from GTIR on, an Unsigned counter steps by 1 or -1", counter.name);
   }
 
   void schedule(const Loop& loop) {
-    const auto& [threads, collapse, worthwhile, simd, lanes, block_lanes, prefetch, line_copy,
-                 spread, axis, kind] = loop.schedule;
+    const auto& [threads, collapse, worthwhile, chunk, simd, in_lanes, lanes, block_lanes, prefetch,
+                 line_copy, spread, axis, kind] = loop.schedule;
     const std::string& name = region_[loop.counter].name;
     require(region_.stage == Stage::Oir || loop.schedule == Schedule(), "only OIR has schedules",
             name);
@@ -449,6 +452,10 @@ class Verifier {
     require(region_.platform == Platform::Host || (!threads && !simd), "only a host has OpenMP",
             name);
     if (worthwhile) condition(*worthwhile, Scope::Body);
+    if (chunk) count(*chunk, Scope::Body);
+    require(!in_lanes || (!simd && !in_simd_ && kind.empty() &&
+                          region_.platform == Platform::Host && Lanes(region_, loop).verdict()),
+            "a loop in lanes has no other vectors, and a body that suits them", name);
     for (const Expr& fetch : prefetch) {
       expression(fetch, Scope::Body);
       require(fetch->op == Op::Call, "a prefetch is made by a call", name);
@@ -547,6 +554,7 @@ class Verifier {
     for (const Check& check : region_.checks) condition(check.condition, Scope::Entry);
     if (region_.small) condition(*region_.small, Scope::Entry);
     if (region_.declined) condition(*region_.declined, Scope::Entry);
+    if (region_.threads) count(*region_.threads, Scope::Entry);
   }
 
   const Region& region_;

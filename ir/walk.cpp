@@ -58,6 +58,7 @@ std::vector<Result*> schedule_expressions_of(Statement& stmt) {
       result.insert(result.end(), {&range.first, &range.last});
   auto* loop = stmt.template as<Loop>();
   if (!loop) return result;
+  if (loop->schedule.chunk) result.push_back(&*loop->schedule.chunk);
   for (auto* expr : {&loop->schedule.worthwhile, &loop->schedule.line_copy})
     if (*expr) result.push_back(&**expr);
   for (auto& element : loop->schedule.prefetch) result.push_back(&element);

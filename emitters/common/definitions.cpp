@@ -18,8 +18,9 @@ void Prerequisites::add(const Region& region) {
   for (const auto& [name, kernel] : region.library_kernels)
     declarations_.insert(kernel.declaration);
   visit(region.body, [&](const Stmt& stmt) {
-    has_assertions = has_assertions || stmt.as<Assert>();
+    has_assertions = has_assertions || (stmt.as<Assert>() && !stmt.as<Assert>()->exit);
     if (const auto* loop = stmt.as<Loop>()) add_kind(schedule_kinds(), loop->schedule.kind);
+    has_lanes_ = has_lanes_ || (stmt.as<Loop>() && stmt.as<Loop>()->schedule.in_lanes);
     if (const auto* declare = stmt.as<Declare>())
       add_kind(storage_kinds(), region[declare->symbol].storage_kind);
     for (const Expr* expr : expressions(stmt))
@@ -37,6 +38,7 @@ std::string Prerequisites::includes() const {
 
 std::string Prerequisites::text() const {
   std::string text = declarations_.empty() ? "" : "#include <stencil/catalog.h>\n";
+  if (has_lanes_) text += "#include <stencil/lanes.h>\n";
   for (const std::string& declaration : declarations_) text += declaration + "\n";
   for (const std::string& code : code_) text += code + "\n";
   return text;

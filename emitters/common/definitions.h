@@ -19,6 +19,7 @@ class Prerequisites {
   bool has_assertions = false;
 
  private:
+  bool has_lanes_ = false;
   std::set<std::string> headers_;
   std::set<std::string> declarations_;
   std::vector<std::string> code_;

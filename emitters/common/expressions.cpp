@@ -252,6 +252,20 @@ std::string c_string(std::string_view text) {
   return result + "\"";
 }
 
+std::string exit_arguments(const Exit& exit) {
+  const auto literal = [](const std::string& text) {
+    std::string result = c_string(text);
+    // Each line's end has become a space.
+    for (std::size_t from = 0, at = 1; from < text.size(); ++from, ++at) {
+      if (result[at] == '\\') ++at;
+      if (text[from] == '\n') result.replace(at++, 1, "\\n");
+    }
+    return result;
+  };
+  return fmt::format("{}, {}, {}", exit.status ? std::to_string(*exit.status) : "STENCIL_ABORT",
+                     literal(exit.output), literal(exit.error));
+}
+
 std::string comment(std::string_view text) {
   std::string result;
   while (!text.empty()) {

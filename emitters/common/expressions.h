@@ -41,6 +41,9 @@ class ExpressionPrinter {
 
 // Any text as a string literal.
 std::string c_string(std::string_view text);
+// The arguments of stencil_exit().
+std::string exit_arguments(const ir::Exit& exit);
+
 // Any text as `//` lines.
 std::string comment(std::string_view text);
 

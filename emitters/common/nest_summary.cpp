@@ -50,6 +50,7 @@ std::string nest_summary(const Region& region, const Stmt& nest) {
       add(schedules, fmt::format("threads over {}", fmt::join(counters, " and ")));
     }
     if (loop->schedule.simd) add(schedules, "vectors along " + region[loop->counter].name);
+    if (loop->schedule.in_lanes) add(schedules, "lanes along " + region[loop->counter].name);
     if (const GpuMapping over = loop->schedule.spread;
         over == GpuMapping::Grid || over == GpuMapping::Threads || over == GpuMapping::Lanes)
       add(spread, region[loop->counter].name);

@@ -114,6 +114,9 @@ std::string StatementPrinter::statement(const Stmt& stmt) {
   if (const auto* swap = stmt.as<Swap>())
     return fmt::format("stencil_swap({}, {});\n", names_->of(*region_, swap->a),
                        names_->of(*region_, swap->b));
+  if (const auto* check = stmt.as<Assert>(); check && check->exit)
+    return fmt::format("if ({}) stencil_exit({});\n", print_.condition(negation(check->condition)),
+                       exit_arguments(*check->exit));
   if (const auto* check = stmt.as<Assert>())
     return fmt::format("STENCIL_ASSERT({});\n", print_.condition(check->condition));
   throw std::logic_error("a statement is not for this target");
@@ -146,7 +149,8 @@ std::string StatementPrinter::branch(const Stmt& stmt) {
   if (then_body.empty() && !rest.empty()) return branch({If{negation(condition), rest, {}}});
   const std::string text =
       fmt::format("if ({}) {}", print_.condition(condition), braced(then_body));
-  if (rest.size() == 1 && rest[0].as<If>() && rest[0].comment.empty())
+  if (rest.size() == 1 && rest[0].as<If>() && rest[0].comment.empty() &&
+      may_follow_else(*rest[0].as<If>()))
     return text + (marks_lines_ ? " else\n" : " else ") + block(rest);
   return text + (rest.empty() ? "" : " else " + braced(rest)) + "\n";
 }

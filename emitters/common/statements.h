@@ -18,9 +18,15 @@ class StatementPrinter {
  protected:
   // A target prints what is its own, and leaves the rest to this.
   virtual std::string statement(const ir::Stmt& stmt);
+  // Whether the branch is printed as one `if` statement.
+  [[nodiscard]] virtual bool may_follow_else(const ir::If& /*branch*/) const { return true; }
+
   // A loop's `for (...)`, which declares its counter.
   virtual std::string header(const ir::Loop& loop);
   std::string braced(const ir::Block& stmts) { return "{\n" + block(stmts) + "}"; }
+  [[nodiscard]] std::string line_mark(const ir::Stmt& stmt) const;
+  // Whether the region assigns to the scalar, which then cannot be `const`.
+  [[nodiscard]] bool is_variable(ir::SymbolId id) const { return variables_.contains(id); }
 
   const ir::Region* region_;
   Names* names_;
@@ -29,7 +35,7 @@ class StatementPrinter {
  private:
   class Writer;
   std::string declaration(const ir::Declare& declare);
-  [[nodiscard]] std::string line_mark(const ir::Stmt& stmt) const;
+
   std::string branch(const ir::Stmt& stmt);
 
   bool cplusplus_;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "ir/analysis/lanes.h"
 #include "ir/custom_schedules.h"
 #include "ir/walk.h"
 
@@ -32,10 +33,11 @@ std::set<SymbolId> settings_for(const Region& region, const Uses& used) {
   return seen;
 }
 
-std::string reservation(const Symbol& field, const ExpressionPrinter& print) {
+std::string reservation(const Symbol& field, bool is_vector, const ExpressionPrinter& print) {
   const bool per_thread = field.storage == Storage::PerThread;
   const std::string request =
-      fmt::format("&entry, {}, sizeof({})", print.assigned(*field.size), print.type(field.type));
+      fmt::format("&entry, {}, {}sizeof({})", print.assigned(*field.size),
+                  is_vector ? "STENCIL_WIDTH * " : "", print.type(field.type));
   if (field.storage_kind.empty())
     return fmt::format("stencil_reserve{}({})", per_thread ? "_per_thread" : "", request);
   const StorageKind& kind = storage_kinds().entries().at(field.storage_kind);
@@ -48,16 +50,19 @@ std::string reservation(const Symbol& field, const ExpressionPrinter& print) {
 WorkSpace print_work_space(const Region& region, const ExpressionPrinter& print, Names& names) {
   WorkSpace result;
   const Uses used = uses(region.body);
+  if (region.threads)
+    result.text = fmt::format("stencil_set_threads({});\n", print.assigned(*region.threads));
   for (const SymbolId id : settings_for(region, used))
     result.text += fmt::format("const {} {} = {};\n", print.type(region[id].type),
                                names.declare(region, id), print.assigned(*region[id].definition));
+  const std::set<SymbolId> vectors = vectors_in(region);
   for (const SymbolId id : used.written) {
     const Symbol& symbol = region[id];
     if (symbol.view_of || (symbol.storage != Storage::Heap && symbol.storage != Storage::PerThread))
       continue;
     result.spaces[id] = names.fresh(symbol.name + "_space");
     result.text += fmt::format("const stencil_space {} = {};\n", result.spaces[id],
-                               reservation(symbol, print));
+                               reservation(symbol, vectors.contains(id), print));
   }
   return result;
 }

@@ -8,6 +8,7 @@
 
 #include "emitters/common/nest_summary.h"
 #include "emitters/common/statements.h"
+#include "emitters/cpu/lanes.h"
 #include "ir/calls.h"
 #include "ir/polynomial.h"
 #include "ir/walk.h"
@@ -21,7 +22,11 @@ class OpenMpPrinter : public StatementPrinter {
   OpenMpPrinter(const Region& region, const Dialect& dialect, Names& names,
                 const std::map<SymbolId, std::string>& spaces, const NestWrapper& wrap,
                 const Extra& extra)
-      : StatementPrinter(region, dialect, names), spaces_(&spaces), wrap_(&wrap), extra_(&extra) {}
+      : StatementPrinter(region, dialect, names),
+        dialect_(&dialect),
+        spaces_(&spaces),
+        wrap_(&wrap),
+        extra_(&extra) {}
 
  private:
   std::string statement(const Stmt& stmt) override {
@@ -32,6 +37,10 @@ class OpenMpPrinter : public StatementPrinter {
         return pointer(declare->symbol);
     }
     if (const auto* loop = stmt.as<Loop>()) return print(*loop, stmt);
+    if (const auto* check = stmt.as<Assert>(); check && check->exit && ending_)
+      return fmt::format("if ({}) {{\nstencil_exit_later(&{}, {});\ngoto {};\n}}\n",
+                         print_.condition(negation(check->condition)), ending_->name,
+                         exit_arguments(*check->exit), ending_->label);
     if (const auto* team = stmt.as<Team>()) return print(*team);
     if (const auto* leader = stmt.as<Leader>()) return print(*leader);
     return stmt.as<Barrier>() ? "stencil_barrier();\n" : StatementPrinter::statement(stmt);
@@ -52,7 +61,7 @@ class OpenMpPrinter : public StatementPrinter {
         worthwhile ? fmt::format(" if ({})", print_.condition(*worthwhile)) : "", body);
   }
 
-  static std::string directive(const Schedule& schedule) {
+  [[nodiscard]] std::string directive(const Schedule& schedule) const {
     if (!schedule.kind.empty()) return "";
     const std::string simd = !schedule.simd ? ""
                              : schedule.lanes == 0
@@ -60,8 +69,9 @@ class OpenMpPrinter : public StatementPrinter {
                                  : fmt::format(" simd simdlen({})", schedule.lanes);
     if (!schedule.threads) return schedule.simd ? fmt::format("#pragma omp{}\n", simd) : "";
     return fmt::format(
-        "#pragma omp for{}{} nowait\n", simd,
-        schedule.collapse > 1 ? fmt::format(" collapse({})", schedule.collapse) : "");
+        "#pragma omp for{}{}{} nowait\n", simd,
+        schedule.collapse > 1 ? fmt::format(" collapse({})", schedule.collapse) : "",
+        schedule.chunk ? fmt::format(" schedule(dynamic, {})", print_.value(*schedule.chunk)) : "");
   }
 
   std::string line_copy(const Loop& loop) const {
@@ -80,6 +90,29 @@ class OpenMpPrinter : public StatementPrinter {
     return fmt::format("{}({});\n", how->text, fmt::join(arguments, ", "));
   }
 
+  // Returns whether one of the loop's threads may meet a check that ends the program.
+  bool prepare_ending(const Loop& loop) {
+    bool exits = false;
+    visit(loop.body,
+          [&](const Stmt& stmt) { exits |= stmt.as<Assert>() && stmt.as<Assert>()->exit; });
+    if (!exits) return false;
+    const Loop* innermost = &loop;
+    for (int n = 1; n < loop.schedule.collapse; ++n) innermost = innermost->body[0].as<Loop>();
+    ending_ = {names_->fresh("ending"), fmt::format("stencil_next_{}", ++labels_), innermost};
+    return true;
+  }
+
+  std::string loop_itself(const Stmt& stmt) {
+    const Loop& loop = *stmt.as<Loop>();
+    if (loop.schedule.in_lanes) return print_lanes(*region_, *dialect_, *names_, *spaces_, stmt);
+    if (!ending_ || ending_->loop != &loop) return StatementPrinter::statement(stmt);
+    names_->open_scope();
+    std::string text = header(loop);
+    text += fmt::format(" {{\n{}\n{}:;\n}}\n", braced(loop.body), ending_->label);
+    names_->close_scope();
+    return text;
+  }
+
   std::string print(const Loop& loop, const Stmt& stmt) {
     if (loop.schedule.line_copy) return line_copy(loop);
     const std::string summary = summarized_ ? "" : comment(nest_summary(*region_, stmt));
@@ -89,10 +122,16 @@ class OpenMpPrinter : public StatementPrinter {
     const Schedule& schedule = loop.schedule;
     std::string own = directive(schedule);
     if (schedule.block_lanes > 0) own += fmt::format("STENCIL_LANES({})\n", schedule.block_lanes);
-    own += StatementPrinter::statement(stmt);
-    text += schedule.threads && schedule.kind.empty() && !whole_team_
-                ? team(schedule.worthwhile, own)
-                : own;
+    const bool starts_team = schedule.threads && schedule.kind.empty() && !whole_team_;
+    const bool may_end = starts_team && prepare_ending(loop);
+    own += loop_itself(stmt);
+    if (starts_team) own = team(schedule.worthwhile, own);
+    if (may_end) {
+      own = fmt::format("STENCIL_ENDING({0});\n{1}stencil_exit_if_asked(&{0});\n", ending_->name,
+                        own);
+      ending_.reset();
+    }
+    text += own;
     const bool is_nest = std::exchange(summarized_, outer) && !outer;
     return summary + (is_nest && *wrap_ ? (*wrap_)(stmt, text, whole_team_) : text);
   }
@@ -111,9 +150,19 @@ class OpenMpPrinter : public StatementPrinter {
     return fmt::format("if (stencil_is_leader()) {}\n", body);
   }
 
+  // Where a thread notes that the program is to end, and the loop whose iteration it then leaves.
+  struct Ending {
+    std::string name;
+    std::string label;
+    const Loop* loop = nullptr;
+  };
+
+  const Dialect* dialect_;
   const std::map<SymbolId, std::string>* spaces_;
   const NestWrapper* wrap_;
   const Extra* extra_;
+  std::optional<Ending> ending_;
+  int labels_ = 0;
   bool whole_team_ = false;  // Each thread of a Team comes here.
   bool summarized_ = false;  // An enclosing loop's comment covers the current one.
 };

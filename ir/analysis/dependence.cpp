@@ -147,6 +147,12 @@ Verdict& Verdict::operator&=(const Verdict& other) {
   return *this;
 }
 
+bool is_promised(const Region& region, const Loop& loop, const Access& access) {
+  const Symbol& field = region[region.owner(access.symbol)];
+  return loop.promised && !access.index.empty() &&
+         !(loop.is_directed && (field.role == Role::Local || field.is_private));
+}
+
 bool may_overlap(const Region& region, SymbolId a, SymbolId b) {
   if (region.owner(a) == region.owner(b)) return true;
   const Symbol& one = region[region.owner(a)];
@@ -169,13 +175,25 @@ bool may_overlap(const Region& region, SymbolId a, SymbolId b) {
 bool are_known_apart(const Region& region, SymbolId a, SymbolId b) {
   const auto known = region.assumptions.separate.find(std::minmax(a, b));
   return !may_overlap(region, a, b) ||
-         (known != region.assumptions.separate.end() && known->second == Separation::Apart);
+         (known != region.assumptions.separate.end() && known->second == Separation::Apart &&
+          is_bounded(region, a) && is_bounded(region, b));
 }
 
 bool Dependences::bounded(SymbolId id) {
   const auto [entry, is_new] = bounded_.try_emplace(region().owner(id));
   if (is_new) entry->second = is_bounded(region(), id);
   return entry->second;
+}
+
+// Whether the guard sees all that these accesses touch of the symbol.
+bool Dependences::is_checkable(SymbolId id, const std::vector<Access>& accesses) {
+  if (bounded(id)) return true;
+  const Region& all = region();
+  return all.platform == Platform::Host && !all.distribution && all[id].path.empty() &&
+         swap_group(all, id).size() == 1 &&
+         std::ranges::all_of(accesses, [&](const Access& access) {
+           return access.symbol != id || is_in_known_boxes(model_, access);
+         });
 }
 
 Verdict Dependences::separate(SymbolId a, SymbolId b, Separation separation) {
@@ -290,10 +308,17 @@ Verdict Dependences::no_conflict(const std::vector<Access>& first,
         return !(touched(model_, *pair.first) & *in_order & touched_by_other(*pair.second, shared))
                     .is_empty();
       });
-      if (a != b)
-        verdict &= separate(
-            a, b, alike && meeting == open.end() ? Separation::ApartOrSame : Separation::Apart);
-      else if (meeting != open.end())
+      if (a != b) {
+        const auto separation =
+            alike && meeting == open.end() ? Separation::ApartOrSame : Separation::Apart;
+        // Another nest's unknown subscripts are no concern of these.
+        if (const Verdict apart = separate(a, b, separation);
+            apart || region()[a].view_of || region()[b].view_of || !is_checkable(a, first) ||
+            !is_checkable(b, second))
+          verdict &= apart;
+        else
+          verdict.assumptions.require(a, b, separation);
+      } else if (meeting != open.end())
         return Verdict::no(conflict_text(region(), *meeting->first, *meeting->second));
       else
         verdict &= distinct_elements(a);
@@ -308,13 +333,15 @@ Verdict Dependences::is_parallel(const Loop& loop, const Scope& scope) {
   if (region()[loop.counter].wish.run == ScheduleRequest::For::Order)
     return Verdict::no("that was chosen");
   // Tiles that are independent say so. The order of the others is the point of them.
-  if (!loop.promised && !constant_value(loop.step)) return Verdict::no("its tiles run in order");
+  const auto is_setting = [&](const Expr& node) {
+    return node->op == Op::Read && region()[node->symbol].role == Role::Setting;
+  };
+  if (!loop.promised && any(loop.step, is_setting)) return Verdict::no("its tiles run in order");
   if (!loop.promised) return is_provably_parallel(loop, scope);
   if (has_communication(loop.body)) return Verdict::no("the ranks meet in it");
-  // A promise is about fields. It does not make a shared scalar private.
-  std::vector<Access> scalars = accesses(region(), loop.body, inside(scope, header(loop)));
-  std::erase_if(scalars, [](const Access& access) { return !access.index.empty(); });
-  return no_conflict(scalars, scalars, scope, {{header(loop), header(loop), Order::Is::Later}});
+  std::vector<Access> rest = accesses(region(), loop.body, inside(scope, header(loop)));
+  std::erase_if(rest, [&](const Access& access) { return is_promised(region(), loop, access); });
+  return no_conflict(rest, rest, scope, {{header(loop), header(loop), Order::Is::Later}});
 }
 
 Verdict Dependences::is_provably_parallel(const Loop& loop, const Scope& scope) {
@@ -336,7 +363,6 @@ Verdict Dependences::keeps_its_bounds(const Loop& loop, const Scope& scope,
 
 std::optional<std::string> Dependences::certain_conflict(const Loop& loop, const Scope& scope,
                                                          std::vector<Access> certain) {
-  const std::vector<Order> later = {{header(loop), header(loop), Order::Is::Later}};
   std::erase_if(certain, [&](const Access& access) {
     return !has_known_index(model_, access) || !model_.is_exact(access.scope, scope);
   });
@@ -347,8 +373,8 @@ std::optional<std::string> Dependences::certain_conflict(const Loop& loop, const
   };
   for (const Access& a : certain)
     for (const Access& b : certain)
-      if (a.symbol == b.symbol && (a.write || b.write) && offsets_only(a, b) &&
-          (touched(model_, a) & ordered(later) & touched_by_other(b, scope)).is_inhabited())
+      if (a.symbol == b.symbol && (a.write || b.write) && !differ_in_a_constant(a, b) &&
+          offsets_only(a, b) && meetings(loop, scope, a, b).is_inhabited())
         return conflict_text(region(), a, b);
   return std::nullopt;
 }
@@ -375,6 +401,38 @@ Verdict Dependences::no_flow(const std::vector<Access>& writes, const std::vecto
   return verdict;
 }
 
+Set Dependences::meetings(const Loop& loop, const Scope& scope, const Access& first,
+                          const Access& second) {
+  return touched(model_, first) & ordered({{header(loop), header(loop), Order::Is::Later}}) &
+         touched_by_other(second, scope);
+}
+
+Set Dependences::uncovered(const std::vector<Access>& writes, const Access& read,
+                           const Scope& shared) {
+  // Here the read has the primes, so that it is the second of each order.
+  Set missing = touched_by_other(read, shared);
+  for (const Access& write : writes) {
+    if (write.symbol != read.symbol || differ_in_a_constant(write, read) ||
+        !has_known_index(model_, write) ||
+        !model_.is_exact(write.scope, common_scope(write.scope, read.scope)))
+      continue;
+    std::set<Variable> own;
+    for (const Header& loop : loops(write.scope, shared)) own.insert(Model::counter(loop.counter));
+    const Set stored = touched(model_, write);
+    for (const auto& orders : ways_to_precede(write, read, shared, true)) {
+      // An earlier iteration is only known to have stored if it is known to have run.
+      if (!orders.empty() && orders.back().is == Order::Is::Later &&
+          !model_.is_exact(write.scope, shared))
+        continue;
+      missing = missing - (stored & ordered(orders)).exists([&](const Variable& variable) {
+        return own.contains(variable);
+      });
+    }
+    if (missing.is_empty()) break;
+  }
+  return missing;
+}
+
 Verdict Dependences::covers(const std::vector<Access>& writes, const std::vector<Access>& reads,
                             const Scope& shared) {
   Verdict verdict;
@@ -386,28 +444,7 @@ Verdict Dependences::covers(const std::vector<Access>& writes, const std::vector
         }))
       continue;
     done.push_back(&read);
-    // Here the read has the primes, so that it is the second of each order.
-    Set missing = touched_by_other(read, shared);
-    for (const Access& write : writes) {
-      const Scope common = common_scope(write.scope, read.scope);
-      if (write.symbol != read.symbol || !has_known_index(model_, write) ||
-          !model_.is_exact(write.scope, common))
-        continue;
-      std::set<Variable> own;
-      for (const Header& loop : loops(write.scope, shared))
-        own.insert(Model::counter(loop.counter));
-      const Set stored = touched(model_, write);
-      for (const auto& orders : ways_to_precede(write, read, shared, true)) {
-        // An earlier iteration is only known to have stored if it is known to have run.
-        if (!orders.empty() && orders.back().is == Order::Is::Later &&
-            !model_.is_exact(write.scope, shared))
-          continue;
-        missing = missing - (stored & ordered(orders)).exists([&](const Variable& variable) {
-          return own.contains(variable);
-        });
-      }
-    }
-    if (!missing.is_empty())
+    if (!uncovered(writes, read, shared).is_empty())
       return Verdict::no(fmt::format("{} (line {}) may read a value from before",
                                      describe(region(), read), read.location.line));
     verdict &= distinct_elements(read.symbol);

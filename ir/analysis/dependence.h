@@ -58,6 +58,12 @@ class Dependences {
   Verdict covers(const std::vector<Access>& writes, const std::vector<Access>& reads,
                  const Scope& shared);
 
+  // The points at which the read finds no value that one of `writes` stored before it.
+  Set uncovered(const std::vector<Access>& writes, const Access& read, const Scope& shared);
+
+  // The points at which `second`, in a later iteration of the loop, touches what `first` did.
+  Set meetings(const Loop& loop, const Scope& scope, const Access& first, const Access& second);
+
   // Whether two symbols are different memory.
   Verdict separate(SymbolId a, SymbolId b, Separation separation = Separation::Apart);
   // Whether a symbol is different memory from every other that the region uses.
@@ -69,11 +75,16 @@ class Dependences {
   Set ordered(const std::vector<Order>& orders);
   Set touched_by_other(const Access& access, const Scope& shared);
   bool bounded(SymbolId id);
+  bool is_checkable(SymbolId id, const std::vector<Access>& accesses);
 
   Model model_;
   std::map<SymbolId, bool> rows_can_fit_;
   std::map<SymbolId, bool> bounded_;
 };
+
+// Whether the loop's promise speaks of this access. None makes a shared scalar private. OpenMP's
+// says nothing of the arrays that its threads have to themselves, which local ones may be.
+bool is_promised(const Region& region, const Loop& loop, const Access& access);
 
 // Whether the two could be the same memory, for all that the language says.
 bool may_overlap(const Region& region, SymbolId a, SymbolId b);

@@ -186,7 +186,12 @@ std::vector<Box> boxes_of(Model& model, const std::vector<Access>& accesses) {
   for (const Box& box : merged) {
     const std::pair next(box, points_of(model, box));
     const auto within = [&](const auto& inner, const auto& outer) {
-      return is_affine(model, outer.first) && inner.second.implies(outer.second);
+      // What is known of a part stays of use, however little is known of the rest.
+      const auto is_open = [](const Box& each) {
+        return std::ranges::count(each.ranges, std::optional<Range>()) > 0;
+      };
+      return is_affine(model, outer.first) && (is_open(inner.first) || !is_open(outer.first)) &&
+             inner.second.implies(outer.second);
     };
     if (std::ranges::any_of(kept, [&](const auto& old) { return within(next, old); })) continue;
     std::erase_if(kept, [&](const auto& old) { return within(old, next); });
@@ -203,6 +208,17 @@ bool is_filled(Model& model, const Box& box, const std::vector<Access>& stores) 
     if (has_known_index(model, store) && model.is_exact(store.scope))
       stored = stored | touched(model, store).exists(Model::is_counter);
   return points_of(model, box).implies(stored);
+}
+
+bool is_in_known_boxes(Model& model, const Access& access) {
+  const Region& region = model.region();
+  const auto boxes = region.extents.find(access.symbol);
+  if (boxes == region.extents.end() || !has_known_index(model, access)) return false;
+  Set rest = touched(model, access);
+  for (const Box& box : boxes->second)
+    if (is_known(region[access.symbol], box) && is_affine(model, box))
+      rest = rest - points_of(model, box);
+  return rest.is_empty();
 }
 
 std::optional<Expr> rows_fit(Model& model, const Symbol& field, const std::vector<Box>& boxes) {

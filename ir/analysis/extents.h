@@ -26,6 +26,9 @@ std::optional<Expr> rows_fit(Model& model, const Symbol& field, const std::vecto
 // names that it is swapped with, can be worked out on entry.
 bool is_bounded(const Region& region, SymbolId id);
 
+// Whether all that the access may touch lies in those of its field's extents that are known.
+bool is_in_known_boxes(Model& model, const Access& access);
+
 // The owner of `id` and those that it is swapped with, directly or not.
 std::set<SymbolId> swap_group(const Region& region, SymbolId id);
 

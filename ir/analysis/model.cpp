@@ -239,7 +239,14 @@ Set Model::iterations(const Header& loop) {
   const auto step = constant_value(loop.step);
   const bool backward = runs_backward(loop.step);
   Set result = Set::everything();
-  if (const auto bound = value(loop.bound)) result = backward ? at >= *bound : at < *bound;
+  // Of `min(n, wet[j])`, one half is known.
+  const std::function<void(const Expr&)> limit = [&](const Expr& bound) {
+    if (const auto known = value(bound))
+      result = result & (backward ? at >= *known : at < *known);
+    else if (bound->op == (backward ? Op::Max : Op::Min))
+      std::ranges::for_each(bound->operands, limit);
+  };
+  limit(loop.bound);
   if (const auto first = value(loop.first)) {
     result = result & (backward ? at <= *first : at >= *first);
     if (step && std::abs(*step) > 1)

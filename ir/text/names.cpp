@@ -96,6 +96,7 @@ void Names::use_conditions() {
   for (const Check& check : region.checks) use(check.condition);
   if (region.small) use(*region.small);
   if (region.declined) use(*region.declined);
+  if (region.threads) use(*region.threads);
   const auto use_box = [&](const std::vector<StridedRange>& axes, const Expr& when) {
     use(when);
     for (const StridedRange& axis : axes) {

@@ -203,6 +203,8 @@ class Parser {
         symbol.is_reentered = true;
       else if (attribute.is("may_change"))
         symbol.may_change = true;
+      else if (attribute.is("private"))
+        symbol.is_private = true;
       else if (attribute.is("entries"))
         entries(symbol);
       else
@@ -271,7 +273,7 @@ class Parser {
     if (tokens_.peek(1).kind == TokenKind::Name && tokens_.accept("var")) {
       stmt.node = declaration();
     } else if (tokens_.peek(1).is("(") && tokens_.accept("assert")) {
-      stmt.node = Assert{convert(exprs_.parenthesised(), bool_type())};
+      stmt.node = Assert{convert(exprs_.parenthesised(), bool_type()), exit()};
     } else if (tokens_.peek(1).is("(") && tokens_.accept("barrier")) {
       tokens_.expect("(");
       tokens_.expect(")");
@@ -290,6 +292,18 @@ class Parser {
       tokens_.expect("=");
       stmt.node = Assign{target, convert(exprs_.expression(), target->type)};
     }
+  }
+
+  std::optional<Exit> exit() {
+    if (!tokens_.accept("else")) return std::nullopt;
+    Exit result;
+    if (tokens_.accept("exit"))
+      result.status = static_cast<int>(tokens_.integer());
+    else
+      tokens_.expect("abort");
+    result.output = tokens_.string();
+    result.error = tokens_.string();
+    return result;
   }
 
   Expr condition() { return convert(exprs_.expression(), bool_type()); }
@@ -408,6 +422,12 @@ class Parser {
     while (!tokens_.accept("{")) {
       if (tokens_.accept("promised")) {
         loop.promised = true;
+      } else if (tokens_.accept("directed")) {
+        loop.is_directed = true;
+      } else if (tokens_.accept("in_lanes")) {
+        loop.schedule.in_lanes = true;
+      } else if (tokens_.accept("chunk")) {
+        loop.schedule.chunk = exprs_.parenthesised();
       } else if (tokens_.accept("threads")) {
         loop.schedule.threads = true;
       } else if (tokens_.accept("collapse")) {

@@ -36,6 +36,8 @@ class KnowledgeParser {
       region_.platform = Platform::GridTools;
     else if (tokens_.accept("declined"))
       region_.declined = exprs_.expression();
+    else if (tokens_.accept("threads"))
+      region_.threads = exprs_.expression();
     else if (tokens_.accept("transfer"))
       transfer(region_.transfers[exprs_.symbol()]);
     else if (tokens_.accept("stored"))

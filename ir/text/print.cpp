@@ -141,6 +141,7 @@ class Printer {
     if (!symbol.live_out) result += " scratch";
     if (symbol.is_reentered) result += " reentered";
     if (symbol.may_change) result += " may_change";
+    if (symbol.is_private) result += " private";
     if (!symbol.entries.empty())
       result += fmt::format(" entries({})", fmt::join(symbol.entries, ", "));
     if (symbol.definition) result += " = " + exprs_.print(*symbol.definition);
@@ -205,6 +206,7 @@ class Printer {
 
     if (region_.small) line("small " + exprs_.print(*region_.small));
     if (region_.declined) line("declined " + exprs_.print(*region_.declined));
+    if (region_.threads) line("threads " + exprs_.print(*region_.threads));
   }
 
   std::string strided(const std::vector<StridedRange>& axes) {
@@ -284,12 +286,15 @@ class Printer {
     result += (backward ? " down_to " : " ..< ") + exprs_.print(loop.bound);
     if (loop.step != integer(backward ? -1 : 1)) result += " step " + exprs_.print(loop.step);
     if (loop.promised) result += " promised";
-    const auto& [threads, collapse, worthwhile, simd, lanes, block_lanes, prefetch, line_copy,
-                 spread, axis, kind] = loop.schedule;
+    if (loop.is_directed) result += " directed";
+    const auto& [threads, collapse, worthwhile, chunk, simd, in_lanes, lanes, block_lanes, prefetch,
+                 line_copy, spread, axis, kind] = loop.schedule;
     if (threads) result += " threads";
     if (collapse != 1) result += fmt::format(" collapse({})", collapse);
     if (worthwhile) result += " worthwhile(" + exprs_.print(*worthwhile) + ")";
+    if (chunk) result += " chunk(" + exprs_.print(*chunk) + ")";
     if (simd) result += " simd";
+    if (in_lanes) result += " in_lanes";
     if (block_lanes != 0) result += fmt::format(" block_lanes({})", block_lanes);
     if (lanes != 0) result += fmt::format(" lanes({})", lanes);
     if (!prefetch.empty())
@@ -339,7 +344,12 @@ class Printer {
   }
 
   void statement(const Assert& check, const std::string& where) {
-    line("assert(" + condition(check.condition) + ")" + where);
+    std::string text = "assert(" + condition(check.condition) + ")";
+    if (const std::optional<Exit>& exit = check.exit)
+      text += fmt::format(" else {} {} {}",
+                          exit->status ? fmt::format("exit {}", *exit->status) : "abort",
+                          in_quotes(exit->output), in_quotes(exit->error));
+    line(text + where);
   }
 
   void statement(const Team& team, const std::string& where) {

@@ -117,6 +117,8 @@ class GuardPlanner {
         add_box(id, strides, *known, must_fit);
         continue;
       }
+      // No assumption speaks of a part whose place is not known.
+      if (table_axes(field) == 0 && !field.size && !(*region_)[id].size) continue;
       std::vector<Expr> flat(table_axes(field), integer(0));
       flat.push_back(integer(1));
       add_box(id, flat, whole_box(field.size ? field : (*region_)[id], box),

@@ -118,7 +118,7 @@ std::optional<Operand> LoopNest::operand(const Region& region, const Expr& eleme
   for (std::size_t n = 0; n < layers.size(); ++n) {
     const Loop& loop = layers[n].loop();
     const std::optional<Polynomial> stride = offset.coefficient(loop.counter);
-    if (!stride || has_counter(stride->expr())) return std::nullopt;
+    if (!stride || has_counter(stride->expr()) || !constant_value(loop.step)) return std::nullopt;
     result.strides[n] = *stride * std::abs(*constant_value(loop.step));
     result.first =
         element_at(result.first, loop.counter, layers[n].runs_backward() ? loop.bound : loop.first);

@@ -326,6 +326,7 @@ void run_on(Region& region, Model& model, Context& context, Block& block, const 
             bool is_twin) {
   for (std::size_t n = block.size(); n-- > 0;) {
     Stmt& stmt = block[n];
+    if (stmt.as<Loop>() && stmt.as<Loop>()->schedule.in_lanes) continue;
     if (stmt.as<Loop>() && suits_lines(region, *stmt.as<Loop>(), scope)) {
       run_on_row(region, model, context, block, n, scope, is_twin);
       continue;

@@ -27,8 +27,9 @@ int collapse_depth(Region& region, Dependences& dependences, const Stmt& nest, S
   while (true) {
     ++depth;
     scope = inside(scope, header(*loop));
+    const bool is_in_lanes = loop->schedule.in_lanes;
     loop = only_inner_loop(*loop);
-    if (!loop || !has_loop(loop->body) ||
+    if (!loop || is_in_lanes || !has_loop(loop->body) ||
         !is_known_before(dependences.model(), runs_at_all(header(*loop)), nest))
       break;
     const Verdict verdict = dependences.is_parallel(*loop, scope);
@@ -47,9 +48,10 @@ void run_parallelize(Region& region, Context& context) {
   const LoopAction action = [&](Stmt& stmt, const Scope& scope, const std::vector<Header>&) {
     Loop& loop = *stmt.as<Loop>();
     if (loop.schedule.threads) return true;
+    const bool is_last_chance = loop.schedule.in_lanes;
     if (has_threads(loop.body) || (is_short(loop) && !only_inner_loop(loop))) return false;
     const Verdict verdict = dependences.is_parallel(loop, scope);
-    if (!verdict) return false;
+    if (!verdict) return is_last_chance;
     const int depth = collapse_depth(region, dependences, stmt, scope);
     if (is_short(loop) && depth == 1) return false;
     region.assumptions.add(verdict.assumptions);

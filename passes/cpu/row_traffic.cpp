@@ -137,7 +137,7 @@ std::optional<Assumptions> when_repeatable(const Region& region, const std::vect
       const SymbolId b = own(read.symbol);
       if (!store.write || read.write || are_known_apart(region, a, b)) continue;
       if (!region.assumptions.separate.contains(std::minmax(a, b)) ||
-          !(is_swapped(a) || is_swapped(b)))
+          !(is_swapped(a) || is_swapped(b)) || !is_bounded(region, a) || !is_bounded(region, b))
         return std::nullopt;
       needed.require(a, b, Separation::Apart);
     }

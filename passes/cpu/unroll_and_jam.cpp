@@ -53,7 +53,7 @@ bool pays(Dependences& dependences, Loop& rows, const Scope& scope, std::int64_t
   return waiting > 0 && 3 * waiting >= all;
 }
 
-Stmt jammed(Region& region, Stmt nest, std::int64_t count) {
+Stmt jammed(Region& region, const Model& model, Stmt nest, std::int64_t count) {
   Loop& rows = *nest.as<Loop>();
   const Polynomial group = add_counter(region, region[rows.counter].name + "_group");
   Loop groups{*group.as_symbol(), std::exchange(rows.first, wide(group)), rows.bound,
@@ -67,7 +67,7 @@ Stmt jammed(Region& region, Stmt nest, std::int64_t count) {
   Loop whole = *clone(region, {nest})[0].as<Loop>();
   whole.bound = wide(group + count);
   const Expr is_whole = binary(Op::LessEqual, whole.bound, rows.bound);
-  Block together = sink(region, std::move(whole), wide(group), integer(count)).body;
+  Block together = sink(region, model, std::move(whole), wide(group), integer(count)).body;
   rows.bound = binary(Op::Min, wide(group + count), rows.bound);
   groups.body = {{If{is_whole, std::move(together), {std::move(nest)}}}};
   result.node = std::move(groups);
@@ -128,7 +128,7 @@ void run_unroll_and_jam(Region& region, Context& context) {
           stmt.location,
           fmt::format("the {} loop is unrolled and jammed, {} rows at once", name, count));
       region.assumptions.add(verdict.assumptions);
-      stmt = jammed(region, std::move(stmt), count);
+      stmt = jammed(region, dependences.model(), std::move(stmt), count);
     }
   });
 }

@@ -16,10 +16,13 @@ namespace {
 
 void run_vectorize(Region& region, Context& context) {
   Dependences dependences(region);
+  const std::set<SymbolId> taken = counters_in_lanes(region.body);
   outermost_first(region.body, nullptr, [&](Block& block, const Scope& scope) {
     for (Stmt& stmt : block) {
       auto* loop = stmt.as<Loop>();
-      if (!loop || loop->schedule.simd || !suits_vectors(region, *loop)) continue;
+      if (!loop || loop->schedule.simd || taken.contains(loop->counter) ||
+          !suits_vectors(region, *loop))
+        continue;
       const Verdict verdict = dependences.is_parallel(*loop, scope);
       if (!verdict) continue;
       region.assumptions.add(verdict.assumptions);

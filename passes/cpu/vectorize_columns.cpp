@@ -51,8 +51,8 @@ void sink_in_tiles(Region& region, Model& model, Stmt& stmt, const Scope& scope,
   const std::string name = region[loop.counter].name;
   stmt = strip_mine(region, std::move(stmt), "tile");
   Loop& tiles = *stmt.as<Loop>();
-  Sunk sunk =
-      sink(region, std::move(*tiles.body[0].as<Loop>()), region.read(tiles.counter), tiles.step);
+  Sunk sunk = sink(region, model, std::move(*tiles.body[0].as<Loop>()), region.read(tiles.counter),
+                   tiles.step);
   tiles.body = std::move(sunk.body);
   add_note(tiles, fmt::format("columns run side by side along {}", name));
   // Beside the private arrays, a few rows of the fields should stay in the cache.

@@ -149,9 +149,11 @@ void vectorize_row(Region& region, Context& context, Dependences& dependences, S
 
 void run_vectorize_terms(Region& region, Context& context) {
   Dependences dependences(region);
+  const std::set<SymbolId> taken = counters_in_lanes(region.body);
   innermost_first(region.body, nullptr, [&](Block& block, const Scope& scope) {
     for (Stmt& stmt : block)
-      if (stmt.as<Loop>()) vectorize_row(region, context, dependences, stmt, scope);
+      if (stmt.as<Loop>() && !taken.contains(stmt.as<Loop>()->counter))
+        vectorize_row(region, context, dependences, stmt, scope);
   });
 }
 

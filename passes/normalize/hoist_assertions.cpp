@@ -24,6 +24,7 @@ class AssertionHoister {
     remove_if([&](const Expr& condition, const Scope& scope) {
       return model_.is_positional(condition) && (failures(condition, scope) - failing_).is_empty();
     });
+    if (any_fails_) region_->decline_if(*any_fails_);
   }
 
  private:
@@ -78,7 +79,7 @@ class AssertionHoister {
       any_fails = either(any_fails, each);
       failing_ = failing_ | set;
     }
-    region_->declined = any_fails;
+    any_fails_ = any_fails;
     return true;
   }
 
@@ -87,6 +88,7 @@ class AssertionHoister {
   std::set<std::pair<Expr, Scope>> done_;
   std::vector<std::pair<Set, Expr>> tested_;
   Set failing_ = Set::nothing();
+  std::optional<Expr> any_fails_;
 };
 
 }  // namespace

@@ -57,12 +57,36 @@ std::set<SymbolId> only_read_as_signed(const Region& region) {
   return result;
 }
 
+// The scalars whose definitions share nothing with what else the statements read, so that nothing
+// is gained by looking into them.
+std::set<SymbolId> loners(const Region& region) {
+  std::map<SymbolId, std::set<SymbolId>> readers;
+  const std::function<void(SymbolId, SymbolId)> add = [&](SymbolId reader, SymbolId id) {
+    if (!readers[id].insert(reader).second) return;
+    std::vector<Expr> parts = {region[id].definition.value_or(Expr())};
+    for (const Axis& axis : region[id].axes) parts.push_back(axis.extent.value_or(Expr()));
+    for (const Expr& part : parts)
+      visit(part, [&](const Expr& node) {
+        if (node->op == Op::Read) add(reader, node->symbol);
+      });
+  };
+  std::set<SymbolId> result = uses(region.body).read;
+  for (const SymbolId id : result) add(id, id);
+  for (const auto& [id, sharing] : readers)
+    if (sharing.size() > 1)
+      for (const SymbolId reader : sharing) result.erase(reader);
+  return result;
+}
+
 enum class Use : std::uint8_t { Bound, Subscript, Comparison };
 
 class Normalizer {
  public:
   explicit Normalizer(Region& region)
-      : region_(&region), model_(region), read_as_signed_(only_read_as_signed(region)) {}
+      : region_(&region),
+        model_(region),
+        read_as_signed_(only_read_as_signed(region)),
+        loners_(loners(region)) {}
 
   void run(Stmt& stmt, const Scope& scope) {
     for (Expr* expr : expressions(stmt))
@@ -75,9 +99,11 @@ class Normalizer {
     scope_ = scope;
     loop->first = bound(loop->first);
     loop->bound = bound(loop->bound);
-    loop->step = integer(*constant_value(loop->step));
+    const auto step = constant_value(loop->step);
+    if (step) loop->step = integer(*step);
     Type& type = (*region_)[loop->counter].type;
-    if (type.kind == Kind::Signed && type.bits >= 32) return;
+    // OpenMP adds the step to the bound, which the source does not.
+    if (type.kind == Kind::Signed && type.bits >= (step ? 32 : 64)) return;
     source_types_[loop->counter] = type;
     type = type.bits < 32 ? int_type() : wide_type();
     substitute(loop->body, {{loop->counter, region_->read(loop->counter)}});
@@ -128,7 +154,8 @@ class Normalizer {
   Polynomial variable(const Expr& expr) {
     const Symbol& symbol = (*region_)[expr->symbol];
     if (!model_.is_stable(expr)) return Polynomial::atom(expr);
-    if (use_ == Use::Subscript && symbol.definition && model_.is_stable(*symbol.definition)) {
+    if (use_ == Use::Subscript && symbol.definition && model_.is_stable(*symbol.definition) &&
+        !loners_.contains(expr->symbol)) {
       // Strides must be seen for the products that they are.
       Polynomial defined = value(*symbol.definition);
       if (!has_atom(defined,
@@ -256,6 +283,7 @@ class Normalizer {
   Region* region_;
   Model model_;
   std::set<SymbolId> read_as_signed_;
+  std::set<SymbolId> loners_;
 
   Scope scope_;
   Use use_ = Use::Bound;

@@ -78,7 +78,7 @@ class Privatizer {
     Expr is_last = boolean(true);
     Loop* loop = nest.as<Loop>();
     while (true) {
-      if (std::abs(*constant_value(loop->step)) != 1 ||
+      if (std::abs(constant_value(loop->step).value_or(0)) != 1 ||
           !model_.is_stable(runs_at_all(header(*loop))))
         return;
       is_last =

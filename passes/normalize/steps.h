@@ -8,6 +8,7 @@
 namespace stencilcc::passes {
 
 // In this order.
+void hoist_thread_count(ir::Region& region);
 void wrap_signed_arithmetic(ir::Region& region);
 void evaluate_index_code(ir::Region& region);
 void look_up_offsets(ir::Region& region, Context& context);
@@ -25,6 +26,9 @@ void recover_components(ir::Region& region);
 void hoist_assertions(ir::Region& region);
 void find_extents(ir::Region& region);
 void keep_what_is_read_again(ir::Region& region);
+void check_work_arrays(ir::Region& region);
+void check_time_levels(ir::Region& region);
+void settle_promises(ir::Region& region);
 // Gives an access as several, whose subscripts are positional wherever their values can be bounded.
 std::function<std::vector<ir::Access>(const ir::Access&)> case_finder(ir::Region& region,
                                                                       ir::Model& model);

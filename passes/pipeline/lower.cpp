@@ -66,32 +66,6 @@ std::set<SymbolId> protect_private_globals(Region& region, const std::set<Symbol
   return exposed;
 }
 
-// A promise covers the user's fields. It cannot make a scalar or a work array private.
-void check_promises(Region& region) {
-  Dependences dependences(region);
-  outermost_first(region.body, nullptr, [&](Block& block, const Scope& scope) {
-    for (Stmt& stmt : block) {
-      auto* loop = stmt.as<Loop>();
-      if (!loop || !loop->promised) continue;
-      std::vector<Access> shared = accesses(region, loop->body, inside(scope, stmt));
-      const auto is_exempt = [&](const Access& access) {
-        const Symbol& symbol = region[access.symbol];
-        return reduction_of(region, loop->body, access.symbol) ||
-               (symbol.is_field() && symbol.is_temporary());
-      };
-      std::vector<Access> work;
-      std::ranges::copy_if(shared, std::back_inserter(work), [&](const Access& access) {
-        return is_exempt(access) && region[access.symbol].is_field();
-      });
-      std::erase_if(shared, is_exempt);
-      if (const auto conflict = dependences.certain_conflict(*loop, scope, shared))
-        throw InputError(stmt.location,
-                         "this loop is marked 'map', but its iterations conflict: " + *conflict);
-      if (dependences.certain_conflict(*loop, scope, work)) loop->promised = false;
-    }
-  });
-}
-
 // Says why each loop that is left sequential is so.
 void explain_sequential_loops(Region& region, Context& context) {
   Dependences dependences(region);
@@ -104,14 +78,14 @@ void explain_sequential_loops(Region& region, Context& context) {
       if (stmt.as<While>() && stmt.location != Location())
         say("this loop is sequential: its iterations cannot be counted beforehand");
       const auto* loop = stmt.as<Loop>();
-      if (!loop || loop->schedule.threads || loop->schedule.simd ||
+      if (!loop || loop->schedule.threads || loop->schedule.simd || loop->schedule.in_lanes ||
           loop->schedule.spread != GpuMapping::None || !loop->schedule.kind.empty())
         continue;
       // The order within a strip, of chunks, tiles or blocks is of our own making.
       const auto is_block = [&](const Stmt& part) {
         return part.as<Loop>() && is_block_of(*part.as<Loop>(), header(*loop));
       };
-      if (!constant_value(loop->step) ||
+      if (reads_setting(region, loop->step) ||
           (constant_value(loop->step) > 1 && std::ranges::any_of(loop->body, is_block)) ||
           stmt.location == Location() || reads_setting(region, loop->bound) ||
           any(loop->bound,
@@ -157,6 +131,7 @@ void lower_for_stages(Region& region, Context& /*context*/) {
 
 void lower_to_gtir(Region& region, Context& context) {
   if (region.on_device()) check_device_support(region);
+  hoist_thread_count(region);
   wrap_signed_arithmetic(region);
   evaluate_index_code(region);
   look_up_offsets(region, context);
@@ -183,9 +158,15 @@ void lower_to_gtir(Region& region, Context& context) {
     lower_to_gtir(region, context);
     return;
   }
+  const auto is_settled = [&](const std::optional<Expr>& value) {
+    return !value || Model(region).is_stable(*value);
+  };
+  if (!is_settled(region.threads)) region.declined = boolean(true);
   check_sizes(region);  // Now, as a pass may fold a conversion away.
   keep_what_is_read_again(region);
-  check_promises(region);
+  check_work_arrays(region);
+  check_time_levels(region);
+  settle_promises(region);
   region.stage = Stage::Gtir;
 }
 

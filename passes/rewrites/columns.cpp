@@ -12,12 +12,32 @@ namespace stencilcc::passes {
 using namespace ir;
 namespace {
 
-bool holds_loop(const Stmt& stmt) { return has_loop({&stmt, 1}); }
+// Whether the statement is or holds a loop that runs alike in each column.
+bool runs_alike(const Model& model, SymbolId column, const Stmt& stmt) {
+  if (const auto* loop = stmt.as<Loop>())
+    return has_plain_header(model, *loop) && !header_mentions(*loop, column);
+  const auto* branch = stmt.as<If>();
+  const auto is_alike = [&](const Stmt& part) { return runs_alike(model, column, part); };
+  return branch && model.is_positional(branch->condition) &&
+         (std::ranges::any_of(branch->then_body, is_alike) ||
+          std::ranges::any_of(branch->else_body, is_alike));
+}
+
+// The first statement that holds a loop, and that is not moved out.
+const Stmt* first_unlike(const Model& model, SymbolId column, const Block& block) {
+  for (const Stmt& stmt : block) {
+    if (has_loop({&stmt, 1}) && !runs_alike(model, column, stmt)) return &stmt;
+    for (const Block* inner : stmt.as<If>() ? blocks(stmt) : std::vector<const Block*>())
+      if (const Stmt* found = first_unlike(model, column, *inner)) return found;
+  }
+  return nullptr;
+}
 
 class Sinker {
  public:
-  Sinker(Region& region, const Loop& column, Expr tile, Expr width)
+  Sinker(Region& region, const Model& model, const Loop& column, Expr tile, Expr width)
       : region_(&region),
+        model_(&model),
         column_(header(column)),
         tile_(std::move(tile)),
         width_(std::move(width)),
@@ -52,6 +72,10 @@ class Sinker {
   Polynomial elements_per_column = 0;
 
  private:
+  [[nodiscard]] bool holds_loop(const Stmt& stmt) const {
+    return runs_alike(*model_, column_.counter, stmt);
+  }
+
   bool is_uniform(const Declare& declare, const Expr& guard) const {
     return guard->op == Op::Literal && declare.value && !(*region_)[declare.symbol].is_field() &&
            !changed_.contains(declare.symbol) && !any(*declare.value, [&](const Expr& node) {
@@ -61,10 +85,10 @@ class Sinker {
            });
   }
 
-  static bool outlives_part(const Block& block, std::size_t n) {
+  [[nodiscard]] bool outlives_part(const Block& block, std::size_t n) const {
     const SymbolId id = block[n].as<Declare>()->symbol;
-    const auto next_loop =
-        std::find_if(block.begin() + static_cast<std::ptrdiff_t>(n), block.end(), holds_loop);
+    const auto next_loop = std::find_if(block.begin() + static_cast<std::ptrdiff_t>(n), block.end(),
+                                        [&](const Stmt& stmt) { return holds_loop(stmt); });
     return std::any_of(next_loop, block.end(), [&](const Stmt& stmt) { return touches(stmt, id); });
   }
 
@@ -124,6 +148,7 @@ class Sinker {
   }
 
   Region* region_;
+  const Model* model_;
   Header column_;
   Expr tile_;
   Expr width_;
@@ -137,12 +162,9 @@ Verdict may_sink(Dependences& dependences, const Loop& loop, const Scope& scope)
   const Region& region = dependences.region();
   const Model& model = dependences.model();
   Verdict verdict = dependences.is_parallel(loop, scope);
+  const Stmt* unlike = first_unlike(model, loop.counter, loop.body);
   visit(loop.body, [&](const Stmt& stmt) {
-    const auto* inner = stmt.as<Loop>();
-    const auto* branch = stmt.as<If>();
-    if (stmt.as<While>() || stmt.as<Swap>() ||
-        (inner && (!has_plain_header(model, *inner) || header_mentions(*inner, loop.counter))) ||
-        (branch && holds_loop(stmt) && !model.is_positional(branch->condition)))
+    if (&stmt == unlike || stmt.as<Swap>())
       verdict &= Verdict::no(
           fmt::format("line {} may run differently in each column", stmt.location.line));
     if (const auto* declare = stmt.as<Declare>(); declare && region[declare->symbol].is_field()) {
@@ -158,8 +180,8 @@ Verdict may_sink(Dependences& dependences, const Loop& loop, const Scope& scope)
   return verdict;
 }
 
-Sunk sink(Region& region, Loop columns, const Expr& tile, const Expr& width) {
-  Sinker sinker(region, columns, tile, width);
+Sunk sink(Region& region, const Model& model, Loop columns, const Expr& tile, const Expr& width) {
+  Sinker sinker(region, model, columns, tile, width);
   Block body = sinker.sink(std::move(columns.body), boolean(true));
   return {std::move(body), sinker.elements_per_column};
 }

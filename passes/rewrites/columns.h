@@ -5,7 +5,8 @@
 
 namespace stencilcc::passes {
 
-// The loop must be parallel, and its inner loops must run alike in each column.
+// The loop must be parallel, and the loops directly in it must run alike in each column. Deeper
+// ones that do not stay within their column.
 ir::Verdict may_sink(ir::Dependences& dependences, const ir::Loop& loop, const ir::Scope& scope);
 
 struct Sunk {
@@ -14,6 +15,7 @@ struct Sunk {
 };
 
 // `columns` has step 1, and at most `width` iterations from `tile` on.
-Sunk sink(ir::Region& region, ir::Loop columns, const ir::Expr& tile, const ir::Expr& width);
+Sunk sink(ir::Region& region, const ir::Model& model, ir::Loop columns, const ir::Expr& tile,
+          const ir::Expr& width);
 
 }  // namespace stencilcc::passes

@@ -21,7 +21,8 @@ const Loop* only_inner_loop(const Loop& loop) {
 
 bool has_plain_header(const Model& model, const Loop& loop) {
   return model.is_positional(loop.first) && model.is_positional(loop.bound) &&
-         constant_value(loop.step) && !loop.schedule.threads && !loop.schedule.simd;
+         constant_value(loop.step) && !loop.schedule.threads && !loop.schedule.simd &&
+         !loop.schedule.in_lanes;
 }
 
 Verdict has_free_header(const Model& model, const Loop& loop) {
@@ -137,6 +138,14 @@ Expr element_at(const Expr& element, SymbolId counter, const Expr& value) {
   Block holder = {{Assert{element}}};
   substitute_counters(holder, {{counter, value}});
   return holder[0].as<Assert>()->condition;
+}
+
+std::set<SymbolId> counters_in_lanes(const Block& block) {
+  std::set<SymbolId> all;
+  visit(block, [&](const Stmt& stmt) {
+    if (stmt.as<Loop>() && stmt.as<Loop>()->schedule.in_lanes) all.merge(declared({&stmt, 1}));
+  });
+  return all;
 }
 
 std::optional<Expr> upper_bound(Model& model, const Scope& scope, const Expr& value) {

@@ -57,6 +57,9 @@ using LoopAction = std::function<bool(ir::Stmt&, const ir::Scope&, const std::ve
 void for_each_loop(ir::Dependences& dependences, ir::Block& block, const ir::Scope& scope,
                    const std::vector<ir::Header>& team, const LoopAction& action);
 
+// The counters of the loops that run in lanes, and of all loops within them.
+std::set<ir::SymbolId> counters_in_lanes(const ir::Block& block);
+
 // The largest value that a wide expression takes in the scope, in stable terms.
 std::optional<ir::Expr> upper_bound(ir::Model& model, const ir::Scope& scope,
                                     const ir::Expr& value);

@@ -38,7 +38,7 @@ Reductions find_reductions(Dependences& dependences, const Loop& loop, const Sco
       if (access.symbol != scalar) result.verdict &= dependences.separate(scalar, access.symbol);
   // A promise covers the fields.
   std::erase_if(rest, [&](const Access& access) {
-    return result.found.contains(access.symbol) || (loop.promised && !access.index.empty());
+    return result.found.contains(access.symbol) || is_promised(dependences.region(), loop, access);
   });
   result.verdict &=
       dependences.no_conflict(rest, rest, scope, {{header(loop), header(loop), Order::Is::Later}});

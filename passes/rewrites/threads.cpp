@@ -45,6 +45,47 @@ std::optional<Header> parts_of(const Stmt& stmt) {
   return Header{start->symbol, integer(0), pieces->condition->operands[1], integer(1)};
 }
 
+// Which of a split loop's parts is the longest may depend on the call.
+void add_sibling(NestWork& work, const NestWork& other) {
+  work.each += other.each;
+  const auto is_clipped = [](const Expr& node) {
+    return node->op == Op::Min || node->op == Op::Max;
+  };
+  for (std::size_t n = 0; n < work.trips.size(); ++n) {
+    Expr& trips = work.trips[n];
+    if (trips != other.trips[n] && any(trips, is_clipped))
+      trips =
+          any(other.trips[n], is_clipped) ? binary(Op::Max, trips, other.trips[n]) : other.trips[n];
+  }
+}
+
+// Whether iterations may differ much in their work, as loops inside run for as long as the data or
+// the position says.
+bool is_uneven(const Model& model, const Stmt& nest, int collapse) {
+  std::vector<SymbolId> shared;
+  const Loop* loop = nest.as<Loop>();
+  for (shared.push_back(loop->counter); std::cmp_less(shared.size(), collapse);
+       shared.push_back(loop->counter))
+    loop = only_inner_loop(*loop);
+  bool found = false;
+  visit(loop->body, [&](const Stmt& stmt) {
+    const auto* branch = stmt.as<If>();
+    const auto* inner = stmt.as<Loop>();
+    const auto reads_element = [](const Expr& node) {
+      return node->op == Op::Read && !node->operands.empty();
+    };
+    found = found || (stmt.as<While>() && !parts_of(stmt)) ||
+            (branch && has_loop({&stmt, 1}) && any(branch->condition, reads_element));
+    if (!inner || !constant_value(nest.as<Loop>()->step)) return;
+    const Polynomial length = Polynomial(inner->bound) - Polynomial(inner->first);
+    found = found || any(length.expr(), reads_element) ||
+            (model.is_positional(length.expr()) && std::ranges::any_of(shared, [&](SymbolId id) {
+               return length.coefficient(id).value_or(0) != 0;
+             }));
+  });
+  return found;
+}
+
 // The deepest nest's trip counts, with the cost of everything that is as deep.
 NestWork estimate(Model& model, const Stmt& nest, const Stmt& stmt, const Scope& scope,
                   std::set<SymbolId> tiles) {
@@ -62,7 +103,7 @@ NestWork estimate(Model& model, const Stmt& nest, const Stmt& stmt, const Scope&
       if (part.trips.size() > work.trips.size())
         work = part;
       else if (part.trips.size() == work.trips.size())
-        work.each += part.each;
+        add_sibling(work, part);
     }
   }
   if (inner.empty()) work.each = cost(Block{stmt});
@@ -112,6 +153,14 @@ void share_among_threads(Region& region, Model& model, Stmt& stmt, const Scope& 
   loop.schedule.threads = true;
   loop.schedule.collapse = collapse;
   loop.schedule.worthwhile = is_worthwhile(model, stmt, scope);
+  if (is_uneven(model, stmt, collapse)) {
+    Expr count = trip_count(header(loop));
+    for (const Loop* inner = &loop; --collapse > 0;) {
+      inner = only_inner_loop(*inner);
+      count = binary(Op::Multiply, count, trip_count(header(*inner)));
+    }
+    loop.schedule.chunk = call(Intrinsic::ChunkSize, wide_type(), {count});
+  }
   // Even a team of one costs more than a short row does, and here it would for every row.
   if (has_loop(loop.body) || std::ranges::none_of(levels(scope), &Enclosing::repeats)) return;
   const Expr large = *std::exchange(loop.schedule.worthwhile, std::nullopt);

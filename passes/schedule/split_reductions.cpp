@@ -102,8 +102,8 @@ class ReductionSplitter {
   void run(Block& block, const Scope& scope) {
     for (std::size_t n = block.size(); n-- > 0;) {
       const auto* loop = block[n].as<Loop>();
-      if (loop &&
-          (loop->schedule.threads || (!is_short(*loop) && dependences_.is_parallel(*loop, scope))))
+      if (loop && (loop->schedule.threads || loop->schedule.in_lanes ||
+                   (!is_short(*loop) && dependences_.is_parallel(*loop, scope))))
         continue;
       if (loop && split(block, n, scope)) continue;
       const auto inner = blocks(block[n]);

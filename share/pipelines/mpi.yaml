@@ -40,6 +40,7 @@ oir:
   # Schedule.
   - SplitReductions
   - Parallelize
+  - VectorizeLanes
   - VectorizeTerms
   - Vectorize
   - ShareLoads

@@ -32,6 +32,7 @@ static inline void* stencil_part(stencil_space space_) {
 #include "tiles.h"
 #include "time_tiles.h"
 #include "lines.h"
+#include "exit.h"
 #include "vector_math.h"
 // clang-format on
 

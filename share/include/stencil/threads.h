@@ -9,6 +9,7 @@
 
 #ifdef _OPENMP
 extern int stencil_max_threads(void) STENCILCC_SYMBOL("omp_get_max_threads");
+extern void stencil_set_max_threads(int) STENCILCC_SYMBOL("omp_set_num_threads");
 extern int stencil_thread(void) STENCILCC_SYMBOL("omp_get_thread_num");
 extern int stencil_team_size(void) STENCILCC_SYMBOL("omp_get_num_threads");
 extern int stencil_active_levels(void) STENCILCC_SYMBOL("omp_get_active_level");
@@ -74,6 +75,13 @@ static inline int stencil_threads(void) {
 #else
 static inline int stencil_threads(void) { return 1; }
 #endif
+
+// What the source's own call would have set, if the count is positive.
+static inline void stencil_set_threads(int count_) {
+#ifdef _OPENMP
+  if (count_ > 0) stencil_set_max_threads(count_);
+#endif
+}
 
 // Within a team
 

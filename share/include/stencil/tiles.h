@@ -15,6 +15,11 @@ static inline int stencil_worth_threads(long points_, long operations_) {
 // A whole call with so few takes some microseconds, of which even a team of one would add a tenth.
 static inline int stencil_is_small(double operations_) { return operations_ < STENCIL_MIN_WORK; }
 
+// Of a loop whose iterations differ in their work, so that the threads end at about the same time.
+static inline long stencil_chunk_size(long iterations_) {
+  return stencil_max(iterations_ / 32 / stencil_threads(), 1);
+}
+
 // Caches
 
 extern void* stencil_fopen(const char*, const char*) STENCILCC_SYMBOL("fopen");

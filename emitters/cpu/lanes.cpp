@@ -1,0 +1,172 @@
+#include "emitters/cpu/lanes.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "emitters/common/statements.h"
+#include "emitters/cpu/lane_values.h"
+#include "ir/analysis/cost.h"
+#include "ir/simplify.h"
+#include "ir/walk.h"
+
+namespace stencilcc::emitters {
+
+using namespace ir;
+
+namespace {
+
+class LanePrinter : public StatementPrinter {
+ public:
+  LanePrinter(const Region& region, const Dialect& dialect, Names& names,
+              const std::map<SymbolId, std::string>& spaces, const Loop& loop)
+      : StatementPrinter(region, dialect, names),
+        spaces_(&spaces),
+        lanes_(region, loop),
+        values_(region, lanes_, print_, names) {}
+
+  // The first lane is counted in a wide type, which the step past the end cannot overflow.
+  std::string run(const Loop& loop) {
+    const Symbol& counter = (*region_)[loop.counter];
+    const std::string first = names_->fresh(counter.name + "_first");
+    mask_ = names_->fresh("active");
+    const std::string head = fmt::format(
+        "for (long {0} = {1}; {0} < {2}; {0} += STENCIL_WIDTH) {{\nconst {3} {4} = {0};\n"
+        "const stencil_mask {5} = stencil_lanes_before({0}, {2});\n",
+        first, print_.value(loop.first),
+        fmt::format(
+            fmt::runtime(info(loop.bound->op).precedence <= info(Op::Less).precedence ? "({})"
+                                                                                      : "{}"),
+            print_.value(loop.bound)),
+        print_.type(counter.type), names_->declare(*region_, loop.counter), mask_);
+    return head + block(loop.body) + "}\n";
+  }
+
+ private:
+  std::string statement(const Stmt& stmt) override {
+    if (const auto* declare = stmt.as<Declare>()) return print(*declare, stmt);
+    if (const auto* assign = stmt.as<Assign>()) return print(*assign, stmt);
+    const auto varies = [&](const Expr* expr) { return lanes_.varies(*expr); };
+    if (std::ranges::none_of(expressions(stmt), varies)) return StatementPrinter::statement(stmt);
+    if (const auto* branch = stmt.as<If>()) return print(*branch);
+    if (const auto* loop = stmt.as<While>()) return repeated(loop->condition, loop->body, "");
+    return print(*stmt.as<Loop>());
+  }
+
+  [[nodiscard]] bool may_follow_else(const If& branch) const override {
+    return !lanes_.varies(branch.condition);
+  }
+
+  [[nodiscard]] std::string type_of(SymbolId id) const {
+    const Type& type = (*region_)[id].type;
+    return lanes_.is_vector(id) ? "stencil_" + LaneValues::plural(type) : print_.type(type);
+  }
+
+  std::string print(const Declare& declare, const Stmt& stmt) {
+    const SymbolId id = declare.symbol;
+    const Symbol& symbol = (*region_)[id];
+    declared_under_[id] = mask_;
+    if (symbol.is_field() && symbol.storage != Storage::Stack)
+      return fmt::format("{0}* {1} = ({0}*)stencil_part({2});\n", type_of(id),
+                         names_->declare(*region_, id), spaces_->at(id));
+    if (!lanes_.is_vector(id)) return StatementPrinter::statement(stmt);
+    if (symbol.is_field())
+      return fmt::format("{} {}[{}];\n", type_of(id), names_->declare(*region_, id),
+                         constant_value(*symbol.size).value());
+    const std::string value = declare.value ? values_.vector(*declare.value, mask_) : "{0}";
+    const std::string before = values_.take_statements();
+    return fmt::format("{}{}{} {} = {};\n", before, is_variable(id) ? "" : "const ", type_of(id),
+                       names_->declare(*region_, id), value);
+  }
+
+  std::string print(const Assign& assign, const Stmt& stmt) {
+    const Expr& target = assign.target;
+    const auto own = declared_under_.find(region_->owner(target->symbol));
+    if (own != declared_under_.end() && !lanes_.is_vector(target->symbol))
+      return StatementPrinter::statement(stmt);
+    if (!lanes_.varies(target) || !lanes_.is_vector_operation(target))
+      return values_.each_lane(assign, mask_);
+    const std::string value = values_.vector(assign.value, mask_);
+    const std::string before = values_.take_statements();
+    if (own == declared_under_.end())
+      return fmt::format("{}{}, {}, {});\n", before, values_.access("store", target), mask_, value);
+    if (own->second == mask_)
+      return fmt::format("{}{} = {};\n", before, print_.value(target), value);
+    return fmt::format("{0}{1} = stencil_select_{2}({3}, {4}, {1});\n", before,
+                       print_.value(target), LaneValues::plural(target->type), mask_, value);
+  }
+
+  std::string under(const std::string& mask, const Block& body) {
+    const std::string outer = std::exchange(mask_, mask);
+    std::string text = block(body);
+    mask_ = outer;
+    return text;
+  }
+
+  // A few operations cost less than a test of the mask that is hard to predict.
+  std::string if_any(const std::string& mask, const Block& body) {
+    constexpr std::int64_t few = 8;
+    const auto is_idle_safe = [&](const Stmt& stmt) {
+      return (stmt.as<Assign>() || stmt.as<Declare>()) &&
+             std::ranges::all_of(expressions(stmt),
+                                 [&](const Expr* expr) { return values_.is_idle_safe(*expr); });
+    };
+    const bool needs_test = cost(body) > few || !std::ranges::all_of(body, is_idle_safe);
+    return fmt::format("{}{{\n{}}}\n", needs_test ? "if (stencil_any(" + mask + ")) " : "",
+                       under(mask, body));
+  }
+
+  std::string print(const If& branch) {
+    const std::string test = values_.narrowed(branch.condition, mask_);
+    const std::string taken = names_->fresh("taken");
+    std::string text =
+        fmt::format("{}const stencil_mask {} = {};\n", values_.take_statements(), taken, test);
+    if (!branch.then_body.empty()) text += if_any(taken, branch.then_body);
+    if (branch.else_body.empty()) return text;
+    const std::string others = names_->fresh("others");
+    text += fmt::format("const stencil_mask {} = {} & ~{};\n", others, mask_, taken);
+    return text + if_any(others, branch.else_body);
+  }
+
+  // It goes on while any lane does.
+  std::string repeated(const Expr& condition, const Block& body, const std::string& advance) {
+    const std::string going = names_->fresh("going");
+    const std::string test = values_.narrowed(condition, going);
+    const std::string before = values_.take_statements();
+    return fmt::format(
+        "for (stencil_mask {0} = {1};;{2}) {{\n{3}{0} = {4};\nif (!stencil_any({0})) "
+        "break;\n{5}}}\n",
+        going, mask_, advance, before, test, under(going, body));
+  }
+
+  std::string print(const Loop& loop) {
+    const Expr counter = region_->read(loop.counter);
+    const Expr start = convert(loop.first, counter->type);
+    const std::string first =
+        lanes_.is_vector(loop.counter) ? values_.vector(start, mask_) : print_.assigned(start);
+    const std::string before = values_.take_statements();
+    const std::string name = names_->declare(*region_, loop.counter);
+    const Expr goes_on = runs_at_all({loop.counter, counter, loop.bound, loop.step});
+    return fmt::format("{}{} {} = {};\n", before, type_of(loop.counter), name, first) +
+           repeated(goes_on, loop.body, fmt::format("{} += {}", name, *constant_value(loop.step)));
+  }
+
+  const std::map<SymbolId, std::string>* spaces_;
+  Lanes lanes_;
+  LaneValues values_;
+  std::string mask_;
+  std::map<SymbolId, std::string> declared_under_;
+};
+
+}  // namespace
+
+std::string print_lanes(const Region& region, const Dialect& dialect, Names& names,
+                        const std::map<SymbolId, std::string>& spaces, const Stmt& loop) {
+  names.open_scope();
+  std::string text =
+      LanePrinter(region, dialect, names, spaces, *loop.as<Loop>()).run(*loop.as<Loop>());
+  names.close_scope();
+  return text;
+}
+
+}  // namespace stencilcc::emitters

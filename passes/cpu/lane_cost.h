@@ -1,0 +1,20 @@
+// What a loop costs for each iteration, in the units of ir/analysis/cost.h, with and without lanes.
+#pragma once
+
+#include "ir/analysis/dependence.h"
+
+namespace stencilcc::passes {
+
+// The iterations of a loop, or a guess.
+double typical_trips(const ir::Loop& loop);
+inline constexpr double typical_rounds = 4;  // Of a While.
+
+// Of the statement's own expressions.
+double scalar_cost(const ir::Stmt& stmt);
+
+// Whether the block makes a call that keeps a compiler from vectorising it.
+bool has_scalar_call(const ir::Region& region, const ir::Block& block);
+
+double cost_in_lanes(const ir::Region& region, const ir::Loop& loop);
+
+}  // namespace stencilcc::passes
