@@ -8,9 +8,9 @@
 #include <utility>
 
 #include "cli/bindings.h"
-#include "cli/lost_threads.h"
 #include "cli/messages.h"
 #include "cli/printing.h"
+#include "cli/shortfalls.h"
 #include "emitters/common/definitions.h"
 #include "passes/boundary/verification.h"
 #include "passes/catalog/hints.h"
@@ -61,7 +61,15 @@ Translation translate(frontend::Source source, const passes::Pipeline& pipeline,
   const bool scheduled =
       !pipeline.oir.empty() && options.emit.value_or(ir::Stage::Oir) == ir::Stage::Oir;
   std::set<std::string> warned;
-  const std::vector<ir::Site> unlowered = source.sites;
+  const auto warn = [&](const Warnings& warnings) {
+    for (const auto& [location, text] : warnings)
+      if (const std::string line = message(options.file, location, "warning", text);
+          warned.insert(line).second)
+        messages << line;
+  };
+  warn(idle_clauses(source.sites));
+  std::vector<ir::Site> unlowered = source.sites;
+  std::set<std::pair<std::size_t, bool>> kept;  // Sites that stay as written.
   for (ir::Site& site : source.sites) {
     for (ir::Instance& instance : site.instances) {
       instance.region = std::move(unit->region);
@@ -76,10 +84,10 @@ Translation translate(frontend::Source source, const passes::Pipeline& pipeline,
         const std::string line = message(options.file, remark.location, "warning", remark.text);
         if (warned.insert(line).second) messages << line;
       }
-      for (const auto& [location, text] : lost_threads(instance, remarks)) {
-        const std::string line = message(options.file, location, "warning", text);
-        if (scheduled && warned.insert(line).second) messages << line;
-      }
+      if (!scheduled) continue;
+      const Shortfalls threads = missing_threads(instance, remarks);
+      warn(threads.warnings);
+      if (threads.is_better_as_written) kept.emplace(site.begin, site.is_inner);
     }
   }
   if (options.explains())
@@ -89,6 +97,9 @@ Translation translate(frontend::Source source, const passes::Pipeline& pipeline,
     result.text = stage_text(source, mark, options);
     return result;
   }
+  for (auto* sites : {&source.sites, &unlowered})
+    std::erase_if(*sites,
+                  [&](const ir::Site& site) { return kept.contains({site.begin, site.is_inner}); });
   std::tie(result.text, result.caller) = print_files(source, unlowered, options);
   return result;
 }

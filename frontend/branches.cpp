@@ -120,7 +120,7 @@ ir::Block Builder::branch(const clang::Stmt* source, const Expr& taken, bool may
     if (!may_be_optional || terms.empty() || refusal.message == Message::Limit) throw;
     frames_.back().loops.resize(loops);
     optional_.erase(optional_.begin() + std::ptrdiff_t(others), optional_.end());
-    optional_.push_back({std::move(terms), refusal});
+    optional_.push_back({std::move(terms), refusal, unit_.extent(source)});
     return {};
   }
 }
@@ -157,11 +157,20 @@ void Builder::decline_optional_statements() {
             std::ranges::any_of(
                 stored, [&](SymbolId id) { return ir::may_overlap(region_, id, node->symbol); }));
   };
-  for (const auto& [terms, refusal] : optional_) {
+  const ir::Uses used = ir::uses(region_.body);
+  // One that sets what the nests use is part of the work.
+  const auto prepares = [&](Extent extent) {
+    return std::ranges::any_of(origins_, [&](const auto& entry) {
+      return used.contains(entry.first) && entry.second.variable &&
+             entry.second.variable->getType()->isPointerType() &&
+             usage_.changes_in(entry.second.variable, extent);
+    });
+  };
+  for (const auto& [terms, refusal, extent] : optional_) {
     Expr is_on = ir::boolean(true);
     for (const Expr& term : terms)
       if (!ir::any(term, changes)) is_on = ir::both(is_on, term);
-    if (is_on == ir::boolean(true)) throw Refusal(refusal);
+    if (is_on == ir::boolean(true) || prepares(extent)) throw Refusal(refusal);
     region_.decline_if(is_on);
   }
 }

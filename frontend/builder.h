@@ -54,9 +54,10 @@ class Builder {
   [[nodiscard]] const ir::SourceFacts& facts() const { return facts_; }
   // Statements that the spellings need, and the places before the site where they must stand.
   [[nodiscard]] const auto& insertions() const { return insertions_; }
-  [[nodiscard]] const std::set<ir::Location>& threaded() const { return threaded_; }
+  [[nodiscard]] const auto& threaded() const { return threaded_; }
   // How many branches were left out, as the region declines if they may be taken.
   [[nodiscard]] std::size_t optional_statements() const { return optional_.size(); }
+  [[nodiscard]] const Refusal& first_optional() const { return optional_.front().refusal; }
 
  private:
   using Expr = ir::Expr;
@@ -84,6 +85,7 @@ class Builder {
   struct Optional {
     std::vector<Expr> terms;
     Refusal refusal;
+    Extent extent;
   };
 
   struct Binding {
@@ -348,9 +350,9 @@ class Builder {
   std::set<const clang::Stmt*>
       directed_;  // The loops whose iterations OpenMP takes as independent.
   std::set<const clang::VarDecl*> private_;  // The variables that its threads have copies of.
-  bool may_be_alone_ = false;        // A clause of a directive around this takes its promise back.
-  int exclusions_ = 0;               // `atomic` and `critical` statements so far.
-  std::set<ir::Location> threaded_;  // Of the user's `omp for` and `omp parallel for`.
+  bool may_be_alone_ = false;  // A clause of a directive around this takes its promise back.
+  int exclusions_ = 0;         // `atomic` and `critical` statements so far.
+  std::map<ir::Location, bool> threaded_;        // Of the user's `omp for` and `omp parallel for`.
   std::set<const clang::FunctionDecl*> impure_;  // Those that change what their arguments read.
   std::map<const void*, ir::Type> types_;
 

@@ -256,7 +256,7 @@ ir::Expr Builder::extent_of(const clang::ArrayType* array, const std::string& sp
     if (const auto size = invariant(varying->getSizeExpr())) return *size;
   const SymbolId id =
       external({.through = origin.through},
-               {.name = origin.name + "_extent",
+               {.name = fmt::format("{}_extent{}", origin.name, std::ranges::count(spelling, '[')),
                 .type = ir::wide_type(),
                 .spelling = fmt::format("((long)(sizeof {0} / sizeof {0}[0]))", spelling)});
   stable_.insert(id);

@@ -139,13 +139,15 @@ void Builder::directive(const clang::OMPExecutableDirective* source) {
   const llvm::SaveAndRestore serial(may_be_alone_, may_be_alone_ || !promises_independence(source));
   if (isa<OMPLoopDirective>(source) && unit_.for_host && !may_be_alone_)
     for (const ForStmt* loop : shared_loops(source)) directed_.insert(loop);
-  if (isa<OMPLoopDirective>(source) && !isa<OMPSimdDirective>(source)) threaded_.insert(location_);
+  const int exclusions = exclusions_;
   const llvm::SaveAndRestore team(team_depth_, team_depth_ + (starts_team ? 1 : 0));
   const std::size_t first = block_->size();
   scoped([&] {
     for (const auto& [decl, has_value] : private_globals) copy_private_global(decl, has_value);
     for (const clang::Stmt* part : parts_of(source)) statement(part);
   });
+  if (isa<OMPLoopDirective>(source) && !isa<OMPSimdDirective>(source))
+    threaded_[location_] = exclusions_ == exclusions;
   // Other threads, or other callers, may update the same memory meanwhile.
   if (isa<OMPAtomicDirective, OMPCriticalDirective>(source) && !unit_.for_device) {
     const ir::Block guarded(block_->begin() + std::ptrdiff_t(first), block_->end());

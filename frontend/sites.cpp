@@ -391,6 +391,9 @@ class SiteFinder {
           !kernel_.pragma->scratch.empty())
         step.has_work = true;
       step.body_end = body.size();
+      // The nests may all be in a branch that was left out.
+      if (steps.empty() && !step.has_work && builder.optional_statements() > 0)
+        throw Refusal(builder.first_optional());
       if (steps.empty() && !step.has_work && !declares_array(statements.front())) return {};
     }
     for (std::size_t n = 1; n < steps.size(); ++n)

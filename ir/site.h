@@ -53,7 +53,9 @@ struct Instance {
   // instantiation: `stencil_same<Real, double> && N == 3`.
   std::string condition;
   Region region;
-  std::set<Location> threaded;  // The loops that the user had shared among threads with OpenMP.
+  // The loops that the user had shared among threads with OpenMP, and whether each does without
+  // `atomic` and `critical`.
+  std::map<Location, bool> threaded;
   SourceFacts facts;
   std::optional<Region> replaced;  // The source's own, if `region` came from IR text.
 

@@ -1,11 +1,13 @@
 """What translated code does at run time: --verify and the environment variables."""
 
+import os
 import platform
 import re
 import signal
 
 import pytest
 
+from support import math_tables
 from support.toolchain import CLANG, GCC, ROOT, STENCILCC, TEST_ENVIRONMENT, cflags, run
 
 PROGRAMS = ROOT / "tests/runtime"
@@ -229,3 +231,41 @@ def test_tiles_in_time_visit_each_point_once_and_in_order(tmp_path):
     assert start(program, OMP_NUM_THREADS="1").stdout == "0 faults; none cuts both axes\n"
     for threads in ("12", "61"):
         assert start(program, OMP_NUM_THREADS=threads).stdout == "0 faults; some cut both axes\n"
+
+
+@pytest.mark.parametrize("places", [("7", "399990"), ("399990", "7"), ("300001", "300000")])
+def test_a_check_ends_the_program_as_its_source_does(places, tmp_path):
+    def ending(program):
+        result = start(program, *places, check=False, OMP_NUM_THREADS="3")
+        return result.returncode, result.stdout, result.stderr
+
+    code = translate("exits.c")
+    assert "omp parallel" in code
+    source = ending(GCC.build_source(PROGRAMS / "exits.c", into=tmp_path / "source"))
+    assert source[0] == (3 if int(places[0]) < int(places[1]) else 4)
+    assert ending(build(tmp_path, "exits.c", code, STRICT)) == source
+
+
+@pytest.mark.parametrize("compiler", [GCC, CLANG], ids=lambda compiler: compiler.c)
+def test_vector_functions_have_the_bits_of_the_library(compiler, tmp_path):
+    """MATH_TESTS=all takes a billion inputs and every float."""
+    is_full = os.environ.get("MATH_TESTS") == "all" and compiler is GCC
+    code = (PROGRAMS / "lane_math.c").read_text()
+    flags = ("-O2", "-march=native", "-frounding-math")
+    program = build(tmp_path, "lane_math.c", code, *flags, compiler=compiler)
+    sizes = ("1000000000", "1") if is_full else ("1000000", "4001")
+    assert run(program, *sizes, timeout=3600).stdout.startswith("0 differ")
+
+
+def test_another_library_gets_scalar_calls(tmp_path):
+    other = """
+        double __real_exp(double);
+        double __wrap_exp(double x) { return __real_exp(x) * (x > 3.9 ? 1 + 0x1p-52 : 1); }
+    """
+    code = (PROGRAMS / "lane_math.c").read_text() + other
+    program = build(tmp_path, "lane_math.c", code, "-O2", "-march=native", "-Wl,--wrap=exp")
+    assert start(program, "100000", "40001").stdout == "0 differ, 0% in vectors\n"
+
+
+def test_the_tables_of_the_vector_functions_are_current():
+    assert (ROOT / "share/include/stencil/math_tables.h").read_text() == math_tables.header()

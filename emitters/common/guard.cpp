@@ -160,7 +160,11 @@ std::string print_guard(const Kernel& kernel, const ExpressionPrinter& print,
         fmt::format("STENCIL_DISTINCT({}, {});", region[swapped].address, region[other].address));
   if (!kernel.guard.held.empty())
     after.push_back(fmt::format("stencil_keep_clear(&entry, {});", held));
-  if (region.small)
+  // A team's threads may come here for each row, so they are spared the guard too.
+  if (region.small && region.in_team)
+    before.insert(before.begin(),
+                  fmt::format("if (stencil_skips({})) return 0;", print.condition(*region.small)));
+  else if (region.small)
     after.push_back(fmt::format("stencil_skip_if(&entry, {});", print.condition(*region.small)));
   const auto line = [](const std::vector<std::string>& statements) {
     return statements.empty() ? ""

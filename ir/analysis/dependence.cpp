@@ -25,6 +25,7 @@ struct Line {
 struct Probe {
   const Access* access;
   std::vector<Line> lines;
+  mutable std::optional<Set> points;  // Worked out when first needed.
 };
 
 // The accesses to each symbol, without repeats. `side` picks Order::first or Order::second.
@@ -77,6 +78,10 @@ bool distance_is_ruled_out(const Probe& a, const Probe& b, const std::vector<Ord
       const Order& order = orders[one.order];
       const std::int64_t ahead =
           (one.offset - other.offset) / one.slope * (runs_backward(order.first.step) ? -1 : 1);
+      if (order.first.counter == order.second.counter &&
+          ahead % constant_value(order.first.step).value_or(1) != 0 &&
+          constant_value(order.first.first))
+        return true;
       using enum Order::Is;
       if (order.is != (ahead == 0 ? Same : ahead > 0 ? Later : Earlier)) return true;
     }
@@ -189,8 +194,11 @@ bool Dependences::bounded(SymbolId id) {
 bool Dependences::is_checkable(SymbolId id, const std::vector<Access>& accesses) {
   if (bounded(id)) return true;
   const Region& all = region();
-  return all.platform == Platform::Host && !all.distribution && all[id].path.empty() &&
-         swap_group(all, id).size() == 1 &&
+  const auto is_plain = [&](const Access& access) {
+    return access.symbol != id || has_known_index(model_, access);
+  };
+  return all.platform == Platform::Host && std::ranges::all_of(accesses, is_plain) &&
+         !all.distribution && all[id].path.empty() && swap_group(all, id).size() == 1 &&
          std::ranges::all_of(accesses, [&](const Access& access) {
            return access.symbol != id || is_in_known_boxes(model_, access);
          });
@@ -219,7 +227,7 @@ Verdict Dependences::separate_from_all(SymbolId id) {
   Verdict verdict;
   if (region()[id].sharing == Sharing::None) return verdict;
   for (const SymbolId other : region().ids())
-    if (other != id && region()[other].role == Role::External &&
+    if (region().owner(other) != region().owner(id) && region()[other].role == Role::External &&
         (!region()[other].is_field() || region().extents.contains(other)))
       verdict &= separate(id, other);
   return verdict;
@@ -279,19 +287,28 @@ Verdict Dependences::no_conflict(const std::vector<Access>& first,
   const auto firsts = probes(model_, first, orders, &Order::first, is_fixed);
   const auto seconds = probes(model_, second, orders, &Order::second, is_fixed);
   std::optional<Set> in_order;
+  // As u[next] and u[now] may, which spares isl a question for each of a stencil's points.
+  std::map<std::pair<Expr, Expr>, bool> levels_differ;
+  const auto differ_in_level = [&](const Access& a, const Access& b) {
+    if (a.index.size() < 2 || b.index.empty() || a.index[0] == b.index[0] ||
+        !model_.is_stable(a.index[0]) || !model_.is_stable(b.index[0]))
+      return false;
+    const auto [known, is_new] = levels_differ.try_emplace({a.index[0], b.index[0]});
+    if (is_new) known->second = model_.proves(shared, binary(Op::NotEqual, a.index[0], b.index[0]));
+    return known->second;
+  };
 
   Verdict verdict;
   for (const auto& [a, a_probes] : firsts) {
     for (const auto& [b, b_probes] : seconds) {
       if (!may_overlap(region(), a, b)) continue;
       bool writes = false;
-      std::vector<std::pair<const Access*, const Access*>> open;
+      std::vector<std::pair<const Probe*, const Probe*>> open;
       for (const Probe& one : a_probes) {
         for (const Probe& other : b_probes) {
           if (!one.access->write && !other.access->write) continue;
           writes = true;
-          if (!distance_is_ruled_out(one, other, orders))
-            open.emplace_back(one.access, other.access);
+          if (!distance_is_ruled_out(one, other, orders)) open.emplace_back(&one, &other);
         }
       }
       if (!writes) continue;
@@ -299,14 +316,19 @@ Verdict Dependences::no_conflict(const std::vector<Access>& first,
       const bool alike = region()[a].type == region()[b].type &&
                          region()[a].axes.size() == region()[b].axes.size() &&
                          are_same_member(region()[a], region()[b]);
-      const auto meeting = std::ranges::find_if(open, [&](const auto& pair) {
+      const auto meeting = std::ranges::find_if(open, [&](const auto& probed) {
+        const auto& [one, other] = probed;
+        const std::pair pair(one->access, other->access);
         if (a != b && (!alike || pair.first->index != pair.second->index)) return true;
         // Even a swap that only one iteration makes is kept in order: a worker's would be its own.
         if (is_swap(region(), *pair.first) && is_swap(region(), *pair.second)) return true;
-        if (differ_in_a_constant(*pair.first, *pair.second)) return false;
+        if (differ_in_a_constant(*pair.first, *pair.second) ||
+            differ_in_level(*pair.first, *pair.second))
+          return false;
         if (!in_order) in_order = ordered(orders);
-        return !(touched(model_, *pair.first) & *in_order & touched_by_other(*pair.second, shared))
-                    .is_empty();
+        if (!one->points) one->points = touched(model_, *pair.first) & *in_order;
+        if (!other->points) other->points = touched_by_other(*pair.second, shared);
+        return !(*one->points & *other->points).is_empty();
       });
       if (a != b) {
         const auto separation =
@@ -319,7 +341,8 @@ Verdict Dependences::no_conflict(const std::vector<Access>& first,
         else
           verdict.assumptions.require(a, b, separation);
       } else if (meeting != open.end())
-        return Verdict::no(conflict_text(region(), *meeting->first, *meeting->second));
+        return Verdict::no(
+            conflict_text(region(), *meeting->first->access, *meeting->second->access));
       else
         verdict &= distinct_elements(a);
       if (!verdict) return verdict;

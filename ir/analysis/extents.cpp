@@ -8,6 +8,7 @@
 #include "ir/analysis/margins.h"
 #include "ir/analysis/tables.h"
 #include "ir/path.h"
+#include "ir/simplify.h"
 #include "ir/walk.h"
 
 namespace stencilcc::ir {
@@ -52,6 +53,44 @@ std::optional<Box> hull(const Box& a, const Box& b) {
   return result;
 }
 
+// The box of an affine access in rectangular loops under fixed conditions, without asking isl.
+std::optional<Box> corner_box(const Model& model, const Scope& scope,
+                              const std::vector<Polynomial>& index) {
+  Box box{boolean(true), {}};
+  std::vector<std::pair<Polynomial, Polynomial>> ends;
+  for (const Polynomial& position : index) ends.emplace_back(position, position);
+  for (const Enclosing* level : levels(scope)) {
+    const std::optional<Header>& loop = level->loop;
+    const auto holds = loop ? runs_at_all(*loop) : level->condition;
+    if (!holds || !model.is_stable(*holds) || (loop && constant_value(loop->step) != 1))
+      return std::nullopt;
+    box.when = both(box.when, *holds);
+    for (auto& [low, high] : loop ? std::span(ends) : decltype(std::span(ends))()) {
+      const auto coefficient = low.coefficient(loop->counter);
+      const auto slope = coefficient ? coefficient->as_constant() : std::nullopt;
+      if (!slope) return std::nullopt;
+      const Polynomial counter(model.region().read(loop->counter));
+      const Polynomial first = (Polynomial(loop->first) - counter) * *slope;
+      const Polynomial last = (Polynomial(loop->bound) - 1 - counter) * *slope;
+      low = low + (*slope > 0 ? first : last);
+      high = high + (*slope > 0 ? last : first);
+    }
+  }
+  for (const auto& [low, high] : ends) {
+    box.ranges.emplace_back(Range{low.expr(wide_type()), high.expr(wide_type())});
+    if (!model.is_stable(box.ranges.back()->first)) return std::nullopt;
+  }
+  return box;
+}
+
+// isl gives up on many choices among settings, or answers with every combination of them.
+bool is_unwieldy(const Box& box) {
+  constexpr std::size_t readable = 100;
+  return node_count(box.when) > readable || std::ranges::any_of(box.ranges, [](const auto& range) {
+           return !range || node_count(range->first) + node_count(range->last) > readable;
+         });
+}
+
 // Accesses in one scope whose subscripts differ by constants share one question to isl.
 std::vector<Box> box_of_each_stencil(Model& model, const std::vector<Access>& accesses) {
   struct Stencil {
@@ -84,14 +123,13 @@ std::vector<Box> box_of_each_stencil(Model& model, const std::vector<Access>& ac
     const auto when = model.entry_condition(stencil.scope);
     if (when && constant_value(*when) == 0) continue;
     Box box{when.value_or(boolean(true)), {}};
-    for (std::size_t axis = 0; axis < stencil.centre.size(); ++axis) {
-      auto range =
-          when ? polynomial_range(model, stencil.scope, stencil.centre[axis]) : std::nullopt;
-      if (range)
+    for (const Polynomial& position : stencil.centre)
+      box.ranges.push_back(when ? polynomial_range(model, stencil.scope, position) : std::nullopt);
+    if (is_unwieldy(box)) box = corner_box(model, stencil.scope, stencil.centre).value_or(box);
+    for (std::size_t axis = 0; axis < box.ranges.size(); ++axis)
+      if (auto& range = box.ranges[axis])
         range = {offset_by(range->first, stencil.reach[axis].first),
                  offset_by(range->last, stencil.reach[axis].second)};
-      box.ranges.push_back(range);
-    }
     boxes.push_back(std::move(box));
   }
   return boxes;
@@ -213,7 +251,12 @@ bool is_filled(Model& model, const Box& box, const std::vector<Access>& stores) 
 bool is_in_known_boxes(Model& model, const Access& access) {
   const Region& region = model.region();
   const auto boxes = region.extents.find(access.symbol);
-  if (boxes == region.extents.end() || !has_known_index(model, access)) return false;
+  const auto is_open = [&](const Header& loop) {
+    return !model.is_positional(loop.first) || !model.is_positional(loop.bound);
+  };
+  if (boxes == region.extents.end() || !has_known_index(model, access) ||
+      std::ranges::any_of(loops(access.scope), is_open))
+    return false;
   Set rest = touched(model, access);
   for (const Box& box : boxes->second)
     if (is_known(region[access.symbol], box) && is_affine(model, box))

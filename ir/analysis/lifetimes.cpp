@@ -11,7 +11,10 @@ namespace {
 
 class Search {
  public:
-  Search(Dependences& dependences, SymbolId field) : dependences_(&dependences), field_(field) {}
+  Search(Dependences& dependences, SymbolId field) : dependences_(&dependences), field_(field) {
+    for (const SymbolId id : dependences.region().ids())
+      if (dependences.region().owner(id) == field) shapes_.push_back(id);
+  }
 
   // Cuts the block's accesses into lifetimes, from the end for as long as that works.
   Lifetimes within(Block& block, const Scope& scope) {
@@ -19,10 +22,19 @@ class Search {
     std::optional<std::size_t> end;
     Verdict closed;
     for (std::size_t n = block.size(); n-- > 0;) {
-      if (!touches(block[n], field_)) continue;
-      const Lifetime candidate{&block, n, end.value_or(n + 1), scope};
+      const std::vector<SymbolId> used = shapes_in({&block[n], 1});
+      if (used.empty()) continue;
+      const Lifetime candidate{&block, n, end.value_or(n + 1), scope, used[0]};
       end = candidate.end;
       closed = is_closed(candidate);
+      // A loop or a branch may hold the lifetimes of several shapes.
+      if (!closed && used.size() > 1 && candidate.end == n + 1) {
+        const Lifetimes parts = inside_of(candidate);
+        if (!parts.complete || parts.found.empty()) continue;
+        result.complete &= parts.complete;
+        std::ranges::copy(parts.found, std::back_inserter(result.found));
+        end.reset();
+      }
       if (!closed) continue;
       result.complete &= closed;
       const Lifetimes shorter = inside_of(candidate);
@@ -39,7 +51,7 @@ class Search {
   std::optional<Lifetimes> from_declaration(Block& block, const Scope& scope) {
     if (declares(block, field_)) return within(block, scope);
     for (Stmt& stmt : block) {
-      if (!touches(stmt, field_)) continue;
+      if (shapes_in({&stmt, 1}).empty()) continue;
       const auto inner = blocks(stmt);
       for (std::size_t n = 0; n < inner.size(); ++n)
         if (auto found = from_declaration(*inner[n], inside(scope, stmt, n))) return found;
@@ -48,11 +60,22 @@ class Search {
   }
 
  private:
+  [[nodiscard]] std::vector<SymbolId> shapes_in(std::span<const Stmt> stmts) const {
+    std::vector<SymbolId> used;
+    for (const SymbolId id : shapes_)
+      if (std::ranges::any_of(stmts, [&](const Stmt& stmt) { return touches(stmt, id); }))
+        used.push_back(id);
+    return used;
+  }
+
   Verdict is_closed(const Lifetime& candidate) const {
+    if (shapes_.size() > 1 && shapes_in(candidate.statements()).size() > 1)
+      return Verdict::no(
+          fmt::format("{} is used in two shapes", dependences_->region()[field_].name));
     std::vector<Access> writes;
     std::vector<Access> reads;
-    for (Access& access :
-         accesses_to(dependences_->region(), candidate.statements(), candidate.scope, field_))
+    for (Access& access : accesses_to(dependences_->region(), candidate.statements(),
+                                      candidate.scope, candidate.field))
       (access.write ? writes : reads).push_back(std::move(access));
     return dependences_->covers(writes, reads, candidate.scope);
   }
@@ -60,8 +83,9 @@ class Search {
   Lifetimes inside_of(const Lifetime& outer) {
     Lifetimes result;
     Stmt& stmt = outer.statements()[0];
-    const bool in_header = std::ranges::any_of(
-        expressions(stmt), [&](const Expr* expr) { return mentions(*expr, field_); });
+    const bool in_header = std::ranges::any_of(expressions(stmt), [&](const Expr* expr) {
+      return std::ranges::any_of(shapes_, [&](SymbolId id) { return mentions(*expr, id); });
+    });
     if (outer.statements().size() > 1 || in_header) return result;
     const auto inner = blocks(stmt);
     for (std::size_t n = inner.size(); n-- > 0;) {
@@ -74,15 +98,14 @@ class Search {
 
   Dependences* dependences_;
   SymbolId field_;
+  std::vector<SymbolId> shapes_;
 };
 
 }  // namespace
 
 Lifetimes lifetimes(Dependences& dependences, Block& body, SymbolId field) {
   const Region& region = dependences.region();
-  const auto is_view = [&](const Symbol& symbol) { return symbol.view_of == field; };
-  if (std::ranges::any_of(region.symbols, is_view))
-    return {{}, Verdict::no(fmt::format("{} is used in two shapes", region[field].name))};
+
   Search search(dependences, field);
   Lifetimes result = region[field].role == Role::Local
                          ? search.from_declaration(body, nullptr).value_or(Lifetimes())

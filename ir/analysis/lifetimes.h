@@ -15,6 +15,7 @@ struct Lifetime {
   std::size_t begin = 0;
   std::size_t end = 0;
   Scope scope;
+  SymbolId field{};  // The field, or the one view of it that they use.
 
   [[nodiscard]] std::span<Stmt> statements() const {
     return std::span(*block).subspan(begin, end - begin);

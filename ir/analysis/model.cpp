@@ -239,20 +239,25 @@ Set Model::iterations(const Header& loop) {
   const auto step = constant_value(loop.step);
   const bool backward = runs_backward(loop.step);
   Set result = Set::everything();
-  // Of `min(n, wet[j])`, one half is known.
-  const std::function<void(const Expr&)> limit = [&](const Expr& bound) {
-    if (const auto known = value(bound))
-      result = result & (backward ? at >= *known : at < *known);
-    else if (bound->op == (backward ? Op::Max : Op::Min))
-      std::ranges::for_each(bound->operands, limit);
+  // Each operand of a minimum is a limit of its own. That keeps the set convex, and of
+  // `min(n, wet[j])` one half is known.
+  const std::function<void(const Polynomial&, bool)> limit = [&](const Polynomial& end,
+                                                                 bool is_upper) {
+    for (const auto& [product, factor] : end.terms()) {
+      if (product.size() != 1 || factor != 1 || product[0]->op != (is_upper ? Op::Min : Op::Max))
+        continue;
+      for (const Expr& operand : product[0]->operands)
+        limit(end - Polynomial::term(product, 1) + Polynomial(operand), is_upper);
+      return;
+    }
+    if (const auto known = value(end)) result = result & (is_upper ? at <= *known : at >= *known);
   };
-  limit(loop.bound);
-  if (const auto first = value(loop.first)) {
-    result = result & (backward ? at <= *first : at >= *first);
-    if (step && std::abs(*step) > 1)
-      result = result & equal((at - *first).modulo(std::abs(*step)), 0);
-  }
-  if (const auto width = step ? std::nullopt : value(loop.step)) result = result & (*width >= 1);
+  limit(Polynomial(loop.bound) - (backward ? 0 : 1), !backward);
+  limit(Polynomial(loop.first), backward);
+  if (const auto first = step && std::abs(*step) > 1 ? value(loop.first) : std::nullopt)
+    result = result & equal((at - *first).modulo(std::abs(*step)), 0);
+  if (const auto width = step || loop.step->op == Op::Max ? std::nullopt : value(loop.step))
+    result = result & (*width >= 1);
   return result;
 }
 

@@ -42,6 +42,14 @@ void mark_block(Stmt& stmt) {
     loop->schedule.block_lanes = static_cast<int>(trips);
 }
 
+// OpenMP adds the step to the bound, which the source does not, so a large one could overflow.
+void widen_for_step(Region& region, Stmt& stmt) {
+  Loop* loop = stmt.as<Loop>();
+  if (!loop || constant_value(loop->step) || region[loop->counter].type == wide_type()) return;
+  region[loop->counter].type = wide_type();
+  substitute(loop->body, {{loop->counter, region.read(loop->counter)}});
+}
+
 // Under `omp simd` a compiler moves interleaved accesses past each other, unless it sees that they
 // meet. So two of one iteration that may meet unseen rule it out.
 bool may_be_reordered(const Region& region, const Loop& loop) {
@@ -110,6 +118,7 @@ void keep_order_within_iterations(Region& region, Context& context) {
 void finish_statements(Region& region) {
   innermost_first(region.body, nullptr, [](Block& block, const Scope&) { add_fences(block); });
   modify(region.body, mark_block);
+  modify(region.body, [&](Stmt& stmt) { widen_for_step(region, stmt); });
   if (region.on_device()) add_fetches(region, region.body);
 }
 

@@ -4,7 +4,7 @@
 //     for (i = 0; i < ni; ++i)           =>    small stencil_is_small(5.0 * (nj - 2) * ni)
 //       b[j, i] = a[j - 1, i] + ...
 //
-// Legal when the original code gives the same bits, as it does unless it has OpenMP directives
+// Legal when the original code gives the same bits, as it does unless it starts a team
 // or a clause allows other bits. A catalog's kernel has sizes of its own.
 
 #include <algorithm>
@@ -101,19 +101,22 @@ class Estimator {
 };
 
 void run_skip_small_calls(Region& region, Context& context) {
-  if (region.small || region.distribution || region.in_team || region.has_own_threads ||
+  if (region.small || region.distribution || (region.has_own_threads && !region.in_team) ||
       region.vector_math || !region.reductions.empty() || !region.library_kernels.empty())
     return;
   Model model(region);
   Estimator estimator(model);
-  if (!estimator.add(region.body, nullptr, 1)) {
+  // In the user's team only the guard is to be paid for. Less is gained where they have `omp simd`.
+  const std::int64_t weight = !region.in_team ? 1 : region.has_own_threads ? 5 : 100;
+  if (!estimator.add(region.body, nullptr, weight)) {
     context.refused(region.location,
                     "small calls run the tuned code too: the work is not known on entry");
     return;
   }
   const Expr is_small = estimator.is_small();
   // With fixed sizes the choice would be made once and for all, and the translation be for nothing.
-  if (!any(is_small, [](const Expr& node) { return node->op == Op::Read; })) return;
+  if (!region.in_team && !any(is_small, [](const Expr& node) { return node->op == Op::Read; }))
+    return;
   region.small = is_small;
   context.applied(region.location, "a call with little work runs the original code");
 }

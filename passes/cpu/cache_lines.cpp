@@ -263,11 +263,13 @@ bool suits_lines(const Region& region, const Loop& loop, const Scope& scope) {
 
   // What is done once for a strip or a tile is not worth the longer code, nor is a short block.
   const std::vector<Header> outer = loops(scope);
+  constexpr std::int64_t few_lines = 32;
   const bool is_in_rows = !outer.empty() && (constant_value(outer.back().step) ||
                                              mentions(loop.first, outer.back().counter));
   const bool is_block = !outer.empty() && is_block_of(loop, outer.back());
   return !is_block && loop.schedule.simd && loop.schedule.lanes == 0 &&
          constant_value(loop.step) == 1 && !loop.body.empty() &&
+         constant_difference(loop.bound, loop.first).value_or(few_lines + 1) > few_lines &&
          (loop.schedule.threads || is_in_rows) && has_signed_header(region, loop) &&
          !any(loop.first, is_element) && !any(loop.bound, is_element) &&
          statement_count(loop.body) <= most_statements;

@@ -5,6 +5,7 @@
 
 #include "ir/analysis/cost.h"
 #include "ir/analysis/lanes.h"
+#include "ir/simplify.h"
 #include "ir/walk.h"
 
 namespace stencilcc::passes {
@@ -51,17 +52,17 @@ double expression_cost(const Expr& expr) {
 
 class LaneCost {
  public:
-  LaneCost(const Region& region, const Loop& loop) : lanes_(region, loop) {}
+  LaneCost(Model& model, const Loop& loop) : model_(&model), lanes_(model.region(), loop) {}
 
-  [[nodiscard]] double of(const Block& block) const {
+  [[nodiscard]] double of(const Block& block, const Scope& scope) const {
     double total = 0;
-    for (const Stmt& stmt : block) total += of(stmt);
+    for (const Stmt& stmt : block) total += of(stmt, scope);
     return total;
   }
 
  private:
   // Lanes that part ways take both branches, and the most rounds that any needs.
-  [[nodiscard]] double of(const Stmt& stmt) const {
+  [[nodiscard]] double of(const Stmt& stmt, const Scope& scope) const {
     constexpr double mask = 3;
     double own = 0;
     bool diverges = false;
@@ -74,13 +75,14 @@ class LaneCost {
         return one_by_one(store->target) + one_by_one(store->value);
       return own + of(store->target) / 2;
     }
-    if (const auto* branch = stmt.as<If>())
-      return own + (diverges ? mask : 0) +
-             (of(branch->then_body) + of(branch->else_body)) * (diverges ? 0.8 : 0.5);
-    if (blocks(stmt).empty()) return own;
-    const double trips = stmt.as<Loop>() ? typical_trips(*stmt.as<Loop>()) : typical_rounds;
-    return diverges ? 1.4 * trips * (own + mask + of(*blocks(stmt)[0]))
-                    : trips * (own + of(*blocks(stmt)[0]));
+    const auto inner = blocks(stmt);
+    double within = 0;
+    for (std::size_t n = 0; n < inner.size(); ++n) within += of(*inner[n], inside(scope, stmt, n));
+    if (inner.empty()) return own;
+    if (diverges) own += mask, within *= 1.25;
+    if (stmt.as<If>()) return own + within / 2;
+    return (own + within) *
+           (stmt.as<Loop>() ? typical_trips(*model_, *stmt.as<Loop>(), scope) : typical_rounds);
   }
 
   static double one_by_one(const Expr& expr) { return lane_count * (expression_cost(expr) + 2); }
@@ -90,7 +92,7 @@ class LaneCost {
     const bool is_vector = lanes_.is_vector_operation(expr);
     if (expr->op == Op::Read && !expr->operands.empty()) {
       if (!is_vector) return one_by_one(expr);
-      return lanes_.is_vector(expr->symbol) || lanes_.stride(expr) == 1 ? 1.25 : lane_count + 2;
+      return lanes_.is_vector(expr->symbol) || lanes_.stride(expr) == 1 ? 1.25 : 2 * lane_count;
     }
     double total = node_cost(expr);
     if (!is_vector) total = lane_count * (total + 2);
@@ -98,26 +100,28 @@ class LaneCost {
       const bool has_fixed_base =
           expr->intrinsic == Intrinsic::Pow &&
           !any(expr->operands[0], [](const Expr& node) { return node->op == Op::Read; });
-      total *= has_fixed_base ? lane_count : 1.7;
+      total *= has_fixed_base ? lane_count : 1.4;
     }
     for (const Expr& operand : expr->operands) total += of(operand);
     return total;
   }
 
+  Model* model_;
   Lanes lanes_;
 };
 
 }  // namespace
 
-double typical_trips(const Loop& loop) {
+double typical_trips(Model& model, const Loop& loop, const Scope& scope) {
   constexpr double guess = 64;
-  constexpr double few = 3;
-  const auto step = constant_value(loop.step);
-  if (const auto length = constant_difference(loop.bound, loop.first); length && step)
-    return std::max(double(*length) / double(*step), 1.0);
-  // `for (c = p + 1; c < 5; ++c)`
-  const auto end = constant_value(runs_backward(loop.step) ? loop.first : loop.bound);
-  return end && *end > 0 && *end <= 8 ? few : guess;
+  const Polynomial trips(trip_count(header(loop)));
+  if (const auto count = trips.as_constant()) return std::max(double(*count), 1.0);
+  const auto range = model.is_stable(trips.expr()) ||
+                             any(loop.step, [](const Expr& node) { return node->op == Op::Read; })
+                         ? std::nullopt
+                         : model.range(scope, trips);
+  const auto most = range ? constant_value(range->last) : std::nullopt;
+  return most ? std::clamp(double(*most + 1) / 2, 1.0, guess) : guess;
 }
 
 double scalar_cost(const Stmt& stmt) {
@@ -138,8 +142,8 @@ bool has_scalar_call(const Region& region, const Block& block) {
   return found;
 }
 
-double cost_in_lanes(const Region& region, const Loop& loop) {
-  return LaneCost(region, loop).of(loop.body) / lane_count;
+double cost_in_lanes(Model& model, const Loop& loop, const Scope& scope) {
+  return LaneCost(model, loop).of(loop.body, inside(scope, header(loop))) / lane_count;
 }
 
 }  // namespace stencilcc::passes

@@ -6,7 +6,7 @@
 namespace stencilcc::passes {
 
 // The iterations of a loop, or a guess.
-double typical_trips(const ir::Loop& loop);
+double typical_trips(ir::Model& model, const ir::Loop& loop, const ir::Scope& scope);
 inline constexpr double typical_rounds = 4;  // Of a While.
 
 // Of the statement's own expressions.
@@ -15,6 +15,6 @@ double scalar_cost(const ir::Stmt& stmt);
 // Whether the block makes a call that keeps a compiler from vectorising it.
 bool has_scalar_call(const ir::Region& region, const ir::Block& block);
 
-double cost_in_lanes(const ir::Region& region, const ir::Loop& loop);
+double cost_in_lanes(ir::Model& model, const ir::Loop& loop, const ir::Scope& scope);
 
 }  // namespace stencilcc::passes

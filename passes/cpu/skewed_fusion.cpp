@@ -35,14 +35,22 @@ struct FoldedStorage {
   std::vector<BufferAxis> axes;
 };
 
+// Otherwise its last axis holds a point's components.
+bool has_long_rows(const FoldedStorage& fold) {
+  constexpr std::int64_t most_components = 32;
+  return constant_value(fold.axes.back().length).value_or(most_components + 1) > most_components;
+}
+
 // Whether a later sweep uses a whole field that an earlier one has brought into the cache.
 bool shares_a_field(const Region& region, const SweepPlan& plan) {
   std::set<SymbolId> seen;
   for (const Stmt& stmt : plan.step) {
     std::set<SymbolId> own;
-    for (const Access& access : accesses(region, {&stmt, 1}, nullptr))
-      if (access.index.size() > 1 && loops(access.scope).size() >= access.index.size())
-        own.insert(access.symbol);
+    for (const Access& access : accesses(region, {&stmt, 1}, nullptr)) {
+      const auto is_component = [](const Expr& index) { return constant_value(index).has_value(); };
+      const auto axes = std::ranges::count_if(access.index, std::not_fn(is_component));
+      if (axes > 1 && std::ssize(loops(access.scope)) >= axes) own.insert(access.symbol);
+    }
     seen.merge(own);
     if (!own.empty()) return true;
   }
@@ -177,7 +185,7 @@ class SkewedFuser {
         if (const auto measured = stored_part(dependences_.model(), all, n))
           fold.axes.push_back(*measured);
       if (fold.axes.size() != symbol.axes.size()) continue;
-      align_to_stores(fold.axes.back(), writes, lanes_of(symbol.type));
+      if (has_long_rows(fold)) align_to_stores(fold.axes.back(), writes, lanes_of(symbol.type));
       region_->assumptions.add(verdict.assumptions);
       folds.push_back(std::move(fold));
     }
@@ -224,10 +232,11 @@ class SkewedFuser {
       std::ranges::transform(fold.axes, std::back_inserter(lengths), &BufferAxis::length);
       lengths[along] =
           call(Intrinsic::RingRows, wide_type(), {rows.length(), strip_size, margin, ring});
-      lengths.back() =
-          wide(add_setting(*region_, "row_length",
-                           call(Intrinsic::RingRowLength, wide_type(),
-                                {lengths.back(), integer(lanes_of((*region_)[fold.field].type))})));
+      if (has_long_rows(fold))
+        lengths.back() = wide(
+            add_setting(*region_, "row_length",
+                        call(Intrinsic::RingRowLength, wide_type(),
+                             {lengths.back(), integer(lanes_of((*region_)[fold.field].type))})));
       Symbol& whole = (*region_)[fold.field];
       if (whole.role == Role::Local && !constant_value(*whole.size) && !is_filled(fold.field))
         whole.size = select(is_fused, integer(0), convert(*whole.size, wide_type()));

@@ -31,7 +31,16 @@ class LaneChooser {
       : region_(&region), context_(&context), dependences_(region) {}
 
   void run() {
-    for (Choice& choice : best(region_->body, nullptr).choices) {
+    Plan plan = best(region_->body, nullptr);
+    for (const Choice& choice : plan.choices)
+      visit(*choice.stmt, [&](const Stmt& stmt) { refusals_.erase(&stmt); });
+    visit(region_->body, [&](const Stmt& stmt) {
+      if (const auto reason = refusals_.find(&stmt); reason != refusals_.end())
+        context_->refused(stmt.location,
+                          fmt::format("no lanes for the {} loop: {}",
+                                      (*region_)[stmt.as<Loop>()->counter].name, reason->second));
+    });
+    for (Choice& choice : plan.choices) {
       Loop& loop = *choice.stmt->as<Loop>();
       loop.body = std::move(choice.body);
       loop.schedule.in_lanes = true;
@@ -43,6 +52,8 @@ class LaneChooser {
   }
 
  private:
+  static constexpr double few = 8;
+
   struct Choice {
     Stmt* stmt = nullptr;
     Block body;
@@ -51,44 +62,44 @@ class LaneChooser {
 
   struct Plan {
     double cost = 0;
+    bool has_vectors = false;
+    bool has_scalar_loop = false;  // A long one.
     std::vector<Choice> choices;
+
+    void add(Plan part, double share) {
+      cost += share * part.cost;
+      has_vectors = has_vectors || part.has_vectors;
+      has_scalar_loop = has_scalar_loop || part.has_scalar_loop;
+      std::ranges::move(part.choices, std::back_inserter(choices));
+    }
   };
 
   Plan best(Block& block, const Scope& scope) {
     Plan all;
-    for (Stmt& stmt : block) {
-      Plan own = best(stmt, scope);
-      all.cost += own.cost;
-      std::ranges::move(own.choices, std::back_inserter(all.choices));
-    }
+    for (Stmt& stmt : block) all.add(best(stmt, scope), 1);
     return all;
   }
 
   Plan best(Stmt& stmt, const Scope& scope) {
     Plan plan;
     const auto inner = blocks(stmt);
-    for (std::size_t n = 0; n < inner.size() && !stmt.as<Call>(); ++n) {
-      Plan part = best(*inner[n], inside(scope, stmt, n));
-      plan.cost += part.cost / double(inner.size());
-      std::ranges::move(part.choices, std::back_inserter(plan.choices));
-    }
+    for (std::size_t n = 0; n < inner.size() && !stmt.as<Call>(); ++n)
+      plan.add(best(*inner[n], inside(scope, stmt, n)), 1 / double(inner.size()));
     plan.cost += scalar_cost(stmt);
-    if (stmt.as<While>()) plan.cost *= typical_rounds;
+    if (stmt.as<While>()) plan.cost *= typical_rounds, plan.has_scalar_loop = true;
     if (!stmt.as<Loop>()) return plan;
-    improve(stmt, scope, plan);
-    plan.cost *= typical_trips(*stmt.as<Loop>());
+    const double trips = typical_trips(dependences_.model(), *stmt.as<Loop>(), scope);
+    if (trips > few) improve(stmt, scope, plan);
+    plan.has_scalar_loop = plan.has_scalar_loop || (trips > few && !plan.has_vectors);
+    plan.cost *= trips;
     return plan;
   }
 
-  // Whether it is long enough to fill vectors, and nobody has chosen for it.
-  bool is_open(const Loop& loop, const Scope& scope) {
-    constexpr std::int64_t few = 8;
-    const Expr is_long = binary(Op::Greater, trip_count(header(loop)), integer(few));
-    return typical_trips(loop) > few && constant_value(loop.step) == 1 && !loop.schedule.simd &&
-           loop.schedule.kind.empty() && loop.schedule.collapse == 1 && !loop.schedule.line_copy &&
-           has_signed_header(*region_, loop) &&
-           (*region_)[loop.counter].wish == ScheduleRequest() &&
-           !dependences_.model().proves(scope, negation(is_long));
+  // Whether nobody has chosen for it.
+  [[nodiscard]] bool is_open(const Loop& loop) const {
+    return constant_value(loop.step) == 1 && !loop.schedule.simd && loop.schedule.kind.empty() &&
+           loop.schedule.collapse == 1 && !loop.schedule.line_copy &&
+           has_signed_header(*region_, loop) && (*region_)[loop.counter].wish == ScheduleRequest();
   }
 
   // `plan` is for one iteration.
@@ -96,26 +107,36 @@ class LaneChooser {
     constexpr double by_compiler = 4;
     const Loop& loop = *stmt.as<Loop>();
     if (suits_vectors(*region_, loop) && !has_scalar_call(*region_, loop.body)) {
-      if (dependences_.is_parallel(loop, scope)) plan.cost /= by_compiler;
+      if (dependences_.is_parallel(loop, scope) || !meets_itself(dependences_, loop, scope))
+        plan = {plan.cost / by_compiler, true};
       return;
     }
+    // Lanes around vectors would have to gather what those load at once.
+    if (plan.has_vectors && !plan.has_scalar_loop) return;
     // A compiler makes what it can of short loops, which the costs do not show.
     const double least_gain = double(context_->option("least_gain")) / 100;
     const double needed = has_loop(loop.body) ? least_gain : (1 + least_gain) / 2;
-    if (plan.cost == 0 || !is_open(loop, scope) || !Lanes(*region_, loop).verdict()) return;
+    if (plan.cost == 0 || !is_open(loop)) return;
     Verdict verdict = dependences_.is_parallel(loop, scope);
     if (!verdict) return;
     Loop candidate = loop;
     hold_components(*region_, dependences_, candidate.body, inside(scope, stmt),
                     verdict.assumptions);
-    const double cost = cost_in_lanes(*region_, candidate);
-    if (cost * needed <= plan.cost && Lanes(*region_, candidate).verdict())
-      plan = {cost, {{&stmt, std::move(candidate.body), verdict.assumptions}}};
+    verdict &= Lanes(*region_, candidate).verdict();
+    const double gain =
+        verdict ? plan.cost / cost_in_lanes(dependences_.model(), candidate, scope) : 0;
+    if (gain >= needed)
+      plan = {
+          plan.cost / gain, true, false, {{&stmt, std::move(candidate.body), verdict.assumptions}}};
+    else if (!plan.has_vectors)
+      refusals_[&stmt] =
+          verdict.refusal.value_or(fmt::format("they would only run {:.1f} times as fast", gain));
   }
 
   Region* region_;
   Context* context_;
   Dependences dependences_;
+  std::map<const Stmt*, std::string> refusals_;
 };
 
 const bool vectorize_lanes_added =

@@ -32,7 +32,10 @@ std::optional<Expr> avoids(Model& model, const Set& faulty, const Set& ordinary)
 }
 
 void require_on_entry(Region& region, const Expr& condition, const std::string& failure) {
-  add_check(region, condition, failure);
+  if (failure.empty())
+    region.decline_if(negation(condition));
+  else
+    add_check(region, condition, failure);
   region.facts.push_back(condition);
 }
 

@@ -17,7 +17,8 @@ ir::Set at_full_size(ir::Model& model, const ir::Scope& scope);
 // if none of the `ordinary` ones would pass.
 std::optional<ir::Expr> avoids(ir::Model& model, const ir::Set& faulty, const ir::Set& ordinary);
 
-// Tests the condition on entry. Models that are made afterwards take it as known.
+// Tests the condition on entry. With no `failure` to report, the original code runs silently.
+// Models that are made afterwards take it as known.
 void require_on_entry(ir::Region& region, const ir::Expr& condition, const std::string& failure);
 
 }  // namespace stencilcc::passes

@@ -27,7 +27,7 @@ void hoist_thread_count(Region& region) {
       const auto when = model.is_exact(scope) ? model.entry_condition(scope) : std::nullopt;
       if (when && model.is_stable(own) && count.value_or(own) == own) {
         count = own;
-        is_reached = either(is_reached, *when);
+        if (is_reached != *when) is_reached = either(is_reached, *when);
       } else {
         region.declined = boolean(true);
       }

@@ -78,6 +78,21 @@ std::set<SymbolId> loners(const Region& region) {
   return result;
 }
 
+// `a < b ? a : b`, as a macro writes a minimum.
+std::optional<Op> as_extreme(const Expr& choice) {
+  if (choice->op != Op::Select || choice->type.kind != Kind::Signed) return std::nullopt;
+  const Expr& test = choice->operands[0];
+  if (test->op < Op::Less || test->op > Op::GreaterEqual ||
+      test->operands[0]->type.kind != Kind::Signed)
+    return std::nullopt;
+  const bool is_less = test->op == Op::Less || test->op == Op::LessEqual;
+  for (const std::size_t first : {0, 1})
+    if (constant_difference(test->operands[first], choice->operands[1]) == 0 &&
+        constant_difference(test->operands[1 - first], choice->operands[2]) == 0)
+      return is_less == (first == 0) ? Op::Min : Op::Max;
+  return std::nullopt;
+}
+
 enum class Use : std::uint8_t { Bound, Subscript, Comparison };
 
 class Normalizer {
@@ -102,8 +117,7 @@ class Normalizer {
     const auto step = constant_value(loop->step);
     if (step) loop->step = integer(*step);
     Type& type = (*region_)[loop->counter].type;
-    // OpenMP adds the step to the bound, which the source does not.
-    if (type.kind == Kind::Signed && type.bits >= (step ? 32 : 64)) return;
+    if (type.kind == Kind::Signed && type.bits >= 32) return;
     source_types_[loop->counter] = type;
     type = type.bits < 32 ? int_type() : wide_type();
     substitute(loop->body, {{loop->counter, region_->read(loop->counter)}});
@@ -242,6 +256,8 @@ class Normalizer {
       if (has_size_atom(operand)) return Polynomial(expr);
       exact.push_back(operand.expr(expr->type == int_type() ? int_type() : wide_type()));
     }
+    if (const auto extreme = as_extreme(expr))
+      return Polynomial::atom(binary(*extreme, exact[0], exact[1]));
     return Polynomial::atom(by_value ? binary(expr->op, exact[0], exact[1])
                                      : select(expr->operands[0], exact[0], exact[1]));
   }

@@ -18,14 +18,15 @@ namespace {
 
 class PromiseSettler {
  public:
-  explicit PromiseSettler(Region& region) : region_(&region), dependences_(region) {}
+  PromiseSettler(Region& region, Context& context)
+      : region_(&region), context_(&context), dependences_(region) {}
 
   void run() {
     outermost_first(region_->body, nullptr, [&](Block& block, const Scope& scope) {
       for (Stmt& stmt : block) {
         auto* loop = stmt.as<Loop>();
         if (loop && loop->is_directed)
-          loop->promised = loop->is_directed = needs_directive(*loop, scope);
+          settle_directive(stmt, scope);
         else if (loop && loop->promised)
           check_map(stmt, scope);
       }
@@ -50,7 +51,24 @@ class PromiseSettler {
     if (dependences_.certain_conflict(loop, scope, work)) loop.promised = false;
   }
 
-  bool needs_directive(Loop& loop, const Scope& scope) {
+  void settle_directive(Stmt& stmt, const Scope& scope) {
+    Loop& loop = *stmt.as<Loop>();
+    const std::optional<bool> is_needed = needs_directive(loop, scope);
+    loop.promised = loop.is_directed = is_needed.value_or(false);
+    std::vector<Access> scalars = accesses(*region_, loop.body, inside(scope, stmt));
+    std::erase_if(scalars, [&](const Access& access) {
+      return (*region_)[access.symbol].is_field() ||
+             reduction_of(*region_, loop.body, access.symbol);
+    });
+    if (is_needed && !dependences_.certain_conflict(loop, scope, scalars)) return;
+    context_->refused(
+        stmt.location,
+        "the directive promises nothing, as iterations certainly depend on each other");
+    context_->about(Topic::Conflict);
+  }
+
+  // Nothing if the iterations certainly conflict.
+  std::optional<bool> needs_directive(Loop& loop, const Scope& scope) {
     loop.promised = true;
     std::map<SymbolId, std::vector<Access>> by_field;
     for (const Access& access : accesses(*region_, loop.body, inside(scope, header(loop))))
@@ -61,11 +79,11 @@ class PromiseSettler {
     for (const auto& [field, own] : by_field) {
       if (const Verdict alone = dependences_.no_conflict(own, own, scope, later); alone) {
         checkable &= alone;
-      } else if (dependences_.certain_conflict(loop, scope, own)) {
-        return false;
       } else {
         const std::optional<bool> is_avoidable = check_conflicts(loop, scope, own);
-        if (is_avoidable == false) return false;
+        if (is_avoidable == false ||
+            (!is_avoidable && dependences_.certain_conflict(loop, scope, own)))
+          return std::nullopt;
         is_needed = is_needed || !is_avoidable;
       }
       for (const auto& [other, theirs] : by_field) {
@@ -94,26 +112,35 @@ class PromiseSettler {
     Set faulty = Set::nothing();
     Set ordinary = Set::everything();
     for (const Access& first : all) {
-      if (first.write) ordinary = ordinary & at_full_size(model, first.scope);
+      Scope unconditional = scope;
+      for (const Header& inner : loops(first.scope, scope))
+        unconditional = inside(unconditional, inner);
+      if (first.write) ordinary = ordinary & at_full_size(model, unconditional);
       for (const Access& second : all)
-        if (first.write || second.write)
+        if ((first.write || second.write) &&
+            !dependences_.no_conflict({first}, {second}, scope,
+                                      {{header(loop), header(loop), Order::Is::Later}}))
           faulty = faulty | on_entry(dependences_.meetings(loop, scope, first, second));
     }
     if (ordinary.is_inhabited() && ordinary.implies(faulty)) return false;
     const auto condition = model.is_exact(scope) ? avoids(model, faulty, ordinary) : std::nullopt;
     if (!condition) return std::nullopt;
-    checks_.push_back(
-        {*condition, "the iterations of an OpenMP loop meet in " + (*region_)[all[0].symbol].name});
+    // A branch in which they meet is the source's own way to run on one thread.
+    const bool is_chosen = dependences_.certain_conflict(loop, scope, all).has_value();
+    checks_.push_back({*condition, is_chosen ? ""
+                                             : "the iterations of an OpenMP loop meet in " +
+                                                   (*region_)[all[0].symbol].name});
     return true;
   }
 
   Region* region_;
+  Context* context_;
   Dependences dependences_;
   std::vector<Check> checks_;
 };
 
 }  // namespace
 
-void settle_promises(Region& region) { PromiseSettler(region).run(); }
+void settle_promises(Region& region, Context& context) { PromiseSettler(region, context).run(); }
 
 }  // namespace stencilcc::passes

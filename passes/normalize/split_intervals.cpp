@@ -81,6 +81,9 @@ class Splitter {
     if (!has_plain_header(model, loop) || std::abs(*constant_value(loop.step)) != 1 ||
         has_communication(loop.body))
       return std::nullopt;
+    // A compiler writes out a loop over a few components, and then knows each test.
+    if (is_short(loop) && !has_loop(loop.body) && region_->platform == Platform::Host)
+      return std::nullopt;
     std::vector<Polynomial> points;
     const bool nests_only = context_->option("nests_only") != 0;
     const std::set<SymbolId> inner = uses(loop.body).written;

@@ -28,7 +28,7 @@ void find_extents(ir::Region& region);
 void keep_what_is_read_again(ir::Region& region);
 void check_work_arrays(ir::Region& region);
 void check_time_levels(ir::Region& region);
-void settle_promises(ir::Region& region);
+void settle_promises(ir::Region& region, Context& context);
 // Gives an access as several, whose subscripts are positional wherever their values can be bounded.
 std::function<std::vector<ir::Access>(const ir::Access&)> case_finder(ir::Region& region,
                                                                       ir::Model& model);

@@ -166,7 +166,7 @@ void lower_to_gtir(Region& region, Context& context) {
   keep_what_is_read_again(region);
   check_work_arrays(region);
   check_time_levels(region);
-  settle_promises(region);
+  settle_promises(region, context);
   region.stage = Stage::Gtir;
 }
 

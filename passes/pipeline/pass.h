@@ -14,7 +14,7 @@ namespace stencilcc::passes {
 
 // One sentence of `--explain`.
 // What a remark is about, where other code acts on it.
-enum class Topic : std::uint8_t { Other, Hint, SequentialLoop };
+enum class Topic : std::uint8_t { Other, Hint, SequentialLoop, Conflict };
 
 struct Remark {
   ir::Stage stage = ir::Stage::Gtir;

@@ -5,9 +5,29 @@
 
 #include "ir/libm_barrier.h"
 #include "ir/walk.h"
+#include "passes/rewrites/loops.h"
 
 namespace stencilcc::passes {
 using namespace ir;
+
+namespace {
+
+// Whether each store has the counter as a subscript of its own, and so no place that depends on it.
+bool counts_components(const Region& region, const Loop& loop) {
+  bool bounds_read_it = false;
+  visit(loop.body, [&](const Stmt& stmt) {
+    bounds_read_it |= stmt.as<Loop>() && header_mentions(*stmt.as<Loop>(), loop.counter);
+  });
+  const std::vector<Access> all = accesses(region, loop.body, nullptr);
+  return !bounds_read_it && loop.body.size() == 1 && loop_depth(loop.body) > 1 &&
+         std::ranges::all_of(all, [&](const Access& access) {
+           return !access.write || std::ranges::any_of(access.index, [&](const Expr& index) {
+             return Polynomial(index).as_symbol() == loop.counter;
+           });
+         });
+}
+
+}  // namespace
 
 bool is_partial(const Expr& node) {
   return node->op == Op::Divide || node->op == Op::Remainder || node->op == Op::ShiftLeft ||
@@ -51,7 +71,8 @@ Block unroll_short_loops(Region& region, Block block) {
   constexpr std::int64_t few = 4;
   for (std::size_t n = block.size(); n-- > 0;)
     if (const auto* loop = block[n].as<Loop>();
-        loop && constant_trips(*loop).value_or(few + 1) <= few && has_loop(loop->body))
+        loop && constant_trips(*loop).value_or(few + 1) <= few && has_loop(loop->body) &&
+        !counts_components(region, *loop))
       replace(block, n, unrolled(region, block[n]));
   return block;
 }

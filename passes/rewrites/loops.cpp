@@ -96,6 +96,17 @@ bool suits_vectors(const Region& region, const Loop& loop) {
   return suits;
 }
 
+bool meets_itself(Dependences& dependences, const Loop& loop, const Scope& scope) {
+  std::map<SymbolId, std::vector<Access>> by_symbol;
+  for (Access& access : accesses(dependences.region(), loop.body, inside(scope, header(loop))))
+    by_symbol[access.symbol].push_back(std::move(access));
+  return std::ranges::any_of(by_symbol, [&](const auto& own) {
+    return !dependences.no_conflict(own.second, own.second, scope,
+                                    {{header(loop), header(loop), Order::Is::Later}}) &&
+           dependences.distinct_elements(own.first);
+  });
+}
+
 bool is_recurrence(Dependences& dependences, const Loop& loop, const Scope& scope) {
   if (has_loop(loop.body) || is_short(loop)) return false;
   const Region& region = dependences.region();
@@ -105,7 +116,8 @@ bool is_recurrence(Dependences& dependences, const Loop& loop, const Scope& scop
            std::ranges::any_of(
                all, [&](const Access& read) { return !read.write && read.symbol == store.symbol; });
   };
-  return std::ranges::any_of(all, is_updated) && !dependences.is_parallel(loop, scope);
+  return std::ranges::any_of(all, is_updated) && !dependences.is_parallel(loop, scope) &&
+         meets_itself(dependences, loop, scope);
 }
 
 bool suits_line_buffers(const Model& model, const Loop& rows) {

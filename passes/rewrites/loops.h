@@ -37,6 +37,10 @@ ir::Expr within(const ir::Expr& counter, const ir::Header& loop);
 bool is_short(const ir::Loop& loop);
 // Whether the loop is long and innermost, and its body neither declares an array nor makes a call.
 bool suits_vectors(const ir::Region& region, const ir::Loop& loop);
+// Whether one iteration may touch what another does under the same name. If not, a compiler can
+// test for overlaps where we cannot, and may vectorise the loop.
+bool meets_itself(ir::Dependences& dependences, const ir::Loop& loop, const ir::Scope& scope);
+
 // Whether an innermost loop is long, and each of its floating results may wait for the last.
 bool is_recurrence(ir::Dependences& dependences, const ir::Loop& loop, const ir::Scope& scope);
 // Whether the loop runs over rows, and its body along one, both forward.

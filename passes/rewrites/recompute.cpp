@@ -195,7 +195,8 @@ std::vector<Outcome> recompute(Region& region, Dependences& dependences, SymbolI
       continue;
     auto& [location, verdict] =
         outcomes.emplace_back(Outcome{lifetime.statements()[0].location, apart});
-    if (verdict) verdict &= Recomputer(region, dependences, field).run(lifetime, is_worthwhile);
+    if (verdict)
+      verdict &= Recomputer(region, dependences, lifetime.field).run(lifetime, is_worthwhile);
     if (verdict) region.assumptions.add(verdict.assumptions);
   }
   return outcomes;

@@ -76,7 +76,7 @@ bool is_uneven(const Model& model, const Stmt& nest, int collapse) {
     };
     found = found || (stmt.as<While>() && !parts_of(stmt)) ||
             (branch && has_loop({&stmt, 1}) && any(branch->condition, reads_element));
-    if (!inner || !constant_value(nest.as<Loop>()->step)) return;
+    if (!inner || constant_value(nest.as<Loop>()->step) != 1) return;
     const Polynomial length = Polynomial(inner->bound) - Polynomial(inner->first);
     found = found || any(length.expr(), reads_element) ||
             (model.is_positional(length.expr()) && std::ranges::any_of(shared, [&](SymbolId id) {

@@ -11,6 +11,7 @@
 #include "passes/rewrites/dead_code.h"
 #include "passes/rewrites/loops.h"
 #include "passes/rewrites/recompute.h"
+#include "passes/rewrites/rename_values.h"
 #include "passes/schedule/row_reuse.h"
 #include "passes/schedule/tile_reuse.h"
 
@@ -38,36 +39,90 @@ std::int64_t tuned_cost(const Region& region, const Model& model, const Block& b
   return total;
 }
 
-void recompute_field(Region& region, Context& context, Dependences& dependences, SymbolId field) {
-  const auto pays = [&](const Block& before, const Block& after, std::int64_t readers) {
-    const std::int64_t added = tuned_cost(region, dependences.model(), after) -
-                               tuned_cost(region, dependences.model(), before);
+// One way through all the temporaries, on a copy of the region.
+class Trial {
+ public:
+  Trial(const Region& source, const Context& context, bool counts_on_buffers)
+      : region(source), context_(&context), counts_on_buffers_(counts_on_buffers) {
+    RenamedValues renamed(region);
+    run();
+    if (renamed.is_empty() || renamed.give_back()) return;
+    region = source;
+    outcomes.clear();
+    run();
+  }
+
+  Region region;
+  std::vector<std::pair<std::string, Outcome>> outcomes;
+
+ private:
+  void run() {
+    Dependences dependences(region);
+    // The last first, so that every formula lands in the coordinates of its final reader.
+    const std::vector<SymbolId> fields = temporary_fields(region);
+    for (std::size_t n = fields.size(); n-- > 0;) {
+      const SymbolId field = fields[n];
+      const auto is_worthwhile = [&](const Block& before, const Block& after,
+                                     std::int64_t readers) {
+        return pays(dependences.model(), field, before, after, readers);
+      };
+      for (Outcome& outcome : recompute(region, dependences, field, is_worthwhile))
+        outcomes.emplace_back(region[field].name, std::move(outcome));
+    }
+    remove_unused(region, region.body);
+  }
+
+  [[nodiscard]] Verdict pays(const Model& model, SymbolId field, const Block& before,
+                             const Block& after, std::int64_t readers) const {
+    const std::int64_t growth = cost(after) - cost(before);
+    const std::int64_t added =
+        counts_on_buffers_ ? tuned_cost(region, model, after) - tuned_cost(region, model, before)
+                           : growth;
     // SkewedFusion can keep the rows of a 2-D field in the cache, but seldom a 3-D field's planes.
     const std::int64_t trip =
-        context.option(region[field].axes.size() == 2 ? "cache_cost" : "memory_cost");
+        context_->option(region[field].axes.size() == 2 ? "cache_cost" : "memory_cost");
     if (added > trip * (1 + readers))
       return Verdict::no(fmt::format("that would add {} operations a point", added));
-    if (cost(after) - cost(before) > context.option("max_growth"))
+    if (growth > context_->option("max_growth"))
       return Verdict::no("the loop's body would grow too large");
-    return Verdict();
-  };
-  const std::string& name = region[field].name;
-  for (const auto& [location, verdict] : recompute(region, dependences, field, pays)) {
-    if (verdict)
-      context.applied(location, fmt::format("{} is computed where it is used", name));
-    else
-      context.refused(location,
-                      fmt::format("{} is stored, not recomputed: {}", name, *verdict.refusal));
+    return {};
   }
+
+  const Context* context_;
+  bool counts_on_buffers_;
+};
+
+// A nest that reads a stored 2-D temporary advances row by row with the one that fills it, and then
+// gets no line buffers. A ring of rows does as well.
+bool loses_its_buffers(const Region& region) {
+  if (region.platform != Platform::Host) return false;
+  const Model model(region);
+  const std::vector<SymbolId> stored = temporary_fields(region);
+  bool found = false;
+  visit(region.body, [&](const Stmt& stmt) {
+    const auto* rows = stmt.as<Loop>();
+    const auto is_read = [&](SymbolId field) {
+      return region[field].axes.size() == 2 && uses(stmt).read.contains(field);
+    };
+    found = found ||
+            (rows && suits_line_buffers(model, *rows) && std::ranges::any_of(stored, is_read) &&
+             !plan_row_reuse(region, rows->counter, *only_inner_loop(*rows), default_least_saving)
+                  .reuses.empty());
+  });
+  return found;
 }
 
 void run_recompute_temporaries(Region& region, Context& context) {
-  Dependences dependences(region);
-  // The last first, so that every formula lands in the coordinates of its final reader.
-  const std::vector<SymbolId> fields = temporary_fields(region);
-  std::for_each(fields.rbegin(), fields.rend(),
-                [&](SymbolId field) { recompute_field(region, context, dependences, field); });
-  remove_unused(region, region.body);
+  Trial trial(region, context, true);
+  if (loses_its_buffers(trial.region)) trial = Trial(region, context, false);
+  region = std::move(trial.region);
+  for (const auto& [name, outcome] : trial.outcomes) {
+    if (outcome.verdict)
+      context.applied(outcome.location, fmt::format("{} is computed where it is used", name));
+    else
+      context.refused(outcome.location, fmt::format("{} is stored, not recomputed: {}", name,
+                                                    *outcome.verdict.refusal));
+  }
 }
 
 const bool recompute_temporaries_added = add_pass(

@@ -107,9 +107,9 @@ std::optional<Expr> last_iteration(Model& model, const Lifetime& lifetime,
   return inner.empty() ? std::nullopt : std::optional(is_last);
 }
 
-void replace_field(Region& region, const Lifetime& lifetime, SymbolId field,
-                   const std::vector<BufferAxis>& kept,
+void replace_field(Region& region, const Lifetime& lifetime, const std::vector<BufferAxis>& kept,
                    const std::optional<Expr>& is_last = std::nullopt) {
+  const SymbolId field = lifetime.field;
   std::vector<Expr> lengths;
   std::ranges::transform(kept, std::back_inserter(lengths), &BufferAxis::length);
   const Symbol& old = region[field];
@@ -160,11 +160,13 @@ void privatize(Region& region, Context& context, Dependences& dependences, Symbo
              return !last_axis_with(access, loop.counter);
            });
   };
-  if (std::ranges::none_of(accesses_to(region, region.body, nullptr, field), is_stored_again))
+  const auto is_view = [&](const Symbol& symbol) { return symbol.view_of == field; };
+  if (std::ranges::none_of(accesses_to(region, region.body, nullptr, field), is_stored_again) ||
+      std::ranges::any_of(region.symbols, is_view))
     return;
   const Lifetimes all = lifetimes(dependences, region.body, field);
   for (const Lifetime& lifetime : all.found) {
-    const auto own = accesses_to(region, lifetime.statements(), lifetime.scope, field);
+    const auto own = accesses_to(region, lifetime.statements(), lifetime.scope, lifetime.field);
     const auto is_last = last_iteration(dependences.model(), lifetime, own);
 
     if (!is_last || !is_in_spatial_loop(region, lifetime) || has_communication(*lifetime.block) ||
@@ -176,14 +178,14 @@ void privatize(Region& region, Context& context, Dependences& dependences, Symbo
       if (const auto measured = stored_part(dependences.model(), own, axis))
         kept.push_back(*measured);
     Verdict verdict = dependences.separate_from_all(field);
-    verdict &= dependences.distinct_elements(field);
+    verdict &= dependences.distinct_elements(lifetime.field);
     if (kept.size() < axes.size() || !verdict) continue;
     context.applied(own[0].location,
                     fmt::format("{} becomes private; the last iteration stores to the real one too",
                                 region[field].name));
     region.assumptions.add(verdict.assumptions);
     region.assumptions.add(all.complete.assumptions);
-    replace_field(region, lifetime, field, kept, is_last);
+    replace_field(region, lifetime, kept, is_last);
   }
 }
 
@@ -224,24 +226,26 @@ void shrink_temporary(Region& region, Context& context, Dependences& dependences
   }
 
   for (const Lifetime& lifetime : all.found) {
-    const auto own = accesses_to(region, lifetime.statements(), lifetime.scope, field);
+    const auto own = accesses_to(region, lifetime.statements(), lifetime.scope, lifetime.field);
+    if (own.empty()) continue;
     const std::vector<std::size_t> axes = varying_axes(dependences.model(), lifetime, own);
-    if (axes.size() == region[field].axes.size() &&
+    if (axes.size() == region[lifetime.field].axes.size() &&
         (declares(*lifetime.block, field) || !is_in_spatial_loop(region, lifetime)))
       continue;
     std::vector<BufferAxis> kept;
     for (const std::size_t axis : axes)
       if (const auto measured = stored_part(dependences.model(), own, axis))
         kept.push_back(*measured);
-    Verdict fits = dependences.distinct_elements(field);
+    Verdict fits = dependences.distinct_elements(lifetime.field);
     fits &= verdict;
     if (kept.size() < axes.size() || !fits) continue;
     context.applied(own[0].location,
-                    kept.empty() ? fmt::format("{} becomes a scalar", name)
-                                 : fmt::format("{} becomes a private array with {} of its {} axes",
-                                               name, kept.size(), region[field].axes.size()));
+                    kept.empty()
+                        ? fmt::format("{} becomes a scalar", name)
+                        : fmt::format("{} becomes a private array with {} of its {} axes", name,
+                                      kept.size(), region[lifetime.field].axes.size()));
     region.assumptions.add(fits.assumptions);
-    replace_field(region, lifetime, field, kept);
+    replace_field(region, lifetime, kept);
   }
 }
 

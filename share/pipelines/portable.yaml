@@ -8,6 +8,7 @@ gtir:
   - FoldConstants
   - PruneDeadStores
   - SplitIntervals: {nests_only: 1}
+  - SpecialiseBranches
   - SinkDefinitions
   - NameDerivedFields
   - ShareValues

@@ -7,6 +7,7 @@ from random import Random
 from fuzz.formulas import Formulas
 from fuzz.kernel import Alias, Kernel
 from fuzz.loops import Body, Loops, Range
+from fuzz.physics import physics
 from fuzz.space import Field, Index, Margin, Margins, Scope
 from fuzz.spelling import Spelling
 from fuzz.style import Style, pick
@@ -66,6 +67,8 @@ class Generator:
             self._pivots: 0.7,
             self._repeated_terms: 1,
             self._upwind: 1,
+            self._physics: 3,
+            self._reused_work: 2,
         }
         return self.random.choices(list(patterns), list(patterns.values()))[0]()
 
@@ -299,6 +302,35 @@ class Generator:
             return (Stmt(choice, test, declares=chosen), store)
 
         return self._nest(self._margins() | {axis: Margin(1, 1)}, body)
+
+    def _physics(self) -> Block:
+        """Points that branch, iterate and call the maths library, perhaps along a recurrence."""
+        target, value = self.symbols.output(), self.symbols.name("value")
+        side = self.symbols.output() if self._chance(0.4) else None
+        sources = [target] if self._chance(0.3) else []
+
+        def body(at: Scope) -> Block:
+            steps = physics(self.random, value, lambda: self.formulas.mean(at))
+            if side is not None:
+                store = (assign(self.style.access(side, at), Expr(f"exp(-{value})")),)
+                steps += (Stmt(f"if ({value} > 0.5)", body=store),)
+            start = declare(self.style.real, value, self.formulas.mean(at, sources))
+            return (start, *steps, assign(self.style.access(target, at), Expr(value)))
+
+        return self._nest(self._margins(), body)
+
+    def _reused_work(self) -> Block:
+        """Two work arrays that feed each other in turn, perhaps in either branch on a setting."""
+        work = [self.symbols.temporary(self.axes) for _ in "ab"]
+        nests = self._stage(work[0], [])
+        if self._chance(0.4):
+            margins = work[0].margins
+            other = self._nest(margins, lambda at: self.formulas.store(work[0], at, []), dense=True)
+            nests = (Stmt("if (steps % 2 == 0)", body=nests), Stmt("if (steps % 2)", body=other))
+        count = self.random.randint(2, 3)
+        for turn in range(1, count + 1):
+            nests += self._stage(work[turn % 2], [work[1 - turn % 2]])
+        return nests + self._stage(self.symbols.output(), [work[count % 2]])
 
     def _counts(self) -> Block:
         target = self.symbols.new_output("int", self.axes)

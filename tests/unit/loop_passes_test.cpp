@@ -119,16 +119,16 @@ TEST_CASE("VectorizeColumns needs independent columns that run alike") {
              {{"a carried scalar gets an axis",
                "for i in 0 ..< n { var e = 0.0; for k in 0 ..< m { e = e + x[k, i] }; b[i] = e }",
                "e[i - i_tile]"}});
-  leaves("VectorizeColumns",
-         {{"columns depend on each other",
-           "for i in 1 ..< n { for k in 1 ..< m { x[k, i] = x[k + 1, i - 1] } }"},
-          {"a bound reads the column",
-           "for i in 0 ..< n { for k in 1 ..< i { x[k, i] = x[k - 1, i] } }"},
-          {"a guard on data",
-           "for i in 0 ..< n { if a[i] > 0.0 { for k in 1 ..< m { x[k, i] = x[k - 1, i] } } }"},
-          {"a while loop",
-           "for i in 0 ..< n { for k in 1 ..< m { while x[k, i] > 1.0 { x[k, i] = x[k, i] / 2.0 } "
-           "} }"}});
+  leaves(
+      "VectorizeColumns",
+      {{"columns depend on each other",
+        "for i in 1 ..< n { for k in 1 ..< m { x[k, i] = x[k + 1, i - 1] } }"},
+       {"a bound reads the column",
+        "for i in 0 ..< n { for k in 1 ..< i { x[k, i] = x[k - 1, i] } }"},
+       {"a guard on data",
+        "for i in 0 ..< n { if a[i] > 0.0 { for k in 1 ..< m { x[k, i] = x[k - 1, i] } } }"},
+       {"a while loop",
+        "for i in 0 ..< n { while a[i] > 1.0 { for k in 1 ..< m { x[k, i] = x[k, i] / 2.0 } } }"}});
 }
 
 TEST_CASE("MapTiling needs two parallel loops") {

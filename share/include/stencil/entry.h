@@ -179,10 +179,14 @@ static inline void stencil_require(stencil_entry* entry_, int condition_, const 
 }
 
 // Chooses the original code for its speed. A strict build is there to test the tuned code.
-static inline void stencil_skip_if(stencil_entry* entry_, int condition_) {
-#ifndef STENCIL_STRICT
-  if (condition_) entry_->ready_ = 0;
+#ifdef STENCIL_STRICT
+#define stencil_skips(...) 0
+#else
+#define stencil_skips(...) (__VA_ARGS__)
 #endif
+
+static inline void stencil_skip_if(stencil_entry* entry_, int condition_) {
+  if (stencil_skips(condition_)) entry_->ready_ = 0;
 }
 
 // Chooses the original code for a call that the tuned code is not written for.
