@@ -19,6 +19,15 @@
 namespace stencilcc::cli {
 namespace {
 
+// Whether the passes alone decide which loops get threads.
+bool is_automatic(const passes::Pipeline& pipeline) {
+  const auto is_chosen = [](const passes::Step& step) {
+    return std::holds_alternative<passes::Transform>(step.action);
+  };
+  return !pipeline.oir.empty() && pipeline.choices.empty() && pipeline.kernels.empty() &&
+         std::ranges::none_of(pipeline.oir, is_chosen);
+}
+
 // A unit for each instance, in the order of the file.
 std::vector<passes::Unit> lowered_units(const frontend::Source& source,
                                         const passes::Pipeline& pipeline, const Options& options,
@@ -57,9 +66,8 @@ Translation translate(frontend::Source source, const passes::Pipeline& pipeline,
   auto unit = units.begin();
   Translation result;
   Explanation explanation;
-  // Without the passes, or before the last of them, no loop has threads.
   const bool scheduled =
-      !pipeline.oir.empty() && options.emit.value_or(ir::Stage::Oir) == ir::Stage::Oir;
+      is_automatic(pipeline) && options.emit.value_or(ir::Stage::Oir) == ir::Stage::Oir;
   std::set<std::string> warned;
   const auto warn = [&](const Warnings& warnings) {
     for (const auto& [location, text] : warnings)

@@ -432,6 +432,14 @@ Set Dependences::meetings(const Loop& loop, const Scope& scope, const Access& fi
 
 Set Dependences::uncovered(const std::vector<Access>& writes, const Access& read,
                            const Scope& shared) {
+  // Most small arrays are read where they have just been stored, which needs no isl.
+  const std::vector<const Enclosing*> around = levels(read.scope);
+  const auto has_just_stored = [&](const Access& write) {
+    return write.symbol == read.symbol && write.order < read.order && write.index == read.index &&
+           (!write.scope || std::ranges::count(around, write.scope.get()) > 0) &&
+           has_known_index(model_, write);
+  };
+  if (std::ranges::any_of(writes, has_just_stored)) return Set::nothing();
   // Here the read has the primes, so that it is the second of each order.
   Set missing = touched_by_other(read, shared);
   for (const Access& write : writes) {

@@ -251,11 +251,12 @@ bool is_filled(Model& model, const Box& box, const std::vector<Access>& stores) 
 bool is_in_known_boxes(Model& model, const Access& access) {
   const Region& region = model.region();
   const auto boxes = region.extents.find(access.symbol);
+  constexpr std::size_t most_boxes = 6;
   const auto is_open = [&](const Header& loop) {
     return !model.is_positional(loop.first) || !model.is_positional(loop.bound);
   };
-  if (boxes == region.extents.end() || !has_known_index(model, access) ||
-      std::ranges::any_of(loops(access.scope), is_open))
+  if (boxes == region.extents.end() || boxes->second.size() > most_boxes ||
+      !has_known_index(model, access) || std::ranges::any_of(loops(access.scope), is_open))
     return false;
   Set rest = touched(model, access);
   for (const Box& box : boxes->second)

@@ -96,12 +96,7 @@ class LaneCost {
     }
     double total = node_cost(expr);
     if (!is_vector) total = lane_count * (total + 2);
-    if (has_exact_vector_version(expr)) {
-      const bool has_fixed_base =
-          expr->intrinsic == Intrinsic::Pow &&
-          !any(expr->operands[0], [](const Expr& node) { return node->op == Op::Read; });
-      total *= has_fixed_base ? lane_count : 1.4;
-    }
+    if (has_exact_vector_version(expr)) total *= 1.4;
     for (const Expr& operand : expr->operands) total += of(operand);
     return total;
   }

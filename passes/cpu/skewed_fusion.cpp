@@ -33,6 +33,7 @@ namespace {
 struct FoldedStorage {
   SymbolId field{};
   std::vector<BufferAxis> axes;
+  bool is_only_use = false;
 };
 
 // Otherwise its last axis holds a point's components.
@@ -159,14 +160,31 @@ class SkewedFuser {
     replace(block, begin, std::move(declarations));
   }
 
+  // Whether no value that the nests leave in the field is read elsewhere.
+  Verdict ends_within(SymbolId field, std::span<const Stmt> nests) {
+    std::set<const Stmt*> own;
+    visit(nests, [&](const Stmt& stmt) { own.insert(&stmt); });
+    Lifetimes all = lifetimes(dependences_, region_->body, field);
+    for (const Lifetime& lifetime : all.found) {
+      std::set<bool> sides;
+      visit(lifetime.statements(), [&](const Stmt& stmt) {
+        if (std::ranges::any_of(expressions(stmt),
+                                [&](const Expr* expr) { return mentions(*expr, lifetime.field); }))
+          sides.insert(own.contains(&stmt));
+      });
+      if (sides.size() > 1) all.complete &= Verdict::no("it lives on");
+    }
+    return all.complete;
+  }
+
   std::vector<FoldedStorage> find_folds(const SweepPlan& plan, std::span<const Stmt> nests,
                                         const Scope& scope) {
     std::vector<FoldedStorage> folds;
     const SweptAxis& rows = plan.axes[0];
     for (const auto& [field, axis] : rows.of_field) {
       const Symbol& symbol = (*region_)[field];
-      if (!symbol.is_temporary() || symbol.view_of || rows.backward ||
-          axis + 1 == symbol.axes.size())
+      if (!symbol.is_temporary() || symbol.view_of || swapped(region_->body).contains(field) ||
+          rows.backward || axis + 1 == symbol.axes.size())
         continue;
       const std::vector<Access> all = accesses_to(*region_, nests, scope, field);
       std::vector<Access> writes;
@@ -174,13 +192,13 @@ class SkewedFuser {
       std::ranges::partition_copy(all, std::back_inserter(writes), std::back_inserter(reads),
                                   &Access::write);
       const auto everywhere = all_accesses(*region_, region_->body, nullptr);
-      if (std::ranges::count(everywhere, field, [&](const Access& access) {
-            return region_->owner(access.symbol);
-          }) != std::ssize(all))
-        continue;
-      Verdict verdict = dependences_.covers(writes, reads, scope);
+      const bool is_only_use = std::ranges::count(everywhere, field, [&](const Access& access) {
+                                 return region_->owner(access.symbol);
+                               }) == std::ssize(all);
+      Verdict verdict = is_only_use ? Verdict() : ends_within(field, nests);
+      if (verdict) verdict &= dependences_.covers(writes, reads, scope);
       verdict &= dependences_.separate_from_all(field);
-      FoldedStorage fold{field, {}};
+      FoldedStorage fold{field, {}, is_only_use};
       for (std::size_t n = 0; verdict && n < symbol.axes.size(); ++n)
         if (const auto measured = stored_part(dependences_.model(), all, n))
           fold.axes.push_back(*measured);
@@ -238,7 +256,8 @@ class SkewedFuser {
                         call(Intrinsic::RingRowLength, wide_type(),
                              {lengths.back(), integer(lanes_of((*region_)[fold.field].type))})));
       Symbol& whole = (*region_)[fold.field];
-      if (whole.role == Role::Local && !constant_value(*whole.size) && !is_filled(fold.field))
+      if (fold.is_only_use && whole.role == Role::Local && !constant_value(*whole.size) &&
+          !is_filled(fold.field))
         whole.size = select(is_fused, integer(0), convert(*whole.size, wide_type()));
       const SymbolId buffer = add_buffer(*region_, whole.name + "_rows", whole.type, lengths);
 

@@ -31,6 +31,12 @@ class LaneChooser {
       : region_(&region), context_(&context), dependences_(region) {}
 
   void run() {
+    visit(region_->body, [&](const Stmt& stmt) {
+      const Loop* loop = stmt.as<Loop>();
+      for (int more = loop ? loop->schedule.collapse - 1 : 0; more > 0;
+           --more, loop = only_inner_loop(*loop))
+        collapsed_.insert(loop->counter);
+    });
     Plan plan = best(region_->body, nullptr);
     for (const Choice& choice : plan.choices)
       visit(*choice.stmt, [&](const Stmt& stmt) { refusals_.erase(&stmt); });
@@ -98,7 +104,7 @@ class LaneChooser {
   // Whether nobody has chosen for it.
   [[nodiscard]] bool is_open(const Loop& loop) const {
     return constant_value(loop.step) == 1 && !loop.schedule.simd && loop.schedule.kind.empty() &&
-           loop.schedule.collapse == 1 && !loop.schedule.line_copy &&
+           !collapsed_.contains(loop.counter) && !loop.schedule.line_copy &&
            has_signed_header(*region_, loop) && (*region_)[loop.counter].wish == ScheduleRequest();
   }
 
@@ -136,6 +142,7 @@ class LaneChooser {
   Region* region_;
   Context* context_;
   Dependences dependences_;
+  std::set<SymbolId> collapsed_;  // The loops that OpenMP needs to hold nothing but the next.
   std::map<const Stmt*, std::string> refusals_;
 };
 

@@ -7,6 +7,8 @@ extern void* stencil_stdout STENCILCC_SYMBOL("stdout");
 extern void* stencil_stderr STENCILCC_SYMBOL("stderr");
 extern int stencil_fputs(const char*, void*) STENCILCC_SYMBOL("fputs");
 
+extern void stencil_libc_exit(int) STENCILCC_SYMBOL("exit") __attribute__((__noreturn__));
+
 #define STENCIL_ABORT (1L << 32)
 
 __attribute__((__cold__, __noreturn__)) static inline void stencil_exit(long status_,
@@ -15,7 +17,7 @@ __attribute__((__cold__, __noreturn__)) static inline void stencil_exit(long sta
   stencil_fputs(output_, stencil_stdout);
   stencil_fputs(error_, stencil_stderr);
   if (status_ == STENCIL_ABORT) __builtin_abort();
-  __builtin_exit((int)status_);
+  stencil_libc_exit((int)status_);
 }
 
 // A worker does not call `exit`, whose handlers may free what the others are using. It leaves this

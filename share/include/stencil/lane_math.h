@@ -295,8 +295,14 @@ STENCIL_INLINE stencil_estimate stencil_estimate_powf(stencil_doubles x_, stenci
 // `pow`. It gets the same chance here.
 #define STENCIL_POWER_doubles(lane) __builtin_pow(x_[lane], y_[lane])
 #define STENCIL_POWER_floats(lane) __builtin_powf(x_[lane], y_[lane])
-#define STENCIL_IS_SIMPLE_(y) \
-  ((y) == 0 || (y) == 1 || (y) == -1 || (y) == 2 || (y) == 0.5F || (y) == -0.5F)
+#define STENCIL_IS_WHOLE_(y) ((y) == 0 || (y) == 1 || (y) == -1 || (y) == 2)
+#ifdef __clang__
+#define STENCIL_IS_FOLDED_(x, y) \
+  (__builtin_constant_p(x) ||    \
+   (__builtin_constant_p(y) && (STENCIL_IS_WHOLE_(y) || (y) * (y) == 0.25F)))
+#else
+#define STENCIL_IS_FOLDED_(x, y) (__builtin_constant_p(y) && STENCIL_IS_WHOLE_(y))
+#endif
 
 #define STENCIL_MATH_OF_(name, suffix)                                                      \
   STENCIL_EXACT_(name, exp, stencil_estimate_exp##suffix(STENCIL_WIDE_OF_(x_)),             \
@@ -314,9 +320,7 @@ STENCIL_INLINE stencil_estimate stencil_estimate_powf(stencil_doubles x_, stenci
   }                                                                                         \
   STENCIL_INLINE stencil_##name stencil_pow_##name(stencil_##name x_, stencil_##name y_,    \
                                                    stencil_mask mask_) {                    \
-    if (!__builtin_constant_p(x_[0]) &&                                                     \
-        !(__builtin_constant_p(y_[0]) && STENCIL_IS_SIMPLE_(y_[0])))                        \
-      return stencil_exact_pow_##name(x_, y_, mask_);                                       \
+    if (!STENCIL_IS_FOLDED_(x_[0], y_[0])) return stencil_exact_pow_##name(x_, y_, mask_);  \
     const stencil_##name all_ = STENCIL_OF_LANES_(STENCIL_POWER_##name);                    \
     return all_;                                                                            \
   }
