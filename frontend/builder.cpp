@@ -185,19 +185,24 @@ bool Builder::is_meant(const std::string& name, const clang::ValueDecl* decl,
 }
 
 // An integer expression from before the site, if it has the same value here.
-std::optional<ir::Expr> Builder::invariant(const clang::Expr* source) {
+std::optional<ir::Expr> Builder::integer_formula(const clang::Expr* source) {
   if (source == nullptr || source->HasSideEffects(unit_.context)) return std::nullopt;
   try {
     const llvm::SaveAndRestore place(current_);
     Expr result;
-    if (!nested([&] { result = number(source); }).empty() || !is_invariant(result) ||
-        !is_integer_arithmetic(result))
+    if (!nested([&] { result = number(source); }).empty() || !is_integer_arithmetic(result))
       return std::nullopt;
-    premises_.rely_on_text(unit_.extent(source));
     return result;
   } catch (const Refusal&) {
     return std::nullopt;
   }
+}
+
+std::optional<ir::Expr> Builder::invariant(const clang::Expr* source) {
+  auto result = integer_formula(source);
+  if (!result || !is_invariant(*result)) return std::nullopt;
+  premises_.rely_on_text(unit_.extent(source));
+  return result;
 }
 
 // `*p` is a scalar of its own only if `p` is not also a field.
@@ -308,10 +313,7 @@ void Builder::describe_externals() {
     if (used.written.contains(id) && !results.contains(id)) symbol.live_out = false;
     if (swapped_.contains(id) || is_seen_by_team(owns ? variable : nullptr)) symbol.live_out = true;
     symbol.is_reentered = symbol.is_reentered && !symbol.live_out;
-    if (variable && variable == origin.decl && stable_.contains(id) && symbol.type.is_integer() &&
-        !llvm::isa<clang::ParmVarDecl>(variable) && variable->hasLocalStorage() &&
-        variable->getType()->isIntegerType() && !usage_.of(kernel_.function).irregular)
-      symbol.definition = invariant(variable->getInit());
+    if (const clang::Expr* value = first_value(id)) symbol.definition = invariant(value);
   }
 
   for (const SymbolId id : used.written) {
@@ -431,6 +433,7 @@ ir::Region Builder::finish() {
   unite_items();
   check_invariants();
   decline_optional_statements();
+  see_through_copies();
   const FunctionUsage& usage = usage_.of(kernel_.function);
   if (!usage.irregular && !usage.has_switch)
     for (const Guard& guard : surroundings_.guards) add_facts(guard.condition, guard.value);

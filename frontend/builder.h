@@ -122,6 +122,9 @@ class Builder {
   void unite_pointees();
   void check_invariants();
   [[nodiscard]] bool is_own(SymbolId id) const;
+  void see_through_copies();
+  [[nodiscard]] const clang::Expr* first_value(SymbolId id) const;
+  std::optional<Expr> integer_formula(const clang::Expr* source);
   void describe_externals();
   void permit_regrouping(const clang::ValueDecl* decl, char operation, const ir::Stmt& stmt);
   [[nodiscard]] bool regroups_too_much(SymbolId id) const;
@@ -347,8 +350,8 @@ class Builder {
   std::map<const ir::Node*, Expr> scratch_stores_;  // Targets that an inlined kernel calls scratch.
   std::set<const clang::Stmt*> uncounted_;
   std::vector<Optional> optional_;
-  std::set<const clang::Stmt*>
-      directed_;  // The loops whose iterations OpenMP takes as independent.
+  // The loops whose iterations OpenMP takes as independent.
+  std::map<const clang::Stmt*, ir::Directive> directed_;
   std::set<const clang::VarDecl*> private_;  // The variables that its threads have copies of.
   bool may_be_alone_ = false;  // A clause of a directive around this takes its promise back.
   int exclusions_ = 0;         // `atomic` and `critical` statements so far.

@@ -325,8 +325,10 @@ bool Builder::counted_loop(const clang::ForStmt* source, const Counting& form) {
   ir::Loop loop{id, bare(first), *bound, form.step};
   const int exclusions = exclusions_;
   loop.body = loop_body(source->getBody(), add_local("done", ir::bool_type()));
-  loop.is_directed =
-      directed_.contains(source) && exclusions_ == exclusions && !map_pragma(unit_, source);
+  if (directed_.contains(source) && exclusions_ == exclusions && !map_pragma(unit_, source))
+    loop.directive = directed_.at(source);
+  // A check may be what ends a loop whose step is below 1.
+  if (form.step->op == Op::Max && ir::has_effects(loop.body)) return false;
   if (!named) ir::rename(loop.body, {{number(outer)->symbol, id}});
   const bool local = named && named->hasLocalStorage();
   if (!local) {

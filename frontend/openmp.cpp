@@ -16,17 +16,25 @@ using llvm::isa;
 
 namespace {
 
-// Whether the clauses leave the iterations free to run at once, with no array to be combined.
-bool promises_independence(const clang::OMPExecutableDirective* source) {
+// Whether the clause leaves any two iterations free to run at once, with no array to be combined.
+bool keeps_promise(const Unit& unit, const clang::OMPClause* clause) {
   using namespace clang;
-  return llvm::none_of(source->clauses(), [](const OMPClause* clause) {
-    const auto* reduction = dyn_cast<OMPReductionClause>(clause);
-    const auto is_array = [](const clang::Expr* item) {
-      return !variable_of(item) || !item->getType()->isArithmeticType();
-    };
-    return isa<OMPIfClause, OMPSafelenClause, OMPOrderedClause>(clause) ||
-           (reduction && llvm::any_of(reduction->varlists(), is_array));
-  });
+  const auto constant = [&](const clang::Expr* expr) {
+    const auto value = expr->getIntegerConstantExpr(unit.context);
+    return value ? value->getExtValue() : 0;
+  };
+  if (const auto* reduction = dyn_cast<OMPReductionClause>(clause))
+    return llvm::all_of(reduction->varlists(), [](const clang::Expr* item) {
+      return variable_of(item) && item->getType()->isArithmeticType();
+    });
+  if (const auto* schedule = dyn_cast<OMPScheduleClause>(clause))
+    return !schedule->getChunkSize() || constant(schedule->getChunkSize()) == 1;
+  if (const auto* threads = dyn_cast<OMPNumThreadsClause>(clause))
+    return constant(threads->getNumThreads()) > 1;
+  return isa<OMPPrivateClause, OMPFirstprivateClause, OMPLastprivateClause, OMPSharedClause,
+             OMPDefaultClause, OMPCopyinClause, OMPCollapseClause, OMPNowaitClause,
+             OMPProcBindClause, OMPSimdlenClause, OMPAlignedClause, OMPLinearClause,
+             OMPNontemporalClause, OMPOrderClause>(clause);
 }
 
 // Whether the place lies in a directive that gives the variable a new, unset copy.
@@ -114,7 +122,6 @@ void Builder::directive(const clang::OMPExecutableDirective* source) {
   std::vector<std::pair<const VarDecl*, bool>>
       private_globals;  // And whether each starts with the value.
   for (const OMPClause* clause : source->clauses()) {
-    if (clause->isImplicit()) continue;
     for (const clang::Stmt* part : clause->children()) {
       const auto* expr = llvm::dyn_cast_or_null<clang::Expr>(part);
       const VarDecl* decl = variable_of(expr);
@@ -136,9 +143,12 @@ void Builder::directive(const clang::OMPExecutableDirective* source) {
   }
   region_.has_own_threads = true;
   if (isa<OMPAtomicDirective, OMPCriticalDirective>(source)) ++exclusions_;
-  const llvm::SaveAndRestore serial(may_be_alone_, may_be_alone_ || !promises_independence(source));
+  const bool promises = llvm::all_of(
+      source->clauses(), [&](const OMPClause* clause) { return keeps_promise(unit_, clause); });
+  const llvm::SaveAndRestore serial(may_be_alone_, may_be_alone_ || !promises);
   if (isa<OMPLoopDirective>(source) && unit_.for_host && !may_be_alone_)
-    for (const ForStmt* loop : shared_loops(source)) directed_.insert(loop);
+    for (const ForStmt* loop : shared_loops(source))
+      directed_[loop] = isa<OMPSimdDirective>(source) ? ir::Directive::Simd : ir::Directive::For;
   const int exclusions = exclusions_;
   const llvm::SaveAndRestore team(team_depth_, team_depth_ + (starts_team ? 1 : 0));
   const std::size_t first = block_->size();

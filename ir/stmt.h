@@ -78,6 +78,9 @@ struct Hint {
   auto operator<=>(const Hint&) const = default;
 };
 
+// `omp simd` keeps dependences that run forward in the text, so it is no licence for threads.
+enum class Directive : std::uint8_t { None, Simd, For };
+
 // The counter takes the values first, first + step, ... while it is below `bound`; with a negative
 // step, while it is at least `bound`. Nothing wraps around, and the body assigns neither the
 // counter nor a scalar that the three expressions read, though it may reach one by another name.
@@ -97,8 +100,8 @@ struct Loop {
   std::vector<Hint> hints;         // Of its `map`, or of the inlined kernel that it comes from.
   // What its own statements store to, where a `reduction` lets a catalog's kernel regroup the sum.
   std::vector<std::string> sums;
-  // The source's OpenMP shares it out. From GTIR on, that is what `promised` rests on.
-  bool is_directed = false;
+  // Of the source's OpenMP. From GTIR on, that is what `promised` rests on.
+  Directive directive = Directive::None;
 };
 
 // Any loop that is not counted, or can be left early.
@@ -118,6 +121,8 @@ struct Exit {
   std::optional<int> status;  // None for `abort`.
   std::string output;
   std::string error;
+
+  auto operator<=>(const Exit&) const = default;
 };
 
 // Ends the program unless the condition holds: as `assert` does, or else by its `exit`.

@@ -327,6 +327,14 @@ bool has_effects(std::span<const Stmt> block) {
   return found;
 }
 
+std::set<Exit> exits(std::span<const Stmt> block) {
+  std::set<Exit> found;
+  visit(block, [&](const Stmt& stmt) {
+    if (const auto* check = stmt.as<Assert>(); check && check->exit) found.insert(*check->exit);
+  });
+  return found;
+}
+
 std::set<SymbolId> declared(std::span<const Stmt> block) {
   std::set<SymbolId> result;
   visit(block, [&](const Stmt& stmt) {

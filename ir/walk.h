@@ -86,5 +86,7 @@ std::set<SymbolId> declared(std::span<const Stmt> block);
 // neither dropped nor repeated.
 bool has_effect(const Stmt& stmt);
 bool has_effects(std::span<const Stmt> block);
+// The different ways in which the statements may end the program, other than by `assert`.
+std::set<Exit> exits(std::span<const Stmt> block);
 
 }  // namespace stencilcc::ir

@@ -233,17 +233,18 @@ def test_tiles_in_time_visit_each_point_once_and_in_order(tmp_path):
         assert start(program, OMP_NUM_THREADS=threads).stdout == "0 faults; some cut both axes\n"
 
 
-@pytest.mark.parametrize("places", [("7", "399990"), ("399990", "7"), ("300001", "300000")])
-def test_a_check_ends_the_program_as_its_source_does(places, tmp_path):
-    def ending(program):
-        result = start(program, *places, check=False, OMP_NUM_THREADS="3")
+def test_a_check_ends_the_program_as_its_source_does(tmp_path):
+    def ending(program, kernel):
+        result = start(program, kernel, check=False, OMP_NUM_THREADS="3")
         return result.returncode, result.stdout, result.stderr
 
     code = translate("exits.c")
-    assert "omp parallel" in code
-    source = ending(GCC.build_source(PROGRAMS / "exits.c", into=tmp_path / "source"))
-    assert source[0] == (3 if int(places[0]) < int(places[1]) else 4)
-    assert ending(build(tmp_path, "exits.c", code, STRICT)) == source
+    assert "stencil_exit_later" in code
+    source = GCC.build_source(PROGRAMS / "exits.c", into=tmp_path / "source")
+    output = build(tmp_path, "exits.c", code, STRICT)
+    for kernel in ("threads", "two_checks", "later_nest", "later_iteration", "formula", "backward"):
+        assert ending(source, kernel)[0] == 3
+        assert ending(output, kernel) == ending(source, kernel), kernel
 
 
 @pytest.mark.parametrize("compiler", [GCC, CLANG], ids=lambda compiler: compiler.c)

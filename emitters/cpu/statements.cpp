@@ -92,10 +92,7 @@ class OpenMpPrinter : public StatementPrinter {
 
   // Returns whether one of the loop's threads may meet a check that ends the program.
   bool prepare_ending(const Loop& loop) {
-    bool exits = false;
-    visit(loop.body,
-          [&](const Stmt& stmt) { exits |= stmt.as<Assert>() && stmt.as<Assert>()->exit; });
-    if (!exits) return false;
+    if (exits(loop.body).empty()) return false;
     const Loop* innermost = &loop;
     for (int n = 1; n < loop.schedule.collapse; ++n) innermost = innermost->body[0].as<Loop>();
     ending_ = {names_->fresh("ending"), fmt::format("stencil_next_{}", ++labels_), innermost};
@@ -108,7 +105,8 @@ class OpenMpPrinter : public StatementPrinter {
     if (!ending_ || ending_->loop != &loop) return StatementPrinter::statement(stmt);
     names_->open_scope();
     std::string text = header(loop);
-    text += fmt::format(" {{\n{}\n{}:;\n}}\n", braced(loop.body), ending_->label);
+    text += fmt::format(" {{\nif (!stencil_is_ending(&{})) {}\n{}:;\n}}\n", ending_->name,
+                        braced(loop.body), ending_->label);
     names_->close_scope();
     return text;
   }

@@ -137,6 +137,26 @@ std::vector<std::vector<Order>> ways_to_precede(const Access& write, const Acces
   return ways;
 }
 
+// Whether some data would make the statements crash, or never end.
+bool may_fault(Model& model, const Block& block, const Scope& scope) {
+  const auto divides = [](const Expr& node) {
+    return (node->op == Op::Divide || node->op == Op::Remainder) && node->type.is_integer() &&
+           !constant_value(node->operands[1]);
+  };
+  bool found = false;
+  visit(block, [&](const Stmt& stmt) {
+    found = found || stmt.as<While>() || (stmt.as<Assert>() && !stmt.as<Assert>()->exit);
+    for (const Expr* expr : expressions(stmt))
+      found = found || any(*expr, divides) || (stmt.as<Loop>() && !model.is_positional(*expr));
+  });
+  return found || !std::ranges::all_of(
+                      all_accesses(model.region(), block, scope), [&](const Access& access) {
+                        return std::ranges::all_of(access.index, [&](const Expr& index) {
+                          return model.is_positional(index);
+                        });
+                      });
+}
+
 Scope common_scope(const Scope& a, const Scope& b) {
   const auto other = levels(b);
   Scope scope = a;
@@ -155,7 +175,7 @@ Verdict& Verdict::operator&=(const Verdict& other) {
 bool is_promised(const Region& region, const Loop& loop, const Access& access) {
   const Symbol& field = region[region.owner(access.symbol)];
   return loop.promised && !access.index.empty() &&
-         !(loop.is_directed && (field.role == Role::Local || field.is_private));
+         (loop.directive == Directive::None || (field.role != Role::Local && !field.is_private));
 }
 
 bool may_overlap(const Region& region, SymbolId a, SymbolId b) {
@@ -370,6 +390,10 @@ Verdict Dependences::is_parallel(const Loop& loop, const Scope& scope) {
 Verdict Dependences::is_provably_parallel(const Loop& loop, const Scope& scope) {
   if (has_communication(loop.body)) return Verdict::no("the ranks meet in it");
   const Scope body = inside(scope, header(loop));
+  // Iterations after the one that ends the program must neither end it otherwise, nor fault.
+  if (const std::size_t ways = exits(loop.body).size();
+      ways > 1 || (ways == 1 && may_fault(model_, loop.body, body)))
+    return Verdict::no("a check that ends the program must come before later iterations");
   std::vector<Access> inner = accesses(region(), loop.body, body);
   Verdict verdict =
       no_conflict(inner, inner, scope, {{header(loop), header(loop), Order::Is::Later}});

@@ -47,6 +47,16 @@ bool lies_within(Model& model, const Box& box, std::size_t depth, const Set& ent
   return points.implies(entries);
 }
 
+// A box around nests of different sizes also stands for calls in which all of them are empty.
+Expr any_runs(Model& model, const std::vector<Access>& accesses) {
+  Set runs = Set::nothing();
+  std::set<Scope> seen;
+  for (const Access& access : accesses)
+    if (seen.insert(access.scope).second)
+      runs = runs | model.domain(access.scope).exists(Model::is_counter);
+  return model.expr(runs).value_or(boolean(true));
+}
+
 }  // namespace
 
 std::vector<Box> table_boxes(Model& model, const Symbol& field, const std::vector<Access>& written,
@@ -69,6 +79,8 @@ std::vector<Box> table_boxes(Model& model, const Symbol& field, const std::vecto
   std::vector<Box> boxes;
   for (const auto& [offset, accesses] : by_offset) {
     for (Box& box : boxes_of(model, accesses)) {
+      if (!lies_within(model, box, depth, entries))
+        box.when = both(box.when, any_runs(model, accesses));
       if (!lies_within(model, box, depth, entries)) box.ranges[0].reset();
       boxes.push_back(std::move(box));
     }

@@ -422,8 +422,10 @@ class Parser {
     while (!tokens_.accept("{")) {
       if (tokens_.accept("promised")) {
         loop.promised = true;
-      } else if (tokens_.accept("directed")) {
-        loop.is_directed = true;
+      } else if (tokens_.accept("omp_simd")) {
+        loop.directive = Directive::Simd;
+      } else if (tokens_.accept("omp_for")) {
+        loop.directive = Directive::For;
       } else if (tokens_.accept("in_lanes")) {
         loop.schedule.in_lanes = true;
       } else if (tokens_.accept("chunk")) {

@@ -286,7 +286,8 @@ class Printer {
     result += (backward ? " down_to " : " ..< ") + exprs_.print(loop.bound);
     if (loop.step != integer(backward ? -1 : 1)) result += " step " + exprs_.print(loop.step);
     if (loop.promised) result += " promised";
-    if (loop.is_directed) result += " directed";
+    if (loop.directive != Directive::None)
+      result += loop.directive == Directive::Simd ? " omp_simd" : " omp_for";
     const auto& [threads, collapse, worthwhile, chunk, simd, in_lanes, lanes, block_lanes, prefetch,
                  line_copy, spread, axis, kind] = loop.schedule;
     if (threads) result += " threads";

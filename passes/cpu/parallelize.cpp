@@ -21,6 +21,10 @@ namespace stencilcc::passes {
 using namespace ir;
 namespace {
 
+bool is_for_vectors_only(const Loop& loop) {
+  return loop.promised && loop.directive == Directive::Simd;
+}
+
 int collapse_depth(Region& region, Dependences& dependences, const Stmt& nest, Scope scope) {
   int depth = 0;
   const Loop* loop = nest.as<Loop>();
@@ -33,7 +37,7 @@ int collapse_depth(Region& region, Dependences& dependences, const Stmt& nest, S
         !is_known_before(dependences.model(), runs_at_all(header(*loop)), nest))
       break;
     const Verdict verdict = dependences.is_parallel(*loop, scope);
-    if (!verdict) break;
+    if (!verdict || is_for_vectors_only(*loop)) break;
     region.assumptions.add(verdict.assumptions);
   }
   return depth;
@@ -51,7 +55,7 @@ void run_parallelize(Region& region, Context& context) {
     const bool is_last_chance = loop.schedule.in_lanes;
     if (has_threads(loop.body) || (is_short(loop) && !only_inner_loop(loop))) return false;
     const Verdict verdict = dependences.is_parallel(loop, scope);
-    if (!verdict) return is_last_chance;
+    if (!verdict || is_for_vectors_only(loop)) return is_last_chance;
     const int depth = collapse_depth(region, dependences, stmt, scope);
     if (is_short(loop) && depth == 1) return false;
     region.assumptions.add(verdict.assumptions);

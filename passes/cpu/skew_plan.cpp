@@ -68,6 +68,10 @@ class Planner {
       : region_(&region), dependences_(&dependences), scope_(std::move(scope)), plan_{request} {}
 
   SweepPlan run(const Block& step) {
+    if (!exits(step).empty()) {
+      refuse("it may end the program");
+      return plan_;
+    }
     plan_.step = unroll_short_loops(*region_, step);
     if (!take_out_work_arrays() || !find_changing_fields() || !find_axes(plan_.request.most_axes))
       return plan_;
@@ -431,7 +435,8 @@ class Planner {
       if (!is_promised || region_->assumptions.separate.contains(pair) ||
           !(*region_)[pair.first].is_field() || !(*region_)[pair.second].is_field())
         continue;
-      refuse(fmt::format("under `map`, {} may overlap {}", name(pair.first), name(pair.second)));
+      refuse(fmt::format("a promise of independence allows that {} may overlap {}",
+                         name(pair.first), name(pair.second)));
       return;
     }
   }

@@ -5,8 +5,9 @@
 //     for (i = first; i < end; ++i) ... work[i - 1] + work[i + 1]
 //   }
 //
-// The array can then be made private. Only one that holds nothing of value beforehand is taken, and
-// only if all its uses are in one loop that does not run along it.
+// The array can then be made private. If the check fails, the source may mean to read older values,
+// so the original code runs. An array is taken only if all its uses are in one loop that does not
+// run along it.
 #include <algorithm>
 
 #include "ir/analysis/lifetimes.h"
@@ -50,8 +51,7 @@ std::optional<Expr> is_filled_first(const Region& region, SymbolId field) {
   const auto is_along_result = [&](const Access& access) {
     return access.write && last_axis_with(access, body->loop->counter);
   };
-  if (!body || has_first_value(region, field) ||
-      std::ranges::none_of(accesses(region, region.body, nullptr), is_along_result))
+  if (!body || std::ranges::none_of(accesses(region, region.body, nullptr), is_along_result))
     return std::nullopt;
   Dependences dependences(region);
   Model& model = dependences.model();
@@ -67,6 +67,12 @@ std::optional<Expr> is_filled_first(const Region& region, SymbolId field) {
     faulty = faulty | on_entry(missing);
     ordinary = ordinary & at_full_size(model, read.scope);
   }
+  // A vector's first values are there to be read, unless that takes a loop that hardly runs.
+  if (has_first_value(region, field)) {
+    for (const Access& write : writes)
+      if (!write.scope || write.scope->loop) ordinary = ordinary & at_full_size(model, write.scope);
+    if (!(ordinary & faulty).is_empty()) return std::nullopt;
+  }
   return faulty.is_empty() ? std::nullopt : avoids(model, faulty, ordinary);
 }
 
@@ -76,8 +82,7 @@ void check_work_arrays(Region& region) {
   if (region.platform != Platform::Host || region.distribution || region.in_team) return;
   for (const SymbolId field : temporary_fields(region))
     if (const auto condition = is_filled_first(region, field))
-      require_on_entry(region, *condition,
-                       "the work array " + region[field].name + " is read where it was not filled");
+      require_on_entry(region, *condition, "");
 }
 
 }  // namespace stencilcc::passes

@@ -213,6 +213,19 @@ class Normalizer {
     }
     if (expr->type.kind == Kind::Unsigned && !expr->operands.empty())
       if (auto result = ring_operation(expr, &Normalizer::residue)) return *result;
+    if (expr->op == Op::Select && is_size_type(expr->type) && use_ == Use::Subscript &&
+        consumer_ == Op::Read) {
+      const Scope outer = scope_;
+      const auto arm = [&](std::size_t n) {
+        scope_ = operand_scope(outer, expr, n);
+        Polynomial exact = residue(expr->operands[n]);
+        scope_ = outer;
+        return exact;
+      };
+      if (const Polynomial yes = arm(1), no = arm(2); !has_size_atom(yes) && !has_size_atom(no))
+        return Polynomial::atom(
+            select(expr->operands[0], yes.expr(wide_type()), no.expr(wide_type())));
+    }
     return unwrapped(expr);
   }
 

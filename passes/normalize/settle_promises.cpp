@@ -25,7 +25,7 @@ class PromiseSettler {
     outermost_first(region_->body, nullptr, [&](Block& block, const Scope& scope) {
       for (Stmt& stmt : block) {
         auto* loop = stmt.as<Loop>();
-        if (loop && loop->is_directed)
+        if (loop && loop->directive != Directive::None)
           settle_directive(stmt, scope);
         else if (loop && loop->promised)
           check_map(stmt, scope);
@@ -54,7 +54,8 @@ class PromiseSettler {
   void settle_directive(Stmt& stmt, const Scope& scope) {
     Loop& loop = *stmt.as<Loop>();
     const std::optional<bool> is_needed = needs_directive(loop, scope);
-    loop.promised = loop.is_directed = is_needed.value_or(false);
+    loop.promised = is_needed.value_or(false);
+    if (!loop.promised) loop.directive = Directive::None;
     std::vector<Access> scalars = accesses(*region_, loop.body, inside(scope, stmt));
     std::erase_if(scalars, [&](const Access& access) {
       return (*region_)[access.symbol].is_field() ||

@@ -90,6 +90,7 @@ Verdict may_fuse(Dependences& dependences, const Block& block, std::size_t n,
   const Region& region = dependences.region();
   const Loop& a = *pair.first.as<Loop>();
   const Loop& b = *pair.second.as<Loop>();
+  if (!exits(a.body).empty()) return Verdict::no("the first may end the program");
   const std::vector<Access> early = accesses(region, a.body, inside(scope, pair.first));
   const std::vector<Access> late = accesses(region, b.body, inside(scope, pair.second));
   Verdict verdict =

@@ -43,7 +43,7 @@ class Evaluator {
                set(id, assign->value, stmt, values, in_branch);
       }
       if (stmt.as<If>()) return run_branch(stmt, values, in_branch);
-      return stmt.as<Assert>() != nullptr;
+      return stmt.as<Assert>() && !stmt.as<Assert>()->exit;
     });
   }
 

@@ -40,7 +40,7 @@ void mark_parallel_loops(Region& region, Dependences& dependences, Block& step, 
       if (!loop || loop_depth(loop->body) > 1) continue;
       const Verdict parallel = dependences.is_parallel(*loop, scope);
       loop->promised = static_cast<bool>(parallel);
-      loop->is_directed = false;
+      loop->directive = Directive::None;
       if (parallel) region.assumptions.add(parallel.assumptions);
     }
   });

@@ -21,10 +21,9 @@ __attribute__((__cold__, __noreturn__)) static inline void stencil_exit(long sta
 }
 
 // A worker does not call `exit`, whose handlers may free what the others are using. It leaves this
-// for the caller. Of several, the lowest thread's first is the first in the loop's order.
+// for the caller. The first one counts, and then no thread begins another iteration.
 typedef struct {
-  char is_locked_;
-  int thread_;
+  char is_taken_;
   long status_;
   const char *output_, *error_;
 } stencil_ending;
@@ -32,18 +31,17 @@ typedef struct {
 __attribute__((__cold__)) static inline void stencil_exit_later(stencil_ending* ending_,
                                                                 long status_, const char* output_,
                                                                 const char* error_) {
-  while (__atomic_test_and_set(&ending_->is_locked_, __ATOMIC_ACQUIRE)) {
-  }
-  if (!ending_->output_ || stencil_thread() < ending_->thread_) {
-    ending_->thread_ = stencil_thread();
-    ending_->status_ = status_;
-    ending_->output_ = output_;
-    ending_->error_ = error_;
-  }
-  __atomic_clear(&ending_->is_locked_, __ATOMIC_RELEASE);
+  if (__atomic_exchange_n(&ending_->is_taken_, 1, __ATOMIC_RELAXED)) return;
+  ending_->status_ = status_;
+  ending_->output_ = output_;
+  ending_->error_ = error_;
 }
 
-#define STENCIL_ENDING(name) stencil_ending name = {0, 0, 0, 0, 0}
+static inline int stencil_is_ending(const stencil_ending* ending_) {
+  return __atomic_load_n(&ending_->is_taken_, __ATOMIC_RELAXED);
+}
+
+#define STENCIL_ENDING(name) stencil_ending name = {0, 0, 0, 0}
 
 static inline void stencil_exit_if_asked(const stencil_ending* ending_) {
   if (ending_->output_) stencil_exit(ending_->status_, ending_->output_, ending_->error_);
