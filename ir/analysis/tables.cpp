@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include <functional>
 #include "ir/analysis/extents.h"
 #include "ir/layout.h"
 #include "ir/path.h"
@@ -47,6 +48,14 @@ bool lies_within(Model& model, const Box& box, std::size_t depth, const Set& ent
   return points.implies(entries);
 }
 
+// What one call may read of a member such as `double* tracers[4]` is there in every call.
+bool is_in_fixed_array(Model& model, const Symbol& field, const Box& box, const Set& entries) {
+  const std::optional<Range>& range = box.ranges[0];
+  return table_axes(field) == 1 && field.path[0].holder == Holder::Array && range &&
+         constant_value(range->first) && constant_value(range->last) &&
+         lies_within(model, box, 1, entries.exists(std::not_fn(Model::is_element)));
+}
+
 // A box around nests of different sizes also stands for calls in which all of them are empty.
 Expr any_runs(Model& model, const std::vector<Access>& accesses) {
   Set runs = Set::nothing();
@@ -79,6 +88,10 @@ std::vector<Box> table_boxes(Model& model, const Symbol& field, const std::vecto
   std::vector<Box> boxes;
   for (const auto& [offset, accesses] : by_offset) {
     for (Box& box : boxes_of(model, accesses)) {
+      if (is_in_fixed_array(model, field, box, entries)) {
+        boxes.push_back(std::move(box));
+        continue;
+      }
       if (!lies_within(model, box, depth, entries))
         box.when = both(box.when, any_runs(model, accesses));
       if (!lies_within(model, box, depth, entries)) box.ranges[0].reset();

@@ -22,7 +22,7 @@ void advect(const Grid& g, double* along, double* across) {
     double* q = g.tracers[t];
     for (int k = 0; k < g.nk; ++k)
       for (int j = 0; j < g.nj; ++j)
-        for (int i = 0; i <= g.ni; ++i) along[AT(i, j, k)] = 0.5 * q[AT(i, j, k)];
+        for (int i = 0; i <= g.ni; ++i) along[AT(i, j, k)] = across[AT(i, j, k)] > 1 ? q[AT(i, j, k)] : 0;
     for (int k = 0; k < g.nk; ++k)
       for (int j = 0; j <= g.nj; ++j)
         for (int i = 0; i < g.ni; ++i) across[AT(i, j, k)] = 0.25 * q[AT(i, j, k)];
