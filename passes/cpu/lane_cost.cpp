@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include <map>
+#include "ir/analysis/access.h"
 #include "ir/analysis/cost.h"
 #include "ir/analysis/lanes.h"
+#include "ir/path.h"
 #include "ir/simplify.h"
 #include "ir/walk.h"
 
@@ -135,6 +138,34 @@ bool has_scalar_call(const Region& region, const Block& block) {
     for (const Expr* expr : expressions(stmt)) found = found || any(*expr, stays_scalar);
   });
   return found;
+}
+
+bool has_stubborn_branch(Model& model, const Loop& loop) {
+  const Region& region = model.region();
+  const Lanes lanes(region, loop);
+  std::map<Expr, std::ptrdiff_t> least_depths;
+  for (const Access& access : accesses(region, loop.body, nullptr)) {
+    if (access.index.empty()) continue;
+    const auto depth = std::ranges::count_if(levels(access.scope), [&](const Enclosing* level) {
+      return level->condition && lanes.varies(*level->condition);
+    });
+    auto& least =
+        least_depths.try_emplace(region.read(access.symbol, access.index), depth).first->second;
+    least = std::min(least, depth);
+  }
+  const auto is_on_data = [&](const Stmt& stmt) {
+    const auto* branch = stmt.as<If>();
+    return branch && lanes.varies(branch->condition);
+  };
+  bool has_nested = false;
+  visit(loop.body, [&](const Stmt& stmt) {
+    if (is_on_data(stmt))
+      for (const Block* arm : blocks(stmt))
+        visit(*arm, [&](const Stmt& inner) { has_nested = has_nested || is_on_data(inner); });
+  });
+  return std::ranges::any_of(least_depths, [&](const auto& entry) {
+    return entry.second > 0 && (has_nested || table_axes(region[entry.first->symbol]) > 0);
+  });
 }
 
 double cost_in_lanes(Model& model, const Loop& loop, const Scope& scope) {

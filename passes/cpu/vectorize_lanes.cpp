@@ -112,7 +112,8 @@ class LaneChooser {
   void improve(Stmt& stmt, const Scope& scope, Plan& plan) {
     constexpr double by_compiler = 4;
     const Loop& loop = *stmt.as<Loop>();
-    if (suits_vectors(*region_, loop) && !has_scalar_call(*region_, loop.body)) {
+    if (suits_vectors(*region_, loop) && !has_scalar_call(*region_, loop.body) &&
+        !has_stubborn_branch(dependences_.model(), loop)) {
       if (dependences_.is_parallel(loop, scope) || !meets_itself(dependences_, loop, scope))
         plan = {plan.cost / by_compiler, true};
       return;
