@@ -1,5 +1,5 @@
-# The default pipeline without CacheLines and VectorMath, so that the loops are standard C or C++
-# with OpenMP.
+# The default pipeline without VectorizeLanes, VectorMath and CacheLines, so that the loops are
+# standard C or C++ with OpenMP.
 version: 1
 
 gtir:

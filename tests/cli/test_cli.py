@@ -494,7 +494,7 @@ def test_the_portable_pipeline_follows_the_default():
         text = (ROOT / f"share/pipelines/{name}.yaml").read_text()
         return [line.strip() for line in text.splitlines() if not line.strip().startswith("#")]
 
-    extensions = ("- VectorMath", "- CacheLines")
+    extensions = ("- VectorizeLanes", "- VectorMath", "- CacheLines")
     assert steps("portable") == [step for step in steps("openmp") if step not in extensions]
 
 

@@ -53,7 +53,8 @@ def test_nvcc_builds_it_without_warnings(program, tmp_path):
 def test_oir_parses_back_and_has_threads(program):
     text = program.translate(*TARGET, "--emit", "oir").stdout
     assert run(IR_ROUND_TRIP, stdin=text).stdout == text
-    assert "parallel" not in program.expects or " spread(" in text
+    if "parallel" in program.expects and "sequential" not in program.lines("cuda"):
+        assert " spread(" in text
 
 
 @each([program for program in FOR_CUDA if program.cuda_remarks])

@@ -10,7 +10,7 @@ import pytest
 
 from support import gridtools
 from support.cuda import NVCC, ORDERS
-from support.programs import FOLDER, VALID
+from support.programs import FOLDER, FOR_ALL_TARGETS
 from support.toolchain import CLANG, GCC, STENCILCC, TEST_ENVIRONMENT, run
 
 IR_ROUND_TRIP = os.environ.get("IR_ROUND_TRIP", STENCILCC.with_name("ir_round_trip"))
@@ -31,7 +31,7 @@ needs_gridtools = pytest.mark.skipif(bool(gridtools.absence()), reason=gridtools
 
 
 def chosen(backend):
-    return [each for each in VALID if gridtools.THOROUGH or each.name.startswith(QUICK[backend])]
+    return [each for each in FOR_ALL_TARGETS if gridtools.THOROUGH or each.name.startswith(QUICK[backend])]
 
 
 def each(programs):
@@ -82,19 +82,19 @@ def test_nvcc_compiles_it_without_warnings(program, tmp_path):
     assert gridtools.compile_with_nvcc(translated(program, tmp_path), *flags_of(program)) == ""
 
 
-@each(VALID)
+@each(FOR_ALL_TARGETS)
 def test_oir_parses_back(program):
     result = program.translate(*gridtools.TARGET, "--emit", "oir")
     assert run(IR_ROUND_TRIP, stdin=result.stdout).stdout == result.stdout
     assert "computation over(" in result.stdout or gridtools.WARNING in result.stderr
 
 
-@each([each for each in VALID if re.match("core/(hdiff|vadv|heat|jacobi|thomas)", each.name)])
+@each([each for each in FOR_ALL_TARGETS if re.match("core/(hdiff|vadv|heat|jacobi|thomas)", each.name)])
 def test_every_nest_of_the_core_cases_is_a_stage(program, tmp_path):
     assert "GT_FUNCTION static void apply" in translated(program, tmp_path, "-Werror").read_text()
 
 
-@each([each for each in VALID if each.marks("gridtools", "explain")])
+@each([each for each in FOR_ALL_TARGETS if each.marks("gridtools", "explain")])
 def test_remarks_and_text(program, tmp_path):
     output = tmp_path / "output.cpp"
     remarks = program.translate(*gridtools.TARGET, "--explain", "-Werror", "-o", output).stderr

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from support import mpi
-from support.programs import FOLDER, VALID, Program
+from support.programs import FOLDER, FOR_ALL_TARGETS, Program
 from support.toolchain import GCC, SANITIZE, STENCILCC, run
 
 ALL = os.environ.get("MPI_TESTS") == "all"
@@ -36,7 +36,7 @@ def check(program, output, flags, grids):
 
 
 @pytest.mark.parametrize(
-    "program", [each for each in VALID if ALL or each.name in QUICK], ids=lambda each: each.name
+    "program", [each for each in FOR_ALL_TARGETS if ALL or each.name in QUICK], ids=lambda each: each.name
 )
 def test_program(program, tmp_path):
     output = tmp_path / f"output{program.path.suffix}"

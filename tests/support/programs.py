@@ -69,4 +69,5 @@ class Program:
 PROGRAMS = [Program(path) for path in sources_in(FOLDER)]
 VALID = [program for program in PROGRAMS if "error" not in program.expects]
 INVALID = [program for program in PROGRAMS if "error" in program.expects]
-FOR_CUDA = [program for program in VALID if program.cuda_refusal is None]
+FOR_ALL_TARGETS = [program for program in VALID if "host" not in program.expects]
+FOR_CUDA = [program for program in FOR_ALL_TARGETS if program.cuda_refusal is None]

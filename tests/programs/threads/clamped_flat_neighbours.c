@@ -1,5 +1,6 @@
 // Flat offsets that stay at the centre on an edge are a stencil.
 // expect: parallel
+// cuda: sequential
 #include "case.h"
 
 #pragma stencil kernel

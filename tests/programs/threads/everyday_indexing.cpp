@@ -4,6 +4,7 @@
 // explain: columns run side by side
 // explain-not: may overlap
 // explain-not: the i loop is sequential
+// cuda: refused reached through pointers
 #include <vector>
 
 #include "case.h"

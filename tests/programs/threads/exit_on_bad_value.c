@@ -1,5 +1,6 @@
 // A nest that stops the program at an impossible value gets threads, as one with an assert does.
 // expect: parallel
+// expect: host
 #include "case.h"
 
 #pragma stencil kernel

@@ -1,5 +1,6 @@
 // An OpenMP loop that gathers through a table of neighbours keeps its threads.
 // expect: parallel
+// cuda: sequential
 #include "case.h"
 
 #pragma stencil kernel

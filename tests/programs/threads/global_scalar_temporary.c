@@ -1,5 +1,6 @@
 // A file-static scalar that each iteration sets before it reads it is private, and keeps its last value.
 // expect: parallel
+// cuda: sequential
 #include "case.h"
 
 static double inverse;

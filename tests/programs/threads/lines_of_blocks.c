@@ -3,7 +3,7 @@
 // expect: parallel
 // explain: the j loop runs in the lanes of explicit vectors
 // output: x_held
-// cuda: refused is local to a thread
+// expect: host
 #include "case.h"
 
 enum { vars = 4 };

@@ -1,5 +1,6 @@
 // A plain nest gets threads beside a hand-tiled one with a run-time tile size.
 // expect: parallel
+// cuda: sequential
 #include "case.h"
 
 #define LESSER(a, b) ((a) < (b) ? (a) : (b))

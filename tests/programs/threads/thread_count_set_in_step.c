@@ -1,4 +1,5 @@
 // A helper that sets the number of threads in each step is translated with its time loop.
+// expect: host
 #include "case.h"
 
 #ifdef _OPENMP

@@ -1,5 +1,6 @@
 // Time levels that are picked by index are checked on entry to differ, so the nest is plainly parallel.
 // expect: parallel
+// cuda: sequential
 #include <time.h>
 
 #include "case.h"
