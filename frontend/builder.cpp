@@ -432,6 +432,7 @@ ir::Region Builder::finish() {
   resolve_item_swaps();
   unite_items();
   check_invariants();
+  check_borrowed_view();
   decline_optional_statements();
   see_through_copies();
   const FunctionUsage& usage = usage_.of(kernel_.function);

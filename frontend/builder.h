@@ -232,6 +232,8 @@ class Builder {
 
   // records.cpp
   Value copy(const std::string& name, clang::QualType type, const Value& value, bool constant);
+  [[nodiscard]] bool is_shallow(clang::QualType type) const;
+  void check_borrowed_view();
   std::vector<const clang::FieldDecl*> plain_fields(clang::QualType type);
   Value local_array(const std::string& name, clang::QualType type);
   Value blank_record(const std::string& name, clang::QualType type);
@@ -293,10 +295,17 @@ class Builder {
                                std::int64_t step, bool alone);
   [[nodiscard]] bool is_natural(const Expr& expr) const;
   void leave_counter(const Value& variable, const ir::Loop& loop);
-  void range_loop(const clang::CXXForRangeStmt* source);
+
   void while_loop(const clang::Expr* test, const clang::Stmt* body, const clang::Expr* step,
                   bool test_first);
   ir::Block loop_body(const clang::Stmt* body, SymbolId leave);
+
+  // ranges.cpp
+  std::optional<Value> iota_call(const clang::CallExpr* source);
+  void for_each_in(const clang::Expr* source, const std::string& name,
+                   llvm::function_ref<void(const Value&)> body);
+  void range_loop(const clang::CXXForRangeStmt* source);
+  Value for_each_call(const clang::CallExpr* source);
 
   // index_spaces.cpp
   bool index_space_loop(const clang::CXXForRangeStmt* source);
@@ -350,6 +359,7 @@ class Builder {
   std::map<const ir::Node*, Expr> scratch_stores_;  // Targets that an inlined kernel calls scratch.
   std::set<const clang::Stmt*> uncounted_;
   std::vector<Optional> optional_;
+  clang::QualType borrowed_view_;  // Set if a copy of one has been read from its original.
   // The loops whose iterations OpenMP takes as independent.
   std::map<const clang::Stmt*, ir::Directive> directed_;
   std::set<const clang::VarDecl*> private_;  // The variables that its threads have copies of.

@@ -71,6 +71,8 @@ Value Builder::evaluate(const clang::Expr* source) {
   if (depth_ > deepest_nesting) refuse(Message::Limit, "1000 levels of nesting");
   spend();
   if (source->containsErrors()) refuse(Message::Expression, "this expression");
+  // A label can be handed on, but not looked at.
+  if (llvm::isa<clang::StringLiteral>(source->IgnoreParenImpCasts())) return {};
   if (const auto value = macro_constant(source)) return {Number{*value}};
   if (const auto value = literal(source)) return {Number{*value}};
   return dispatch(source);
@@ -80,6 +82,9 @@ Value Builder::dispatch(const clang::Expr* source) {
   using namespace clang;
   if (const auto* paren = dyn_cast<ParenExpr>(source)) return evaluate(paren->getSubExpr());
   if (const auto* full = dyn_cast<FullExpr>(source)) return evaluate(full->getSubExpr());
+  if (const auto* bound = dyn_cast<CXXBindTemporaryExpr>(source);
+      bound && is_shallow(bound->getType()))
+    return evaluate(bound->getSubExpr());
   if (const auto* held = dyn_cast<MaterializeTemporaryExpr>(source)) {
     // A trivial copy stands for its original until it gets a place, as in `Vec(a) += b`.
     const Value value = load(evaluate(held->getSubExpr()));

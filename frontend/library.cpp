@@ -62,6 +62,8 @@ std::optional<Value> Builder::library_call(const CallExpr* source) {
   const auto* method = dyn_cast<clang::CXXMethodDecl>(callee);
 
   if (auto value = complex_call(source)) return value;
+  if (auto value = iota_call(source)) return value;
+  if (is_std(callee, "for_each")) return for_each_call(source);
   if (method && method->isInstance()) {
     const auto* through_member = dyn_cast<clang::CXXMemberCallExpr>(source);
     return container_call(
@@ -258,7 +260,8 @@ Value Builder::construct(const clang::CXXConstructExpr* source) {
   const QualType type = source->getType();
   const clang::CXXConstructorDecl* constructor = source->getConstructor();
   const bool copies = constructor->isCopyOrMoveConstructor();
-  if (copies && (constructor->isTrivial() || is_complex(type)))
+  if (copies && (constructor->isTrivial() || is_complex(type) ||
+                 (constructor->isCopyConstructor() && is_shallow(type))))
     return load(evaluate(source->getArg(0)));
   if (!is_complex(type)) return constructed_record(source);
   std::vector<const clang::Expr*> written;

@@ -7,6 +7,7 @@
 
 #include "frontend/builder.h"
 #include "frontend/jumps.h"
+#include "frontend/loops.h"
 #include "ir/polynomial.h"
 #include "ir/walk.h"
 
@@ -33,29 +34,12 @@ struct Builder::Counting {
 
 namespace {
 
-bool leaves(const Stmt* stmt, bool own_break = true) {
-  if (isa<clang::ReturnStmt>(stmt) || (own_break && isa<clang::BreakStmt>(stmt))) return true;
-  own_break = own_break && !is_loop(stmt) && !isa<clang::SwitchStmt, clang::DoStmt>(stmt);
-  return std::ranges::any_of(parts_of(stmt),
-                             [&](const Stmt* part) { return leaves(part, own_break); });
-}
-
 // The variable, or the member of `*this`, that an expression names.
 const clang::ValueDecl* counter_of(const clang::Expr* expr) {
   const auto* member = dyn_cast<clang::MemberExpr>(expr->IgnoreParenImpCasts());
   if (member && isa<clang::CXXThisExpr>(member->getBase()->IgnoreParenImpCasts()))
     return dyn_cast<clang::FieldDecl>(member->getMemberDecl());
   return variable_of(expr);
-}
-
-// Without the conversions that change no value.
-ir::Expr bare(ir::Expr expr) {
-  while ((expr->op == Op::Convert || expr->op == Op::Cast) && expr->type.is_integer() &&
-         expr->operands[0]->type.is_integer() &&
-         (ir::holds_all_values(expr->type, expr->operands[0]->type) ||
-          (expr->op == Op::Convert && ir::constant_value(expr))))
-    expr = ir::Expr(expr->operands[0]);
-  return expr;
 }
 
 // `expr + offset` by value, where `expr` is below 2^63.
@@ -87,6 +71,22 @@ ir::Expr extreme(Op op, const ir::Expr& a, const ir::Expr& b) {
 }
 
 }  // namespace
+
+bool leaves(const Stmt* stmt, bool own_break) {
+  if (isa<clang::ReturnStmt>(stmt) || (own_break && isa<clang::BreakStmt>(stmt))) return true;
+  own_break = own_break && !is_loop(stmt) && !isa<clang::SwitchStmt, clang::DoStmt>(stmt);
+  return std::ranges::any_of(parts_of(stmt),
+                             [&](const Stmt* part) { return leaves(part, own_break); });
+}
+
+ir::Expr bare(ir::Expr expr) {
+  while ((expr->op == Op::Convert || expr->op == Op::Cast) && expr->type.is_integer() &&
+         expr->operands[0]->type.is_integer() &&
+         (ir::holds_all_values(expr->type, expr->operands[0]->type) ||
+          (expr->op == Op::Convert && ir::constant_value(expr))))
+    expr = ir::Expr(expr->operands[0]);
+  return expr;
+}
 
 const Pragma* map_pragma(const Unit& unit, const Stmt* loop) {
   const Position begin = unit.position(loop->getBeginLoc());
@@ -449,32 +449,6 @@ void Builder::while_loop(const clang::Expr* test, const Stmt* body, const clang:
     holds = ir::both(ir::negation(region_.read(leave)), holds);
   }
   emit(ir::While{holds, std::move(turn)});
-}
-
-void Builder::range_loop(const clang::CXXForRangeStmt* source) {
-  if (source->getInit() || leaves(source->getBody()))
-    refuse(Message::Statement, "leaving a range-based 'for' early");
-  if (index_space_loop(source)) return;
-  const Value range = hold("row", evaluate(source->getRangeInit()));
-  const Value start = decay(range);
-  const VarDecl* item = source->getLoopVariable();
-  const auto* numbers = start.as<Pointer>();
-  for_each_element(bare(size_of(range, type_of(unit_.context.getSizeType()))), [&](const Expr& at) {
-    scoped([&] {
-      const Value element = dereference(advance(start, at));
-      const clang::QualType type = item->getType().getNonReferenceType();
-      if (item->getType()->isReferenceType() && element.as<Cell>() &&
-          type_of(type) != number(element)->type)
-        refuse(Message::Expression, "this conversion");
-      bind(item,
-           copy(item->getNameAsString(), item->getType(), element, usage_.never_changes(item)));
-      append(loop_body(source->getBody(), add_local("done", ir::bool_type())));
-    });
-  });
-  if (numbers ? swapped_.contains(numbers->field) : !swapped_.empty()) refuse(Message::Swap);
-  ir::Loop& loop = *block_->back().as<ir::Loop>();
-  loop.promised = map_pragma(unit_, source) != nullptr;
-  if (unit_.has_catalog) take_map_clauses(source, loop);
 }
 
 }  // namespace stencilcc::frontend

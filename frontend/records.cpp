@@ -40,14 +40,50 @@ Value Builder::copy(const std::string& name, QualType type, const Value& value, 
     const Value array = local_array(name, type);
     return assign_record(array, value, type);
   }
-  if (constant && type->isRecordType() && type.isTriviallyCopyableType(unit_.context) && outside &&
-      outside->variable && usage_.never_changes(outside->variable))
-    return value;
+  if (constant && type->isRecordType() && is_shallow(type) && outside) {
+    const bool is_fixed = outside->variable && usage_.never_changes(outside->variable);
+    // Its members could not be copied one by one.
+    if (!is_fixed && !type.isTriviallyCopyableType(unit_.context)) borrowed_view_ = type;
+    if (is_fixed || !type.isTriviallyCopyableType(unit_.context)) return value;
+  }
   Record result;
   for (const FieldDecl* field : plain_fields(type))
     result.members[field] = share(copy(name + "_" + field->getNameAsString(), field->getType(),
                                        member(value, field), constant));
   return {result};
+}
+
+// Whether a copy is the same to look at and sees the same memory, and its end does nothing that
+// matters while the original lives. A view that shares its data's ownership is such a type.
+bool Builder::is_shallow(QualType type) const {
+  if (type->isReferenceType() || type.isTriviallyCopyableType(unit_.context) ||
+      !std_argument(type, "shared_ptr").isNull())
+    return true;
+  const auto* record = type->getBaseElementTypeUnsafe()->getAsCXXRecordDecl();
+  const auto is_own = [](const clang::CXXConstructorDecl* made) {
+    return made->isCopyOrMoveConstructor() && made->isUserProvided();
+  };
+  return record && !unit_.is_system(record) && llvm::none_of(record->ctors(), is_own) &&
+         !(record->getDestructor() && record->getDestructor()->isUserProvided()) &&
+         llvm::all_of(record->bases(),
+                      [&](const auto& base) { return is_shallow(base.getType()); }) &&
+         llvm::all_of(record->fields(),
+                      [&](const FieldDecl* field) { return is_shallow(field->getType()); });
+}
+
+// A view's original stands for its copies, so the site may store only to what pointers lead to.
+void Builder::check_borrowed_view() {
+  if (borrowed_view_.isNull()) return;
+  const auto may_be_member = [&](SymbolId id) {
+    if (!origins_.contains(id)) return false;
+    const Outside& origin = origins_.at(id);
+    const bool is_pointed_to =
+        region_[id].is_field() &&
+        (origin.type->isPointerType() || !std_argument(origin.type, "shared_ptr").isNull());
+    return !is_pointed_to && (!origin.owners.empty() || region_[id].sharing == ir::Sharing::Any);
+  };
+  if (!swapped_.empty() || std::ranges::any_of(ir::assigned(region_.body), may_be_member))
+    refuse(Message::Type, borrowed_view_.getAsString());
 }
 
 // Those of its bases too.

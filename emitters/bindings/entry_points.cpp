@@ -61,7 +61,7 @@ class Printer {
     return fmt::format(
         "STENCIL_INIT_AND_EXIT({0}, {1})\n\n"
         "STENCIL_EXPORT stencil_status {2}({3}) {{\n"
-        "stencil_call {4} = stencil_begin_call({5}, {6});\n{7}{8}"
+        "stencil_bound_call {4} = stencil_begin_call({5}, {6});\n{7}{8}"
         "if ({4}.status_) return {4}.status_;\n"
         "STENCIL_GUARDED(&{4}, {9}{10});\nstencil_wait();\nreturn {4}.status_;\n}}\n",
         binding_->symbol("init"), binding_->symbol("exit"), binding_->symbol("run"),
@@ -170,7 +170,7 @@ class Printer {
     };
     std::string text;
     for (const Touch& touch : parameter.touches)
-      text += fmt::format("{}{{\n{}{}{}stencil_touches(&{}, {}, {}, {}, {});\n}}\n",
+      text += fmt::format("{}{{\n{}{}{}stencil_fits_array(&{}, {}, {}, {}, {});\n}}\n",
                           touch.when.empty() ? "" : "if (" + touch.when + ") ",
                           list(strides_, touch.strides), list(first_, touch.first),
                           list(last_, touch.last), call_, touch.strides.size(), strides_, first_,

@@ -19,6 +19,13 @@
 namespace stencilcc::passes {
 namespace {
 
+// A catalog's kernel stands in a branch of our own.
+bool has_call(const ir::Stmt& branch) {
+  bool found = false;
+  ir::visit(branch, [&](const ir::Stmt& stmt) { found = found || stmt.as<ir::Call>(); });
+  return found;
+}
+
 using namespace ir;
 
 class Specialiser {
@@ -33,7 +40,9 @@ class Specialiser {
   void run(Block& block, const Scope& scope) {
     for (std::size_t n = 0; n < block.size(); ++n) {
       const auto* branch = block[n].as<If>();
-      if (!branch || !model_.is_stable(branch->condition) || !has_loop({&block[n], 1})) continue;
+      if (!branch || !model_.is_stable(branch->condition) || !has_loop({&block[n], 1}) ||
+          has_call(block[n]))
+        continue;
       const std::size_t end = end_of_readers(block, n);
       const auto first = block.begin() + static_cast<std::ptrdiff_t>(n) + 1;
       const auto last = block.begin() + static_cast<std::ptrdiff_t>(end);

@@ -120,3 +120,16 @@ def test_shallow_water(tmp_path):
     fields = 4 * points * points * 8 / 1024
     for ranks, (_, memory) in lines.items():
         assert 0.9 * fields / ranks < int(memory.split()[0]) < fields / ranks + 6 * 1024
+
+
+def test_the_programs_own_message_is_no_halo(tmp_path):
+    output = tmp_path / "own_message.c"
+    run(STENCILCC, SOURCE.with_name("own_message.c"), "--target", "mpi", "-o", output)
+    outcome = mpi.run_on(2, mpi.build(output, "-O1", into=tmp_path / "program"))
+    assert (outcome.status, outcome.printed[0]) == (0, "6 1000\n"), outcome.errors
+
+
+def test_a_library_for_ranks_has_bindings(tmp_path):
+    flags = ("--target", "mpi", "--shared", "--bindings", "c,fortran")
+    run(STENCILCC, EXAMPLES / "jacobi.c", *flags, "-o", tmp_path / "libjacobi.so", cwd=tmp_path)
+    assert "stencil" in run("nm", "-D", "--defined-only", tmp_path / "libjacobi.so").stdout

@@ -23,7 +23,7 @@
   }                                                                       \
   STENCIL_EXPORT void exit_(stencil_state* state_) { __builtin_free(state_); }
 
-typedef struct stencil_call {
+typedef struct stencil_bound_call {
   stencil_state* state_;
   const char* kernel_;
   stencil_status status_;
@@ -32,17 +32,17 @@ typedef struct stencil_call {
   const stencil_array* array_;
   long count_;
   int is_dense_;
-} stencil_call;
+} stencil_bound_call;
 
-static inline stencil_call stencil_begin_call(stencil_state* state_, const char* kernel_) {
-  const stencil_call call_ = {state_, kernel_, STENCIL_OK, "", 0, 0, 0};
+static inline stencil_bound_call stencil_begin_call(stencil_state* state_, const char* kernel_) {
+  const stencil_bound_call call_ = {state_, kernel_, STENCIL_OK, "", 0, 0, 0};
   if (state_) state_->message[0] = 0;
   return call_;
 }
 
 // Only the first fault is kept.
 __attribute__((__format__(__printf__, 3, 4))) static inline void stencil_refuse(
-    stencil_call* call_, stencil_status status_, const char* format_, ...) {
+    stencil_bound_call* call_, stencil_status status_, const char* format_, ...) {
   if (call_->status_) return;
   call_->status_ = status_;
   if (!call_->state_) return;
@@ -93,7 +93,7 @@ static inline long stencil_stride_of(const stencil_array* array_, int axis_) {
 }
 
 // Makes this the array that is being checked. Null is an array with no elements.
-static inline void stencil_select(stencil_call* call_, const char* name_,
+static inline void stencil_select(stencil_bound_call* call_, const char* name_,
                                   const stencil_array* array_) {
   call_->name_ = name_;
   call_->array_ = array_;
@@ -113,8 +113,9 @@ enum {
 };
 
 // What can be checked without the kernel's sizes. Rank 0 stands for any dense array.
-static inline void stencil_take(stencil_call* call_, const char* name_, const stencil_array* array_,
-                                stencil_type type_, int rank_, int uses_) {
+static inline void stencil_take(stencil_bound_call* call_, const char* name_,
+                                const stencil_array* array_, stencil_type type_, int rank_,
+                                int uses_) {
   if (!array_ && !(uses_ & STENCIL_OPTIONAL))
     stencil_refuse(call_, STENCIL_WRONG_TYPE, "%s must be an array", name_);
   if (!array_ || call_->status_) return;
@@ -139,7 +140,7 @@ static inline void stencil_take(stencil_call* call_, const char* name_, const st
 }
 
 // The kernel's strides, in elements, which the array must have unless it is flat.
-static inline void stencil_has_strides(stencil_call* call_, int rank_, const long* strides_) {
+static inline void stencil_has_strides(stencil_bound_call* call_, int rank_, const long* strides_) {
   const stencil_array* array_ = call_->array_;
   for (int axis_ = rank_; call_->count_ > 0 && array_->rank == rank_ && axis_-- > 0;) {
     const long bytes_ = stencil_type_bytes(array_->type);
@@ -152,8 +153,8 @@ static inline void stencil_has_strides(stencil_call* call_, int rank_, const lon
 }
 
 // A box of indices that the kernel may touch. In a dense array, a row may run into the next.
-static inline void stencil_touches(stencil_call* call_, int rank_, const long* strides_,
-                                   const long* first_, const long* last_) {
+static inline void stencil_fits_array(stencil_bound_call* call_, int rank_, const long* strides_,
+                                      const long* first_, const long* last_) {
   // Exact for any offset that an array can have, and it does not wrap around.
   long double least_ = 0, most_ = 0;
   if (!call_->is_dense_) stencil_has_strides(call_, rank_, strides_);
@@ -174,7 +175,7 @@ static inline void stencil_touches(stencil_call* call_, int rank_, const long* s
 }
 
 #ifdef __cpp_exceptions
-static inline void stencil_caught(stencil_call* call_) {
+static inline void stencil_caught(stencil_bound_call* call_) {
   try {
     throw;
   } catch (const std::bad_alloc&) {

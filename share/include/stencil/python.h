@@ -206,7 +206,7 @@ static inline void* stencil_py_call(void* tuple_, const char* kernel_,
   stencil_actual* actuals_ = (stencil_actual*)__builtin_alloca(count_ * sizeof(stencil_actual));
   void** values_ = (void**)__builtin_alloca(count_ * sizeof(void*));
   stencil_state state_;
-  stencil_call call_ = stencil_begin_call(&state_, kernel_);
+  stencil_bound_call call_ = stencil_begin_call(&state_, kernel_);
   if (stencil_PyTuple_Size(tuple_) != given_ + 2)
     stencil_refuse(&call_, STENCIL_FAILED, "the module was not written for this library");
 

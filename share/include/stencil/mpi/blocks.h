@@ -64,7 +64,8 @@ static inline stencil_domain* stencil_create_domain(MPI_Comm comm, int axes, con
     MPI_Dims_create(domain->count, axes, domain->ranks);
     MPI_Cart_create(comm, axes, domain->ranks, periods, 0, &domain->comm);
   }
-  MPI_Comm_rank(domain->comm, &domain->rank);
+  domain->own_comm = stencil_private_comm(domain->comm);
+  MPI_Comm_rank(domain->own_comm, &domain->rank);
   stencil_find_place(domain);
   return domain;
 }
@@ -76,7 +77,10 @@ static inline void stencil_free_domain(stencil_domain* domain) {
   for (const stencil_block* block = stencil_ranks.blocks; block; block = block->next)
     if (block->domain == domain) stencil_stop("stencil_free_domain", "it still has a block");
   MPI_Finalized(&finished);
-  if (!finished) MPI_Comm_free(&domain->comm);
+  if (!finished) {
+    MPI_Comm_free(&domain->comm);
+    MPI_Comm_free(&domain->own_comm);
+  }
   __builtin_free(domain->messages->data);
   __builtin_free(domain->messages);
   __builtin_free(domain);
@@ -224,7 +228,7 @@ static inline void stencil_gather(const void* data, void* whole, int root) {
     if (domain->rank == other.rank) stencil_copy_box(&packed, &from, &box, axes, block->element);
     if (other.rank != root)
       stencil_pass_bytes(buffer, bytes, domain->rank == root ? other.rank : root,
-                         domain->rank != root, domain->comm);
+                         domain->rank != root, domain->own_comm);
     if (domain->rank == root) stencil_copy_box(&to, &packed, &box, axes, block->element);
     __builtin_free(buffer);
   }

@@ -36,8 +36,8 @@ __attribute__((__cold__)) static inline void stencil_refuse_block(const char* ke
   if (block->domain->rank == 0)
     stencilcc_dprintf(2, "stencilcc: error: %s cannot take a block for %s: %s\n", kernel, name,
                       cause);
-  MPI_Barrier(block->domain->comm);
-  MPI_Abort(block->domain->comm, 1);
+  MPI_Barrier(block->domain->own_comm);
+  MPI_Abort(block->domain->own_comm, 1);
 }
 
 #define STENCIL_EXPECT_WHOLE(kernel, address, cause)                                 \
@@ -86,8 +86,8 @@ static inline long stencil_signature(const stencil_call* call) {
 static inline int stencil_all_ready(stencil_call* call) {
   const stencil_domain* grid = &call->grid;
   if (grid->count > 1)
-    call->entry->ready_ = stencil_vote(grid->comm, call->entry->kernel_, stencil_signature(call),
-                                       call->entry->ready_, call->refusal);
+    call->entry->ready_ = stencil_vote(grid->own_comm, call->entry->kernel_,
+                                       stencil_signature(call), call->entry->ready_, call->refusal);
   if (!call->entry->ready_) stencil_forget(call);
   return stencil_ready(call->entry);
 }

@@ -98,9 +98,9 @@ static inline void stencil_post(stencil_call* call, long begin, long end, int pe
     MPI_Request* request = &call->requests[call->request_count++];
     char* const start = stencil_messages(call)->data + begin;
     if (sends)
-      MPI_Isend(start, bytes, MPI_BYTE, peer, 0, call->grid.comm, request);
+      MPI_Isend(start, bytes, MPI_BYTE, peer, 0, call->grid.own_comm, request);
     else
-      MPI_Irecv(start, bytes, MPI_BYTE, peer, 0, call->grid.comm, request);
+      MPI_Irecv(start, bytes, MPI_BYTE, peer, 0, call->grid.own_comm, request);
   }
 }
 

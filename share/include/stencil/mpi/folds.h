@@ -112,7 +112,7 @@ static inline unsigned long stencil_combine_integers(const stencil_call* call, i
   const unsigned long flip = fold >= STENCIL_LEAST_UNSIGNED ? 1UL << 63 : 0;
   value ^= flip;
   MPI_Allreduce(MPI_IN_PLACE, &value, 1, fold >= STENCIL_LEAST ? MPI_INT64_T : MPI_UINT64_T,
-                operations[fold], call->grid.comm);
+                operations[fold], call->grid.own_comm);
   return value ^ flip;
 }
 
@@ -178,7 +178,7 @@ static inline void stencil_best_of_ranks(const stencil_call* call, stencil_run* 
   MPI_Type_contiguous(sizeof *runs, MPI_BYTE, &type);
   MPI_Type_commit(&type);
   MPI_Op_create(stencil_keep_better_runs, 1, &operation);
-  MPI_Allreduce(MPI_IN_PLACE, runs, count, type, operation, call->grid.comm);
+  MPI_Allreduce(MPI_IN_PLACE, runs, count, type, operation, call->grid.own_comm);
   MPI_Op_free(&operation);
   MPI_Type_free(&type);
 }

@@ -34,7 +34,8 @@ typedef struct {
 
 // Ranks are in row-major order, as in a Cartesian communicator.
 typedef struct {
-  MPI_Comm comm;
+  MPI_Comm comm;      // For the program.
+  MPI_Comm own_comm;  // For our messages, which none of the program's can be taken for.
   int rank, count, axes;
   int ranks[STENCIL_AXES], place[STENCIL_AXES];
   long origin[STENCIL_AXES], size[STENCIL_AXES];  // The indices that are shared out.
@@ -50,6 +51,15 @@ __attribute__((__cold__, __noreturn__)) static inline void stencil_stop(const ch
   MPI_Finalized(&finished);
   if (started && !finished) MPI_Abort(MPI_COMM_WORLD, 1);
   __builtin_abort();
+}
+
+// A copy on which any call that fails ends the program, whatever the program has set for its own.
+static inline MPI_Comm stencil_private_comm(MPI_Comm comm) {
+  MPI_Comm copy;
+  if (MPI_Comm_dup(comm, &copy) != MPI_SUCCESS ||
+      MPI_Comm_set_errhandler(copy, MPI_ERRORS_ARE_FATAL) != MPI_SUCCESS)
+    stencil_stop("MPI", "the communicator cannot be copied");
+  return copy;
 }
 
 // For what the other ranks are already waiting on, so that there is no way back.

@@ -3,11 +3,14 @@
 #define STENCIL_MPI_SESSION_H
 #pragma GCC system_header
 
+#include <sys/syscall.h>
+
 #include "ranks.h"
 
 extern int stencil_on_exit(void (*)(int, void*), void*) STENCILCC_SYMBOL("on_exit");
 extern int stencil_process_id(void) STENCILCC_SYMBOL("getpid");
-extern int stencil_thread_id(void) STENCILCC_SYMBOL("gettid");
+// `gettid` came with glibc 2.30.
+extern long stencil_system_call(long, ...) STENCILCC_SYMBOL("syscall");
 
 typedef struct {
   struct stencil_block* blocks;
@@ -81,14 +84,14 @@ static inline int stencil_is_main_thread(void) {
   int started = 0, finished = 0, is_main = 0;
   MPI_Initialized(&started);
   MPI_Finalized(&finished);
-  if (!started || finished) return stencil_thread_id() == stencil_process_id();
+  if (!started || finished) return stencil_system_call(SYS_gettid) == stencil_process_id();
   MPI_Is_thread_main(&is_main);
   return is_main;
 }
 
 static inline void stencil_take_comm(MPI_Comm comm) {
   if (stencil_ranks.has_comm) MPI_Comm_free(&stencil_ranks.comm);
-  MPI_Comm_dup(comm, &stencil_ranks.comm);
+  stencil_ranks.comm = stencil_private_comm(comm);
   stencil_ranks.has_comm = 1;
 }
 

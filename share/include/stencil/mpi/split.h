@@ -38,7 +38,7 @@ static inline void stencil_match_axis(stencil_call* call, const stencil_field* f
 static inline void stencil_match_block(stencil_call* call, stencil_field* field) {
   const stencil_block* block = field->block;
   const stencil_layout* layout = &block->layout;
-  if (block->domain->comm != call->grid.comm)
+  if (block->domain->own_comm != call->grid.own_comm)
     STENCIL_REFUSE(call, "%s is of another domain than the other blocks", field->name);
   else if (field->at.origin != (unsigned long)block->data)
     STENCIL_REFUSE(call, "%s points into a block, and not to its start", field->name);
@@ -89,11 +89,11 @@ static inline void stencil_split_as_blocks(stencil_call* call, const stencil_dom
 // Those past the last dimension go to that. Returns whether there are any.
 static inline int stencil_take_given_ranks(stencil_domain* grid) {
   int given[STENCIL_AXES], periods[STENCIL_AXES], place[STENCIL_AXES], count = 0, topology = 0;
-  MPI_Topo_test(grid->comm, &topology);
-  if (topology == MPI_CART) MPI_Cartdim_get(grid->comm, &count);
+  MPI_Topo_test(grid->own_comm, &topology);
+  if (topology == MPI_CART) MPI_Cartdim_get(grid->own_comm, &count);
   char* text = stencilcc_getenv("STENCIL_RANKS");
   if (count > 0 && count <= STENCIL_AXES) {
-    MPI_Cart_get(grid->comm, count, given, periods, place);
+    MPI_Cart_get(grid->own_comm, count, given, periods, place);
   } else if (text && *text) {
     long product = 1;
     count = 0;
@@ -159,10 +159,10 @@ static inline void stencil_split_whole_arrays(stencil_call* call) {
   // Calls from other threads come in no fixed order, so they could not find their partners.
   if (stencil_levels() > 0 || !stencil_is_main_thread() || !stencil_start_mpi()) return;
   if (!stencil_ranks.has_comm) stencil_take_comm(MPI_COMM_WORLD);
-  grid->comm = stencil_ranks.comm;
+  grid->own_comm = stencil_ranks.comm;
   grid->axes = call->dimensions;
-  MPI_Comm_size(grid->comm, &grid->count);
-  MPI_Comm_rank(grid->comm, &grid->rank);
+  MPI_Comm_size(grid->own_comm, &grid->count);
+  MPI_Comm_rank(grid->own_comm, &grid->rank);
   for (int axis = 0; axis < grid->axes; ++axis) {
     grid->ranks[axis] = 1;
     grid->origin[axis] = hull.first[axis];

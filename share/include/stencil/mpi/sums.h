@@ -138,7 +138,7 @@ static inline double stencil_combine_terms(const stencil_call* call, int slot) {
   }
   stencil_carry(words);
   if (call->grid.count > 1)
-    MPI_Allreduce(MPI_IN_PLACE, words, STENCIL_SUM_WORDS, MPI_LONG, MPI_SUM, call->grid.comm);
+    MPI_Allreduce(MPI_IN_PLACE, words, STENCIL_SUM_WORDS, MPI_LONG, MPI_SUM, call->grid.own_comm);
   return stencil_round_sum(words);
 }
 
