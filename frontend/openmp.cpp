@@ -141,7 +141,8 @@ void Builder::directive(const clang::OMPExecutableDirective* source) {
       }
     }
   }
-  region_.has_own_threads = true;
+  // `omp simd` starts no team, so the original code is as cheap as ever for a small call.
+  if (!isa<OMPSimdDirective>(source) || surroundings_.in_team) region_.has_own_threads = true;
   if (isa<OMPAtomicDirective, OMPCriticalDirective>(source)) ++exclusions_;
   const bool promises = llvm::all_of(
       source->clauses(), [&](const OMPClause* clause) { return keeps_promise(unit_, clause); });

@@ -161,11 +161,13 @@ std::string print_guard(const Kernel& kernel, const ExpressionPrinter& print,
   if (!kernel.guard.held.empty())
     after.push_back(fmt::format("stencil_keep_clear(&entry, {});", held));
   // A team's threads may come here for each row, so they are spared the guard too.
-  if (region.small && region.in_team)
-    before.insert(before.begin(),
-                  fmt::format("if (stencil_skips({})) return 0;", print.condition(*region.small)));
-  else if (region.small)
-    after.push_back(fmt::format("stencil_skip_if(&entry, {});", print.condition(*region.small)));
+  if (region.small) {
+    const std::string is_small = print.condition(*region.small);
+    before.insert(before.begin(), region.in_team
+                                      ? fmt::format("if (stencil_skips({})) return 0;", is_small)
+                                      : fmt::format("STENCIL_SMALL_IF({});", is_small));
+    if (!region.in_team) after.emplace_back("stencil_original_if(&entry, stencil_small_);");
+  }
   const auto line = [](const std::vector<std::string>& statements) {
     return statements.empty() ? ""
                               : fmt::format("{}{}\n", unbroken_line, fmt::join(statements, " "));

@@ -182,6 +182,20 @@ extern long stencilcc_read_process(int, const stencilcc_bytes_at*, size_t,
 extern int stencilcc_process(void) STENCILCC_SYMBOL("getpid");
 extern int* stencilcc_errno(void) STENCILCC_SYMBOL("__errno_location");
 
+extern void* stencilcc_heap_end(long) STENCILCC_SYMBOL("sbrk");
+extern int stencilcc_sync(void*, size_t, int) STENCILCC_SYMBOL("msync");
+
+// Whether all is mapped from here to the heap's end. That stays so, and needs no system call again.
+static inline int stencilcc_is_in_heap(size_t start_, size_t bytes_) {
+  static size_t lowest_ = (size_t)-1;
+  const size_t end_ = (size_t)stencilcc_heap_end(0), page_ = start_ / 4096 * 4096;
+  if (start_ >= end_ || bytes_ > end_ - start_) return 0;
+  if (start_ >= __atomic_load_n(&lowest_, __ATOMIC_RELAXED)) return 1;
+  if (stencilcc_sync((void*)page_, end_ - page_, /*MS_ASYNC*/ 1) != 0) return 0;
+  __atomic_store_n(&lowest_, page_, __ATOMIC_RELAXED);
+  return 1;
+}
+
 // For a pointer that only data can tell whether the source follows. If it is null, the source does
 // not. If it leads nowhere, the original code must run.
 #define STENCILCC_MAY_FOLLOW(is_safe, ...) \
@@ -194,7 +208,9 @@ static inline int stencilcc_may_follow(int* is_safe_, const volatile void* point
                                       {(const void*)((size_t)pointer_ + bytes_ - 1), 1}};
   if (!pointer_) return 0;
   const int error_ = *stencilcc_errno();
-  if (stencilcc_read_process(stencilcc_process(), &to_, 1, ends_, 2, 0) != 2) *is_safe_ = 0;
+  if (!stencilcc_is_in_heap((size_t)pointer_, bytes_) &&
+      stencilcc_read_process(stencilcc_process(), &to_, 1, ends_, 2, 0) != 2)
+    *is_safe_ = 0;
   *stencilcc_errno() = error_;
   return *is_safe_;
 }
