@@ -58,6 +58,7 @@ std::optional<Box> corner_box(const Model& model, const Scope& scope,
                               const std::vector<Polynomial>& index) {
   Box box{boolean(true), {}};
   std::vector<std::pair<Polynomial, Polynomial>> ends;
+  ends.reserve(index.size());
   for (const Polynomial& position : index) ends.emplace_back(position, position);
   for (const Enclosing* level : levels(scope)) {
     const std::optional<Header>& loop = level->loop;

@@ -101,7 +101,7 @@ std::optional<Polynomial> Lanes::slope(const Expr& integer) const {
   };
   Polynomial result;
   const Polynomial value(integer);
-  for (auto [factors, coefficient] : value.terms()) {
+  for (const auto& [factors, coefficient] : value.terms()) {
     const auto moving =
         std::ranges::find_if(factors, [&](const Expr& atom) { return varies(atom); });
     if (moving == factors.end()) continue;

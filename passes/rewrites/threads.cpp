@@ -64,6 +64,8 @@ void add_sibling(NestWork& work, const NestWork& other) {
 bool is_uneven(const Model& model, const Stmt& nest, int collapse) {
   std::vector<SymbolId> shared;
   const Loop* loop = nest.as<Loop>();
+  // The source's own blocks, whose size is known only on entry, may be few and cut short.
+  if (loop->step->op == Op::Max && has_loop(loop->body)) return true;
   for (shared.push_back(loop->counter); std::cmp_less(shared.size(), collapse);
        shared.push_back(loop->counter))
     loop = only_inner_loop(*loop);

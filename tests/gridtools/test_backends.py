@@ -31,7 +31,11 @@ needs_gridtools = pytest.mark.skipif(bool(gridtools.absence()), reason=gridtools
 
 
 def chosen(backend):
-    return [each for each in FOR_ALL_TARGETS if gridtools.THOROUGH or each.name.startswith(QUICK[backend])]
+    return [
+        each
+        for each in FOR_ALL_TARGETS
+        if gridtools.THOROUGH or each.name.startswith(QUICK[backend])
+    ]
 
 
 def each(programs):
@@ -89,7 +93,13 @@ def test_oir_parses_back(program):
     assert "computation over(" in result.stdout or gridtools.WARNING in result.stderr
 
 
-@each([each for each in FOR_ALL_TARGETS if re.match("core/(hdiff|vadv|heat|jacobi|thomas)", each.name)])
+@each(
+    [
+        each
+        for each in FOR_ALL_TARGETS
+        if re.match("core/(hdiff|vadv|heat|jacobi|thomas)", each.name)
+    ]
+)
 def test_every_nest_of_the_core_cases_is_a_stage(program, tmp_path):
     assert "GT_FUNCTION static void apply" in translated(program, tmp_path, "-Werror").read_text()
 

@@ -36,7 +36,9 @@ def check(program, output, flags, grids):
 
 
 @pytest.mark.parametrize(
-    "program", [each for each in FOR_ALL_TARGETS if ALL or each.name in QUICK], ids=lambda each: each.name
+    "program",
+    [each for each in FOR_ALL_TARGETS if ALL or each.name in QUICK],
+    ids=lambda each: each.name,
 )
 def test_program(program, tmp_path):
     output = tmp_path / f"output{program.path.suffix}"

@@ -2,10 +2,17 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#ifdef WITH_SIMD
+#define SIMD _Pragma("omp simd")
+#else
+#define SIMD
+#endif
+
 #pragma stencil kernel scratch(work)
 void squares(int steps, int n, double* a, double* work) {
   for (int t = 0; t < steps; ++t) {
     for (int i = 0; i < n; ++i) work[i] = a[i] * a[i];
+    SIMD
     for (int i = 0; i < n; ++i) a[i] = work[i] - 2;
   }
 }

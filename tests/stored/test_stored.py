@@ -1,6 +1,7 @@
 """Files that users stored with the first release must open, and give the source's bits.
 
-The pipelines and IR texts are as that release wrote them, so they are never reformatted or brought up to date.
+The pipelines and IR texts are as that release wrote them, so they are never reformatted or
+brought up to date.
 """
 
 import re

@@ -182,9 +182,8 @@ STENCIL_INLINE stencil_floats stencil_sqrt_floats(stencil_floats x_) {
     const stencil_mask is_plain_ = stencil_where(                                           \
         (a_ < b_) | (a_ > b_) | ((a_ == b_) & ((stencil_##bits)a_ == (stencil_##bits)b_))); \
     stencil_##name result_ = stencil_select_##name(stencil_where(a_ order b_), a_, b_);     \
-    if (!stencil_is_full(is_plain_))                                                        \
-      STENCIL_EACH_LANE(lane_, ~is_plain_)                                                  \
-      result_[lane_] = __builtin_##function##suffix(a_[lane_], b_[lane_]);                  \
+    if (!stencil_is_full(is_plain_)) STENCIL_EACH_LANE(lane_, ~is_plain_)                   \
+    result_[lane_] = __builtin_##function##suffix(a_[lane_], b_[lane_]);                    \
     return result_;                                                                         \
   }
 
