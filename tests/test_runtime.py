@@ -222,7 +222,7 @@ def test_small_calls_run_the_original_code(tmp_path):
     assert "runs its original code" in start(program, "1", "100", "1").stderr
     assert ran(build(tmp_path, "strict.c", code, usual, STRICT), "1", "100") == "tuned"
     assert "STENCIL_SMALL_IF" not in translate("small.c", "--verify")
-    assert "STENCIL_SMALL_IF" in translate("small.c", "-DWITH_SIMD", "-fopenmp")
+    assert "STENCIL_SMALL_IF" in translate("small.c", "-DWITH_SIMD", "--", "-fopenmp")
 
 
 def test_tiles_in_time_visit_each_point_once_and_in_order(tmp_path):
