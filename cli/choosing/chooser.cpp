@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "cli/choosing/prospects.h"
 #include "cli/questions.h"
 #include "ir/text/annotate.h"
 #include "ir/text/print.h"
@@ -46,8 +47,10 @@ std::string entry_line(const std::string& number, const std::string& name, std::
 Chooser::Chooser(const frontend::Source& source, passes::Pipeline pipeline, const Options& options)
     : pipeline_(std::move(pipeline)) {
   for (const ir::Site& site : source.sites)
-    for (const ir::Instance& instance : site.instances)
+    for (const ir::Instance& instance : site.instances) {
       aim_at(*options.target, units_.emplace_back(passes::Unit{instance.region}).region);
+      sources_.push_back(&instance.region);
+    }
   passes::run_through_choices(passes::catalog::following_hints(pipeline_, units_),
                               passes::each_of(units_));
 }
@@ -59,7 +62,7 @@ std::vector<Chooser::Entry> Chooser::entries() {
     std::size_t rank = 0;
     for (passes::Match& match :
          passes::ranked(*what, passes::find_matches(*what, passes::each_of(units_))))
-      all.push_back({name, rank++, std::move(match)});
+      all.push_back({what.get(), rank++, std::move(match)});
   }
   std::ranges::stable_partition(all, [](const Entry& entry) { return !entry.match.refusal; });
   return all;
@@ -68,14 +71,35 @@ std::vector<Chooser::Entry> Chooser::entries() {
 std::string Chooser::listing(bool with_refusals) {
   std::string text;
   std::size_t number = 0;
-  for (const auto& [name, rank, match] : entries())
+  for (const auto& [what, rank, match] : entries())
     if (!match.refusal || with_refusals)
-      text += entry_line(match.refusal ? "-" : std::to_string(number++), name, rank, match);
+      text += entry_line(match.refusal ? "-" : std::to_string(number++), what->name, rank, match);
   return number == 0 ? "No transformation is legal here.\n" + text : text;
 }
 
+std::string Chooser::shortlist() {
+  constexpr std::size_t longest = 10;
+  const std::vector<Entry> all = entries();
+  std::vector<LegalMatch> legal;
+  for (const auto& [what, rank, match] : all)
+    if (!match.refusal)
+      legal.push_back({what, &match, sources_[std::size_t(match.places[0].first - units_.data())]});
+  if (legal.empty()) return "No transformation is legal here.\n";
+  std::vector<Prospect> best = prospects_of(legal, pipeline_);
+  if (best.empty()) return fmt::format("No match stands out. 'list' shows all {}.\n", legal.size());
+  best.resize(std::min(best.size(), longest));
+  std::string text =
+      fmt::format("The most promising matches ('list' shows all {}):\n", legal.size());
+  for (const Prospect& prospect : best) {
+    auto [what, rank, match] = all[prospect.number];
+    match.subject = fmt::format("{} ({})", prospect.subject, prospect.benefit);
+    text += entry_line(std::to_string(prospect.number), what->name, rank, match);
+  }
+  return text;
+}
+
 std::string Chooser::why(std::string name) {
-  if (!name.empty() && llvm::isDigit(name[0])) name = numbered(name).name;
+  if (!name.empty() && llvm::isDigit(name[0])) name = numbered(name).what->name;
   const auto transformations = pipeline_.transformations();
   if (!transformations.contains(name)) {
     if (const auto pass = passes::registered_passes().find(name);
@@ -123,7 +147,7 @@ passes::Step Chooser::step_for(const std::string& text) {
   passes::Selector place{.loop = parts[5].str()};
   if (llvm::isDigit(name[0])) {
     const Entry entry = numbered(name);
-    name = entry.name;
+    name = entry.what->name;
     place.match = entry.rank;
   }
   if (!parts[3].empty() && !llvm::to_integer(parts[3], place.match.emplace(), 10))

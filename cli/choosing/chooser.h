@@ -11,7 +11,7 @@ namespace stencilcc::cli {
 
 class Chooser {
  public:
-  // Runs the pipeline through the choices that it already has.
+  // Runs the pipeline through the choices that it already has. The source must outlive it.
   Chooser(const frontend::Source& source, passes::Pipeline pipeline, const Options& options);
 
   // Takes `12`, `Name`, `Name$0`, `Name@line` or `Name@loop`, each perhaps with options in
@@ -21,7 +21,9 @@ class Chooser {
 
   // Each legal match with its number, and then perhaps those that are refused.
   [[nodiscard]] std::string listing(bool with_refusals);
-  // The same for one transformation, by its name or a match's number, with its options, and with
+  // The most promising of the legal ones, under the same numbers.
+  [[nodiscard]] std::string shortlist();
+  // The matches of one transformation, by its name or a match's number, with its options, and with
   // what it refuses.
   [[nodiscard]] std::string why(std::string name);
   // The regions as they are now.
@@ -30,7 +32,7 @@ class Chooser {
 
  private:
   struct Entry {
-    std::string name;
+    const passes::Transformation* what = nullptr;
     std::size_t rank = 0;  // Among the transformation's matches.
     passes::Match match;
   };
@@ -42,6 +44,7 @@ class Chooser {
 
   passes::Pipeline pipeline_;
   std::vector<passes::Unit> units_;
+  std::vector<const ir::Region*> sources_;  // Of each unit, as the user wrote it.
 };
 
 }  // namespace stencilcc::cli

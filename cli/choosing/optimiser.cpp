@@ -24,7 +24,7 @@ constexpr std::string_view optimiser_help =
     R"(A choice is a match's number or a name, with any options in parentheses:
   3    MapTiling$0(tile_sizes=(32, 8))    StripMining@12    Vectorize@out.i    LineBuffers
   @ takes a line of the source or a loop, and Name(apply=everywhere) takes every match.
-list             the legal matches
+list             every legal match
 why NAME         a transformation's options and matches, and what forbids those that it refuses
 show [code|oir]  the loops as they are now; the output; the OIR behind it
 diff [code|oir]  what the last choice changed in those
@@ -59,7 +59,7 @@ class Optimiser {
                 [this](const std::string& line) { return words_after(line); }) {}
 
   passes::Pipeline run() {
-    prompt_.say(new_warnings(states_.back()) + states_.back().listing(false) +
+    prompt_.say(new_warnings(states_.back()) + states_.back().shortlist() +
                 "Choose a number or a name, or type 'help'. An empty line finishes.\n");
     for (std::string line; !(line = prompt_.ask()).empty();) {
       try {
@@ -102,7 +102,7 @@ class Optimiser {
     Chooser next = now;
     std::string said = next.choose(line);
     said += new_warnings(next);
-    return said + states_.emplace_back(std::move(next)).listing(false);
+    return said + states_.emplace_back(std::move(next)).shortlist();
   }
 
   [[nodiscard]] Translation translated(const Chooser& state, std::optional<ir::Stage> stage,
@@ -164,7 +164,7 @@ class Optimiser {
     states_.pop_back();
     warned_.clear();
     return fmt::format("Undone: {}\n{}{}", undone, new_warnings(states_.back()),
-                       states_.back().listing(false));
+                       states_.back().shortlist());
   }
 
   [[nodiscard]] std::string save(const std::string& file) const {

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from support.choosing import MODEL, complaint, dialogue, output, write
-from support.toolchain import STENCILCC, run
+from support.toolchain import EXAMPLES, STENCILCC, run
 
 TILE = "StripMining@out.i(tile_size=5)"
 
@@ -51,6 +51,58 @@ def test_the_commands():
     assert "refused: the store to a[i]" in answers[8]
     assert "only for a GPU" in answers[9]
     assert "save FILE" in answers[10]
+
+
+def matches_in(text):
+    """The number, the name and the subject of each legal match that is listed."""
+    return re.findall(r"^ +(\d+)  (\w+)\$\d+ +lines? [\d-]+ +\w+: ([^(\n]*\w)", text, re.M)
+
+
+class TestTheShortlist:
+    def test_has_ten_under_the_numbers_of_the_whole_list(self):
+        source = str(EXAMPLES / "hdiff_scratch.c")
+        opening, whole, _ = dialogue("list", source=source).split("stencilcc> ")
+        best, legal = matches_in(opening), matches_in(whole)
+        assert len(best) == 10 and set(best) < set(legal)
+        assert f"'list' shows all {len(legal)})" in opening
+        assert legal == matches_in(output(source, "--list-matches"))
+        assert best[0][1:] == ("SubgraphFusion", "loops lap.k, flx.k, fly.k, out.k")
+        assert {loop[-1] for _, name, loop in best if name == "LoopToMap"} == {"k"}
+
+    def test_follows_the_work_and_the_layout(self):
+        write(
+            "model.c",
+            "#pragma stencil kernel\n"
+            "void f(int n, double edge[n], double a[n][n], double b[n][n]) {\n"
+            "  for (int i = 0; i < n; ++i) edge[i] *= 2;\n"
+            "  for (int j = 0; j < n; ++j) for (int i = 0; i < n; ++i) a[j][i] *= 2;\n"
+            "  for (int i = 0; i < n; ++i) for (int j = 0; j < n; ++j) b[j][i] /= 3;\n"
+            "}\n",
+        )
+        best = [match[1:] for match in matches_in(dialogue())]
+        assert [loop for name, loop in best if name == "MapInterchange"] == ["loop b.i"]
+        assert [loop for name, loop in best if name == "LoopToMap"] == ["loop b.i", "loop a.j"]
+
+    def test_leaves_out_what_is_done_or_will_be(self, monkeypatch):
+        write("model.c", MODEL[MODEL.rindex("#pragma") :])
+        before, after, _ = dialogue("MapUnroll").split("stencilcc> ")
+        assert [name for _, name, _ in matches_in(before)] == ["MapUnroll"]
+        assert "No match stands out" in after
+
+        write("model.c", MODEL)
+        assert "LoopToMap" in dialogue()
+        monkeypatch.setenv("STENCILCC_PIPELINE", "openmp")
+        assert "LoopToMap" not in dialogue()
+
+    @pytest.mark.parametrize(
+        ("example", "loops"),
+        [("jacobi.c", {"a.t", "a.j", "a.i", "b.j", "b.i"}), ("hdiff.cpp", {"out.k", "out.i"})],
+    )
+    def test_has_each_of_the_sources_loops_once(self, example, loops, monkeypatch):
+        monkeypatch.setenv("STENCILCC_PIPELINE", "openmp")
+        best = [match[1:] for match in matches_in(dialogue(source=str(EXAMPLES / example)))]
+        assert best and len(set(best)) == len(best)
+        assert {subject.removeprefix("loop ") for _, subject in best} <= loops
 
 
 def test_a_schedule_that_a_rewrite_breaks_is_reported_at_once():
