@@ -41,13 +41,19 @@ function light() {
     element.classList.toggle('lit', lines.some((number) => selected.includes(number)));
 }
 
+function scrollToSelection(section) {
+  const pane = section.querySelector('.scroll');
+  const first = pane.querySelector('.lit');
+  if (!first) return;
+  pane.scrollTop +=
+      first.getBoundingClientRect().top - pane.getBoundingClientRect().top - pane.clientHeight / 3;
+}
+
 function select(lines, clicked = null) {
   selected = lines;
   light();
-  for (const pane of byId('panes').querySelectorAll('.scroll')) {
-    const first = pane.querySelector('.lit');
-    if (first && !pane.contains(clicked)) pane.scrollTop = first.offsetTop - pane.clientHeight / 3;
-  }
+  for (const id of Object.values(shown))
+    if (!byId(id).contains(clicked)) scrollToSelection(byId(id));
 }
 
 function tie(element, lines) {
@@ -57,18 +63,49 @@ function tie(element, lines) {
   element.addEventListener('click', () => select(lines, element));
 }
 
-function addPane(id, title, text, sourceLinesOf) {
+// The two panes. Each has a tab for every view.
+
+const views = [];
+const shown = {
+  left: 'source',
+  right: 'output'
+};
+
+// If the other pane has that view, the two change places.
+function show(side, id) {
+  const other = side === 'left' ? 'right' : 'left';
+  if (shown[other] === id) shown[other] = shown[side];
+  shown[side] = id;
+  for (const view of views) {
+    const section = byId(view);
+    const wasHidden = section.hidden;
+    section.hidden = !Object.values(shown).includes(view);
+    section.style.gridColumn = view === shown.left ? 1 : 2;
+    if (wasHidden && !section.hidden) scrollToSelection(section);
+  }
+  for (const [name, view] of Object.entries(shown))
+    for (const tab of byId(name).children) tab.setAttribute('aria-pressed', tab.value === view);
+}
+
+function addTabs(id, title) {
+  views.push(id);
+  for (const side of Object.keys(shown))
+    add(byId(side), 'button', {value: id}, title).addEventListener('click', () => show(side, id));
+}
+
+function addLine(code, text, attributes) {
+  const line = add(code, 'div', attributes, text);
+  line.style.setProperty('--indent', /^[-+]? */.exec(text)[0].length);
+  return line;
+}
+
+function addText(id, title, text, sourceLinesOf) {
   if (text === undefined) return;
   const section = add(byId('panes'), 'section', {id});
-  add(section, 'h2', {}, title);
   const code = add(add(section, 'div', {class: 'scroll'}), 'div', {class: 'code'});
   linesOf(text).forEach(
-      (line, n) => tie(add(code, 'div', {'data-number': n + 1}, line), sourceLinesOf(line, n)));
-  const label = add(byId('toggles'), 'label');
-  add(label, 'input', {type: 'checkbox', checked: ''}).addEventListener('change', (event) => {
-    section.hidden = !event.target.checked;
-  });
-  label.append(title);
+      (line, n) => tie(addLine(code, line, {'data-number': n + 1}), sourceLinesOf(line, n)));
+  addTabs(id, title);
 }
 
 // The graph. Each nest has a row, between one for the arrays that it is the first to read and one
@@ -137,7 +174,7 @@ function drawEdge(svg, from, to, offsets, width, number) {
   if (to.y - from.y > box.pitch) {
     const side = from.x < width / 2 - box.gap ? -1 : 1;
     const lane = width / 2 + side * (width / 2 - 30 - 9 * (number % 5));
-    const end = {x: to.x + side * to.width / 2, y: to.y + 8 + 6 * (number % 4)};
+    const end = {x: to.x + side * to.width / 2, y: to.y + 5 + 12 * (number % 3)};
     path = `M${from.x} ${y} V${y + 8} H${lane} V${end.y} H${end.x}`;
     tip = `${end.x},${end.y} ${end.x + 6 * side},${end.y - 3} ${end.x + 6 * side},${end.y + 3}`;
     label = {x: (lane + end.x) / 2, y: end.y + 3};
@@ -182,34 +219,47 @@ function showStep(number) {
   items.forEach((item, n) => item.classList.toggle('current', n === current));
   items[current].scrollIntoView({block: 'nearest'});
   byId('change-title').textContent = `What ${step.name} changed`;
+  byId('flow-title').textContent = `The dataflow after ${step.name}`;
   for (const id of ['remarks', 'diff', 'graphs']) byId(id).replaceChildren();
   for (const element of ties.keys())
     if (!element.isConnected) ties.delete(element);
   for (const remark of step.remarks) add(byId('remarks'), 'li', {}, remark);
   const kinds = {'+': 'added', '-': 'removed', '@': 'hunk'};
-  for (const line of linesOf(step.diff))
-    add(byId('diff'), 'div', {class: kinds[line[0]] ?? ''}, line);
+  for (const line of linesOf(step.diff)) addLine(byId('diff'), line, {class: kinds[line[0]] ?? ''});
   step.graphs.forEach(drawGraph);
   light();
 }
 
-// `#line=12&step=3` after the page's address opens it there.
+// The step's effect must be on the screen.
+function chooseStep(number) {
+  showStep(number);
+  if (!Object.values(shown).some((id) => id === 'change' || id === 'flow')) show('right', 'change');
+}
+
+// `#line=12&step=3&left=gtir&right=flow` after the page's address opens it there.
 function followAddress() {
   const wanted = new URLSearchParams(location.hash.slice(1));
-  showStep((Number(wanted.get('step')) || data.steps.length) - 1);
+  if (Number(wanted.get('step')))
+    chooseStep(Number(wanted.get('step')) - 1);
+  else
+    showStep(data.steps.length - 1);
+  for (const side of Object.keys(shown))
+    show(side, views.includes(wanted.get(side)) ? wanted.get(side) : shown[side]);
   select(statementAt(Number(wanted.get('line'))));
 }
 
 document.title = byId('title').textContent = `${data.file} for ${data.target}`;
-addPane('source', 'Source', data.source, (_, n) => statementAt(n + 1));
-addPane('defir', 'Definition IR', data.stages.defir, placeOf);
-addPane('gtir', 'GTIR', data.stages.gtir, placeOf);
-addPane('oir', 'OIR', data.stages.oir, placeOf);
-addPane('output', 'Output', data.output, (_, n) => statementAt(data.origins[n]));
+addText('source', 'Source', data.source, (_, n) => statementAt(n + 1));
+addText('defir', 'Definition IR', data.stages.defir, placeOf);
+addText('gtir', 'GTIR', data.stages.gtir, placeOf);
+addText('oir', 'OIR', data.stages.oir, placeOf);
+addText('output', 'Output', data.output, (_, n) => statementAt(data.origins[n]));
+addTabs('change', 'Changes');
+addTabs('flow', 'Dataflow');
 data.steps.forEach(
     (step, n) =>
-        add(byId('steps'), 'li', {}, step.name).addEventListener('click', () => showStep(n)));
-byId('previous').addEventListener('click', () => showStep(current - 1));
-byId('next').addEventListener('click', () => showStep(current + 1));
+        add(byId('steps'), 'li', {}, step.name).addEventListener('click', () => chooseStep(n)));
+byId('previous').addEventListener('click', () => chooseStep(current - 1));
+byId('next').addEventListener('click', () => chooseStep(current + 1));
 window.addEventListener('hashchange', followAddress);
 followAddress();

@@ -17,13 +17,25 @@ const click = (query, text) => [...document.querySelectorAll(query)]
     .find((each) => each.textContent.includes(text)).dispatchEvent(new Event('click'));
 const lit = () => Object.fromEntries(
     ['source', 'defir', 'gtir', 'oir', 'output'].map((id) => [id, texts(`#${id} .lit`)]));
+const panes = () => [...document.querySelectorAll('section')].filter((each) => each.offsetWidth)
+    .sort((a, b) => a.offsetLeft - b.offsetLeft);
+const visible = () => panes().map((each) => each.id);
 const seen = {steps: texts('#steps li'), last: texts('#graphs text'), title: document.title};
+seen.shown = [visible()];
+seen.fit = panes().map((each) => each.firstElementChild).map((each) =>
+    [each.offsetWidth / innerWidth, each.offsetHeight / innerHeight,
+     each.scrollWidth - each.clientWidth]);
+click('#right button', 'GTIR');
+seen.shown.push(visible());
+click('#left button', 'GTIR');
+seen.shown.push(visible());
 click('#source .tied', '0.1 *');
 seen.fromSource = lit();
 click('#output .tied', 'a[i] +=');
 seen.fromOutput = lit();
 click('#steps li', 'LowerToGtir');
 seen.first = texts('#graphs text');
+seen.shown.push(visible());
 click('.nest', 'Lines 3-5');
 seen.fromNest = lit();
 click('#steps li', 'LowerToOir');
@@ -59,7 +71,7 @@ def test_the_page_in_a_browser(tmp_path):
     assert not re.search(r"<[a-z][^>]* (src|href)=", page)
     write("page.html", page + PROBE)
     flags = ["--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking"]
-    flags += [f"--user-data-dir={tmp_path / 'profile'}", "--dump-dom"]
+    flags += [f"--user-data-dir={tmp_path / 'profile'}", "--dump-dom", "--window-size=1366,768"]
     dom = run("chromium", *flags, Path("page.html").absolute().as_uri())
     seen = json.loads(html.unescape(re.search(r"<body>(.*)</body>", dom.stdout, re.S)[1]))
 
@@ -72,6 +84,11 @@ def test_the_page_in_a_browser(tmp_path):
         assert not any("for " in line or "a[i]" in line for line in lines), pane
     assert seen["fromOutput"]["source"] == ["for (int i = 1; i < n; ++i) a[i] += a[i - 1];"]
     assert len(seen["fromNest"]["source"]) == 3
+
+    shown = [" ".join(pair) for pair in seen["shown"]]
+    assert shown == ["source output", "source gtir", "gtir source", "gtir change"]
+    for width, height, overflow in seen["fit"]:
+        assert width > 0.49 and height > 0.75 and overflow == 0
 
     assert seen["steps"][:4] == ["LowerToGtir", "LowerToOir", "SubgraphFusion", "LoopToMap"]
     assert seen["remarks"] == ["Line 3: SubgraphFusion is applied to loops flux.j, out.j"]
