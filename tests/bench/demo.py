@@ -1,8 +1,10 @@
-"""Translates two weather kernels, shows the code and the reasons for it, and times them."""
+"""Translates two weather kernels, says what was done to them, and times them."""
 
 import argparse
+import re
 import sys
 import tempfile
+import textwrap
 from pathlib import Path
 
 from bench import report
@@ -13,24 +15,23 @@ from bench.workloads import WORKLOADS, Workload
 from support.toolchain import GCC, ROOT, STENCILCC, CommandError, run
 
 KERNELS = {"hdiff": "Horizontal diffusion", "vadv": "Vertical advection"}
+# The comment above each tuned nest, which says what was done to it.
+NEST_COMMENT = re.compile(r"^ +// Lines? [\d-]+: .*\n(?: +// .*\n)*", re.M)
 
 
-def heading(text: str) -> None:
-    print(f"\n{text}\n{'=' * len(text)}\n", flush=True)
+def translation(title: str, workload: Workload) -> str:
+    source = workload.source.relative_to(ROOT)
+    lines = [f"{title}: stencilcc {source}"]
+    for comment in NEST_COMMENT.findall(run(STENCILCC, source, cwd=ROOT).stdout):
+        text = " ".join(comment.replace("//", " ").split())
+        lines += textwrap.wrap(text, 80, initial_indent="  ", subsequent_indent="  ")
+    return "\n".join(lines)
 
 
-def show_translation(title: str, workload: Workload, folder: Path) -> None:
-    source, output = workload.source.relative_to(ROOT), folder / workload.example
-    remarks = run(STENCILCC, source, "--explain", "-o", output, cwd=ROOT).stderr
-    heading(f"{title}: stencilcc {source}")
-    print(output.read_text(), end="")
-    heading(f"Why it looks so: stencilcc {source} --explain")
-    print(remarks, end="")
-
-
-def summary(title: str, result: Measurement) -> str:
-    lines = [f"{title}, {result.workload.size_text}"]
-    lines += [f"  {name:<14}{report.milliseconds(s):>10}" for name, s in result.seconds.items()]
+def timing(result: Measurement) -> str:
+    lines = [f"  On {result.workload.size_text} points:"]
+    for name in (SOURCE, PLAIN, OURS):
+        lines.append(f"    {name:<14}{report.milliseconds(result.seconds[name]):>10}")
     lines.append(
         f"  {OURS} is {report.ratio(result.speed_up(SOURCE))} as fast as the {SOURCE}, "
         f"and {report.ratio(result.speed_up(PLAIN))} as fast as {PLAIN}."
@@ -43,15 +44,17 @@ def summary(title: str, result: Measurement) -> str:
 def main() -> int:
     argparse.ArgumentParser(prog="./dev demo", description=__doc__).parse_args()
     status = 0
+    print(report.machine(GCC), end="\n\n")
     with tempfile.TemporaryDirectory() as temporary:
         build = Build(GCC, "native", Path(temporary))
         for name, title in KERNELS.items():
-            show_translation(title, WORKLOADS[name], build.folder)
-        heading(f"Timing on {report.machine(GCC)}")
-        for name, title in KERNELS.items():
+            print(translation(title, WORKLOADS[name]), flush=True)
             result = measure(WORKLOADS[name], build, repetitions=11)
-            print(summary(title, result), end="\n\n", flush=True)
+            print(timing(result), end="\n\n", flush=True)
             status |= bool(result.wrong)
+    example = WORKLOADS["hdiff"].source.relative_to(ROOT)
+    print(f"To read the code: build/bin/stencilcc {example}")
+    print("Add --explain for the reasons, or --emit html -o hdiff.html for a page.")
     return status
 
 

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from bench import report
+from bench import demo, report
 from bench.build import Build
 from bench.measure import Measurement, Samples, measure
 from bench.page import write_page
@@ -30,6 +30,12 @@ def test_variants_agree(name, build):
     result = measure(small(WORKLOADS[name]), build, repetitions=1)
     assert result.wrong == []
     assert report.run_times([result]).endswith("| identical |")
+
+
+def test_the_demo_says_in_a_few_lines_what_was_done():
+    said = demo.translation("Diffusion", WORKLOADS["hdiff"]).splitlines()
+    assert said[0] == "Diffusion: stencilcc share/examples/hdiff.cpp"
+    assert "line buffers" in said[1] and len(said) <= 5
 
 
 def test_other_results_are_noticed(build):
