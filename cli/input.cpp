@@ -57,7 +57,10 @@ frontend::Options frontend_options(const Options& options, const View& view) {
       .compiler_macros = view.macros,
       .has_openmp = view.has_openmp,
       .only_regions = options.stages ? old_borders(*options.stages) : std::vector<ir::Location>(),
-      .is_any_file = !options.launch.empty(),
+      .is_any_file = !options.launch.empty() || options.survey,
+      .is_automatic = options.automatic,
+      .may_offload = view.offloads,
+      .with_outline = options.survey,
       .with_interfaces = !options.bindings.empty(),
       .catalog_kernels = catalog_kernel_names()};
 }
@@ -167,7 +170,7 @@ View stated_view(const Options& options) {
   if (source != command.arguments.end() && !options.database.empty())
     language = command.language_of(*source).starts_with("c++") ? "c++" : "c";
   View view = view_of(command, language);
-  if (!view.obstacle.empty())
+  if (!view.obstacle.empty() && !options.automatic)
     throw ir::InputError({}, "this file cannot be translated, as " + view.obstacle);
   if (language != language_of(options)) view.clang_flags.push_back("-x" + language);
   return view;
@@ -188,8 +191,18 @@ Input read_input(const Options& options, const View& view) {
   passes::Pipeline pipeline = is_path(options.pipeline)
                                   ? passes::load_pipeline(options.pipeline, built_ins)
                                   : passes::built_in_pipeline(options.pipeline, built_ins);
-  std::optional<frontend::Reading> reading = frontend::parse(frontend_options(options, view));
+
+  std::optional<frontend::Reading> reading = view.obstacle.empty()
+                                                 ? frontend::parse(frontend_options(options, view))
+                                                 : frontend::Reading();
   if (!reading) throw Reported();
+  if (reading->sources.empty() && options.launch.empty()) {
+    const std::string cause =
+        view.obstacle.empty() ? "Clang cannot parse it: " + reading->failure : view.obstacle;
+    if (options.survey) throw ir::InputError({}, cause);
+    std::cerr << message(options.file, {}, "warning", "this file is not translated, as " + cause);
+    reading->sources.push_back({options.file, contents_of(options.file)});
+  }
   for (frontend::Source& source : reading->sources) {
     source.dialect.marks_lines = options.line_directives;
     if (source.dialect.liberty != ir::Liberty::Loose) source.dialect.liberty = view.liberty;

@@ -20,6 +20,7 @@
 #include "cli/output.h"
 #include "cli/process.h"
 #include "cli/questions.h"
+#include "cli/survey/survey.h"
 #include "cli/translate.h"
 #include "cli/tuning/tune.h"
 #include "cli/viewing/draw.h"
@@ -78,6 +79,7 @@ int run(const std::vector<std::string>& arguments) {
   try {
     options = parse_options(arguments);
     if (!options.launch.empty()) return launch(options);
+    if (options.survey) return survey::run(options);
     options.stages = read_stage_text(options.file);
     if (options.stages) options.file = options.stages->source;
     if (options.building.is_wanted()) return build(options);

@@ -94,6 +94,10 @@ class Parser {
                 "Call this catalog's kernels; also cblas or cublas"),
           value("--plugin", "LIB", options_.plugins, "Load passes, schedules or targets from LIB")})
       option->expected(1)->allow_extra_args(false)->take_all();
+    app_.add_flag("--auto", options_.automatic,
+                  "Translate every function where that is safe and should pay");
+    app_.add_flag("--survey", options_.survey,
+                  "Say what --auto would do for FILE, or all of -p; -o writes a list");
     last_value("--std", "STANDARD", standard_, "Also -std=STANDARD (default: gnu++20 or gnu17)");
     app_.add_flag("--Werror", options_.warnings_are_errors,
                   "Also -Werror: a nest that is left as written is an error");
@@ -125,8 +129,8 @@ class Parser {
                   "Choose transformations one at a time, and save the choices");
     last_value("--emit", "defir|gtir|oir|dot|html", emit_,
                "Write a stage's text, the dataflow graph, or a page that shows all");
-    app_.add_flag("--explain{all}", explain_,
-                  "Say what was done and why; --explain=STAGE for one stage, or =kernels");
+    app_.add_flag("--explain{summary}", explain_,
+                  "Sum up each kernel; =all, =STAGE or =kernels give the passes' remarks");
     app_.add_flag("--cflags{whole}", cflags_,
                   "Print the flags that compile the output; =kernels or =host after --split")
         ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
@@ -153,7 +157,10 @@ class Parser {
     }
     for (const std::string& extra : app_.remaining()) reject(extra);
     if (!cflags_.empty()) options_.cflags = part_named(cflags_);
-    if (options_.file.empty() && !options_.has_question() && options_.launch.empty())
+    if (options_.survey && options_.file.empty() && options_.database.empty())
+      throw UsageError("--survey needs -p BUILD_DIR, or a file");
+    if (options_.file.empty() && !options_.has_question() && options_.launch.empty() &&
+        !options_.survey)
       throw UsageError("no input file");
     const bool asks_about_file = (options_.libs || !options_.database.empty()) &&
                                  !options_.data_dir && !options_.list_passes &&
@@ -271,12 +278,14 @@ class Parser {
       options_.emit = stage_named(emit_, {"dot", "html"});
     interpret_choices();
     for (const std::string& stage : explain_) {
-      if (stage == "all")
+      if (stage == "summary")
+        options_.summarises = true;
+      else if (stage == "all")
         options_.explain.insert({ir::Stage::Definition, ir::Stage::Gtir, ir::Stage::Oir});
       else if (stage == "kernels")
         passes::catalog::loaded().is_explained = options_.explain_kernels = true;
       else
-        options_.explain.insert(stage_named(stage, {"kernels"}));
+        options_.explain.insert(stage_named(stage, {"all", "kernels"}));
     }
     for (const std::string& extension : options_.kernel_extensions)
       options_.catalogs.push_back(load_catalog(extension));
@@ -288,6 +297,7 @@ class Parser {
                                    options_.verify ? "--verify"
                                    : tune_         ? "--tune"
                                                    : "--profile"));
+    interpret_automatic();
     if (tune_) interpret_tuning();
     interpret_building();
     interpret_outputs();
@@ -311,6 +321,21 @@ class Parser {
     if (!options_.list_matches) return;
     forbid("--list-matches", others);
     forbid("--list-matches", {"--optimize", "--emit", "--bindings", "--MD", "--MF"});
+  }
+
+  void interpret_automatic() {
+    if (!options_.automatic && !options_.survey) return;
+    const std::string mode = options_.survey ? "--survey" : "--auto";
+    if (target_ != "openmp")
+      throw UsageError(mode + " is for the OpenMP target; for others, name the kernels");
+    forbid(mode, {"--emit", "--tune", "--optimize", "--apply", "--list-matches", "--bindings",
+                  "--shared"});
+    if (options_.survey && !options_.launch.empty())
+      throw UsageError("--survey cannot be combined with --launch");
+    if (options_.survey)
+      forbid(mode, {"--build", "--run", "--run-only", "--split", "--MD", "--MF", "--cflags",
+                    "--libs", "--verify", "--profile", "--explain"});
+    options_.automatic = true;
   }
 
   void interpret_tuning() {

@@ -66,6 +66,8 @@ struct Options {
   std::set<std::string> bindings;     // Their languages.
   bool names_bindings = false;        // Otherwise they only come with --shared.
   Building building;
+  bool automatic = false;
+  bool survey = false;
   bool split = false;  // The kernels get a file of their own.
   bool line_directives = false;
   bool warnings_are_errors = false;
@@ -74,6 +76,7 @@ struct Options {
   std::optional<Tuning> tune;
   std::optional<ir::Stage> emit;
   std::optional<Picture> view;
+  bool summarises = false;  // Plain --explain.
   std::set<ir::Stage> explain;
   bool explain_kernels = false;
   std::vector<std::string> apply;

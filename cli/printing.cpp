@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "cli/advice/assessment.h"
 #include "cli/preamble.h"
 #include "emitters/common/unit.h"
 #include "ir/walk.h"
@@ -15,12 +16,18 @@
 namespace stencilcc::cli {
 namespace {
 
-// GTIR as the source has it, before any pass.
-ir::Region plain_gtir(ir::Region region, const Options& options) {
-  std::vector<passes::Remark> repeated;
+ir::Region aimed(ir::Region region, const Options& options) {
   aim_at(*options.target, region);
-  passes::run_pipeline({}, ir::Stage::Gtir, region, repeated);
   return region;
+}
+
+// The file as it is, which needs none of our headers.
+std::pair<std::string, std::optional<std::string>> untouched(const frontend::Source& source,
+                                                             const Options& options) {
+  const std::string text =
+      source.dialect.marks_lines ? frontend::splice(source, {}, "") : source.text;
+  if (!options.split) return {text, std::nullopt};
+  return {"typedef int stencilcc_has_no_kernel;\n", text};
 }
 
 std::set<ir::SymbolId> given_integers(const ir::Region& region) {
@@ -35,16 +42,20 @@ std::set<ir::SymbolId> given_integers(const ir::Region& region) {
 }
 
 emitters::Outlined outlined(const ir::Instance& instance, const ir::Region& tuned,
-                            const ir::Dialect& dialect, const Options& options) {
+                            const ir::Dialect& dialect, bool is_automatic, const Options& options) {
   const passes::Outlining plainly{&instance.facts, &dialect, options.target->writes_cplusplus};
   passes::Outlining watched = plainly;
   watched.views_all_results = options.verify;
   if (options.profile) watched.also_passed = given_integers(instance.region);
   emitters::Outlined result{&instance.source(), passes::outline(tuned, watched)};
-  if (dialect.liberty == ir::Liberty::Loose ||
-      (dialect.liberty == ir::Liberty::Fuses && instance.facts.inlines_arithmetic))
+  // A stand-in has one thread. So it is not for a kernel that must never lose to the source's own
+  // loops, or that is timed against them.
+  if (!is_automatic && (!options.profile || options.tune) &&
+      (dialect.liberty == ir::Liberty::Loose ||
+       (dialect.liberty == ir::Liberty::Fuses && instance.facts.inlines_arithmetic)))
     result.as_written = passes::outline(passes::as_written(instance.source()), plainly);
-  if (options.profile) result.profiling = {options.file, plain_gtir(instance.region, options)};
+  if (options.profile)
+    result.profiling = {options.file, plain_gtir(aimed(instance.region, options))};
   if (!options.verify) return result;
   const auto record = [&](const ir::Region& region) {
     result.recorders.emplace_back(passes::outline(passes::as_written(region), plainly),
@@ -62,11 +73,14 @@ emitters::Outlined outlined(const ir::Instance& instance, const ir::Region& tune
 std::pair<std::string, std::optional<std::string>> print_files(
     const frontend::Source& source, const std::vector<ir::Site>& unlowered,
     const Options& options) {
+  if (options.automatic && source.sites.empty() && source.pragmas.empty())
+    return untouched(source, options);
   std::vector<std::vector<emitters::Outlined>> all;
   for (const auto& [before, after] : llvm::zip(unlowered, source.sites)) {
     all.emplace_back();
     for (const auto& [instance, tuned] : llvm::zip(before.instances, after.instances))
-      all.back().push_back(outlined(instance, tuned.region, source.dialect, options));
+      all.back().push_back(
+          outlined(instance, tuned.region, source.dialect, before.is_automatic, options));
   }
   const bool is_apart =
       options.split || (options.target->writes_cplusplus && !source.dialect.cplusplus);

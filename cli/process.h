@@ -1,6 +1,7 @@
 // Runs other programs.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
@@ -33,6 +34,7 @@ void stop_if_interrupted();
 
 // Returns the exit status.
 int run_program(const Words& command);
+using Runner = std::function<int(const Words&)>;
 [[noreturn]] void become_program(const Words& command, const std::string& name = "");
 
 struct Captured {

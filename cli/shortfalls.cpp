@@ -80,6 +80,11 @@ Shortfalls missing_threads(const ir::Instance& instance,
   return result;
 }
 
+std::string sequential_cause(const std::vector<passes::Remark>& remarks, const ir::Location& nest) {
+  const passes::Remark* cause = first_about(remarks, passes::Topic::SequentialLoop, nest);
+  return cause ? cause->text : "";
+}
+
 Warnings idle_clauses(const std::vector<ir::Site>& sites) {
   std::map<std::pair<std::string, std::string>, std::optional<ir::Location>> idle;
   for (const ir::Site& site : sites)

@@ -22,6 +22,8 @@ struct Shortfalls {
 Shortfalls missing_threads(const ir::Instance& instance,
                            const std::vector<passes::Remark>& remarks);
 
+// Why the nest's outermost sequential loop is so. It is empty if no remark says.
+std::string sequential_cause(const std::vector<passes::Remark>& remarks, const ir::Location& nest);
 // The arrays for which `scratch` holds in none of a kernel's sites.
 Warnings idle_clauses(const std::vector<ir::Site>& sites);
 

@@ -21,8 +21,9 @@ struct Translation {
   std::string text;                   // The whole file, or the stage that `--emit` asks for.
   std::optional<std::string> caller;  // The source's own file, if it calls into `text`.
 
-  std::set<std::string> applied;                // The passes that changed something.
-  std::set<std::string> kernels;                // The catalogs' kernels that it calls.
+  bool is_untouched = false;      // The source has neither a site nor one of our pragmas.
+  std::set<std::string> applied;  // The passes that changed something.
+  std::set<std::string> kernels;  // The catalogs' kernels that it calls.
   std::map<std::string, std::string> bindings;  // The files for callers, by their names.
 };
 
@@ -32,6 +33,9 @@ using Watcher = std::function<void(const std::string& step, const std::vector<pa
 // Warnings and remarks go to `messages`. Faults are thrown.
 Translation translate(frontend::Source source, const passes::Pipeline& pipeline,
                       const Options& options, std::ostream& messages, const Watcher& watcher = {});
+// The same, but no fault in an automatic site stops it.
+Translation translate_or_leave(frontend::Source source, const passes::Pipeline& pipeline,
+                               const Options& options, std::ostream& messages);
 // The same, with whatever --bindings asks for.
 Translation translate_with_bindings(const Input& input, const Options& options,
                                     std::ostream& messages);

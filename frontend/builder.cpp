@@ -252,26 +252,6 @@ bool Builder::is_own(SymbolId id) const {
                                : site_.holds(unit_.position(decl->getLocation()));
 }
 
-// The clause may name the array itself, or an object that holds it.
-void Builder::apply_scratch(SymbolId id) {
-  const Outside& origin = origins_.at(id);
-  ir::Symbol& symbol = region_[id];
-  auto names = symbol.is_field() ? origin.owners : decltype(origin.owners)();
-  names.emplace_back(origin.decl, origin.spelling);
-  for (const auto& named : names) {
-    const auto is_it = [&](const std::string& name) {
-      return is_meant(name, named.first, named.second);
-    };
-    if (std::ranges::none_of(kernel_.pragma->scratch, is_it)) continue;
-    const bool is_dead = !usage_.touched_after(kernel_.function, named.first, site_);
-    if (symbol.is_field() && ir::assigned(region_.body).contains(id))
-      facts_.scratch[named.first->getNameAsString()] |= is_dead;
-    if (!is_dead) continue;
-    symbol.is_reentered = usage_.repeats(kernel_.function, site_);
-    if (symbol.is_field() || !symbol.is_reentered) symbol.live_out = false;
-  }
-}
-
 // A compiler may fuse a product with a sum in any function that is not marked as exact.
 void Builder::note_arithmetic(Op op, const ir::Type& type) {
   if (type.kind != ir::Kind::Floating && type.kind != ir::Kind::Complex) return;
@@ -439,6 +419,7 @@ ir::Region Builder::finish() {
   if (!usage.irregular && !usage.has_switch)
     for (const Guard& guard : surroundings_.guards) add_facts(guard.condition, guard.value);
   describe_externals();
+  find_work_arrays();
   drop_unused_symbols();
 
   // A macro or a branch anywhere in the function may change or read one of its variables.

@@ -63,6 +63,7 @@ class Builder {
   using Expr = ir::Expr;
   using SymbolId = ir::SymbolId;
   using Action = llvm::function_ref<void()>;
+  using Link = std::pair<const clang::ValueDecl*, std::string>;  // With its spelling.
 
   struct Jumps {
     SymbolId leave{};
@@ -88,6 +89,11 @@ class Builder {
     Extent extent;
   };
 
+  // The integers from `first` up to `bound`, whose type they have.
+  struct Interval {
+    Expr first;
+    Expr bound;
+  };
   struct Binding {
     Value value;
     int loop_depth = 0;
@@ -112,7 +118,7 @@ class Builder {
   [[nodiscard]] bool is_seen_by_team(const clang::VarDecl* variable) const;
   [[nodiscard]] bool is_meant(const std::string& name, const clang::ValueDecl* decl,
                               const std::string& spelling) const;
-  void apply_scratch(SymbolId id);
+
   void note_arithmetic(ir::Op op, const ir::Type& type);
   std::optional<Expr> invariant(const clang::Expr* source);
   ir::Type type_of(clang::QualType type);
@@ -130,6 +136,11 @@ class Builder {
   [[nodiscard]] bool regroups_too_much(SymbolId id) const;
   void add_facts(const clang::Expr* condition, bool value);
   void drop_unused_symbols();
+
+  // work_arrays.cpp
+  [[nodiscard]] std::vector<Link> links_to(SymbolId id) const;
+  void apply_scratch(SymbolId id);
+  void find_work_arrays();
 
   // catalog_clauses.cpp
   [[nodiscard]] std::vector<ir::Hint> hints_of(const Pragma& pragma,
@@ -201,6 +212,7 @@ class Builder {
   Value binary(const clang::BinaryOperator* source);
   Expr choice(const Expr& test, llvm::function_ref<Expr()> yes, llvm::function_ref<Expr()> no,
               ir::Op op);
+  void check_half(const Expr& value) const;
   Value assign(const Value& target, const Expr& value);
   Value assignment(const clang::BinaryOperator* source);
 
@@ -223,6 +235,9 @@ class Builder {
   void keep_clauses(const clang::FunctionDecl* callee, const std::vector<Value>& arguments,
                     ir::Block& body);
   Value inline_body(const std::string& name);
+  const clang::FunctionDecl* body_function(const clang::Expr* body, std::size_t parameters);
+  Value call_body(const clang::CallExpr* source, const clang::FunctionDecl* callee,
+                  const Value& object, const std::vector<Value>& arguments);
   Value pass(const clang::ParmVarDecl* parameter, const Value& argument, const clang::Expr* written,
              std::vector<Expr>* borrowed);
   Value hold(const std::string& name, const Value& value, std::vector<Expr>* borrowed = nullptr);
@@ -233,6 +248,7 @@ class Builder {
   // records.cpp
   Value copy(const std::string& name, clang::QualType type, const Value& value, bool constant);
   [[nodiscard]] bool is_shallow(clang::QualType type) const;
+  [[nodiscard]] bool ends_idly(clang::QualType type) const;
   void check_borrowed_view();
   std::vector<const clang::FieldDecl*> plain_fields(clang::QualType type);
   Value local_array(const std::string& name, clang::QualType type);
@@ -250,6 +266,7 @@ class Builder {
   Value mathematics(const clang::CallExpr* source);
   Value block_operation(const clang::CallExpr* source, const std::string& name);
   Expr element_count(const clang::Expr* bytes, const ir::Type& element);
+  Value iterator(const clang::Expr* source);
   Expr distance(const Value& from, const Value& to);
   void for_each_element(const Expr& count, llvm::function_ref<void(const Expr&)> body);
   std::optional<Value> owner_call(const clang::CallExpr* source, const clang::Expr* object);
@@ -305,7 +322,25 @@ class Builder {
   void for_each_in(const clang::Expr* source, const std::string& name,
                    llvm::function_ref<void(const Value&)> body);
   void range_loop(const clang::CXXForRangeStmt* source);
-  Value for_each_call(const clang::CallExpr* source);
+  Value algorithm_call(const clang::CallExpr* source, bool stores);
+  void check_binding(clang::QualType type, const Value& value);
+
+  // mdspans.cpp
+  std::optional<Value> mdspan_call(const clang::CallExpr* source);
+
+  // frameworks.cpp
+  std::optional<Value> framework_call(const clang::CallExpr* source);
+  std::vector<Expr> member_integers(const Value& object, clang::QualType type,
+                                    llvm::StringRef name);
+  void body_nest(const clang::CallExpr* source, const clang::Expr* body,
+                 std::vector<Interval> ranges, llvm::ArrayRef<std::size_t> places,
+                 std::vector<Value> arguments, ir::Directive directive);
+  std::vector<Interval> kokkos_ranges(const clang::Expr* policy);
+  std::pair<Value, Value> kokkos_accumulator(const clang::CallExpr* source,
+                                             const clang::Expr* result,
+                                             const clang::ParmVarDecl* parameter);
+  void kokkos_loop(const clang::CallExpr* source, bool reduces);
+  void amrex_loop(const clang::CallExpr* source);
 
   // index_spaces.cpp
   bool index_space_loop(const clang::CXXForRangeStmt* source);
@@ -364,6 +399,7 @@ class Builder {
   std::map<const clang::Stmt*, ir::Directive> directed_;
   std::set<const clang::VarDecl*> private_;  // The variables that its threads have copies of.
   bool may_be_alone_ = false;  // A clause of a directive around this takes its promise back.
+  bool in_target_ = false;     // Inside `omp target`.
   int exclusions_ = 0;         // `atomic` and `critical` statements so far.
   std::map<ir::Location, bool> threaded_;        // Of the user's `omp for` and `omp parallel for`.
   std::set<const clang::FunctionDecl*> impure_;  // Those that change what their arguments read.

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 
+#include <clang/AST/ASTLambda.h>
 #include "frontend/builder.h"
 #include "frontend/jumps.h"
+#include "frontend/lambda_loops.h"
 #include "ir/walk.h"
 
 namespace stencilcc::frontend {
@@ -63,6 +65,8 @@ Value Builder::call(const clang::CallExpr* source) {
   const clang::FunctionDecl* callee = source->getDirectCallee();
   if (!callee) refuse(Message::IndirectCall);
   if (auto value = openmp_call(source)) return *value;
+  if (auto value = framework_call(source)) return *value;
+  if (auto value = mdspan_call(source)) return *value;
   if (auto value = library_call(source)) return *value;
   std::string name = callee->getNameAsString();
   const auto* method = dyn_cast<clang::CXXMethodDecl>(callee);
@@ -108,6 +112,34 @@ Value Builder::call(const clang::CallExpr* source) {
   }
   premises_.rely_on(definition);
   return inline_call(source, std::move(frame), arguments, written, name.empty() ? "value" : name);
+}
+
+// What a library's loop calls, if `body` is the lambda or the functor that it is given.
+const clang::FunctionDecl* Builder::body_function(const clang::Expr* body, std::size_t parameters) {
+  const clang::CXXMethodDecl* method = call_operator(body->getType());
+  if (!method || method->isVirtual() || !(method->isConst() || method->getParent()->isLambda()))
+    refuse(Message::IndirectCall);
+  const clang::FunctionDecl* definition = method->getDefinition();
+  if (!definition || !definition->getBody()) refuse(Message::UnseenFunction, "operator()");
+  if (definition->getNumParams() != parameters) refuse(Message::Expression, "this call");
+  return definition;
+}
+
+// Inlines a method on a library's behalf.
+Value Builder::call_body(const clang::CallExpr* source, const clang::FunctionDecl* callee,
+                         const Value& object, const std::vector<Value>& arguments) {
+  check_nesting(callee);
+  premises_.rely_on(callee);
+  for (const auto& [parameter, argument] : llvm::zip(callee->parameters(), arguments))
+    check_binding(parameter->getType(), argument);
+  Frame frame{.function = callee, .call = current_, .self = share(object)};
+  if (clang::isLambdaCallOperator(callee)) {
+    if (!object.as<Closure>()) refuse(Message::IndirectCall);
+    frame.copies = object.as<Closure>()->copies;
+    frame.self = object.as<Closure>()->self;
+  }
+  return inline_call(source, std::move(frame), arguments,
+                     std::vector<const clang::Expr*>(arguments.size(), source), "value");
 }
 
 Value Builder::inline_call(const clang::Expr* source, Frame frame,
@@ -185,18 +217,23 @@ Value Builder::inline_body(const std::string& name) {
   if (!body) refuse(Message::Statement, "'try'");
   const QualType type = frame.function->getReturnType();
   const Statements statements(body->body_begin(), body->body_end());
-  // The one `return` may be what an `if constexpr` has chosen.
+  // The one `return` may be what a constant has chosen. A reference cannot be chosen later.
   const clang::Stmt* ending = body->body_back();
   while (const auto* branch = dyn_cast_or_null<clang::IfStmt>(ending)) {
-    if (!branch->isConstexpr() || branch->getInit() || branch->getConditionVariable()) break;
+    if (branch->getInit() || branch->getConditionVariable() || !branch->getCond()) break;
+    const auto test = branch->isConstexpr() || type->isReferenceType()
+                          ? branch->getCond()->getIntegerConstantExpr(unit_.context)
+                          : std::nullopt;
+    if (!test) break;
     premises_.rely_on_names(branch->getCond());
-    ending = branch->getNondiscardedCase(unit_.context).value_or(nullptr);
+    ending = test->isZero() ? branch->getElse() : branch->getThen();
     if (const auto* braces = dyn_cast_or_null<clang::CompoundStmt>(ending);
         braces && braces->size() == 1)
       ending = braces->body_back();
   }
   const auto* last = dyn_cast_or_null<clang::ReturnStmt>(ending);
-  if (last && last->getRetValue() && !type->isVoidType() && count_returns(body) == 1) {
+  if (last && last->getRetValue() && !type->isVoidType() &&
+      llvm::none_of(statements.drop_back(), count_returns)) {
     sequence(statements.drop_back());
     const Value result = evaluate(last->getRetValue());
     if (type->isReferenceType() || !type->isRecordType() || scope_.type(type))
@@ -299,7 +336,10 @@ Value Builder::hold(const std::string& name, const Value& value, std::vector<Exp
 Closure Builder::closure(const clang::LambdaExpr* lambda) {
   Closure result{lambda, frames_.back().copies, frames_.back().self};
   for (const auto& [capture, init] : llvm::zip(lambda->captures(), lambda->capture_inits())) {
-    if (capture.getCaptureKind() == clang::LCK_StarThis) refuse(Message::Capture, "*this");
+    if (capture.getCaptureKind() == clang::LCK_StarThis) {
+      if (lambda->isMutable() || !result.self) refuse(Message::Capture, "*this");
+      result.self = share(copy("self", init->getType(), *result.self, true));
+    }
     if (!capture.capturesVariable()) continue;
     const auto* captured = dyn_cast<VarDecl>(capture.getCapturedVar());
     const std::string name = capture.getCapturedVar()->getNameAsString();

@@ -199,6 +199,7 @@ class Recorder : public PPCallbacks, public CommentHandler {
         hash ? llvm::join(llvm::drop_begin(line.words, 2), " ") : line.words[2].substr(1);
     const auto starts = [&](StringRef prefix) { return StringRef(text).starts_with(prefix); };
     if (starts("GCC target") || starts("GCC optimize")) directives_.sets_compiler_options = true;
+    if (starts("acc ")) directives_.openacc.insert(at);
     if (!is_subject(location)) return;
     static const std::vector<StringRef> hints = {
         "acc loop",    "acc parallel", "acc kernels", "ivdep",    "GCC ivdep",

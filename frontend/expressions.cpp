@@ -73,9 +73,18 @@ Value Builder::evaluate(const clang::Expr* source) {
   if (source->containsErrors()) refuse(Message::Expression, "this expression");
   // A label can be handed on, but not looked at.
   if (llvm::isa<clang::StringLiteral>(source->IgnoreParenImpCasts())) return {};
-  if (const auto value = macro_constant(source)) return {Number{*value}};
-  if (const auto value = literal(source)) return {Number{*value}};
-  return dispatch(source);
+  std::optional<Expr> fixed = macro_constant(source);
+  if (!fixed) fixed = literal(source);
+  Value value = fixed ? Value{Number{*fixed}} : dispatch(source);
+  if (value.as<Number>()) check_half(number(value));
+  return value;
+}
+
+// Compilers differ in where they round the arithmetic of `_Float16`.
+void Builder::check_half(const Expr& value) const {
+  if (value->type.kind == ir::Kind::Floating && value->type.bits == 16 && value->op != Op::Read &&
+      value->op != Op::Select && !ir::is_conversion(value))
+    refuse(Message::HalfArithmetic);
 }
 
 Value Builder::dispatch(const clang::Expr* source) {
@@ -83,7 +92,7 @@ Value Builder::dispatch(const clang::Expr* source) {
   if (const auto* paren = dyn_cast<ParenExpr>(source)) return evaluate(paren->getSubExpr());
   if (const auto* full = dyn_cast<FullExpr>(source)) return evaluate(full->getSubExpr());
   if (const auto* bound = dyn_cast<CXXBindTemporaryExpr>(source);
-      bound && is_shallow(bound->getType()))
+      bound && (is_shallow(bound->getType()) || ends_idly(bound->getType())))
     return evaluate(bound->getSubExpr());
   if (const auto* held = dyn_cast<MaterializeTemporaryExpr>(source)) {
     // A trivial copy stands for its original until it gets a place, as in `Vec(a) += b`.
@@ -441,6 +450,7 @@ Value Builder::assign(const Value& target, const Expr& value) {
       (stable_.contains(cell->read->symbol) &&
        region_[cell->read->symbol].role != ir::Role::Counter))
     refuse(Message::Expression, "this assignment");
+  check_half(value);
   // The result is the same element, even if its subscript has just been overwritten.
   const auto reads_itself = [&](const Expr& index) {
     return ir::mentions(index, cell->read->symbol);

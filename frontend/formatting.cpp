@@ -49,7 +49,7 @@ std::optional<std::string> laid_out(const std::string& text, std::size_t columns
   style.ColumnLimit = columns;
   style.DerivePointerAlignment = false;
   style.BreakStringLiterals = false;
-  style.SortIncludes = format::FormatStyle::SI_Never;
+  style.SortIncludes = {};
   style.SortUsingDeclarations = format::FormatStyle::SUD_Never;
   style.RawStringFormats.clear();
   style.LineEnding = format::FormatStyle::LE_LF;

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "frontend/outline.h"
 #include "ir/interface.h"
 #include "ir/site.h"
 
@@ -37,6 +38,11 @@ struct Options {
   // The file is any of a build's. So the kernels in its headers are translated too, and it is no
   // error if there are none, or if Clang cannot parse it.
   bool is_any_file = false;
+  // Each function is a kernel. What cannot be translated in those that are not annotated is left
+  // silently, and it is no error if Clang cannot parse the file.
+  bool is_automatic = false;
+  bool may_offload = false;  // Then any function may run on a device, and none is taken unasked.
+  bool with_outline = false;
   bool with_interfaces = false;
   std::vector<std::string> catalog_kernels;  // The names that `use` may give.
 };
@@ -47,12 +53,30 @@ struct Stretch {
   std::size_t end = 0;
 };
 
+// Why a statement with a loop is left as written.
+struct Obstacle {
+  ir::Location statement;
+  ir::Location place;
+  std::string text;  // The cause, and the way out.
+  std::string kind;  // The same without the names.
+};
+
+// A function that is taken as a kernel.
+struct Function {
+  std::string name;
+  int line = 0;
+  Stretch text;
+  bool is_automatic = false;
+  std::vector<Obstacle> obstacles;  // Those of statements around sites too.
+};
+
 struct Source {
   std::string file;
   std::string text;
   ir::Dialect dialect;
   std::vector<ir::Site> sites;   // In the order of the file. Only inner ones overlap others.
   std::vector<Stretch> pragmas;  // Our own.
+  std::vector<Function> functions;
   std::vector<ir::Interface> interfaces;
   std::multimap<std::size_t, std::string> insertions;  // Text for the kernels' own lines.
   std::set<std::string> early_macros;  // Those that a flag or a forced header defines.
@@ -77,6 +101,7 @@ struct Inclusion {
 struct Reading {
   std::vector<Source> sources;  // The file's own, and then those of its headers with kernels.
   std::vector<Inclusion> inclusions;
+  Outline outline;
   std::string failure;  // Clang's first error, if that is why there are no sources.
 };
 

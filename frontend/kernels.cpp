@@ -1,66 +1,39 @@
 #include "frontend/kernels.h"
 
-#include <clang/AST/DeclFriend.h>
 #include <clang/AST/DeclTemplate.h>
-#include <fmt/format.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/Path.h>
 
 #include <algorithm>
 #include <deque>
 
+#include <clang/AST/ASTLambda.h>
 #include "frontend/builder.h"
 #include "frontend/exact_marks.h"
+#include "frontend/instances.h"
 #include "frontend/interfaces.h"
+#include "frontend/lambda_loops.h"
+#include "frontend/mentions.h"
 #include "frontend/names.h"
 #include "frontend/requests.h"
 #include "frontend/sites.h"
+#include "frontend/workload.h"
 
 namespace stencilcc::frontend {
 namespace {
 
 using namespace clang;
 
-// The function whose text this one has: itself, unless it is an instantiation.
-const FunctionDecl* written(const FunctionDecl* function) {
-  const FunctionDecl* pattern = function->getTemplateInstantiationPattern();
-  return pattern ? pattern : function;
-}
-
-// The parameters of the templates around a definition, outermost first, by the names used there.
-std::vector<const TemplateParameterList*> parameter_lists(const FunctionDecl* pattern) {
-  std::vector<const TemplateParameterList*> lists;
-  for (const DeclContext* outer = pattern->getLexicalDeclContext(); outer;
-       outer = outer->getLexicalParent())
-    if (const auto* record = dyn_cast<CXXRecordDecl>(outer))
-      if (const TemplateParameterList* list = record->getDescribedTemplateParams())
-        lists.insert(lists.begin(), list);
-  for (unsigned n = 0; n < pattern->getNumTemplateParameterLists(); ++n)
-    if (!pattern->getTemplateParameterList(n)->asArray().empty())
-      lists.push_back(pattern->getTemplateParameterList(n));
-  if (const TemplateParameterList* list = pattern->getDescribedTemplateParams())
-    lists.push_back(list);
-  return lists;
-}
-
-std::vector<const TemplateArgumentList*> argument_lists(const FunctionDecl* instance) {
-  std::vector<const TemplateArgumentList*> lists;
-  for (const DeclContext* outer = instance->getLexicalDeclContext(); outer;
-       outer = outer->getParent())
-    if (const auto* record = dyn_cast<ClassTemplateSpecializationDecl>(outer))
-      if (!record->isExplicitSpecialization())
-        lists.insert(lists.begin(), &record->getTemplateInstantiationArgs());
-  if (const TemplateArgumentList* list = instance->getTemplateSpecializationArgs())
-    lists.push_back(list);
-  return lists;
-}
-
 class Translator {
  public:
-  Translator(const Unit& unit, const Options& options)
-      : unit_(unit), options_(options), usage_(unit), strict_(options.warnings_are_errors) {}
+  Translator(const Unit& unit, const Options& options, const std::vector<Request>& requests)
+      : unit_(unit),
+        options_(options),
+        requests_(requests),
+        usage_(unit),
+        strict_(options.warnings_are_errors) {}
 
-  Source run(const std::vector<Request>& requests) {
+  Source run(llvm::ArrayRef<const Decl*> declarations) {
     const SourceManager& sources = unit_.sources;
     start_ = sources.getLocForStartOfFile(unit_.file).getRawEncoding();
     source_.file = unit_.file == sources.getMainFileID()
@@ -69,22 +42,27 @@ class Translator {
                              sources.getFileEntryRefForID(unit_.file)->getName())
                              .str();
     source_.text = sources.getBufferData(unit_.file).str();
-    collect(unit_.context.getTranslationUnitDecl());
+    llvm::for_each(declarations, [&](const Decl* decl) { collect(decl); });
+    for (const FunctionDecl* function : functions_) abstraction_in(function->getBody());
     std::vector<Kernel> kernels = find_kernels();
     for (const Kernel& kernel : kernels) check_names({kernel.function}, *kernel.pragma);
-    for (const Request& request : requests) add_request(request, kernels);
+    for (const Request& request : requests_) add_request(request, kernels);
     check_maps(kernels);
-    if (kernels.empty() && reported_errors_ == 0 && !options_.is_any_file)
-      report({Message::NoKernel, location_of(start_)}, true);
-    if (!kernels.empty() && readings_.size() > 1 && options_.is_any_file) {
-      report({Message::IncludedTwice, kernels.front().pragma->location}, false);
-      return {};
-    }
-    if (!kernels.empty() || unit_.file == sources.getMainFileID()) describe_names(unit_, source_);
-    if (!kernels.empty() && takes_liberties(unit_)) source_.dialect.liberty = ir::Liberty::Loose;
     for (const Kernel& kernel : kernels)
       if (!kernel.scop) annotated_[kernel.function] = kernel.pragma;
+    add_unannotated(kernels);
+    if (kernels.empty() && reported_errors_ == 0 && !options_.is_any_file && !options_.is_automatic)
+      report({Message::NoKernel, location_of(start_)}, true);
+    if (!kernels.empty() && readings_.size() > 1 && options_.is_any_file) {
+      if (!kernels.front().is_automatic)
+        report({Message::IncludedTwice, kernels.front().pragma->location}, false);
+      return {};
+    }
     for (const Kernel& kernel : kernels) translate(kernel);
+    if (!source_.sites.empty() || unit_.file == sources.getMainFileID())
+      describe_names(unit_, source_);
+    if (!source_.sites.empty() && takes_liberties(unit_))
+      source_.dialect.liberty = ir::Liberty::Loose;
     std::ranges::sort(source_.sites, {},
                       [](const ir::Site& site) { return std::pair(site.begin, site.is_inner); });
     remove_pragmas();
@@ -111,31 +89,75 @@ class Translator {
            error || strict_ ? "cannot translate this nest: " : "nest left as written: ");
   }
 
-  // Every function that is defined in the file, with the instantiations of its templates.
   void collect(const Decl* decl) {
-    if (decl == nullptr || (unit_.is_system(decl) && !isa<TranslationUnitDecl>(decl)) ||
-        !visited_.insert(decl).second)
-      return;
-    if (const auto* function = dyn_cast<FunctionDecl>(decl)) {
-      if (!function->doesThisDeclarationHaveABody() || !function->getBody() ||
-          function->isDefaulted())
-        return;
-      const FileID file = unit_.sources.getFileID(
-          unit_.sources.getExpansionLoc(function->getBody()->getBeginLoc()));
-      if (file == unit_.file) functions_.push_back(function);
-      if (unit_.sources.getFileEntryForID(file) == unit_.sources.getFileEntryForID(unit_.file))
-        readings_.insert(file);
-    } else if (const auto* generic = dyn_cast<FunctionTemplateDecl>(decl)) {
-      collect(generic->getTemplatedDecl());
-      for (const FunctionDecl* instance : generic->specializations())
-        for (const FunctionDecl* version : instance->redecls()) collect(version);
-    } else if (const auto* family = dyn_cast<ClassTemplateDecl>(decl)) {
-      collect(family->getTemplatedDecl());
-      for (const Decl* instance : family->specializations()) collect(instance);
-    } else if (const auto* friendly = dyn_cast<FriendDecl>(decl)) {
-      collect(friendly->getFriendDecl());
-    } else if (const auto* context = dyn_cast<DeclContext>(decl)) {
-      for (const Decl* member : context->decls()) collect(member);
+    const FunctionDecl* function = as_definition(decl);
+    if (!function) return;
+    const FileID file =
+        unit_.sources.getFileID(unit_.sources.getExpansionLoc(function->getBody()->getBeginLoc()));
+    if (file == unit_.file) functions_.push_back(function);
+    if (unit_.sources.getFileEntryForID(file) == unit_.sources.getFileEntryForID(unit_.file))
+      readings_.insert(file);
+  }
+
+  [[nodiscard]] bool stands_before(const Pragma& pragma, const FunctionDecl* function) const {
+    const Position begin = unit_.position(function->getBeginLoc());
+    if (unit_.position(function->getLocation()) < pragma.extent.end ||
+        !unit_.sources.isWrittenInSameFile(location_of(pragma.extent.begin), location_of(begin)))
+      return false;
+    for (Position at = unit_.next_code(pragma.extent.end); at < begin; at = unit_.next_code(at + 1))
+      if (unit_.text({at, at + 1}).find_first_of(";{}") == 0) return false;
+    return true;
+  }
+
+  // The annotated loop, in any file, that the statement hands a lambda to, perhaps through others.
+  const Pragma* abstraction_called(const Stmt* stmt, int depth = 0) {
+    constexpr int deepest_wrapper = 8;
+    if (depth > deepest_wrapper || !is_lambda_loop(stmt)) return nullptr;
+    const FunctionDecl* callee = cast<CallExpr>(stmt)->getDirectCallee();
+    if (callee->getDefinition()) callee = callee->getDefinition();
+    const auto use = [&](const Pragma& pragma) {
+      abstractions_.insert(pragma.location);
+      return annotated_.try_emplace(written(callee), &pragma).first->second;
+    };
+    for (const Pragma& pragma : unit_.directives.pragmas)
+      if (pragma.kind == Pragma::Kind::Kernel && stands_before(pragma, written(callee)))
+        return use(pragma);
+    for (const Request& request : requests_)
+      if (is_called(written(callee), request.name)) return use(request.pragma);
+    return callee->getBody() && !unit_.is_system(callee)
+               ? abstraction_in(callee->getBody(), depth + 1)
+               : nullptr;
+  }
+
+  const Pragma* abstraction_in(const Stmt* stmt, int depth = 0) {
+    const Pragma* found = abstraction_called(stmt, depth);
+    for (const Stmt* part : parts_of(stmt))
+      if (const Pragma* inner = abstraction_in(part, depth); !found) found = inner;
+    return found;
+  }
+
+  // Those that use an annotated loop, and in automatic mode all others that may run on the host.
+  void add_unannotated(std::vector<Kernel>& kernels) {
+    std::set<const FunctionDecl*> taken;
+    for (const Kernel& kernel : kernels) taken.insert(kernel.function);
+    for (const FunctionDecl* function : functions_) {
+      if (function->isTemplated() || takes_lambda(function)) continue;
+      const Pragma* abstraction = abstraction_in(function->getBody());
+      const bool may_run =
+          function->isUsed() || (!function->isInlined() && function->isExternallyVisible()) ||
+          function->getTemplateSpecializationKind() == TSK_ExplicitInstantiationDefinition;
+      const bool is_automatic =
+          options_.is_automatic && !options_.may_offload && may_run && !function->isConstexpr() &&
+          !function->hasAttr<OMPDeclareTargetDeclAttr>() &&
+          !function->hasAttr<OMPDeclareSimdDeclAttr>() && !isLambdaCallOperator(function);
+      if ((!abstraction && !is_automatic) || !taken.insert(written(function)).second) continue;
+      const Pragma& pragma =
+          requested_.emplace_back(Pragma{.location = written(function)->getLocation(),
+                                         .vector_math = abstraction && abstraction->vector_math});
+      Kernel& kernel = kernels.emplace_back(Kernel{written(function), &pragma});
+      kernel.is_automatic = is_automatic;
+      if (!is_automatic)
+        kernel.is_wanted = [this](const Stmt* stmt) { return abstraction_called(stmt) != nullptr; };
     }
   }
 
@@ -148,11 +170,7 @@ class Translator {
       if (written(function) == function && name_of(function) >= pragma.extent.end &&
           (!nearest || name_of(function) < name_of(nearest)))
         nearest = function;
-    if (!nearest) return nullptr;
-    const Position begin = unit_.position(nearest->getBeginLoc());
-    for (Position at = unit_.next_code(pragma.extent.end); at < begin; at = unit_.next_code(at + 1))
-      if (unit_.text({at, at + 1}).find_first_of(";{}") == 0) return nullptr;
-    return nearest;
+    return nearest && stands_before(pragma, nearest) ? nearest : nullptr;
   }
 
   std::vector<Kernel> find_kernels() {
@@ -161,7 +179,8 @@ class Translator {
     for (const Pragma& pragma : unit_.directives.pragmas) {
       using enum Pragma::Kind;
       if (!unit_.is_in_file(pragma.location)) {
-        if ((pragma.kind == Kernel || pragma.kind == Scop) && !options_.is_any_file)
+        if ((pragma.kind == Kernel || pragma.kind == Scop) && !options_.is_any_file &&
+            !abstractions_.contains(pragma.location))
           report({Message::KernelInHeader, pragma.location}, false);
       } else if (pragma.kind == Kernel) {
         const FunctionDecl* function = function_after(pragma);
@@ -196,7 +215,9 @@ class Translator {
     for (const FunctionDecl* function : functions_)
       if (written(function) == function && is_called(function, request.name))
         overloads.push_back(function);
-    if (overloads.empty() && options_.is_any_file) return;
+    if (overloads.empty() &&
+        (options_.is_any_file || abstractions_.contains(request.pragma.location)))
+      return;
     if (overloads.empty()) return report(unmatched(request, functions_), true);
     check_names(overloads, request.pragma);
     for (const FunctionDecl* function : overloads) {
@@ -266,63 +287,6 @@ class Translator {
     }
   }
 
-  // Whether the type is declared, under a name that can be used, before the kernel's body.
-  [[nodiscard]] bool can_name(QualType type, const FunctionDecl* pattern) const {
-    if (type->isPointerType() || type->isReferenceType())
-      return can_name(type->getPointeeType(), pattern);
-    const TagDecl* tag = type->getAsTagDecl();
-    if (!tag) return type->isBuiltinType() || type->isAnyComplexType();
-    if (const auto* instance = dyn_cast<ClassTemplateSpecializationDecl>(tag))
-      for (const TemplateArgument& argument : instance->getTemplateArgs().asArray())
-        if (argument.getKind() == TemplateArgument::Type
-                ? !can_name(argument.getAsType(), pattern)
-                : argument.getKind() != TemplateArgument::Integral)
-          return false;
-    return tag->getIdentifier() && !tag->getParentFunctionOrMethod() &&
-           tag->getAccess() != AS_private && tag->getAccess() != AS_protected &&
-           unit_.sources.isBeforeInTranslationUnit(
-               unit_.sources.getExpansionLoc(tag->getCanonicalDecl()->getLocation()),
-               unit_.sources.getExpansionLoc(pattern->getBody()->getBeginLoc()));
-  }
-
-  // Fills in the instance's template arguments, and returns the condition that singles it out.
-  std::string single_out(Kernel& instance, const FunctionDecl* pattern) const {
-    const auto parameters = parameter_lists(pattern);
-    const auto arguments = argument_lists(instance.function);
-    const auto refuse = [&](const std::string& what) {
-      return Refusal{Message::TemplateArgument, instance.pragma->location, what};
-    };
-    if (parameters.size() != arguments.size()) throw refuse("list");
-    PrintingPolicy policy = unit_.context.getPrintingPolicy();
-    policy.SuppressUnwrittenScope = true;
-    std::vector<std::string> tests;
-    for (const auto& [names, values] : llvm::zip(parameters, arguments)) {
-      for (const auto& [parameter, value] : llvm::zip(*names, values->asArray())) {
-        std::string name = parameter->getNameAsString();
-        if (parameter->isImplicit() || name.empty()) {
-          // An unnamed parameter with a default only enables the overload.
-          if (!parameter->isImplicit()) continue;
-          throw refuse("'auto'");
-        }
-        instance.template_arguments[name] = value;
-        if (value.getKind() == TemplateArgument::Type && can_name(value.getAsType(), pattern)) {
-          tests.push_back(fmt::format("stencilcc_same<{}, {}>::value_", name,
-                                      value.getAsType().getCanonicalType().getAsString(policy)));
-        } else if (value.getKind() == TemplateArgument::Integral &&
-                   !cast<ValueDecl>(parameter)->getType()->getContainedAutoType()) {
-          const QualType type = value.getIntegralType();
-          if (type->isEnumeralType()) name = "static_cast<long>(" + name + ")";
-          tests.push_back(type->isBooleanType()
-                              ? (value.getAsIntegral().isZero() ? "!" : "") + name
-                              : name + " == " + llvm::toString(value.getAsIntegral(), 10));
-        } else {
-          throw refuse("for '" + name + "'");
-        }
-      }
-    }
-    return tests.empty() ? "true" : llvm::join(tests, " && ");
-  }
-
   // Instantiations share a site if they agree on its text. Otherwise the first has its way.
   void merge(ir::Site site) {
     for (ir::Site& other : source_.sites) {
@@ -350,6 +314,15 @@ class Translator {
       source_.insertions.emplace(at - start_, text);
   }
 
+  [[nodiscard]] ir::Location place_of(Extent extent) const {
+    const auto line = [&](Position at) {
+      return static_cast<int>(unit_.sources.getExpansionLineNumber(location_of(at)));
+    };
+    return {line(extent.begin),
+            static_cast<int>(unit_.sources.getExpansionColumnNumber(location_of(extent.begin))),
+            line(std::max(extent.begin + 1, extent.end) - 1)};
+  }
+
   void translate(const Kernel& kernel) {
     const int errors_before = reported_errors_;
     const bool is_template = kernel.function->isTemplated();
@@ -358,15 +331,30 @@ class Translator {
     std::vector<Refusal> calls;
     bool instantiated = false;
     bool translated = false;
+    const Extent text = unit_.extent(kernel.function->getSourceRange());
+    Function& record = source_.functions.emplace_back(
+        Function{name,
+                 place_of(unit_.extent(kernel.function->getLocation())).line,
+                 {text.begin - start_, text.end - start_},
+                 kernel.is_automatic});
+    const auto note = [&](Extent statement, const Refusal& refusal) {
+      record.obstacles.push_back({place_of(statement), place_of(unit_.extent(refusal.location)),
+                                  text_of(refusal.message, refusal.argument),
+                                  text_of(refusal.message, "...")});
+    };
+    bool serves_callers = false;
     for (const FunctionDecl* function : functions_) {
       if (written(function) != kernel.function || function->isTemplated()) continue;
       instantiated = true;
+      // The lambda is only known where it is written.
+      serves_callers |= takes_lambda(function);
+      if (takes_lambda(function)) continue;
       Kernel instance = kernel;
       instance.function = function;
       instance.others = annotated_;
       try {
-        const std::string condition = is_template ? single_out(instance, kernel.function) : "";
-        if (options_.with_interfaces && described_.insert(function).second)
+        const std::string condition = is_template ? single_out(unit_, instance) : "";
+        if (options_.with_interfaces && !kernel.is_wanted && described_.insert(function).second)
           source_.interfaces.push_back(interface_of(unit_, usage_, instance));
         Findings findings = find_sites(unit_, usage_, instance);
         for (ir::Site& site : findings.sites) {
@@ -377,6 +365,8 @@ class Translator {
         for (const auto& [at, statements] : findings.insertions)
           for (const std::string& statement : statements) insert(at, " " + statement);
         translated = translated || findings.shared_loops > 0;
+        for (const auto& [statement, refusal] : findings.obstacles) note(statement, refusal);
+        if (kernel.is_automatic) continue;
         for (const Refusal& error : findings.errors) {
           if (error.message == Message::UnbalancedScop) report(error, true);
           if (error.message != Message::UnbalancedScop) report_nest(error, true);
@@ -384,23 +374,26 @@ class Translator {
         llvm::append_range(refusals, findings.refusals);
         llvm::append_range(calls, findings.calls);
       } catch (const Refusal& refusal) {
-        report(refusal, !translated);
+        note(text, refusal);
+        if (!kernel.is_automatic) report(refusal, !translated && !kernel.is_wanted);
       }
     }
     if (translated)
       for (const auto& marks :
            {exact_marks(unit_, kernel.function), register_marks(unit_, kernel.function)})
         for (const auto& [at, mark] : marks) insert(at, mark);
+    if (kernel.is_automatic) return;
     // Another of the build's files may use a header's template.
     if (!instantiated && unit_.file != unit_.sources.getMainFileID()) return;
     if (!translated && refusals.empty()) refusals = calls;
     // A loop that the caller's team shares out is parallel already.
     for (const Refusal& refusal : refusals)
-      report_nest(refusal, !translated && refusal.message != Message::Orphaned);
+      report_nest(refusal,
+                  !translated && !kernel.is_wanted && refusal.message != Message::Orphaned);
     // Of the overloads that one name stands for, some may have nothing to translate.
     const SourceLocation place = kernel.pragma->location;
-    if (!translated && refusals.empty() && reported_errors_ == errors_before &&
-        --overloads_[place] <= 0)
+    if (!translated && !serves_callers && !kernel.is_wanted && refusals.empty() &&
+        reported_errors_ == errors_before && --overloads_[place] <= 0)
       report({instantiated ? Message::NoNest : Message::NoInstantiation, place, name}, true);
   }
 
@@ -418,6 +411,7 @@ class Translator {
 
   const Unit& unit_;
   const Options& options_;
+  const std::vector<Request>& requests_;
   Usage usage_;
   bool strict_;
   Position start_ = 0;
@@ -426,7 +420,7 @@ class Translator {
   std::map<const FunctionDecl*, const Pragma*> annotated_;
   std::deque<Pragma> requested_;
   std::map<SourceLocation, int> overloads_;  // For each request, those that may still have a nest.
-  std::set<const Decl*> visited_;
+  std::set<SourceLocation> abstractions_;    // The annotations of loops that are given lambdas.
   std::set<FileID> readings_;  // Of this file, if they define functions. One text must serve all.
   std::set<const FunctionDecl*> described_;
   std::set<std::pair<Position, Message>> reported_;
@@ -435,7 +429,7 @@ class Translator {
 
 }  // namespace
 
-std::vector<Source> translate_kernels(Unit unit, const Options& options) {
+Reading translate_kernels(Unit unit, const Options& options) {
   std::vector<Refusal> faults = unit.directives.faults;
   const std::vector<Request> requests = read_requests(unit, options.kernels, faults);
   const auto check = [&](const Pragma& pragma) {
@@ -443,19 +437,30 @@ std::vector<Source> translate_kernels(Unit unit, const Options& options) {
   };
   std::ranges::for_each(unit.directives.pragmas, check);
   std::ranges::for_each(requests, check, &Request::pragma);
-  for (const Refusal& fault : faults) Translator(unit, options).report(fault, true);
+  for (const Refusal& fault : faults) Translator(unit, options, requests).report(fault, true);
   if (!faults.empty()) return {};
-  std::vector<Source> sources;
+  const std::vector<const Decl*> declarations = users_declarations(unit);
+  unit.has_final_flags = options.is_any_file && !options.compiler_macros.empty();
+  std::optional<Mentions> mentions;
+  if (options.is_automatic) unit.mentions = &mentions.emplace(unit, declarations);
+
+  Reading reading;
   for (const FileID file : unit.directives.files) {
     unit.file = file;
-    const auto is_here = [&](const Pragma& pragma) { return unit.is_in_file(pragma.location); };
-    if (!sources.empty() && requests.empty() && llvm::none_of(unit.directives.pragmas, is_here))
+    const bool is_main = reading.sources.empty();
+    if (!is_main && requests.empty() && unit.directives.pragmas.empty() && !options.is_automatic)
       continue;
-    Source source = Translator(unit, options).run(requests);
-    if (sources.empty() || !source.sites.empty() || !source.pragmas.empty())
-      sources.push_back(std::move(source));
+    Source source = Translator(unit, options, requests).run(declarations);
+    if (is_main || !source.sites.empty() || !source.pragmas.empty() ||
+        (options.with_outline && !source.functions.empty()))
+      reading.sources.push_back(std::move(source));
   }
-  return sources;
+  if (!options.with_outline) return reading;
+  for (const Decl* decl : declarations)
+    if (const FunctionDecl* function = as_definition(decl); function && !function->isTemplated())
+      reading.outline.routines.push_back(outline_of(unit, function));
+  if (mentions) reading.outline.flows = mentions->flows();
+  return reading;
 }
 
 }  // namespace stencilcc::frontend

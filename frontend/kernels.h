@@ -7,6 +7,6 @@
 namespace stencilcc::frontend {
 
 // Reports through Clang's diagnostics. The result means nothing after an error.
-std::vector<Source> translate_kernels(Unit unit, const Options& options);
+Reading translate_kernels(Unit unit, const Options& options);
 
 }  // namespace stencilcc::frontend

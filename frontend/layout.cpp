@@ -6,6 +6,7 @@
 #include <clang/AST/RecordLayout.h>
 #include <fmt/format.h>
 
+#include "frontend/clang_versions.h"
 #include "frontend/unit.h"
 
 namespace stencilcc::frontend {
@@ -97,7 +98,7 @@ bool is_found_by_name(const clang::RecordDecl* object, const clang::FieldDecl* f
         return record && has_name(record);
       },
       paths);
-  const clang::QualType owner = field->getASTContext().getRecordType(field->getParent());
+  const clang::QualType owner = type_of_record(field->getParent());
   return paths.begin() != paths.end() &&
          !paths.isAmbiguous(field->getASTContext().getCanonicalType(owner)) &&
          llvm::all_of(paths, [&](const clang::CXXBasePath& path) {

@@ -1,6 +1,7 @@
 #include "frontend/leniency.h"
 
 #include <clang/Basic/DiagnosticSema.h>
+#include <clang/Basic/Version.h>
 #include <clang/Lex/Preprocessor.h>
 #include <clang/Sema/Scope.h>
 #include <clang/Sema/Sema.h>
@@ -38,11 +39,25 @@ void restore_initialisers(const clang::Scope& scope) {
 
 }  // namespace
 
+LenientPrinter::LenientPrinter(llvm::raw_ostream& messages, clang::CompilerInstance& compiler)
+#if CLANG_VERSION_MAJOR < 22
+    : TextDiagnosticPrinter(messages, &compiler.getDiagnosticOpts()),
+#else
+    : TextDiagnosticPrinter(messages, compiler.getDiagnosticOpts()),
+#endif
+      compiler_(&compiler) {
+}
+
 void LenientPrinter::HandleDiagnostic(clang::DiagnosticsEngine::Level level,
                                       const clang::Diagnostic& info) {
   const bool converts = converts_between_sized_pointers(info);
+  // A library may refuse any compiler but the one that built it, and that one compiles the output.
+  const bool refuses_clang = info.getID() == clang::diag::err_static_assert_failed &&
+                             compiler_->getSourceManager().isInSystemHeader(info.getLocation()) &&
+                             compiler_->getSema().CurContext->isFileContext();
   if (level != clang::DiagnosticsEngine::Note)
-    is_skipping_ = converts || info.getID() == clang::diag::err_capture_binding_openmp;
+    is_skipping_ =
+        converts || refuses_clang || info.getID() == clang::diag::err_capture_binding_openmp;
   if (!is_skipping_) TextDiagnosticPrinter::HandleDiagnostic(level, info);
   if (!converts) return;
   // The next token is the first chance to act once the declarator is finished.

@@ -12,8 +12,7 @@ namespace stencilcc::frontend {
 // Prints Clang's messages but those, and mends the tree.
 class LenientPrinter : public clang::TextDiagnosticPrinter {
  public:
-  LenientPrinter(llvm::raw_ostream& messages, clang::CompilerInstance& compiler)
-      : TextDiagnosticPrinter(messages, &compiler.getDiagnosticOpts()), compiler_(&compiler) {}
+  LenientPrinter(llvm::raw_ostream& messages, clang::CompilerInstance& compiler);
 
   void HandleDiagnostic(clang::DiagnosticsEngine::Level level,
                         const clang::Diagnostic& info) override;

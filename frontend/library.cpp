@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "frontend/builder.h"
+#include "frontend/lambda_loops.h"
 #include "frontend/layout.h"
 #include "frontend/literals.h"
 #include "ir/path.h"
@@ -63,7 +64,8 @@ std::optional<Value> Builder::library_call(const CallExpr* source) {
 
   if (auto value = complex_call(source)) return value;
   if (auto value = iota_call(source)) return value;
-  if (is_std(callee, "for_each")) return for_each_call(source);
+  if (const LibraryLoop loop = library_loop_of(source); loop != LibraryLoop::None)
+    return algorithm_call(source, loop == LibraryLoop::Transform);
   if (method && method->isInstance()) {
     const auto* through_member = dyn_cast<clang::CXXMemberCallExpr>(source);
     return container_call(
@@ -306,6 +308,33 @@ ir::Expr Builder::element_count(const clang::Expr* bytes, const ir::Type& elemen
   return as_signed(*count);
 }
 
+// A pointer, or a container's iterator as a pointer.
+Value Builder::iterator(const clang::Expr* source) {
+  const auto* moved =
+      llvm::dyn_cast<clang::CXXOperatorCallExpr>(source->IgnoreUnlessSpelledInSource());
+  if (moved && moved->getNumArgs() == 2 && moved->getArg(1)->getType()->isIntegerType() &&
+      is_contained({clang::OO_Plus, clang::OO_Minus}, moved->getOperator()) &&
+      unit_.is_system(moved->getCalleeDecl())) {
+    if (moved->getArg(1)->HasSideEffects(unit_.context, /*IncludePossibleEffects=*/false))
+      refuse(Message::Expression, "an argument with side effects");
+    const Value start = iterator(moved->getArg(0));
+    return advance(start, number(moved->getArg(1)),
+                   moved->getOperator() == clang::OO_Plus ? Op::Add : Op::Subtract);
+  }
+  const auto* end = iterator_call(source, "end");
+  const auto* call = end ? end : iterator_call(source, "begin");
+  if (!call) {
+    if (source->HasSideEffects(unit_.context, /*IncludePossibleEffects=*/false))
+      refuse(Message::Expression, "an argument with side effects");
+    return evaluate(source);
+  }
+  const clang::Expr* object = call->getImplicitObjectArgument();
+  const Value container =
+      object->getType()->isPointerType() ? dereference(evaluate(object)) : evaluate(object);
+  const Value start = decay(container);
+  return end ? advance(start, size_of(container, type_of(unit_.context.getSizeType()))) : start;
+}
+
 ir::Expr Builder::distance(const Value& from, const Value& to) {
   const auto* first = from.as<Pointer>();
   const auto* last = to.as<Pointer>();
@@ -333,28 +362,7 @@ Value Builder::block_operation(const CallExpr* source, const std::string& name) 
         !iterator_call(argument, "end") &&
         argument->HasSideEffects(unit_.context, /*IncludePossibleEffects=*/false))
       refuse(Message::Expression, "an argument with side effects");
-  const std::function<Value(const clang::Expr*)> place = [&](const clang::Expr* argument) {
-    const auto* moved =
-        llvm::dyn_cast<clang::CXXOperatorCallExpr>(argument->IgnoreUnlessSpelledInSource());
-    if (moved && moved->getNumArgs() == 2 && moved->getArg(1)->getType()->isIntegerType() &&
-        is_contained({clang::OO_Plus, clang::OO_Minus}, moved->getOperator()) &&
-        unit_.is_system(moved->getCalleeDecl())) {
-      if (moved->getArg(1)->HasSideEffects(unit_.context, /*IncludePossibleEffects=*/false))
-        refuse(Message::Expression, "an argument with side effects");
-      const Value start = place(moved->getArg(0));
-      return advance(start, number(moved->getArg(1)),
-                     moved->getOperator() == clang::OO_Plus ? Op::Add : Op::Subtract);
-    }
-    const auto* end = iterator_call(argument, "end");
-    const auto* iterator = end ? end : iterator_call(argument, "begin");
-    if (!iterator) return evaluate(argument);
-    const clang::Expr* object = iterator->getImplicitObjectArgument();
-    const Value container =
-        object->getType()->isPointerType() ? dereference(evaluate(object)) : evaluate(object);
-    const Value start = decay(container);
-    return end ? advance(start, size_of(container, type_of(unit_.context.getSizeType()))) : start;
-  };
-  const auto pointer = [&](unsigned n) { return hold("block", place(source->getArg(n))); };
+  const auto pointer = [&](unsigned n) { return hold("block", iterator(source->getArg(n))); };
   const auto element = [&](const Value& start, const Expr& item) {
     return dereference(advance(start, item));
   };

@@ -9,6 +9,7 @@
 
 #include <clang/Lex/MacroInfo.h>
 #include "frontend/builder.h"
+#include "frontend/clang_versions.h"
 #include "frontend/layout.h"
 #include "ir/identifiers.h"
 #include "ir/walk.h"
@@ -117,7 +118,7 @@ Outside Builder::as_itself(Outside object) {
 Value Builder::member(const Value& base, const clang::FieldDecl* field) {
   if (const auto* record = base.as<Record>(); record && record->members.contains(field))
     return *record->members.at(field);
-  if (!container_element(unit_.context.getRecordType(field->getParent())).isNull())
+  if (!container_element(type_of_record(field->getParent())).isNull())
     refuse(Message::Type, field->getParent()->getNameAsString());
   if (const auto* item = base.as<Item>()) return item_member(*item, field);
   const auto* whole = base.as<Outside>();

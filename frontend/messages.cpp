@@ -90,6 +90,13 @@ std::string text_of(Message message, const std::string& argument) {
       {PrivateGlobal,
        "the global '{}' is private here, and so keeps its contents; name it in 'scratch' if "
        "nothing reads them"},
+      {HalfArithmetic,
+       "compilers round the arithmetic of '_Float16' differently; convert to 'float' first"},
+      {DeviceSpace,
+       "this loop runs in '{}', which schedules it itself; use a serial or an OpenMP space"},
+      {ManyCallees,
+       "it calls many functions with nests of their own; annotate this one to translate them as "
+       "one"},
       {UncountedMap,
        "a 'map' loop must count by a constant step to a fixed bound; remove the pragma, or "
        "rewrite the loop"},

@@ -54,6 +54,9 @@ enum class Message : std::uint8_t {
   PrivateReadLater,
   PrivateGlobal,
   UncountedMap,
+  HalfArithmetic,
+  DeviceSpace,
+  ManyCallees,
 };
 
 // The message with `argument` in its place.

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "frontend/builder.h"
+#include "frontend/clang_versions.h"
 #include "frontend/teams.h"
 #include "ir/walk.h"
 
@@ -24,7 +25,7 @@ bool keeps_promise(const Unit& unit, const clang::OMPClause* clause) {
     return value ? value->getExtValue() : 0;
   };
   if (const auto* reduction = dyn_cast<OMPReductionClause>(clause))
-    return llvm::all_of(reduction->varlists(), [](const clang::Expr* item) {
+    return llvm::all_of(variables_of(reduction), [](const clang::Expr* item) {
       return variable_of(item) && item->getType()->isArithmeticType();
     });
   if (const auto* schedule = dyn_cast<OMPScheduleClause>(clause))
@@ -34,7 +35,8 @@ bool keeps_promise(const Unit& unit, const clang::OMPClause* clause) {
   return isa<OMPPrivateClause, OMPFirstprivateClause, OMPLastprivateClause, OMPSharedClause,
              OMPDefaultClause, OMPCopyinClause, OMPCollapseClause, OMPNowaitClause,
              OMPProcBindClause, OMPSimdlenClause, OMPAlignedClause, OMPLinearClause,
-             OMPNontemporalClause, OMPOrderClause>(clause);
+             OMPNontemporalClause, OMPOrderClause, OMPMapClause, OMPDefaultmapClause,
+             OMPIsDevicePtrClause, OMPDeviceClause, OMPBindClause>(clause);
 }
 
 // Whether the place lies in a directive that gives the variable a new, unset copy.
@@ -42,7 +44,7 @@ bool has_own_copy(const Unit& unit, const clang::Stmt* stmt, const VarDecl* decl
   if (!unit.extent(stmt).holds(at)) return false;
   if (const auto* directive = dyn_cast<clang::OMPExecutableDirective>(stmt))
     for (const auto* clause : directive->getClausesOfKind<clang::OMPPrivateClause>())
-      if (llvm::is_contained(llvm::map_range(clause->varlists(), variable_of), decl)) return true;
+      if (llvm::is_contained(llvm::map_range(variables_of(clause), variable_of), decl)) return true;
   return llvm::any_of(parts_of(stmt),
                       [&](const clang::Stmt* part) { return has_own_copy(unit, part, decl, at); });
 }
@@ -91,14 +93,28 @@ void Builder::copy_private_global(const VarDecl* decl, bool has_value) {
 // The user's OpenMP is read as one thread would run it.
 void Builder::directive(const clang::OMPExecutableDirective* source) {
   using namespace clang;
+  const OpenMPDirectiveKind kind = source->getDirectiveKind();
+  // Without a device the host runs these, and has no data to move.
+  const bool offloads =
+      unit_.for_host &&
+      (isOpenMPTargetExecutionDirective(kind) || isOpenMPTargetDataManagementDirective(kind)) &&
+      !source->hasClausesOfKind<OMPNowaitClause>() && !source->hasClausesOfKind<OMPDependClause>();
+  if (offloads) premises_.rely_on_host();
+  const llvm::SaveAndRestore targeted(
+      in_target_, in_target_ || (offloads && isOpenMPTargetExecutionDirective(kind)));
   const bool starts_team =
-      isa<OMPParallelDirective, OMPParallelForDirective, OMPParallelForSimdDirective>(source);
+      isa<OMPParallelDirective, OMPParallelForDirective, OMPParallelForSimdDirective,
+          OMPParallelGenericLoopDirective>(source) ||
+      (in_target_ && (isOpenMPTeamsDirective(kind) || isOpenMPParallelDirective(kind)));
+  const bool is_simd =
+      isa<OMPSimdDirective>(source) || (offloads && isa<OMPTargetSimdDirective>(source));
   const bool needs_team =
       isa<OMPForDirective, OMPForSimdDirective, OMPSingleDirective, OMPMasterDirective,
-          OMPBarrierDirective, OMPCriticalDirective, OMPAtomicDirective>(source);
+          OMPBarrierDirective, OMPCriticalDirective, OMPAtomicDirective, OMPDistributeDirective,
+          OMPDistributeSimdDirective, OMPGenericLoopDirective>(source);
   if (isa<OMPForDirective, OMPForSimdDirective>(source) && team_depth_ == 0)
     refuse(Message::Orphaned);
-  if (!starts_team && !isa<OMPSimdDirective>(source) && !(needs_team && team_depth_ > 0))
+  if (!starts_team && !is_simd && !offloads && !(needs_team && team_depth_ > 0))
     refuse(Message::OpenMp, llvm::omp::getOpenMPDirectiveName(source->getDirectiveKind()).str());
   // OpenMP would keep the old value of a private variable, and a sequential run would not.
   const Extent extent = unit_.extent(source);
@@ -114,7 +130,7 @@ void Builder::directive(const clang::OMPExecutableDirective* source) {
   };
   const auto is_lastprivate = [&](const VarDecl* decl) {
     return llvm::any_of(source->getClausesOfKind<OMPLastprivateClause>(), [&](const auto* clause) {
-      return llvm::any_of(clause->varlists(),
+      return llvm::any_of(variables_of(clause),
                           [&](const clang::Expr* item) { return variable_of(item) == decl; });
     });
   };
@@ -142,14 +158,14 @@ void Builder::directive(const clang::OMPExecutableDirective* source) {
     }
   }
   // `omp simd` starts no team, so the original code is as cheap as ever for a small call.
-  if (!isa<OMPSimdDirective>(source) || surroundings_.in_team) region_.has_own_threads = true;
+  if (!is_simd || surroundings_.in_team) region_.has_own_threads = true;
   if (isa<OMPAtomicDirective, OMPCriticalDirective>(source)) ++exclusions_;
   const bool promises = llvm::all_of(
       source->clauses(), [&](const OMPClause* clause) { return keeps_promise(unit_, clause); });
   const llvm::SaveAndRestore serial(may_be_alone_, may_be_alone_ || !promises);
   if (isa<OMPLoopDirective>(source) && unit_.for_host && !may_be_alone_)
     for (const ForStmt* loop : shared_loops(source))
-      directed_[loop] = isa<OMPSimdDirective>(source) ? ir::Directive::Simd : ir::Directive::For;
+      directed_[loop] = is_simd ? ir::Directive::Simd : ir::Directive::For;
   const int exclusions = exclusions_;
   const llvm::SaveAndRestore team(team_depth_, team_depth_ + (starts_team ? 1 : 0));
   const std::size_t first = block_->size();
@@ -157,8 +173,7 @@ void Builder::directive(const clang::OMPExecutableDirective* source) {
     for (const auto& [decl, has_value] : private_globals) copy_private_global(decl, has_value);
     for (const clang::Stmt* part : parts_of(source)) statement(part);
   });
-  if (isa<OMPLoopDirective>(source) && !isa<OMPSimdDirective>(source))
-    threaded_[location_] = exclusions_ == exclusions;
+  if (isa<OMPLoopDirective>(source) && !is_simd) threaded_[location_] = exclusions_ == exclusions;
   // Other threads, or other callers, may update the same memory meanwhile.
   if (isa<OMPAtomicDirective, OMPCriticalDirective>(source) && !unit_.for_device) {
     const ir::Block guarded(block_->begin() + std::ptrdiff_t(first), block_->end());

@@ -1,5 +1,6 @@
 // Runs Clang on the user's file.
 #include <clang/AST/ASTConsumer.h>
+#include <clang/Basic/Version.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
 #include <clang/Frontend/TextDiagnosticPrinter.h>
@@ -17,13 +18,17 @@
 #include "frontend/leniency.h"
 #include "frontend/other_compiler.h"
 
+#if CLANG_VERSION_MAJOR >= 22
+#include <clang/Driver/CreateInvocationFromArgs.h>
+#endif
+
 namespace stencilcc::frontend {
 namespace {
 
 struct Job {
   const Options& options;
   Directives directives;
-  std::vector<Source> sources;
+  Reading reading;
   bool is_parsed = false;
   bool ignores_types = false;
   std::exception_ptr failure;  // An exception must not pass through Clang.
@@ -47,7 +52,7 @@ class Consumer : public clang::ASTConsumer {
                       !options.catalog_kernels.empty(),
                       job_.ignores_types,
                       options.only_regions.empty() ? nullptr : &options.only_regions};
-      job_.sources = translate_kernels(unit, job_.options);
+      job_.reading = translate_kernels(unit, job_.options);
     } catch (...) {
       job_.failure = std::current_exception();
     }
@@ -97,8 +102,13 @@ std::shared_ptr<clang::CompilerInvocation> invocation_of(const std::vector<std::
   std::vector<const char*> arguments;
   arguments.reserve(command.size());
   for (const std::string& argument : command) arguments.push_back(argument.c_str());
-  const auto diagnostics = clang::CompilerInstance::createDiagnostics(
-      clang::CreateAndPopulateDiagOpts(arguments).release());
+  auto settings = clang::CreateAndPopulateDiagOpts(arguments);
+#if CLANG_VERSION_MAJOR < 22
+  const auto diagnostics = clang::CompilerInstance::createDiagnostics(settings.release());
+#else
+  const auto diagnostics =
+      clang::CompilerInstance::createDiagnostics(*llvm::vfs::getRealFileSystem(), *settings);
+#endif
   auto invocation = clang::createInvocation(arguments, {.Diags = diagnostics});
   if (!invocation || diagnostics->hasErrorOccurred()) return nullptr;
   invocation->getFrontendOpts().DisableFree = false;
@@ -147,23 +157,30 @@ std::optional<Reading> parse(const Options& options) {
   if (!invocation) return std::nullopt;
   job.ignores_types = invocation->getCodeGenOpts().RelaxedAliasing != 0;
   mend_line_ends(command.back(), *invocation);
+#if CLANG_VERSION_MAJOR < 22
   clang::CompilerInstance compiler;
   compiler.setInvocation(invocation);
+#else
+  clang::CompilerInstance compiler(invocation);
+  compiler.createVirtualFileSystem();
+#endif
   // For any file, it is only known afterwards whether Clang's complaints matter.
   std::string held;
   llvm::raw_string_ostream holder(held);
+  const bool is_tolerant = options.is_any_file || options.is_automatic;
   llvm::raw_ostream& messages =
-      options.is_any_file ? static_cast<llvm::raw_ostream&>(holder) : llvm::errs();
+      is_tolerant ? static_cast<llvm::raw_ostream&>(holder) : llvm::errs();
   compiler.createDiagnostics(new LenientPrinter(messages, compiler));
   compiler.setVerboseOutputStream(messages);
   Action action(job);
   const bool succeeded = compiler.ExecuteAction(action);
   if (job.failure) std::rethrow_exception(job.failure);
-  if (options.is_any_file && !job.is_parsed) return Reading{.failure = first_error(held)};
+  if (is_tolerant && !job.is_parsed) return Reading{.failure = first_error(held)};
   llvm::errs() << held;
   if (!succeeded) return std::nullopt;
 
-  return Reading{std::move(job.sources), std::move(job.directives.inclusions)};
+  job.reading.inclusions = std::move(job.directives.inclusions);
+  return std::move(job.reading);
 }
 
 }  // namespace stencilcc::frontend

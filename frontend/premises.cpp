@@ -7,6 +7,7 @@
 #include <llvm/ADT/StringExtras.h>
 
 #include <algorithm>
+#include "frontend/clang_versions.h"
 
 namespace stencilcc::frontend {
 
@@ -80,10 +81,13 @@ void Premises::rely_on_branches(Extent extent) {
     if (group->only_directives &&
         (!unit_.text(group->extent).contains("omp for") || group->names.contains("_OPENMP")))
       continue;
-    for (const std::string& name : group->names)
-      if (unit_.macro(name, group->extent.begin) != unit_.macro(name, site_))
-        throw Refusal{Message::Unverifiable, location_of(site_), name};
-    for (const std::string& condition : group->outcome) add(condition);
+    const auto changed = llvm::find_if(group->names, [&](const std::string& name) {
+      return unit_.macro(name, group->extent.begin) != unit_.macro(name, site_);
+    });
+    if (changed == group->names.end())
+      for (const std::string& condition : group->outcome) add(condition);
+    else if (!unit_.has_final_flags)
+      throw Refusal{Message::Unverifiable, location_of(site_), *changed};
   }
 }
 
@@ -115,6 +119,7 @@ void Premises::rely_on_macros(Extent extent, bool only_statements) {
     if (!seen_.insert(macro).second || !can_vary(entry->second)) continue;
     if (unit_.macro(name, site_) != macro) {
       const SourceLocation defined = macro->getDefinitionLoc();
+      if (unit_.has_final_flags) continue;
       if (!unit_.is_in_file(defined) || defined.getRawEncoding() < site_)
         throw Refusal{Message::Unverifiable, location_of(site_), name};
       // It is defined in the nest, and so by the conditionals there alone.
@@ -152,6 +157,9 @@ void Premises::rely_on_text(Extent extent) {
     return;
   rely_on_branches(extent);
   rely_on_macros(extent, false);
+  if (const auto next = unit_.directives.openacc.lower_bound(extent.begin);
+      next != unit_.directives.openacc.end() && extent.holds(*next))
+    add("!defined(_OPENACC)");
 }
 
 void Premises::rely_on(const Decl* decl) {
@@ -263,8 +271,7 @@ void Premises::rely_on_names(const Stmt* stmt) {
     rely_on_initialiser(dyn_cast<VarDecl>(name->getDecl()));
     for (const TemplateArgumentLoc& argument : name->template_arguments())
       rely_on(argument.getArgument());
-    for (const auto* scope = name->getQualifier(); scope; scope = scope->getPrefix())
-      rely_on(QualType(scope->getAsType(), 0));
+    for (const QualType scope : qualifying_types(name)) rely_on(scope);
   }
   if (const auto* member = dyn_cast<MemberExpr>(stmt)) {
     const auto* method = dyn_cast<FunctionDecl>(member->getMemberDecl());
@@ -320,6 +327,10 @@ void Premises::rely_on_size(const std::string& object, QualType type, std::int64
 void Premises::rely_on_library() {
   const bool is_checked = unit_.preprocessor.isMacroDefined("_GLIBCXX_DEBUG");
   add(std::string(is_checked ? "" : "!") + "defined(_GLIBCXX_DEBUG)");
+}
+
+void Premises::rely_on_host() {
+  add(ir::Premise{"stencilcc_devices() == 0", "'omp target' has a device to run on"});
 }
 
 void Premises::rely_on_value(const ValueDecl* decl, const std::string& name, std::int64_t value) {

@@ -37,6 +37,8 @@ class Premises {
   void rely_on_size(const std::string& object, clang::QualType type, std::int64_t bytes);
   // The layout of its containers, within an object whose size cannot be asked for.
   void rely_on_library();
+  // That `omp target` finds no device.
+  void rely_on_host();
   // For an integer constant, whose value the output can test by name.
   void rely_on_value(const clang::ValueDecl* decl, const std::string& name, std::int64_t value);
 

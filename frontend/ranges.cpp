@@ -1,4 +1,5 @@
-// Loops over a container or a `std::views::iota`: a range-based `for`, and `std::for_each`.
+// Loops over a container or a `std::views::iota`: a range-based `for`, `std::for_each` and
+// `std::transform`.
 #include <clang/AST/ExprCXX.h>
 
 #include "frontend/builder.h"
@@ -32,17 +33,6 @@ const clang::Expr* range_of(const clang::Expr* iterator, llvm::StringRef end) {
   return method && method->getIdentifier() && method->getName() == end
              ? call->getImplicitObjectArgument()
              : nullptr;
-}
-
-// Where the library calls the lambda, which says how it passes an element.
-const clang::CXXOperatorCallExpr* lambda_call_in(const clang::Stmt* stmt) {
-  const auto* call = dyn_cast<clang::CXXOperatorCallExpr>(stmt);
-  const auto* method =
-      call ? llvm::dyn_cast_or_null<clang::CXXMethodDecl>(call->getCalleeDecl()) : nullptr;
-  if (method && method->getParent()->isLambda() && call->getNumArgs() == 2) return call;
-  for (const clang::Stmt* part : parts_of(stmt))
-    if (const auto* found = lambda_call_in(part)) return found;
-  return nullptr;
 }
 
 }  // namespace
@@ -90,10 +80,7 @@ void Builder::range_loop(const clang::CXXForRangeStmt* source) {
   if (index_space_loop(source)) return;
   const clang::VarDecl* item = source->getLoopVariable();
   for_each_in(source->getRangeInit(), item->getNameAsString(), [&](const Value& element) {
-    const clang::QualType type = item->getType().getNonReferenceType();
-    if (item->getType()->isReferenceType() && (element.as<Cell>() || element.as<Number>()) &&
-        (type_of(type) != number(element)->type))
-      refuse(Message::Expression, "this conversion");
+    check_binding(item->getType(), element);
     bind(item, copy(item->getNameAsString(), item->getType(), element, usage_.never_changes(item)));
     append(loop_body(source->getBody(), add_local("done", ir::bool_type())));
   });
@@ -102,35 +89,50 @@ void Builder::range_loop(const clang::CXXForRangeStmt* source) {
   if (unit_.has_catalog) take_map_clauses(source, loop);
 }
 
-// `std::for_each(range.begin(), range.end(), lambda)`
-Value Builder::for_each_call(const clang::CallExpr* source) {
-  const clang::Stmt* library = source->getDirectCallee()->getBody();
-  const auto* inner = library && source->getNumArgs() == 3 ? lambda_call_in(library) : nullptr;
-  const clang::Expr* range = inner ? range_of(source->getArg(0), "begin") : nullptr;
-  if (!range || !variable_of(range) || range->getType()->isPointerType() ||
-      variable_of(range) != variable_of(range_of(source->getArg(1), "end")))
-    refuse(Message::Expression, "'for_each' over anything but one whole range");
-  const Value function = evaluate(source->getArg(2));
-  const auto* lambda = function.as<Closure>();
-  const clang::FunctionDecl* callee = inner->getDirectCallee()->getDefinition();
-  if (!lambda || !callee) refuse(Message::IndirectCall);
-  check_nesting(callee);
-  premises_.rely_on(callee);
-  const clang::ParmVarDecl* parameter = callee->getParamDecl(0);
-  for_each_in(
-      range, parameter->getName().empty() ? "item" : parameter->getNameAsString(),
-      [&](const Value& element) {
-        // The library's own code would convert the element.
-        const clang::QualType type = parameter->getType().getNonReferenceType();
-        if (parameter->getType()->isReferenceType() && element.as<Cell>() &&
-            type_of(type) != number(element)->type)
-          refuse(Message::Expression, "this conversion");
-        inline_call(
-            inner,
-            {.function = callee, .call = current_, .copies = lambda->copies, .self = lambda->self},
-            {element}, {inner->getArg(1)}, "value");
-      });
-  return function;
+// The library's own code would convert the element, and bind the reference to the copy.
+void Builder::check_binding(clang::QualType type, const Value& value) {
+  if (type->isReferenceType() && value.as<Cell>() &&
+      type_of(type.getNonReferenceType()) != number(value)->type)
+    refuse(Message::Expression, "this conversion");
+}
+
+// `std::for_each(first, last, body)`, or if it `stores`, `std::transform(first, last, [other,] out,
+// body)`
+Value Builder::algorithm_call(const clang::CallExpr* source, bool stores) {
+  llvm::ArrayRef<const clang::Expr*> given(source->getArgs(), source->getNumArgs());
+  // Running in order is one of the ways that an execution policy allows.
+  if (given[0]->getType().getCanonicalType().getUnqualifiedType() !=
+          given[1]->getType().getCanonicalType().getUnqualifiedType() &&
+      variable_of(given[0]))
+    given = given.drop_front();
+  const clang::Expr* body = given.back();
+  const std::size_t inputs = stores ? given.size() - 3 : 1;
+  const clang::FunctionDecl* callee = body_function(body, inputs);
+  const Value function = copy("body", body->getType(), evaluate(body), /*constant=*/true);
+
+  const clang::Expr* range = range_of(given[0], "begin");
+  if (!stores && variable_of(range) && !range->getType()->isPointerType() &&
+      variable_of(range) == variable_of(range_of(given[1], "end"))) {
+    const llvm::StringRef name = callee->getParamDecl(0)->getName();
+    for_each_in(range, name.empty() ? "item" : name.str(),
+                [&](const Value& element) { call_body(source, callee, function, {element}); });
+    return function;
+  }
+
+  std::vector<Value> starts;
+  for (const clang::Expr* start : given.drop_back())
+    starts.push_back(hold("start", iterator(start)));
+  const Expr count = pin("count", distance(starts[0], starts[1]));
+  starts.erase(starts.begin() + 1);
+  for_each_element(count, [&](const Expr& at) {
+    std::vector<Value> elements;
+    for (const Value& start : starts) elements.push_back(dereference(advance(start, at)));
+    const Value result =
+        call_body(source, callee, function, llvm::ArrayRef(elements).take_front(inputs));
+    if (stores) assign(elements.back(), number(result));
+  });
+  if (!swapped_.empty()) refuse(Message::Swap);
+  return stores ? Value{} : function;
 }
 
 }  // namespace stencilcc::frontend

@@ -1,6 +1,8 @@
 // Copies, and the small structs that are made inside a site. Each member becomes a value of its
 // own.
 #include "frontend/builder.h"
+#include "frontend/clang_versions.h"
+#include "frontend/lambda_loops.h"
 #include "frontend/layout.h"
 #include "ir/walk.h"
 
@@ -33,7 +35,9 @@ Value Builder::copy(const std::string& name, QualType type, const Value& value, 
     return {Cell{region_.read(id)}};
   }
   const auto* outside = value.as<Outside>();
-  if (value.as<Closure>() || (outside && !std_argument(type, "span").isNull())) return value;
+  if (value.as<Closure>() || (outside && (!std_argument(type, "span").isNull() ||
+                                          (constant && !std_argument(type, "mdspan").isNull()))))
+    return value;
 
   if (is_fixed_array(unit_.context, type) &&
       !(constant && outside && outside->variable && usage_.never_changes(outside->variable))) {
@@ -57,7 +61,7 @@ Value Builder::copy(const std::string& name, QualType type, const Value& value, 
 // matters while the original lives. A view that shares its data's ownership is such a type.
 bool Builder::is_shallow(QualType type) const {
   if (type->isReferenceType() || type.isTriviallyCopyableType(unit_.context) ||
-      !std_argument(type, "shared_ptr").isNull())
+      !std_argument(type, "shared_ptr").isNull() || is_class_named(type, "Kokkos", "View"))
     return true;
   const auto* record = type->getBaseElementTypeUnsafe()->getAsCXXRecordDecl();
   const auto is_own = [](const clang::CXXConstructorDecl* made) {
@@ -69,6 +73,25 @@ bool Builder::is_shallow(QualType type) const {
                       [&](const auto& base) { return is_shallow(base.getType()); }) &&
          llvm::all_of(record->fields(),
                       [&](const FieldDecl* field) { return is_shallow(field->getType()); });
+}
+
+// Whether its destructor, and those of all its parts, do nothing.
+bool Builder::ends_idly(QualType type) const {
+  const auto* record = type->getBaseElementTypeUnsafe()->getAsCXXRecordDecl();
+  if (!record || record->hasTrivialDestructor()) return true;
+  const clang::CXXDestructorDecl* destructor = record->getDestructor();
+  const auto* body =
+      llvm::dyn_cast_or_null<clang::CompoundStmt>(destructor ? destructor->getBody() : nullptr);
+  const auto is_idle = [&](const auto& part) { return ends_idly(part.getType()); };
+  const auto has_branches = [&](const Conditional& group) {
+    return unit_.extent(body).meets(group.extent);
+  };
+  return destructor &&
+         (destructor->isDefaulted() ||
+          (body && body->body_empty() &&
+           llvm::none_of(unit_.directives.conditionals, has_branches))) &&
+         llvm::all_of(record->bases(), is_idle) &&
+         llvm::all_of(llvm::make_pointee_range(record->fields()), is_idle);
 }
 
 // A view's original stands for its copies, so the site may store only to what pointers lead to.
@@ -92,7 +115,8 @@ std::vector<const FieldDecl*> Builder::plain_fields(QualType type) {
   const auto* cxx = type->getAsCXXRecordDecl();
   if (!record || record->isUnion() || type.isVolatileQualified() ||
       llvm::any_of(record->fields(), std::mem_fn(&FieldDecl::isBitField)) ||
-      (cxx && (!cxx->hasTrivialDestructor() || cxx->isDynamicClass())))
+      (cxx && ((!ends_idly(type) && (unit_.is_system(cxx) || !is_shallow(type))) ||
+               cxx->isDynamicClass())))
     refuse(Message::Type, type.getAsString());
   std::vector<const FieldDecl*> fields;
   if (cxx)
@@ -192,7 +216,7 @@ Value Builder::initial_members(const clang::CXXConstructorDecl* constructor) {
           share(copy(llvm::StringRef(field->getName()).ltrim('_').str(), field->getType(),
                      own ? value : member(value, field), is_final));
   }
-  for (const FieldDecl* field : plain_fields(unit_.context.getRecordType(constructor->getParent())))
+  for (const FieldDecl* field : plain_fields(type_of_record(constructor->getParent())))
     if (!result.members.contains(field))
       result.members[field] = share(blank_record(field->getNameAsString(), field->getType()));
   frames_.back().self = share({result});

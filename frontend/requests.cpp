@@ -64,6 +64,10 @@ std::vector<Request> read_requests(const Unit& unit, const std::vector<KernelLis
   return requests;
 }
 
+std::string qualified_name(const FunctionDecl* function) {
+  return names_of(function).back().substr(2);
+}
+
 bool is_called(const FunctionDecl* function, const std::string& name) {
   return llvm::is_contained(names_of(function), name);
 }

@@ -17,6 +17,8 @@ struct Request {
 // Lines that make no sense are added to `faults` instead.
 std::vector<Request> read_requests(const Unit& unit, const std::vector<KernelList>& lists,
                                    std::vector<Refusal>& faults);
+// Without template arguments, and without namespaces that have no name.
+std::string qualified_name(const clang::FunctionDecl* function);
 // Whether the function's qualified name ends in `name`, or equals it after a leading `::`.
 bool is_called(const clang::FunctionDecl* function, const std::string& name);
 // The error for a name that none of the functions has, with the nearest that one does.

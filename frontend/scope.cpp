@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <set>
 
+#include "frontend/clang_versions.h"
 #include "frontend/usage.h"
 
 namespace stencilcc::frontend {
@@ -118,7 +119,7 @@ std::optional<std::string> Scope::spell(const NamedDecl* decl) const {
   PrintingPolicy policy = unit_.context.getPrintingPolicy();
   policy.SuppressUnwrittenScope = true;
   policy.FullyQualifiedName = true;
-  policy.PrintCanonicalTypes = true;
+  print_canonical_types(policy);
   std::string qualified;
   llvm::raw_string_ostream stream(qualified);
   decl->getNameForDiagnostic(stream, policy, true);
@@ -158,10 +159,7 @@ std::string Scope::spell(QualType type) const {
           unit_.context.hasSameType(found->second.getAsType(), type.getUnqualifiedType()))
         return found->first;
     }
-    if (const auto* named = dyn_cast<ElaboratedType>(step); named && named->getQualifier())
-      if (const auto* space = named->getQualifier()->getAsNamespace())
-        if (space->isStdNamespace() && isa<TypedefType, UsingType>(named->getNamedType()))
-          return QualType(named, 0).getAsString(policy);
+    if (is_std_alias(step)) return QualType(step, 0).getAsString(policy);
     if (const auto* alias = dyn_cast<TypedefType>(step)) {
       const TypedefNameDecl* decl = alias->getDecl();
       const bool internal =
@@ -199,7 +197,7 @@ std::optional<ir::Type> Scope::type(QualType type) const {
   } else if (type->isComplexType() && is_real(type->castAs<ComplexType>()->getElementType())) {
     return ir::built_in({ir::Kind::Complex, static_cast<int>(unit_.context.getTypeSize(type)), ""},
                         false);
-  } else if (!is_real(type)) {
+  } else if (!is_real(type) && !(type->isFloat16Type() && unit_.for_host)) {
     return std::nullopt;
   }
   return ir::Type{kind, static_cast<int>(unit_.context.getTypeSize(type)), spell(type)};

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include <functional>
 #include "frontend/unit.h"
 #include "ir/type.h"
 
@@ -19,6 +20,9 @@ struct Kernel {
   std::optional<Extent> scop;
   std::map<std::string, clang::TemplateArgument> template_arguments;
   std::map<const clang::FunctionDecl*, const Pragma*> others;  // The kernels that it may call.
+  bool is_automatic = false;                                   // Nobody has annotated it.
+  // Set if it is a kernel only where it hands a lambda to an annotated loop. Tells those calls.
+  std::function<bool(const clang::Stmt*)> is_wanted;
 };
 
 // A condition that is known to have had this value.

@@ -7,6 +7,7 @@
 
 #include "frontend/builder.h"
 #include "frontend/host_uses.h"
+#include "frontend/lambda_loops.h"
 #include "frontend/teams.h"
 #include "ir/walk.h"
 
@@ -140,6 +141,28 @@ bool reshapes(const ir::Region& region, std::size_t position) {
   return std::ranges::any_of(integers, [&](ir::SymbolId id) { return used.contains(id); });
 }
 
+constexpr int most_called_nests = 16;
+
+// The loops that hold another, and whose lengths are not fixed.
+int outer_loops(std::span<const ir::Stmt> block) {
+  int count = 0;
+  ir::visit(block, [&](const ir::Stmt& stmt) {
+    const auto* loop = stmt.as<ir::Loop>();
+    count += loop && ir::has_loop(loop->body) && !ir::constant_value(loop->bound) ? 1 : 0;
+  });
+  return count;
+}
+
+// The same in the source's text, where a lambda's loop counts as a nest of three.
+int written_loops(const Stmt* stmt) {
+  const auto holds_loop = [](const Stmt* part) { return contains(part, is_loop); };
+  int count = is_lambda_loop(stmt)
+                  ? 2
+                  : static_cast<int>(is_loop(stmt) && llvm::any_of(parts_of(stmt), holds_loop));
+  for (const Stmt* part : parts_of(stmt)) count += written_loops(part);
+  return count;
+}
+
 class SiteFinder {
  public:
   SiteFinder(const Unit& unit, Usage& usage, const Kernel& kernel)
@@ -198,6 +221,7 @@ class SiteFinder {
       in_blocks_.insert(parts.begin(), parts.end());
       return search(parts, around);
     }
+    if (isa<OMPTargetDataDirective>(stmt) && unit_.for_host) return descend(parts.back(), around);
     if (const auto* directive = dyn_cast<OMPExecutableDirective>(stmt))
       return descend_in_team(directive, around);
     if (isa<Expr, DeclStmt, ReturnStmt>(stmt)) return;
@@ -244,17 +268,23 @@ class SiteFinder {
     const Stmt* stmt = statements.front();
     const bool has_loop = contains(stmt, [](const Stmt* part) {
       const CXXMethodDecl* method = dyn_cast_or_null<CXXMethodDecl>(looping_callee(part));
-      return is_loop(part) || (method && method->getParent()->isLambda());
+      return is_loop(part) || is_lambda_loop(part) || (method && method->getParent()->isLambda());
     });
     const bool calls = !isa<ReturnStmt>(stmt) && contains(stmt, llvm::IsaPred<CallExpr>);
     if (!has_loop && !calls && !declares_array(stmt) &&
         !(unit_.for_device && contains(stmt, llvm::IsaPred<ArraySubscriptExpr>)))
       return 1;
+    // A function that only calls others leaves the work to their own sites.
+    if ((kernel_.is_automatic && !has_loop && !declares_array(stmt)) || !is_wanted(stmt)) return 1;
+    if (kernel_.is_wanted)
+      statements = statements.take_while(
+          [&](const Stmt* next) { return is_wanted(next) || !contains(next, is_loop); });
     try {
       if (unit_.only_regions) statements = stored_run(statements);
       if (statements.empty()) descend(stmt, around);
       return statements.empty() ? 1 : std::max<std::size_t>(take(statements, around), 1);
     } catch (const Refusal& refusal) {
+      if (has_loop) findings_.obstacles.emplace_back(unit_.extent(stmt), refusal);
       // Such a loop keeps the threads that the user gave it.
       if (refusal.message == Message::Atomic && isa<OMPExecutableDirective>(stmt))
         ++findings_.shared_loops;
@@ -267,12 +297,12 @@ class SiteFinder {
         findings_.errors.push_back(refusal);
         return 1;
       }
-      if (only_calls_kernels(stmt)) {
+      if (!kernel_.is_automatic && only_calls_kernels(stmt)) {
         ++findings_.shared_loops;
         return 1;
       }
       const std::size_t before = count();
-      if (refusal.message != Message::Limit) descend(stmt, around);
+      if (refusal.message != Message::Limit || kernel_.is_automatic) descend(stmt, around);
       const bool holds_promise = contains(
           stmt, [&](const Stmt* inner) { return is_loop(inner) && map_pragma(unit_, inner); });
       // A loop around a timer or a message is expected to stay. One around a copy is not.
@@ -286,6 +316,10 @@ class SiteFinder {
     }
   }
 
+  [[nodiscard]] bool is_wanted(const Stmt* stmt) const {
+    return !kernel_.is_wanted || contains(stmt, kernel_.is_wanted);
+  }
+
   // A loop whose work is in other kernels loses nothing by staying as it is.
   [[nodiscard]] bool only_calls_kernels(const Stmt* stmt) const {
     const auto calls_kernel = [&](const Stmt* part) {
@@ -293,7 +327,7 @@ class SiteFinder {
       const FunctionDecl* callee =
           call && call->getDirectCallee() ? call->getDirectCallee()->getDefinition() : nullptr;
       const FunctionDecl* pattern = callee ? callee->getTemplateInstantiationPattern() : nullptr;
-      return callee && kernel_.others.contains(pattern ? pattern : callee);
+      return callee && !takes_lambda(callee) && kernel_.others.contains(pattern ? pattern : callee);
     };
     return is_loop(stmt) && contains(stmt, calls_kernel) &&
            !contains(stmt, [&](const Stmt* part) { return part != stmt && is_loop(part); });
@@ -374,18 +408,25 @@ class SiteFinder {
     Builder builder(unit_, usage_, kernel_, around, {begin, unit_.extent(statements.back()).end});
     const ir::Block& body = builder.region().body;
     std::vector<Step> steps;
+    int called_nests = 0;
     for (Step step; step.end < statements.size(); steps.push_back(step)) {
       const std::size_t optional = builder.optional_statements();
       try {
         step.end += builder.add(statements.drop_front(step.end));
         check_directives({begin, unit_.extent(statements[step.end - 1]).end}, false);
+        // Each of the functions that it calls is translated anyway.
+        called_nests += outer_loops(std::span(body).subspan(step.body_end)) -
+                        written_loops(statements[step.end - 1]);
+        if (kernel_.is_automatic && called_nests > most_called_nests)
+          throw Refusal{Message::ManyCallees, statements[step.end - 1]->getBeginLoc()};
       } catch (const Refusal&) {
         if (steps.empty()) throw;
         break;
       }
       const auto added = std::span(body).subspan(step.body_end);
       step.has_loop = ir::has_loop(added);
-      step.has_work = step.has_loop || (unit_.for_device && uses_data(builder.region(), added));
+      step.has_work = (step.has_loop && is_wanted(statements[step.end - 1])) ||
+                      (unit_.for_device && uses_data(builder.region(), added));
       // After the site, a timer's call could read a `scratch` array for all we know.
       if (builder.optional_statements() > optional && !steps.empty() &&
           !kernel_.pragma->scratch.empty())
@@ -449,6 +490,7 @@ class SiteFinder {
                   .end = unit_.sources.getFileOffset(location_of(extent.end))};
     site.needs_braces = !in_blocks_.contains(first);
     site.is_inner = around.is_inner;
+    site.is_automatic = kernel_.is_automatic;
     site.is_constexpr = kernel_.function->isConstexpr();
     site.instances.push_back(
         {.region = builder.finish(), .threaded = builder.threaded(), .facts = builder.facts()});

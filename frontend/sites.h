@@ -12,6 +12,8 @@ namespace stencilcc::frontend {
 struct Findings {
   std::vector<ir::Site> sites;  // In order, each with one instance .
   std::vector<Refusal> refusals;
+  // Each statement with a loop that is not taken whole, even if parts of it are.
+  std::vector<std::pair<Extent, Refusal>> obstacles;
   std::vector<Refusal> calls;   // Why a call stays a call, which matters if there is no other nest.
   std::vector<Refusal> errors;  // The refusals that are errors whatever else is translated.
   std::size_t shared_loops = 0;  // Loops that keep the user's threads, or only call other kernels.

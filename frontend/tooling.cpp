@@ -7,6 +7,30 @@
 #include <filesystem>
 
 namespace stencilcc::frontend {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::unique_ptr<clang::tooling::CompilationDatabase> load_database(const std::string& folder) {
+  const fs::path list = fs::path(folder) / "compile_commands.json";
+  std::string error;
+  auto database =
+      clang::tooling::CompilationDatabase::loadFromDirectory(fs::absolute(folder).string(), error);
+  if (!database && !fs::exists(list))
+    throw ir::InputError({},
+                         "there is no such file; CMake writes it if given "
+                         "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON",
+                         list.string());
+  if (!database) {
+    const llvm::StringRef cause =
+        llvm::StringRef(error).split("json-compilation-database: ").second;
+    throw ir::InputError({}, "cannot read the commands: " + cause.split('\n').first.str(),
+                         list.string());
+  }
+  return database;
+}
+
+}  // namespace
 
 std::vector<IncludeLine> include_lines(std::string_view text) {
   namespace scan = clang::dependency_directives_scan;
@@ -29,26 +53,19 @@ std::vector<IncludeLine> include_lines(std::string_view text) {
   return lines;
 }
 
+std::vector<std::string> recorded_files(const std::string& folder) {
+  std::vector<std::string> files = load_database(folder)->getAllFiles();
+  std::ranges::sort(files);
+  return files;
+}
+
 RecordedCommand recorded_command(const std::string& folder, const std::string& file) {
-  namespace fs = std::filesystem;
-  const fs::path list = fs::path(folder) / "compile_commands.json";
-  std::string error;
-  const auto database =
-      clang::tooling::CompilationDatabase::loadFromDirectory(fs::absolute(folder).string(), error);
-  if (!database && !fs::exists(list))
-    throw ir::InputError({},
-                         "there is no such file; CMake writes it if given "
-                         "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON",
-                         list.string());
-  if (!database) {
-    const llvm::StringRef cause =
-        llvm::StringRef(error).split("json-compilation-database: ").second;
-    throw ir::InputError({}, "cannot read the commands: " + cause.split('\n').first.str(),
-                         list.string());
-  }
+  const auto database = load_database(folder);
   const auto commands =
       database->getCompileCommands(fs::absolute(file).lexically_normal().string());
-  if (commands.empty()) throw ir::InputError({}, "it has no command for " + file, list.string());
+  if (commands.empty())
+    throw ir::InputError({}, "it has no command for " + file,
+                         fs::path(folder) / "compile_commands.json");
   return {commands.front().Directory, commands.front().CommandLine};
 }
 

@@ -25,6 +25,8 @@ struct RecordedCommand {
   std::vector<std::string> words;  // The compiler first.
 };
 
+// The absolute paths in the folder's compile_commands.json, in order. Throws ir::InputError.
+std::vector<std::string> recorded_files(const std::string& folder);
 // From the folder's compile_commands.json or compile_flags.txt. A file that is not listed gets the
 // command of the most similar one. Throws ir::InputError.
 RecordedCommand recorded_command(const std::string& folder, const std::string& file);

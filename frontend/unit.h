@@ -78,6 +78,7 @@ struct Directives {
   std::vector<Refusal> faults;
   std::vector<Extent> loop_hints;  // Pragmas that belong to the statement after them.
   std::set<Position> openmp;
+  std::set<Position> openacc;
   std::map<Position, std::string> barriers;  // Directives that a nest may not hold.
   std::map<Position, Position> comments;
   std::map<Position, Position> skipped;  // The branches that were not taken.
@@ -100,6 +101,8 @@ std::optional<Refusal> check_uses(const Pragma& pragma, const std::vector<std::s
 // Fills `directives` while the preprocessor runs.
 void record_directives(clang::Preprocessor& preprocessor, bool in_headers, Directives& directives);
 
+class Mentions;
+
 struct Unit {
   clang::ASTContext& context;
   const clang::SourceManager& sources;
@@ -110,7 +113,11 @@ struct Unit {
   bool has_catalog = false;
   bool ignores_types = false;  // -fno-strict-aliasing
   const std::vector<ir::Location>* only_regions = nullptr;
-  clang::FileID file;  // The one that is being translated.
+  // The output is compiled with the very flags of this parse, so a macro that cannot be checked
+  // need not be.
+  bool has_final_flags = false;
+  const Mentions* mentions = nullptr;  // Set if work arrays are to be found without a clause.
+  clang::FileID file;                  // The one that is being translated.
 
   [[nodiscard]] bool is_in_file(clang::SourceLocation location) const {
     return sources.getFileID(sources.getExpansionLoc(location)) == file;

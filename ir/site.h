@@ -37,6 +37,13 @@ struct HostUse {
   bool is_direct = false;  // It uses an element itself, and does not just hand the array on.
 };
 
+// An array that a region stores to and reads, and that the rest of its kernel leaves alone.
+struct WorkArray {
+  std::string name;        // As `scratch` would give it.
+  std::string object;      // The same in all of a project's files.
+  bool is_proved = false;  // Nothing but the region can read it.
+};
+
 // What only the source can tell of a region's Externals and constants, by their spellings.
 struct SourceFacts {
   std::map<std::string, std::string> literals;  // Of floating constants, and of constant tables.
@@ -46,6 +53,7 @@ struct SourceFacts {
   bool inlines_arithmetic = false;
   // The `scratch` arrays that the region stores to, and whether the clause holds for it.
   std::map<std::string, bool> scratch;
+  std::map<std::string, WorkArray> work_arrays;  // Those without the clause.
 };
 
 struct Instance {
@@ -80,6 +88,7 @@ struct Site {
   bool is_constexpr = false;  // Its function may run in the compiler.
   // It lies within another site, and takes over when one of that site's optional statements is on.
   bool is_inner = false;
+  bool is_automatic = false;  // Nobody asked for it, so it may be left out silently.
   // Preprocessor conditions that held for the parser and must hold for the tuned code to be used:
   // `defined(__clang__)`, `!(ORDER > 2)`.
   std::vector<std::string> conditions;

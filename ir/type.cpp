@@ -15,7 +15,7 @@ Type built_in(const Type& type, bool is_from_cplusplus) {
     return bits == 32 ? "float" : bits == 64 ? "double" : "long double";
   };
   Type result = type;
-  if (type.kind == Kind::Floating) result.spelling = real(type.bits);
+  if (type.kind == Kind::Floating) result.spelling = type.bits == 16 ? "_Float16" : real(type.bits);
   if (type.kind == Kind::Complex)
     result.spelling = is_from_cplusplus && type.spelling.find("_Complex") == std::string::npos
                           ? "std::complex<" + real(type.bits / 2) + ">"

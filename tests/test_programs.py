@@ -71,7 +71,7 @@ def check_text(program, directive, text):
 def check_translation(program, output):
     code = output.read_text()
     again = output.with_name("again")
-    remarks = program.translate("-Werror", "--explain", "-o", again).stderr
+    remarks = program.translate("-Werror", "--explain=all", "-o", again).stderr
     assert again.read_text() == code, "two runs wrote different bytes"
     if "parallel" in program.expects:
         assert parallel_regions(code) > parallel_regions(program.text), "no new parallel region"

@@ -29,21 +29,22 @@ std::string request_of(const Options& options) {
   check_input(options.file);
   const std::optional<fs::path> pipeline = pipeline_file(options.pipeline);
   if (pipeline) check_input(*pipeline);
-  Words parts = {STENCILCC_VERSION,
-                 options.file,
-                 contents_of(options.file),
-                 pipeline ? contents_of(*pipeline) : options.pipeline,
-                 hash_of(options.apply),
-                 options.stages ? contents_of(options.stages->file) : "",
-                 options.target->name,
-                 building.compiler,
-                 hash_of_flags(building.compile_flags),
-                 hash_of_flags(building.link_flags),
-                 hash_of(options.source_flags),
-                 hash_of(options.clang_flags),
-                 hash_of({options.bindings.begin(), options.bindings.end()}),
-                 fmt::format("{} {} {} {} {}", building.shared, options.verify, options.profile,
-                             options.warnings_are_errors, options.names_bindings)};
+  Words parts = {
+      STENCILCC_VERSION,
+      options.file,
+      contents_of(options.file),
+      pipeline ? contents_of(*pipeline) : options.pipeline,
+      hash_of(options.apply),
+      options.stages ? contents_of(options.stages->file) : "",
+      options.target->name,
+      building.compiler,
+      hash_of_flags(building.compile_flags),
+      hash_of_flags(building.link_flags),
+      hash_of(options.source_flags),
+      hash_of(options.clang_flags),
+      hash_of({options.bindings.begin(), options.bindings.end()}),
+      fmt::format("{} {} {} {} {} {}", options.automatic, building.shared, options.verify,
+                  options.profile, options.warnings_are_errors, options.names_bindings)};
   for (const std::string& plugin : options.plugins) parts.push_back(contents_of(plugin));
   // A catalog names its libraries from its own folder.
   for (const std::string& file : options.catalogs)

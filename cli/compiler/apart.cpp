@@ -32,10 +32,10 @@ Command kernels_command(const Command& users, const fs::path& file, const std::s
 }
 
 int compile_and_merge(Command command, const fs::path& object, const Words& others,
-                      const fs::path& scratch) {
+                      const fs::path& scratch, const Runner& run) {
   if (command.last("-flto")) command.add({"-fno-lto"});
   const SignalGuard guard;
-  if (const int status = run_program(command.words()); status != 0 || !fs::is_regular_file(object))
+  if (const int status = run(command.words()); status != 0 || !fs::is_regular_file(object))
     return status;
   auto discard = llvm::make_scope_exit([&] {
     std::error_code ignored;
@@ -49,7 +49,7 @@ int compile_and_merge(Command command, const fs::path& object, const Words& othe
   Words merge = {llvm::StringRef(capture(question.words()).output).trim().str(), "-r", "-o",
                  scratch, fs::absolute(object)};
   llvm::append_range(merge, others);
-  if (const int status = run_program(merge)) return status;
+  if (const int status = run(merge)) return status;
   write_file(object, contents_of(scratch));
   discard.release();
   return 0;

@@ -15,6 +15,6 @@ Command kernels_command(const Command& users, const std::filesystem::path& file,
 // Runs the command, which writes `object`, and merges the others into that by way of `scratch`.
 // Returns the exit status. After a failure there is no object.
 int compile_and_merge(Command command, const std::filesystem::path& object, const Words& others,
-                      const std::filesystem::path& scratch);
+                      const std::filesystem::path& scratch, const Runner& run = run_program);
 
 }  // namespace stencilcc::cli

@@ -16,6 +16,7 @@ struct View {
   Words folders;                              // Where it looks for headers.
 
   bool has_openmp = true;  // False if its directives are known to be dormant.
+  bool offloads = false;   // By OpenMP or OpenACC.
   ir::Liberty liberty = ir::Liberty::Fuses;
   // Why it cannot compile the output as the source's equal, if so.
   std::string obstacle;

@@ -9,6 +9,7 @@
 #include <optional>
 #include <set>
 
+#include <llvm/Support/CrashRecoveryContext.h>
 #include "cli/catalogs.h"
 #include "cli/compiler/apart.h"
 #include "cli/depfile.h"
@@ -29,6 +30,8 @@ namespace fs = std::filesystem;
 
 // The functions that --kernel and --kernels name, without their classes and namespaces.
 Words kernel_names(const Options& options) {
+  // In automatic mode any text may hold a kernel.
+  if (options.automatic) return {""};
   Words names;
   for (const frontend::KernelList& list : kernel_lists(options)) {
     llvm::StringRef text = list.text;
@@ -49,6 +52,20 @@ struct Translated {
   Words kernels;  // The texts that are compiled apart.
 };
 
+// Whether the action ends without a crash. Its exceptions are passed on.
+bool survives(const std::function<void()>& action) {
+  std::exception_ptr thrown;
+  const bool has_ended = llvm::CrashRecoveryContext().RunSafely([&] {
+    try {
+      action();
+    } catch (...) {
+      thrown = std::current_exception();
+    }
+  });
+  if (thrown) std::rethrow_exception(thrown);
+  return has_ended;
+}
+
 class Launcher {
  public:
   Launcher(const Options& options, Command command)
@@ -56,7 +73,13 @@ class Launcher {
 
   // Nothing if the command is best run as it was given.
   std::optional<int> run(const Candidates& candidates, bool links_kernels) {
-    for (const auto& [n, inclusions] : candidates) translate_source(n, inclusions);
+    for (const auto& candidate : candidates) {
+      const auto action = [&] { translate_source(candidate.first, candidate.second); };
+      if (!options_->automatic)
+        action();
+      else if (!survives(action))
+        warn_untranslated(command_.arguments[candidate.first], "stencilcc crashed on it");
+    }
     if (translated_.empty() && !links_kernels) return std::nullopt;
     // Each source is compiled on its own, so that our flags reach no other.
     Command rest = command_;
@@ -83,6 +106,10 @@ class Launcher {
   }
 
  private:
+  static void warn_untranslated(const Argument& source, const std::string& cause) {
+    std::cerr << message(source.value, {}, "warning", "this file is not translated, as " + cause);
+  }
+
   // Coverage data and split debug information stay where the object was, under its name.
   [[nodiscard]] std::string object_for(std::size_t n) const {
     const std::string stem = fs::path(command_.arguments[n].value).stem();
@@ -117,31 +144,37 @@ class Launcher {
         obstacle = "Clang cannot parse it: " + input->reading.failure;
     }
     if (!obstacle.empty()) {
-      const std::string text = "this file is not translated, as " + obstacle;
-      if (own.warnings_are_errors) throw ir::InputError({}, text, own.file);
-      std::cerr << message(own.file, {}, "warning", text);
-      return;
+      if (own.warnings_are_errors && !own.automatic)
+        throw ir::InputError({}, "this file is not translated, as " + obstacle, own.file);
+      return warn_untranslated(source, obstacle);
     }
-    const std::vector<frontend::Source>& sources = input->reading.sources;
+    std::vector<frontend::Source>& sources = input->reading.sources;
     if (sources.size() == 1 && sources[0].sites.empty() && sources[0].pragmas.empty()) return;
     own.split = builds_apart(view);
+    if (!own.split && !view.has_openmp && own.automatic) return;
     if (!own.split && !view.has_openmp)
       std::cerr << message(own.file, {}, "warning",
                            "with -S, the kernels only get threads if the command has -fopenmp");
     Words texts;
     Words kernels;
-    for (const frontend::Source& each : sources) {
+    bool is_untouched = true;
+    for (frontend::Source& each : std::exchange(sources, {})) {
       own.file = each.file;
       try {
-        const Translation result = translate(each, input->pipeline, own, std::cerr);
+        const Translation result = translate_or_leave(each, input->pipeline, own, std::cerr);
+        is_untouched &= result.is_untouched;
+        if (result.is_untouched && !sources.empty()) continue;
         texts.push_back(result.caller.value_or(result.text));
-        if (result.caller && !each.sites.empty()) kernels.push_back(result.text);
+        if (result.caller && !each.sites.empty() && !result.is_untouched)
+          kernels.push_back(result.text);
+        sources.push_back(std::move(each));
       } catch (ir::InputError& error) {
         if (error.file.empty()) error.file = own.file;
         throw;
       }
     }
 
+    if (is_untouched) return;
     // The compiler may take a branch that Clang did not.
     llvm::append_range(input->reading.inclusions, scanned);
     translated_.emplace(
@@ -179,11 +212,35 @@ class Launcher {
       if (!depfile.empty() && !command.last("-MF")) command.add({"-MF", depfile});
     }
     const auto found = translated_.find(n);
-    if (found == translated_.end()) {
-      command.arguments.push_back(source);
-      return run_program(command.words());
+    Command as_given = command;
+    as_given.arguments.push_back(source);
+    if (found == translated_.end()) return run_program(as_given.words());
+    if (!options_->automatic) return compile_translation(n, command, depfile, objects, run_program);
+
+    // Nobody asked for this translation, so it must not fail a build.
+    std::string said;
+    const auto run_quietly = [&](const Words& words) {
+      const Captured answer = capture(words);
+      said += answer.errors;
+      std::cout << answer.output << std::flush;
+      return answer.status;
+    };
+    if (compile_translation(n, command, depfile, objects, run_quietly) == 0) {
+      std::cerr << said;
+      return 0;
     }
-    const Translated& translated = found->second;
+    const int status = run_program(as_given.words());
+    if (status == 0)
+      warn_untranslated(source,
+                        "its translation does not compile: " +
+                            llvm::StringRef(said).split("error: ").second.split('\n').first.str());
+    return status;
+  }
+
+  int compile_translation(std::size_t n, Command command, const std::string& depfile,
+                          Words& objects, const Runner& run) {
+    const Argument& source = command_.arguments[n];
+    const Translated& translated = translated_.at(n);
     Words kernels;
     for (const std::string& text : translated.kernels) {
       const fs::path file = folder_ / fmt::format("{}-kernels-{}", n, kernels.size()) /
@@ -193,14 +250,17 @@ class Launcher {
       Command own = kernels_command(command_, file, kernels.emplace_back(file.string() + ".o"));
       add_target_cflags(*options_, Part::Kernels, translated.view, own);
       own.add_input(file, source.language);
-      if (const int status = run_program(own.words())) return status;
+      if (const int status = run(own.words())) return status;
     }
     add_translation(translated, source, command);
     // Even a compiler that fails may have written it.
     const auto mend = llvm::make_scope_exit([&] { name_users_files(depfile, translated.files); });
-    if (links_) llvm::append_range(objects, kernels);
-    if (links_ || kernels.empty()) return run_program(command.words());
-    return compile_and_merge(command, output_for(source, ".o"), kernels, folder_ / "merged.o");
+    if (!links_ && !kernels.empty())
+      return compile_and_merge(command, output_for(source, ".o"), kernels, folder_ / "merged.o",
+                               run);
+    const int status = run(command.words());
+    if (status == 0) llvm::append_range(objects, kernels);
+    return status;
   }
 
   void add_translation(const Translated& translated, const Argument& source,

@@ -236,6 +236,7 @@ Number number_of(const Type& type) {
             (is_signed ? (step == 0 ? "signed " : "") : "unsigned ") + name,
             fmt::format("integer(c_int{}_t)", bits), "int", (is_signed ? 2 : 6) + step};
   }
+  if (bits == 16) throw InputError({}, "bindings cannot pass '_Float16'; use 'float'");
   const std::string c = std::array{"float", "double", "long double"}.at(step - 2);
   const std::string kind = std::array{"c_float", "c_double", "c_long_double"}.at(step - 2);
   const bool is_long = bits > 64;

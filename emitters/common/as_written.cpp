@@ -16,7 +16,7 @@ namespace {
 
 const char* kind_of(const Type& type) {
   if (type.kind == Kind::Signed) return "stencil_signed";
-  if (type.kind == Kind::Floating) return "stencil_floating";
+  if (type.kind == Kind::Floating && type.bits > 16) return "stencil_floating";
   return type.kind == Kind::Complex ? "stencil_complex" : "stencil_unsigned";
 }
 

@@ -217,7 +217,9 @@ SiteCode print_site(const Site& site, const std::vector<SiteCalls>& calls,
           fmt::format("if {}({}) {{\n{}}} else ", setting.dialect->if_constexpr ? "constexpr " : "",
                       fmt::join(conditions, " || "), as_statements(attempt));
   }
-  if (is_template) text += "{\n" + refusal("this instantiation was not translated") + "}\n";
+  if (is_template)
+    text +=
+        "{\n" + (site.is_automatic ? "" : refusal("this instantiation was not translated")) + "}\n";
   if (!site.conditions.empty()) {
     const std::string all = site.conditions.size() == 1
                                 ? site.conditions[0]

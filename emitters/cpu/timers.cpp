@@ -24,6 +24,14 @@ std::optional<Expr> time_tiling_of(const Region& region, const Loop& loop) {
   return (*size)->operands.at(0);
 }
 
+// A measure by which calls of different sizes can be compared.
+std::optional<Expr> size_of_call(const Region& source) {
+  const Work work = count_work(source);
+  return work.bytes && work.flops ? binary(Op::Add, *work.bytes, *work.flops)
+         : work.flops             ? work.flops
+                                  : work.bytes;
+}
+
 }  // namespace
 
 void add_timed_statements(const Region& region, const Dialect& dialect, Names& names,
@@ -61,6 +69,10 @@ void add_timed_statements(const Region& region, const Dialect& dialect, Names& n
     };
     return expr ? print.value(rewrite(*expr, closed)) : "STENCIL_UNKNOWN_WORK";
   };
+  // Ranks must all choose alike, and on blocks the original code cannot run.
+  if (!region.distribution)
+    body.after_guard +=
+        fmt::format("STENCIL_TAKE_TURN({}, {});\n", profile, amount(size_of_call(source)));
   const auto timed = [&](const Stmt& nest, const std::string& code, bool whole_team) {
     const auto& [lines, work] = rows.at(nest.as<Loop>()->counter);
     std::string start =

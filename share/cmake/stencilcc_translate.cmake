@@ -1,9 +1,10 @@
-# stencilcc_translate(<target> SOURCES <file>... [TARGET openmp|cuda|gridtools|mpi|<a plug-in's>]
+# stencilcc_translate(<target> [AUTO] SOURCES <file>... [TARGET openmp|cuda|gridtools|mpi|<a plug-in's>]
 #                     [BACKEND <of GridTools>] [PIPELINE <name or file>]
 #                     [PLUGINS <target or file>...] [OUTLINED]
 #                     [KERNEL_EXT <catalog>[:<priority>]...] [FLAGS <stencilcc's>...])
 #
 # Builds the target from translations of these sources, whether or not it lists them already.
+# AUTO translates whatever should pay. With it and no SOURCES, the launcher sees the whole target.
 # OUTLINED says that a plug-in's target writes C++, and so gives two files for a C source.
 include_guard(GLOBAL)
 if(CMAKE_VERSION VERSION_LESS 3.21)
@@ -227,6 +228,25 @@ function(_stencilcc_forced_header target result)
   set(${result} "$<$<BOOL:${headers}>:-include${folder}/$<CONFIG>/precompiled.h>" PARENT_SCOPE)
 endfunction()
 
+# Puts the launcher, with these options, before any that the target has.
+function(_stencilcc_launch target)
+  if(NOT CMAKE_GENERATOR MATCHES "Make|Ninja")
+    message(FATAL_ERROR "stencilcc_translate: with this generator, AUTO needs SOURCES")
+  endif()
+  # Before CMake 3.25 a launcher cannot hold a generator expression.
+  if(TARGET stencilcc)
+    get_target_property(folder stencilcc BINARY_DIR)
+    set(program "${folder}/bin/stencilcc")
+    add_dependencies(${target} stencilcc)
+  else()
+    get_target_property(program stencilcc::stencilcc LOCATION)
+  endif()
+  foreach(language C CXX)
+    get_property(others TARGET ${target} PROPERTY ${language}_COMPILER_LAUNCHER)
+    set_property(TARGET ${target} PROPERTY ${language}_COMPILER_LAUNCHER "${program}" ${ARGN} --launch ${others})
+  endforeach()
+endfunction()
+
 # The work is done at the end of the folder's file, when the sources have all their properties.
 function(stencilcc_translate target)
   set(arguments "")
@@ -237,13 +257,13 @@ function(stencilcc_translate target)
 endfunction()
 
 function(_stencilcc_translate target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "OUTLINED" "TARGET;BACKEND;PIPELINE" "SOURCES;PLUGINS;KERNEL_EXT;FLAGS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "OUTLINED;AUTO" "TARGET;BACKEND;PIPELINE" "SOURCES;PLUGINS;KERNEL_EXT;FLAGS")
   if(NOT TARGET ${target})
     message(FATAL_ERROR "stencilcc_translate: there is no target '${target}'")
   elseif(DEFINED arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "stencilcc_translate: unknown arguments: ${arg_UNPARSED_ARGUMENTS}")
-  elseif(NOT arg_SOURCES)
-    message(FATAL_ERROR "stencilcc_translate: name the files that hold kernels after SOURCES")
+  elseif(NOT arg_SOURCES AND NOT arg_AUTO)
+    message(FATAL_ERROR "stencilcc_translate: name the files that hold kernels after SOURCES, or give AUTO")
   endif()
   get_target_property(home ${target} BINARY_DIR)
   if(NOT home STREQUAL CMAKE_CURRENT_BINARY_DIR)
@@ -297,6 +317,9 @@ function(_stencilcc_translate target)
     set(arg_PIPELINE ${arg_TARGET})  # Whatever the environment says when the build is run.
   endif()
   list(APPEND choices --pipeline "${arg_PIPELINE}")
+  if(arg_AUTO)
+    list(APPEND choices --auto)
+  endif()
   set(with_nvcc OFF)
   set(other_ending .cpp)
   set(libs -fopenmp)
@@ -334,6 +357,9 @@ function(_stencilcc_translate target)
   foreach(source IN LISTS sources)
     _stencilcc_translate_one(${target} "${source}")
   endforeach()
+  if(NOT sources)
+    _stencilcc_launch(${target} ${choices} ${arg_FLAGS})
+  endif()
   # Not target_link_libraries, whose two signatures cannot be mixed.
   set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES ${libs})
   get_target_property(type ${target} TYPE)

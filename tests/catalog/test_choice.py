@@ -78,7 +78,7 @@ def test_a_catalog_that_wins_nothing_changes_nothing():
     plain = translate(SUM.format(PERMIT), "--explain=kernels")
     assert "sumAll of double goes to our loops" in plain.stderr
     assert translate(SUM.format(PERMIT), catalog("one", total("one"))).stdout == plain.stdout
-    assert "ChooseKernels" not in translate(SUM.format(PERMIT), "--explain").stderr
+    assert "ChooseKernels" not in translate(SUM.format(PERMIT), "--explain=all").stderr
 
 
 def test_sizes_choose_at_run_time():

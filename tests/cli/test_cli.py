@@ -466,7 +466,7 @@ class TestExplain:
 
     def test_is_by_kernel_in_source_order_and_says_nothing_twice(self):
         write("kernel.cpp", KERNEL + TEMPLATE)
-        lines = self.remarks("--explain")
+        lines = self.remarks("--explain=all")
         assert len(set(lines)) == len(lines)
         assert [line for line in lines if not REMARK.fullmatch(line)] == [
             "kernel.cpp: In kernel 'scale':",
@@ -480,7 +480,7 @@ class TestExplain:
         write("kernel.cpp", TEMPLATE)
         every, gtir, oir = (
             set(filter(REMARK.fullmatch, self.remarks(flag)))
-            for flag in ("--explain", "--explain=gtir", "--explain=oir")
+            for flag in ("--explain=all", "--explain=gtir", "--explain=oir")
         )
         assert oir - gtir
         assert gtir | oir == every

@@ -157,7 +157,7 @@ class Trial:
         if choices:
             pipeline = self.folder / "choices.yaml"
             pipeline.write_text(choices.pipeline(self.kernels, self.setup.target))
-            flags += ["--pipeline", str(pipeline), "--explain"]
+            flags += ["--pipeline", str(pipeline), "--explain=all"]
         result = run(
             STENCILCC, self.source, "-o", self.output, *flags, check=False, timeout=TIME_LIMIT
         )

@@ -107,7 +107,7 @@ def test_every_nest_of_the_core_cases_is_a_stage(program, tmp_path):
 @each([each for each in FOR_ALL_TARGETS if each.marks("gridtools", "explain")])
 def test_remarks_and_text(program, tmp_path):
     output = tmp_path / "output.cpp"
-    remarks = program.translate(*gridtools.TARGET, "--explain", "-Werror", "-o", output).stderr
+    remarks = program.translate(*gridtools.TARGET, "--explain=all", "-Werror", "-o", output).stderr
     code = re.sub(r"// gridtools: .*", "", output.read_text())
     assert [text for text in program.marks("gridtools", "explain") if text not in remarks] == []
     assert [text for text in program.marks("gridtools", "output") if text not in code] == []

@@ -19,7 +19,7 @@ PLAIN = "-Wno-unknown-pragmas"
 @pytest.fixture
 def translate(stencilcc):
     def call(source, *flags, check=True):
-        arguments = [source, INCLUDE, "--target=hls", "-Werror", "--explain", *flags]
+        arguments = [source, INCLUDE, "--target=hls", "-Werror", "--explain=all", *flags]
         return stencilcc("hls", *arguments, "-o", "out.cpp", check=check).stderr
 
     return call

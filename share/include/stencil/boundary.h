@@ -167,6 +167,12 @@ struct stencilcc_same<A_, A_> {
 #define STENCILCC_HAS_TYPE(value, ...) __builtin_types_compatible_p(__typeof__(value), __VA_ARGS__)
 #endif
 
+#ifdef _OPENMP
+extern int stencilcc_devices(void) STENCILCC_SYMBOL("omp_get_num_devices");
+#else
+#define stencilcc_devices() 0
+#endif
+
 // Arguments
 
 #define stencilcc_is_below(index, length) ((size_t)(index) < (size_t)(length))

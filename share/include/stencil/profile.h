@@ -53,12 +53,28 @@ typedef struct {
   long busiest_;  // The greatest share of the work, in hundredths of the mean.
 } stencil_plan;
 
+// Some of a region's calls, whose sizes add up to `size_`.
+typedef struct {
+  unsigned long nanoseconds_, size_;
+} stencil_timing;
+
+// The first tuned call also starts the threads. A sample runs the original code in its place.
+enum {
+  stencil_unsorted,
+  stencil_first_call,
+  stencil_later_call,
+  stencil_sample,
+  stencil_call_kinds
+};
+
 typedef struct {
   unsigned long calls_;
   unsigned long nanoseconds_;
   stencil_amount bytes_;
   stencil_amount flops_;
   stencil_plan plan_;
+  unsigned long turns_;  // The calls that passed the entry checks.
+  stencil_timing timings_[stencil_call_kinds];
 } stencil_totals;
 
 // Copies of its names follow it in the same block, since a library may be unloaded.
@@ -125,7 +141,10 @@ static inline void stencil_add_amount(stencil_amount* amount_, double more_) {
 // One call of a region. It is on the caller's stack.
 typedef struct __attribute__((__may_alias__)) {
   const char* kernel_;
-  long is_done_;  // The tuned code has run.
+  short is_done_;       // The tuned code has run.
+  short is_in_sample_;  // Of another region, whose time this is a part of.
+  int kind_;
+  unsigned long size_;
   const char* file_;
   const char* lines_;
   unsigned long start_;
@@ -206,24 +225,73 @@ static inline void stencil_stop_nest(const stencil_profile* profile_) {
   stencil_add_time(profile_->nest_, stencil_now() - profile_->since_);
 }
 
+// The program's start, and whether this thread is running a sample.
+extern unsigned long stencil_program_start;
+extern __thread int stencil_is_sampling;
+__attribute__((__weak__, __visibility__("default"))) unsigned long stencil_program_start;
+__attribute__((__weak__, __visibility__("default"))) __thread int stencil_is_sampling;
+__attribute__((__constructor__)) static void stencil_note_start(void) {
+  if (!stencil_program_start) stencil_program_start = stencil_now();
+}
+
+static inline const char* stencil_profile_file(void) {
+  const char* path_ = stencilcc_getenv("STENCIL_PROFILE_FILE");
+  return path_ && *path_ ? path_ : 0;
+}
+
+// Follows the entry checks, and has some calls run the original code, to time it: every other one
+// at first, and then one in eight. No pattern in the choice can meet one in the calls' sizes.
+static inline void stencil_take_turn(stencil_profile* profile_, stencil_entry* entry_,
+                                     double size_) {
+  stencil_tally* whole_ = stencil_tally_of(profile_, STENCIL_WHOLE_REGION);
+  if (!whole_ || stencil_profile_file()) return;
+  const unsigned long turn_ = __atomic_fetch_add(&whole_->totals_.turns_, 1, __ATOMIC_RELAXED);
+  const unsigned long mixed_ = turn_ * 0x9e3779b97f4a7c15UL;
+  const int samples_ =
+      turn_ < 8 ? turn_ % 2 == 1 : (mixed_ ^ mixed_ >> 29) * 0xbf58476d1ce4e5b9UL >> 61 == 0;
+  profile_->kind_ = samples_ ? stencil_sample : turn_ ? stencil_later_call : stencil_first_call;
+  profile_->size_ = size_ >= 1 && size_ < (double)STENCIL_MAX_INDEX ? (unsigned long)size_ : 1;
+  stencil_is_sampling = samples_;
+  stencil_original_if(entry_, samples_);
+}
+#define STENCIL_TAKE_TURN(profile, ...) \
+  if (entry.ready_) stencil_take_turn(profile, &entry, __VA_ARGS__)
+
 static inline void stencil_end_profile(stencilcc_watch* watch_) {
   const stencil_profile* profile_ = (const stencil_profile*)watch_->state_;
   const unsigned long elapsed_ = stencil_now() - profile_->start_;
   const char* const parts_[] = {STENCIL_WHOLE_REGION, STENCIL_ORIGINAL_CODE};
+  if (profile_->is_in_sample_) return;
+  const int kind_ =
+      profile_->is_done_ || profile_->kind_ == stencil_sample ? profile_->kind_ : stencil_unsorted;
+  if (kind_ == stencil_sample) stencil_is_sampling = 0;
   for (int part_ = 0; part_ < (profile_->is_done_ ? 1 : 2); ++part_) {
     stencil_tally* tally_ = stencil_tally_of(profile_, parts_[part_]);
     stencil_add_call(tally_, STENCIL_UNKNOWN_WORK, STENCIL_UNKNOWN_WORK);
     stencil_add_time(tally_, elapsed_);
+    if (!tally_ || part_ > 0) continue;
+    __atomic_fetch_add(&tally_->totals_.timings_[kind_].nanoseconds_, elapsed_, __ATOMIC_RELAXED);
+    __atomic_fetch_add(&tally_->totals_.timings_[kind_].size_, profile_->size_, __ATOMIC_RELAXED);
   }
 }
 
 // The region's time ends when its site is left, however the original code leaves it.
 #define STENCIL_PROFILE(name, watch, file, lines) \
-  stencil_profile* const name = stencil_start_profile(watch, entry.kernel_, file, lines)
+  stencil_profile* const name = stencil_start_profile(watch, &entry, file, lines)
 
-static inline stencil_profile* stencil_start_profile(stencilcc_watch* watch_, const char* kernel_,
+static inline stencil_profile* stencil_start_profile(stencilcc_watch* watch_, stencil_entry* entry_,
                                                      const char* file_, const char* lines_) {
-  const stencil_profile profile_ = {kernel_, 0, file_, lines_, stencil_now(), 0, 0};
+  const stencil_profile profile_ = {entry_->kernel_,
+                                    0,
+                                    (short)stencil_is_sampling,
+                                    stencil_unsorted,
+                                    0,
+                                    file_,
+                                    lines_,
+                                    stencil_now(),
+                                    0,
+                                    0};
+  stencil_original_if(entry_, stencil_is_sampling);
   watch_->end_ = stencil_end_profile;
   __builtin_memcpy(watch_->state_, &profile_, sizeof profile_);
   return (stencil_profile*)watch_->state_;
@@ -277,13 +345,21 @@ static inline stencil_finding* stencil_take_findings(void) {
     for (stencil_tally* tally_ = __atomic_load_n(&stencil_tallies[list_], __ATOMIC_ACQUIRE); tally_;
          tally_ = tally_->next_) {
       stencil_totals* live_ = &tally_->totals_;
-      const stencil_totals taken_ = {__atomic_exchange_n(&live_->calls_, 0, __ATOMIC_RELAXED),
-                                     __atomic_exchange_n(&live_->nanoseconds_, 0, __ATOMIC_RELAXED),
-                                     stencil_take_amount(&live_->bytes_),
-                                     stencil_take_amount(&live_->flops_),
-                                     {__atomic_load_n(&live_->plan_.steps_, __ATOMIC_RELAXED),
-                                      __atomic_load_n(&live_->plan_.threads_, __ATOMIC_RELAXED),
-                                      __atomic_load_n(&live_->plan_.busiest_, __ATOMIC_RELAXED)}};
+      stencil_totals taken_ = {__atomic_exchange_n(&live_->calls_, 0, __ATOMIC_RELAXED),
+                               __atomic_exchange_n(&live_->nanoseconds_, 0, __ATOMIC_RELAXED),
+                               stencil_take_amount(&live_->bytes_),
+                               stencil_take_amount(&live_->flops_),
+                               {__atomic_load_n(&live_->plan_.steps_, __ATOMIC_RELAXED),
+                                __atomic_load_n(&live_->plan_.threads_, __ATOMIC_RELAXED),
+                                __atomic_load_n(&live_->plan_.busiest_, __ATOMIC_RELAXED)},
+                               0,
+                               {{0, 0}}};
+      for (int kind_ = 0; kind_ < stencil_call_kinds; ++kind_) {
+        stencil_timing* timing_ = &live_->timings_[kind_];
+        taken_.timings_[kind_].nanoseconds_ =
+            __atomic_exchange_n(&timing_->nanoseconds_, 0, __ATOMIC_RELAXED);
+        taken_.timings_[kind_].size_ = __atomic_exchange_n(&timing_->size_, 0, __ATOMIC_RELAXED);
+      }
       if (!taken_.calls_ && !taken_.nanoseconds_) continue;
       stencil_finding* finding_ = (stencil_finding*)__builtin_malloc(sizeof(stencil_finding));
       if (!finding_) continue;
@@ -350,6 +426,58 @@ static inline void stencil_print_table(const stencil_finding* findings_) {
   }
 }
 
+// The times that calls would take if all ran the tuned code, or all the original.
+typedef struct {
+  double tuned_, original_;
+  double samples_;  // What the samples added to the run.
+  int is_known_;
+} stencil_outcome;
+
+static inline void stencil_add_outcome(stencil_outcome* sum_, const stencil_timing* timings_) {
+  const stencil_timing first_ = timings_[stencil_first_call], later_ = timings_[stencil_later_call],
+                       sample_ = timings_[stencil_sample], tuned_ = later_.size_ ? later_ : first_;
+  const double size_ = (double)first_.size_ + (double)later_.size_ + (double)sample_.size_;
+  const double rest_ = (double)timings_[stencil_unsorted].nanoseconds_;
+  const double rate_ = tuned_.size_ ? (double)tuned_.nanoseconds_ / (double)tuned_.size_ : 0;
+  sum_->tuned_ += rest_ + rate_ * size_;
+  sum_->original_ +=
+      rest_ +
+      size_ * (sample_.size_ ? (double)sample_.nanoseconds_ / (double)sample_.size_ : rate_);
+  sum_->samples_ += (double)sample_.nanoseconds_ - rate_ * (double)sample_.size_;
+  sum_->is_known_ |= sample_.size_ != 0;
+}
+
+static inline void stencil_print_speed_ups(const stencil_finding* findings_) {
+  stencil_outcome all_ = {0, 0, 0, 0}, own_ = all_;
+  const stencil_outcome none_ = all_;
+  for (const stencil_finding* at_ = findings_; at_; at_ = at_->next_)
+    stencil_add_outcome(&all_, at_->totals_.timings_);
+  const double run_ =
+      stencil_max((double)(stencil_now() - stencil_program_start) - all_.samples_, all_.tuned_);
+  stencilcc_dprintf(2, "\n%10s %11s  %s\n", "Speed-up", "Of the run", "Kernel");
+  for (const stencil_finding* at_ = findings_; at_; at_ = at_->next_) {
+    stencil_add_outcome(&own_, at_->totals_.timings_);
+    const char* const* names_ = at_->names_;
+    if (at_->next_ &&
+        __builtin_strcmp(at_->next_->names_[stencil_by_file], names_[stencil_by_file]) == 0 &&
+        __builtin_strcmp(at_->next_->names_[stencil_by_kernel], names_[stencil_by_kernel]) == 0)
+      continue;
+    stencil_cell gain_ = {"-"};
+    if (own_.is_known_)
+      __builtin_snprintf(gain_.text_, sizeof gain_.text_, "%.2fx", own_.original_ / own_.tuned_);
+    stencilcc_dprintf(2, "%10s %10.1f%%  %s, %s\n", gain_.text_, 100 * own_.tuned_ / run_,
+                      names_[stencil_by_kernel], names_[stencil_by_file]);
+    own_ = none_;
+  }
+  if (all_.is_known_)
+    stencilcc_dprintf(2, "%9.2fx %10.1f%%  the whole run\n",
+                      1 + (all_.original_ - all_.tuned_) / run_, 100.0);
+  else
+    stencilcc_dprintf(2,
+                      "No tuned code ran twice. To time the original code, run again with "
+                      "STENCIL_ORIGINAL=all.\n");
+}
+
 // The numbers are integers, which no locale changes. Returns whether all was written.
 static inline int stencil_append_rows(const char* path_, const stencil_finding* findings_) {
   void* file_ = stencil_fopen(path_, "a");
@@ -374,9 +502,10 @@ static inline int stencil_append_rows(const char* path_, const stencil_finding* 
 __attribute__((__destructor__)) static void stencil_report_profile(void) {
   stencil_finding* findings_ = stencil_take_findings();
   if (!findings_) return;
-  const char* path_ = stencilcc_getenv("STENCIL_PROFILE_FILE");
-  if (!path_ || !*path_) {
+  const char* path_ = stencil_profile_file();
+  if (!path_) {
     stencil_print_table(findings_);
+    stencil_print_speed_ups(findings_);
   } else if (!stencil_append_rows(path_, findings_)) {
     stencilcc_dprintf(2, "stencilcc: warning: STENCIL_PROFILE_FILE=%s cannot be written\n", path_);
     stencil_print_table(findings_);
