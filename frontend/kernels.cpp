@@ -440,7 +440,8 @@ Reading translate_kernels(Unit unit, const Options& options) {
   for (const Refusal& fault : faults) Translator(unit, options, requests).report(fault, true);
   if (!faults.empty()) return {};
   const std::vector<const Decl*> declarations = users_declarations(unit);
-  unit.has_final_flags = options.is_any_file && !options.compiler_macros.empty();
+  unit.has_final_flags =
+      (options.is_any_file || options.is_automatic) && !options.compiler_macros.empty();
   std::optional<Mentions> mentions;
   if (options.is_automatic) unit.mentions = &mentions.emplace(unit, declarations);
 

@@ -163,6 +163,13 @@ int written_loops(const Stmt* stmt) {
   return count;
 }
 
+// Nothing fuses across its arms, and as one region they take far longer to analyse.
+bool is_choice_of_nests(const Stmt* stmt) {
+  constexpr int few = 6;
+  const auto* branch = dyn_cast<IfStmt>(stmt);
+  return branch && branch->getElse() && written_loops(stmt) > few;
+}
+
 class SiteFinder {
  public:
   SiteFinder(const Unit& unit, Usage& usage, const Kernel& kernel)
@@ -276,6 +283,7 @@ class SiteFinder {
       return 1;
     // A function that only calls others leaves the work to their own sites.
     if ((kernel_.is_automatic && !has_loop && !declares_array(stmt)) || !is_wanted(stmt)) return 1;
+    if (kernel_.is_automatic) statements = statements.take_until(is_choice_of_nests);
     if (kernel_.is_wanted)
       statements = statements.take_while(
           [&](const Stmt* next) { return is_wanted(next) || !contains(next, is_loop); });

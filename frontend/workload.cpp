@@ -24,6 +24,7 @@ using namespace clang;
 constexpr double along_axis = 100;
 constexpr double over_few = 8;
 constexpr int most_axes = 3;
+constexpr std::size_t least_steps = 4;
 
 bool has_part(const Stmt* stmt, llvm::function_ref<bool(const Stmt*)> test) {
   return stmt && (test(stmt) || llvm::any_of(parts_of(stmt), [&](const Stmt* part) {
@@ -144,9 +145,25 @@ class Guesser {
                : 1;
   }
 
+  // How many different functions of the user's a loop calls for their effects. A time loop has
+  // several.
+  [[nodiscard]] std::size_t steps_in(const Stmt* loop) const {
+    std::set<const FunctionDecl*> steps;
+    has_part(loop, [&](const Stmt* part) {
+      if (isa<CompoundStmt, IfStmt>(part))
+        for (const Stmt* stmt : parts_of(part))
+          if (const auto* call = dyn_cast<CallExpr>(stmt);
+              call && call->getDirectCallee() && !unit_->is_system(call->getDirectCallee()))
+            steps.insert(call->getDirectCallee());
+      return false;
+    });
+    return steps.size();
+  }
+
   [[nodiscard]] double trips_of(const Stmt* loop) const {
     const auto* counted = dyn_cast<ForStmt>(loop);
-    const double repeats = is_main_ && own_trips_ == 1 ? along_axis : over_few;
+    const double repeats =
+        own_trips_ == 1 && (is_main_ || steps_in(loop) >= least_steps) ? along_axis : over_few;
     if (!counted && !isa<CXXForRangeStmt>(loop)) return repeats;
     const double usual = loop_depth(loop) > most_axes && own_trips_ > 1 ? over_few : along_axis;
     const auto* test = counted && counted->getCond()

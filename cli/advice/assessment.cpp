@@ -53,13 +53,12 @@ std::optional<Objection> judge(const ir::Instance& instance, const ir::Region& p
   }
   loses_threads |=
       missing_threads({"", tuned, instance.threaded}, unit.remarks).is_better_as_written;
+  const bool is_row = std::ranges::none_of(
+      forecast.nests, [](const ir::NestForecast& nest) { return nest.points >= 1000; });
   const bool is_never_run = tuned.declined && ir::constant_value(*tuned.declined).value_or(0) != 0;
   if (!loses_threads && !is_never_run && forecast.gain(usual_cores) >= least_gain) {
     // Each call then pays for the entry checks, however little it has to do.
-    const bool may_be_tiny = !tuned.small && !(tuned.has_own_threads && !tuned.in_team) &&
-                             std::ranges::none_of(forecast.nests, [](const ir::NestForecast& nest) {
-                               return nest.points >= 1000;
-                             });
+    const bool may_be_tiny = !tuned.small && !(tuned.has_own_threads && !tuned.in_team) && is_row;
     if (!may_be_tiny) return std::nullopt;
     const char* text =
         "its work is not known on entry, and may be too little; annotate it if calls are large";
@@ -71,7 +70,8 @@ std::optional<Objection> judge(const ir::Instance& instance, const ir::Region& p
         "iterations may depend on each other; annotate the function, and --explain says what would "
         "help",
         cause};
-  return Objection{"", "it has threads and vectors already, and nothing fuses", tuned.in_team};
+  return Objection{"", "it has threads and vectors already, and nothing fuses",
+                   tuned.in_team && is_row};
 }
 
 }  // namespace
@@ -94,10 +94,13 @@ Assessment assess(const ir::Instance& instance, passes::Pipeline pipeline) {
     return result;
   }
   try {
-    const ir::Region plain = plain_gtir(instance.region);
-    passes::run_pipeline(pipeline, ir::Stage::Oir, {&result.unit});
-    result.forecast = ir::forecast(instance, plain, result.unit.region);
-    result.objection = judge(instance, plain, result.unit, result.forecast);
+    // The first step lowers it.
+    std::optional<ir::Region> plain;
+    passes::run_pipeline(pipeline, ir::Stage::Oir, {&result.unit}, [&](const std::string&) {
+      if (!plain) plain = result.unit.region;
+    });
+    result.forecast = ir::forecast(instance, plain.value(), result.unit.region);
+    result.objection = judge(instance, *plain, result.unit, result.forecast);
   } catch (const std::exception& error) {
     result.objection = {"the optimiser fails on it", error.what()};
   }

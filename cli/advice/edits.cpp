@@ -74,10 +74,14 @@ void propose_reductions(const ir::Instance& instance, std::vector<Proposal>& pro
       if (symbol.role != ir::Role::External || symbol.is_field() ||
           symbol.type.kind != ir::Kind::Floating)
         continue;
-      const auto reduction = ir::reduction_of(region, body, id);
-      if (reduction && (reduction->op == ir::Op::Add || reduction->op == ir::Op::Multiply) &&
-          region.reductions.emplace(id, reduction->op).second)
-        names[reduction->op].push_back(symbol.name);
+      for (const ir::Op op : {ir::Op::Add, ir::Op::Multiply}) {
+        if (!region.reductions.emplace(id, op).second) continue;
+        if (const auto reduction = ir::reduction_of(region, body, id);
+            reduction && reduction->op == op)
+          names[op].push_back(symbol.name);
+        else
+          region.reductions.erase(id);
+      }
     }
   });
   if (names.empty()) return;
@@ -177,9 +181,12 @@ Advice advice_on(const ir::Instance& instance, const passes::Unit& tuned,
   if (!advice.obstacle.empty()) return advice;
   if (!one_thread.empty()) return {one_thread};
   if (!forecast.waits_for_memory(usual_cores)) return {"its arithmetic"};
+  const bool stores_field =
+      std::ranges::any_of(ir::assigned(instance.region.body),
+                          [&](ir::SymbolId id) { return instance.region[id].is_field(); });
   return {
       "the speed of memory",
-      forecast.has_time_loop || tuned.region.in_team
+      forecast.has_time_loop || tuned.region.in_team || !stores_field
           ? ""
           : "If a caller only repeats this, annotate the caller, so that steps can share a tile."};
 }

@@ -87,14 +87,14 @@ std::vector<Box> table_boxes(Model& model, const Symbol& field, const std::vecto
   const Set entries = readable_entries(model, depth, written);
   std::vector<Box> boxes;
   for (const auto& [offset, accesses] : by_offset) {
+    std::optional<Expr> runs;
     for (Box& box : boxes_of(model, accesses)) {
-      if (is_in_fixed_array(model, field, box, entries)) {
-        boxes.push_back(std::move(box));
-        continue;
+      if (!is_in_fixed_array(model, field, box, entries) &&
+          !lies_within(model, box, depth, entries)) {
+        if (!runs) runs = any_runs(model, accesses);
+        box.when = both(box.when, *runs);
+        if (!lies_within(model, box, depth, entries)) box.ranges[0].reset();
       }
-      if (!lies_within(model, box, depth, entries))
-        box.when = both(box.when, any_runs(model, accesses));
-      if (!lies_within(model, box, depth, entries)) box.ranges[0].reset();
       boxes.push_back(std::move(box));
     }
   }

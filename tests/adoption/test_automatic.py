@@ -148,7 +148,8 @@ def test_the_survey_of_a_project():
     sources = {
         "main.c": """\
             #include <stdlib.h>
-            void start(int, double*), step(int, const double*, double*, double*), heat(int, double*);
+            void start(int, double*), heat(int, double*);
+            void step(int, const double*, double*, double*);
             int main(int n, char** argv) {
               double *u = malloc(8 * n), *work = malloc(8 * n), *out = malloc(8 * n);
               start(n, u);
@@ -173,7 +174,7 @@ def test_the_survey_of_a_project():
     ranked = re.findall(r"^ *\S+% +\S+  (\w+) +\w+\.c:\d+ +(\w+)", result.stdout, re.M)
     assert ranked[:2] == [("heat", "left"), ("step", "translated")]
     assert ("start", "translated") in ranked
-    obstacles = result.stdout.split("the most costly first:\n")[1].splitlines()
+    obstacles = result.stdout.split("Obstacles, the most costly first:\n")[1].splitlines()
     assert "define it in this file or in a header" in obstacles[0]
     assert "heat.c:2, in heat: the body of 'table'" in obstacles[1]
     assert "--kernel 'step scratch(flux)'" in result.stdout

@@ -16,7 +16,7 @@ MAIN = """\
 #include <stdio.h>
 void scale(int n, double* a);
 static double a[1000000] = {1};
-int main(void) { scale(1000000, a); printf("%g\\n", a[0]); }
+int main(void) { scale(1000000, a); printf("%g\\n", a[0]); return 0; }
 """
 
 
