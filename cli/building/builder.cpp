@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <fstream>
 #include <iostream>
 
 #include <regex>
@@ -41,6 +42,27 @@ bool is_source(const Argument& argument) {
          (argument.flag.empty() && argument.value.ends_with(".cu"));
 }
 
+// nvcc's own default is an old GPU's code, which a newer one must compile when the program starts.
+bool names_architecture(const Command& command) {
+  static const std::regex flag("(^| )(-arch|-gencode|--gpu-architecture|--generate-code)[= ]");
+  return std::regex_search(
+      fmt::format("{} {} {}", fmt::join(command.words(), " "), variable("NVCC_PREPEND_FLAGS"),
+                  variable("NVCC_APPEND_FLAGS")),
+      flag);
+}
+
+// What -arch=native stands for.
+std::set<std::string> gpu_models() {
+  std::set<std::string> models;
+  std::error_code none;
+  for (const auto& gpu : fs::directory_iterator("/proc/driver/nvidia/gpus", none)) {
+    std::string model;
+    std::getline(std::ifstream(gpu.path() / "information"), model);
+    models.insert(model);
+  }
+  return models;
+}
+
 }  // namespace
 
 Builder::Builder(const Options& options)
@@ -57,6 +79,7 @@ Builder::Builder(const Options& options)
                                         : std::pair("CXX", "c++");
   for (const std::string& choice : {options.building.compiler, variable(name), std::string(usual)})
     if (flags_.compiler.empty()) flags_.compiler = split_words(choice);
+  if (with_nvcc_ && !names_architecture(flags_)) flags_.add({"-arch=native"});
   view_ = view_of(compile_command(is_c_), is_c_ ? "c" : "c++");
   if (!view_.obstacle.empty())
     throw ir::InputError({}, "this file cannot be built, as " + view_.obstacle);
@@ -76,6 +99,7 @@ std::string Builder::tools_hash() const {
   for (const char* name :
        {"LIBRARY_PATH", "LD_RUN_PATH", "CPATH", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"})
     parts.push_back(variable(name));
+  if (with_nvcc_) llvm::append_range(parts, gpu_models());
   for (const auto& [name, value] : view_.macros) parts.push_back(name + " " + value);
   return hash_of(parts);
 }

@@ -15,7 +15,7 @@
 STENCILCC ?= stencilcc
 STENCILCC_BACKEND ?= cpu_ifirst
 NVCC ?= nvcc
-NVCCFLAGS ?= -O3 -std=c++20
+NVCCFLAGS ?= -O3 -std=c++20 -arch=native
 
 stencilcc_catalogs = $(addprefix --kernel-ext=,$(STENCILCC_KERNEL_EXT))
 # The libraries of the kernels that the program's own objects call. Objects in an archive are not seen,

@@ -110,6 +110,16 @@ def test_run_only_needs_no_compiler_and_refuses_what_is_stale(builds, prefix):
     assert (result.returncode, result.stdout) == (1, "")
 
 
+@pytest.mark.parametrize(("flags", "used"), [("", "-arch=native"), ("-arch sm_90", "-arch sm_90")])
+def test_nvcc_is_told_the_architecture(flags, used):
+    write("model.c", f"#define FACTOR 2\n{KERNEL}{MAIN}")
+    write("nvcc", '#!/bin/sh\necho "$*" > command\nexit 1\n').chmod(0o755)
+    run("stencilcc", "model.c", "--target=cuda", "--build", "--compiler=./nvcc",
+        "--compile-flags", flags, check=False)  # fmt: skip
+    command = Path("command").read_text()
+    assert (used in command, command.count("-arch")) == (True, 1)
+
+
 def test_the_log_and_the_exit_status(builds):
     edit("model.c", "a[0]);", "a[0]); int unused; return 9;")
     command = ["stencilcc", "model.c", "--run", "--compile-flags"]
