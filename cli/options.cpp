@@ -13,6 +13,7 @@
 #include "cli/depfile.h"
 #include "cli/installation.h"
 #include "cli/plugins.h"
+#include "cli/target_flags.h"
 #include "ir/text/syntax.h"
 #include "passes/catalog/catalog.h"
 #include "passes/pipeline/pipeline.h"
@@ -297,6 +298,7 @@ class Parser {
                                    options_.verify ? "--verify"
                                    : tune_         ? "--tune"
                                                    : "--profile"));
+    if (tune_ && needs_nvcc(options_)) throw UsageError("--target " + target_ + " has no --tune");
     interpret_automatic();
     if (tune_) interpret_tuning();
     interpret_building();

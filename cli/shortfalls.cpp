@@ -47,6 +47,26 @@ int long_loops(const ir::Stmt& stmt) {
   return most + (loop && !passes::is_short(*loop) ? 1 : 0);
 }
 
+// A nest on one thread of a GPU is hot if it has two long loops, or as many as any of the launches.
+Warnings lone_gpu_threads(const ir::Region& region, const std::vector<passes::Remark>& remarks) {
+  int deepest = 1;
+  ir::visit(region.body, [&](const ir::Stmt& stmt) {
+    if (stmt.as<ir::Launch>()) deepest = std::max(deepest, long_loops(stmt));
+  });
+  Warnings warnings;
+  ir::visit(region.body, [&](const ir::Stmt& stmt) {
+    const auto* launch = stmt.as<ir::Launch>();
+    if (!launch || !launch->counts.empty()) return;
+    for (const ir::Stmt& nest : launch->body) {
+      if (long_loops(nest) < std::min(deepest, 2)) continue;
+      const auto* cause = first_about(remarks, passes::Topic::SequentialLoop, nest.location);
+      warnings[nest.location] = "this nest runs on one GPU thread, far more slowly than on a CPU" +
+                                (cause ? ", as " + cause->text : "");
+    }
+  });
+  return warnings;
+}
+
 }  // namespace
 
 Shortfalls missing_threads(const ir::Instance& instance,
@@ -77,6 +97,7 @@ Shortfalls missing_threads(const ir::Instance& instance,
         long_loops(stmt) == deepest && !has_threads(region.body, stmt.location))
       result.warnings[stmt.location] = "this nest runs on one thread, as " + cause->text;
   }
+  result.warnings.merge(lone_gpu_threads(region, remarks));
   return result;
 }
 

@@ -9,7 +9,8 @@ target_include_directories(bench_sources SYSTEM PRIVATE ../share/include ${MPI_C
 target_compile_options(bench_sources PRIVATE -fopenmp)
 
 # Nor is this: the tests build it with the sanitizers.
-add_library(stand_in_sources OBJECT EXCLUDE_FROM_ALL cuda/stand_in/runtime.cpp cuda/stand_in/threads.cpp)
+add_library(stand_in_sources OBJECT EXCLUDE_FROM_ALL cuda/stand_in/machine.cpp cuda/stand_in/runtime.cpp
+  cuda/stand_in/threads.cpp)
 
 find_program(STENCILCC_PYTEST NAMES pytest pytest-3 HINTS ${PROJECT_SOURCE_DIR}/build/venv/bin
              DOC "pytest 7 or later, which runs all but the unit tests")

@@ -22,6 +22,13 @@ bool is_the_users(const Expr& node) {
   return node->op == Op::Constant && !is_built_in_constant(node->text);
 }
 
+// Whether the function tests a real number, or makes an integer of it.
+bool takes_only_reals(Intrinsic function) {
+  return (function >= Intrinsic::Isnan && function <= Intrinsic::Signbit) ||
+         (function >= Intrinsic::Lrint && function <= Intrinsic::Llround) ||
+         function == Intrinsic::Ilogb;
+}
+
 class Outliner {
  public:
   Outliner(const Region& region, const Stmt& stmt, Names& names)
@@ -104,8 +111,13 @@ class Outliner {
     call.text = *device_function(old);
     call.intrinsic = Intrinsic::None;
     if (call.text.empty()) call.text = call.type.spelling;
+    if (function == Intrinsic::Pow && from_->on_device() &&
+        !any(old->operands[1], [](const Expr& part) { return part->op == Op::Read; }))
+      call.text = "stencilcc::power";
     if (call.text.find_first_of(":.") == std::string::npos) names_->reserve(call.text);
-    // The standard's overloads for mixed arguments are not all there on a device.
+    // The standard's overloads for integers and mixed arguments are not all there on a device.
+    if (takes_only_reals(function) && call.operands[0]->type.is_integer())
+      call.operands[0] = cast(call.operands[0], {Kind::Floating, 64, "double"});
     const bool scales = function == Intrinsic::Ldexp || function == Intrinsic::Scalbn;
     if (call.type.kind != Kind::Floating || function == Intrinsic::Reinterpret) return;
     for (Expr& argument : std::span(call.operands).first(scales ? 1 : call.operands.size()))

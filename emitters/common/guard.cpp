@@ -175,10 +175,10 @@ std::string print_guard(const Kernel& kernel, const ExpressionPrinter& print,
   return line(before) + GuardPrinter(kernel, print).views() + line(after);
 }
 
-std::optional<std::string> span_of(const Kernel& kernel, SymbolId id) {
+std::optional<std::string> view_name(const Kernel& kernel, SymbolId id) {
   const auto names = view_names(kernel);
   if (!names.contains(id)) return std::nullopt;
-  return fmt::format("stencil_span_of(&entry, {})", c_string(names.at(id)));
+  return names.at(id);
 }
 
 }  // namespace stencilcc::emitters

@@ -10,7 +10,7 @@ namespace stencilcc::emitters {
 std::string print_guard(const ir::Kernel& kernel, const ExpressionPrinter& print,
                         const std::string& held);
 
-// The memory that the guard has found for a field or a scalar, if it has a view.
-std::optional<std::string> span_of(const ir::Kernel& kernel, ir::SymbolId id);
+// The name under which the guard knows a field or a scalar, if it has a view.
+std::optional<std::string> view_name(const ir::Kernel& kernel, ir::SymbolId id);
 
 }  // namespace stencilcc::emitters

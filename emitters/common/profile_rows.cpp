@@ -1,5 +1,7 @@
 #include "emitters/common/profile_rows.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <iterator>
 #include <ranges>
@@ -7,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "emitters/common/function.h"
 #include "emitters/common/source_lines.h"
 #include "ir/analysis/extents.h"
 #include "ir/simplify.h"
@@ -194,6 +197,35 @@ std::map<SymbolId, ProfiledNest> profile_rows(const Region& source, const Region
     }
   }
   return result;
+}
+
+std::string print_profile_start(const std::string& profile, const Profiling& profiling) {
+  const Region& source = profiling.source;
+  Location place = source.body.empty() ? source.location : source.body.front().location;
+  for (const Stmt& stmt : source.body)
+    place.last_line = std::max({place.last_line, stmt.location.line, stmt.location.last_line});
+  return fmt::format("STENCIL_PROFILE({}, {}, {}, {});\n", profile, watch_name,
+                     c_string(profiling.file), c_string(SourceLines(place).text()));
+}
+
+std::string print_amount(const std::optional<Expr>& amount, const ExpressionPrinter& print) {
+  // The formulas are the source's, with the user's names for constants and types.
+  const auto closed = [&](const Expr& node) {
+    if (node->op == Op::Constant && node->value)
+      return integer(*node->value, built_in(node->type, true));
+    Node copy = *node;
+    copy.type = built_in(copy.type, true);
+    return Expr(std::move(copy));
+  };
+  return amount ? print.value(rewrite(*amount, closed)) : "STENCIL_UNKNOWN_WORK";
+}
+
+std::string print_nest_start(const std::string& profile, const ProfiledNest& nest,
+                             const ExpressionPrinter& print) {
+  if (!nest.work) return fmt::format("stencil_resume_nest({}, \"{}\")", profile, nest.lines);
+  return fmt::format("stencil_start_nest({}, \"{}\", /*bytes=*/{}, /*flops=*/{})", profile,
+                     nest.lines, print_amount(nest.work->bytes, print),
+                     print_amount(nest.work->flops, print));
 }
 
 }  // namespace stencilcc::emitters

@@ -68,7 +68,11 @@ class AttemptPrinter {
                          call, uses, stand_in);
     }
     tests.push_back(call);
-    return {arguments_.prelude() + before, fmt::format("{}", fmt::join(tests, " && ")), refusal};
+    // A recorder runs on the host, as the original code does.
+    const bool records =
+        calls_->tuned->on_device() && calls_->functions[0].function->purpose() == Purpose::Recorder;
+    return {arguments_.prelude() + before + (records ? refusal : ""),
+            fmt::format("{}", fmt::join(tests, " && ")), refusal};
   }
 
   // Those that can be named before any of the kernel has run.

@@ -39,12 +39,7 @@ void add_timed_statements(const Region& region, const Dialect& dialect, Names& n
                           Body& body) {
   const Region& source = profiling.source;
   const std::string profile = names.fresh("profile");
-  Location place = source.body.empty() ? source.location : source.body.front().location;
-  for (const Stmt& stmt : source.body)
-    place.last_line = std::max({place.last_line, stmt.location.line, stmt.location.last_line});
-  body.before_guard = fmt::format("STENCIL_PROFILE({}, {}, {}, {});\n", profile, watch_name,
-                                  emitters::c_string(profiling.file),
-                                  emitters::c_string(SourceLines(place).text()));
+  body.before_guard.insert(0, print_profile_start(profile, profiling));
   body.leave += fmt::format("stencil_finish_profile({});\n", profile);
 
   // The printer decides what a nest is, so it is asked before the rows are made.
@@ -58,27 +53,13 @@ void add_timed_statements(const Region& region, const Dialect& dialect, Names& n
   const std::map<SymbolId, ProfiledNest> rows = profile_rows(source, region, nests);
 
   const ExpressionPrinter print(region, dialect, names);
-  const auto amount = [&](const std::optional<Expr>& expr) {
-    // The formulas are the source's, with the user's names for constants and types.
-    const auto closed = [&](const Expr& node) {
-      if (node->op == Op::Constant && node->value)
-        return integer(*node->value, built_in(node->type, true));
-      Node copy = *node;
-      copy.type = built_in(copy.type, true);
-      return Expr(std::move(copy));
-    };
-    return expr ? print.value(rewrite(*expr, closed)) : "STENCIL_UNKNOWN_WORK";
-  };
+
   // Ranks must all choose alike, and on blocks the original code cannot run.
   if (!region.distribution)
-    body.after_guard +=
-        fmt::format("STENCIL_TAKE_TURN({}, {});\n", profile, amount(size_of_call(source)));
+    body.after_guard += fmt::format("STENCIL_TAKE_TURN({}, {});\n", profile,
+                                    print_amount(size_of_call(source), print));
   const auto timed = [&](const Stmt& nest, const std::string& code, bool whole_team) {
-    const auto& [lines, work] = rows.at(nest.as<Loop>()->counter);
-    std::string start =
-        work ? fmt::format("stencil_start_nest({}, \"{}\", /*bytes=*/{}, /*flops=*/{})", profile,
-                           lines, amount(work->bytes), amount(work->flops))
-             : fmt::format("stencil_resume_nest({}, \"{}\")", profile, lines);
+    std::string start = print_nest_start(profile, rows.at(nest.as<Loop>()->counter), print);
     if (const auto tiling = time_tiling_of(region, *nest.as<Loop>()))
       start += fmt::format(", stencil_note_tiles({}, {})", profile, print.value(*tiling));
     if (whole_team)

@@ -24,6 +24,8 @@ const bool cuda_added =
                 .summary = "CUDA C++ for nvcc, which the source's loops launch",
                 .platform = Platform::Device,
                 .header = "stencil/cuda.h",
+                .verify_header = "stencil/cuda/verify.h",
+                .profile_header = "stencil/cuda/profile.h",
                 .cflags = {"-fmad=false"},
                 .libs = {"-lgomp"},
                 .emit = emit,

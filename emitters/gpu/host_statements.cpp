@@ -5,6 +5,7 @@
 
 #include "emitters/common/nest_summary.h"
 #include "emitters/common/statements.h"
+#include "emitters/gpu/coverage.h"
 #include "ir/calls.h"
 #include "ir/path.h"
 #include "ir/walk.h"
@@ -16,11 +17,13 @@ namespace {
 class HostPrinter : public StatementPrinter {
  public:
   HostPrinter(const Region& region, const Dialect& dialect, Names& names,
-              const std::map<SymbolId, std::string>& memory, Kernels& kernels)
+              const std::map<SymbolId, std::string>& memory, Kernels& kernels,
+              const std::optional<LaunchTimers>& timers)
       : StatementPrinter(region, dialect, names),
-
         memory_(&memory),
-        kernels_(&kernels) {}
+        kernels_(&kernels),
+        timers_(&timers),
+        covered_(covered_loops(region)) {}
 
   std::string text() {
     std::string result;
@@ -31,7 +34,8 @@ class HostPrinter : public StatementPrinter {
 
  private:
   std::string statement(const Stmt& stmt) override {
-    if (stmt.as<Launch>()) return launch(stmt);
+    if (const auto* kernel = stmt.as<Launch>())
+      return *timers_ ? (*timers_)->timed(*kernel, launch(stmt), print_) : launch(stmt);
     if (const auto* declare = stmt.as<Declare>();
         declare && (*region_)[declare->symbol].storage == Storage::Device)
       return pointer(declare->symbol, (*region_)[declare->symbol].name);
@@ -47,32 +51,58 @@ class HostPrinter : public StatementPrinter {
   std::string pointer(SymbolId id, const std::string& wish) {
     const Symbol& symbol = (*region_)[id];
     const Type& type = symbol.type;
-    std::string address = memory_->at(id);
-    if (const std::int64_t offset = member_offset(symbol); offset != 0)
-      address = fmt::format("static_cast<void*>(static_cast<char*>({}) + {})", address, offset);
     const std::string name = names_->fresh(wish);
     names_->bind(id, symbol.is_field() ? name : "*" + name);
-    return fmt::format("{}* {} = {};\n", print_.type(type), name, print_.pointer_to(type, address));
+    if (!region_->transfers.contains(id))
+      return fmt::format("{}* {} = {};\n", print_.type(type), name,
+                         print_.pointer_to(type, memory_->at(id)));
+    const std::int64_t offset = member_offset(symbol);
+    return fmt::format("{0}* {1} = stencil_on_device<{0}>(&entry, {2}{3});\n", print_.type(type),
+                       name, memory_->at(id), offset == 0 ? "" : fmt::format(", {}", offset));
+  }
+
+  [[nodiscard]] std::string grid(const Launch& launch) const {
+    if (launch.counts.empty()) return "stencilcc::one_thread()";
+    static const std::map<GpuMapping, std::string> units = {
+        {GpuMapping::Grid, "thread"}, {GpuMapping::Blocks, "block"}, {GpuMapping::Warps, "warp"}};
+    std::vector<int> block(launch.block.begin(), launch.block.end());
+    while (block.size() > 1 && block.back() == 1) block.pop_back();
+    std::vector<std::string> counts;
+    counts.reserve(launch.counts.size());
+    for (const Expr& count : launch.counts) counts.push_back(print_.assigned(count));
+    return fmt::format("stencilcc::{}_for_each({{{}}}, {})", units.at(grid_unit(launch)),
+                       fmt::join(block, ", "), fmt::join(counts, ", "));
   }
 
   std::string launch(const Stmt& stmt) {
-    const Launcher launcher = kernels_->add(*region_, stmt);
-    std::vector<std::string> arguments = {"&entry"};
-    for (const Parameter& parameter : launcher.parameters)
+    const Launcher kernel = kernels_->add(*region_, stmt, covered_);
+    std::vector<std::string> arguments = {kernel.function, grid(*stmt.as<Launch>())};
+    for (const Parameter& parameter : kernel.parameters)
       arguments.push_back(print_argument(parameter, print_));
-    return fmt::format("{}({});\n", launcher.function, fmt::join(arguments, ", "));
+    for (const SymbolId id : slabs_of(*region_, stmt))
+      arguments.push_back(
+          fmt::format("stencilcc::per_thread({})", print_.assigned(*(*region_)[id].size)));
+    std::string text = fmt::format("STENCIL_LAUNCH({});\n", fmt::join(arguments, ", "));
+    for (const Stmt& last : stmt.as<Launch>()->after) {
+      Node call = *last.as<Call>()->call;
+      call.operands.insert(call.operands.begin(), Expr({.op = Op::Constant, .text = "&entry"}));
+      text += print_.value(Expr(call)) + ";\n";
+    }
+    return text;
   }
 
   const std::map<SymbolId, std::string>* memory_;
   Kernels* kernels_;
+  const std::optional<LaunchTimers>* timers_;
+  std::set<SymbolId> covered_;
 };
 
 }  // namespace
 
 std::string print_host_statements(const Region& region, const Dialect& dialect, Names& names,
-
-                                  const std::map<SymbolId, std::string>& memory, Kernels& kernels) {
-  return HostPrinter(region, dialect, names, memory, kernels).text();
+                                  const std::map<SymbolId, std::string>& memory, Kernels& kernels,
+                                  const std::optional<LaunchTimers>& timers) {
+  return HostPrinter(region, dialect, names, memory, kernels, timers).text();
 }
 
 }  // namespace stencilcc::emitters::gpu

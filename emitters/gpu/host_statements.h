@@ -2,15 +2,18 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 
 #include "emitters/gpu/kernels.h"
+#include "emitters/gpu/launch_timers.h"
 
 namespace stencilcc::emitters::gpu {
 
-// `memory` has a void pointer to the device's memory for each symbol that lives there.
+// For each symbol that lives on the device, `memory` has its span or view if it is transferred, and
+// otherwise a void pointer.
 std::string print_host_statements(const ir::Region& region, const ir::Dialect& dialect,
                                   Names& names, const std::map<ir::SymbolId, std::string>& memory,
-                                  Kernels& kernels);
+                                  Kernels& kernels, const std::optional<LaunchTimers>& timers);
 
 }  // namespace stencilcc::emitters::gpu

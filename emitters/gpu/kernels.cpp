@@ -19,8 +19,12 @@ namespace {
 
 class KernelPrinter : public StatementPrinter {
  public:
-  KernelPrinter(const Outline& kernel, const Dialect& dialect, Names& names)
-      : StatementPrinter(kernel.region, dialect, names), slabs_(&kernel.slabs) {}
+  KernelPrinter(const Outline& kernel, const Dialect& dialect, Names& names, std::string grid,
+                std::set<SymbolId> covered)
+      : StatementPrinter(kernel.region, dialect, names),
+        slabs_(&kernel.slabs),
+        grid_(std::move(grid)),
+        covered_(std::move(covered)) {}
 
  private:
   std::string statement(const Stmt& stmt) override {
@@ -42,143 +46,111 @@ class KernelPrinter : public StatementPrinter {
 
   std::string header(const Loop& loop) override {
     if (loop.schedule.spread == GpuMapping::None) return StatementPrinter::header(loop);
-    static const std::map<GpuMapping, std::string> ranges = {{GpuMapping::Grid, "grid_"},
-                                                             {GpuMapping::Blocks, "blocks_"},
-                                                             {GpuMapping::Threads, "threads_"},
-                                                             {GpuMapping::Warps, "warps"},
-                                                             {GpuMapping::Lanes, "lanes"}};
-    std::string range = ranges.at(loop.schedule.spread);
-    if (range.ends_with('_')) range += "xyz"[loop.schedule.axis];
+    static const std::map<GpuMapping, std::string> workers = {{GpuMapping::Grid, "{}"},
+                                                              {GpuMapping::Blocks, "block_{}"},
+                                                              {GpuMapping::Threads, "thread_{}"},
+                                                              {GpuMapping::Warps, "warp"},
+                                                              {GpuMapping::Lanes, "lane"}};
+    const std::string worker =
+        grid_ + "." +
+        fmt::format(fmt::runtime(workers.at(loop.schedule.spread)), "xyz"[loop.schedule.axis]);
     const std::int64_t step = *constant_value(loop.step);
     const Expr end = step > 0 ? loop.bound : safe_expr(Polynomial(loop.bound) - 1);
     const std::string arguments =
         fmt::format("{}, {}{}", print_.value(loop.first), print_.value(end),
                     step == 1 ? "" : ", " + print_.value(loop.step));
-    return fmt::format("for (const {} {} : stencilcc::{}({}))",
-                       print_.type((*region_)[loop.counter].type),
-                       names_->declare(*region_, loop.counter), range, arguments);
+    return fmt::format(
+        fmt::runtime(covered_.contains(loop.counter) ? "if ({0} {1}; {2}().takes({1}, {3}))"
+                                                     : "for (const {0} {1} : {2}().share({3}))"),
+        print_.type((*region_)[loop.counter].type), names_->declare(*region_, loop.counter), worker,
+        arguments);
   }
 
   const std::map<SymbolId, std::string>* slabs_;
+  std::string grid_;
+  std::set<SymbolId> covered_;
 };
 
-// The texts of one launch, given the name of its launching function.
+std::vector<SymbolId> counters_of(const Stmt& stmt) {
+  std::vector<SymbolId> counters;
+  visit(stmt, [&](const Stmt& inner) {
+    if (const auto* loop = inner.as<Loop>()) counters.push_back(loop->counter);
+  });
+  return counters;
+}
+
+// The text of one launch's kernel, given its name.
 class Printer {
  public:
-  Printer(const Region& region, const Stmt& launch, const Dialect& device)
+  Printer(const Region& region, const Stmt& stmt, const Dialect& device,
+          const std::set<SymbolId>& covered)
       : names_(device),
-        outline_(outline(region, launch, names_)),
-
-        print_(outline_.region, device, names_),
-        body_(KernelPrinter(outline_, device, names_).block(this->launch().body)) {
-    outline_.add_needs(this->launch().body, of_kernel_);
-    of_launcher_.parameters = of_kernel_.parameters;
-    outline_.add_needs(this->launch().after, of_launcher_);
-    for (const Expr& count : this->launch().counts) outline_.add_needs(count, of_launcher_);
-    for (const auto& [id, name] : outline_.slabs)
-      outline_.add_needs(*outline_.region[id].size, of_launcher_);
+        outline_(outline(region, stmt, names_)),
+        grid_(names_.fresh("grid")),
+        print_(outline_.region, device, names_) {
+    const std::vector<SymbolId> before = counters_of(stmt);
+    const std::vector<SymbolId> after = counters_of(outline_.region.body[0]);
+    std::set<SymbolId> own;
+    for (std::size_t n = 0; n < before.size(); ++n)
+      if (covered.contains(before[n])) own.insert(after[n]);
+    body_ = KernelPrinter(outline_, device, names_, grid_, own).block(launch().body);
+    outline_.add_needs(launch().body, needs_);
   }
 
   [[nodiscard]] std::string result() const { return outline_.result(outline_.region.body[0]); }
+  [[nodiscard]] std::vector<Parameter> parameters() const { return outline_.in_order(needs_); }
 
-  [[nodiscard]] std::string definitions(const std::string& name) const {
-    return "\n" + comment(nest_summary(outline_.region, outline_.region.body[0])) + kernel(name) +
-           "\n" + launcher(name);
-  }
-
-  [[nodiscard]] Launcher call(const std::string& name) const {
-    return {name, outline_.in_order(of_launcher_)};
+  [[nodiscard]] std::string definition(const std::string& name) const {
+    std::vector<std::string> list = {"stencilcc::grid " + grid_};
+    for (const Parameter& parameter : parameters())
+      list.push_back(fmt::format("{}{}{}{} {}",
+                                 parameter.is_memory && !parameter.is_stored ? "const " : "",
+                                 print_.type(parameter.type), parameter.is_memory ? "*" : "",
+                                 parameter.is_restrict ? " __restrict__" : "", parameter.name));
+    for (const SymbolId id : slabs_of(outline_.region, outline_.region.body[0]))
+      list.push_back(fmt::format("stencilcc::slab<{}> {}", print_.type(outline_.region[id].type),
+                                 outline_.slabs.at(id)));
+    const auto& [x, y, z] = launch().block;
+    return fmt::format("\n{}static __global__ void __launch_bounds__({}) {}({}) {{\n{}{}}}\n",
+                       comment(nest_summary(outline_.region, outline_.region.body[0])), x * y * z,
+                       name, fmt::join(list, ", "), print_constants(print_, needs_), body_);
   }
 
  private:
   [[nodiscard]] const Launch& launch() const { return *outline_.region.body[0].as<Launch>(); }
 
-  // The host's complex numbers are of another type.
-  static std::string launcher_type(const Parameter& parameter, const std::string& type) {
-    if (!parameter.is_memory) return type;
-    return (parameter.is_stored ? "" : "const ") +
-           (parameter.type.kind == Kind::Complex ? "void" : type) + "*";
-  }
-
-  [[nodiscard]] std::string kernel(const std::string& name) const {
-    std::vector<std::string> list;
-    for (const Parameter& parameter : outline_.in_order(of_kernel_))
-      list.push_back(fmt::format("{}{}{}{} {}",
-                                 parameter.is_memory && !parameter.is_stored ? "const " : "",
-                                 print_.type(parameter.type), parameter.is_memory ? "*" : "",
-                                 parameter.is_restrict ? " __restrict__" : "", parameter.name));
-    for (const auto& [id, slab] : outline_.slabs)
-      list.push_back(
-          fmt::format("stencilcc::slab<{}> {}", print_.type(outline_.region[id].type), slab));
-    const auto& [x, y, z] = launch().block;
-    return fmt::format("static __global__ void __launch_bounds__({}) {}_kernel({}) {{\n{}{}}}\n",
-                       x * y * z, name, fmt::join(list, ", "), print_constants(print_, of_kernel_),
-                       body_);
-  }
-
-  [[nodiscard]] std::string grid() const {
-    if (launch().counts.empty()) return "stencilcc::one_thread()";
-    std::string unit = "thread";
-    visit(launch().body, [&](const Stmt& stmt) {
-      const GpuMapping spread =
-          stmt.as<Loop>() ? stmt.as<Loop>()->schedule.spread : GpuMapping::None;
-      if (spread == GpuMapping::Blocks || spread == GpuMapping::Warps)
-        unit = spread == GpuMapping::Blocks ? "block" : "warp";
-    });
-    std::vector<int> block(launch().block.begin(), launch().block.end());
-    while (block.size() > 1 && block.back() == 1) block.pop_back();
-    std::vector<std::string> counts;
-    for (const Expr& count : launch().counts) counts.push_back(print_.assigned(count));
-    return fmt::format("stencilcc::{}_for_each(dim3({}), {})", unit, fmt::join(block, ", "),
-                       fmt::join(counts, ", "));
-  }
-
-  [[nodiscard]] std::string launcher(const std::string& name) const {
-    std::vector<std::string> list = {"stencil_entry* " + entry_};
-    for (const Parameter& parameter : outline_.in_order(of_launcher_))
-      list.push_back(launcher_type(parameter, print_.type(parameter.type)) + " " + parameter.name);
-    std::vector<std::string> arguments = {entry_, emitters::c_string(name + "_kernel"),
-                                          name + "_kernel", grid()};
-    for (const Parameter& parameter : outline_.in_order(of_kernel_))
-      arguments.push_back(parameter.name);
-    for (const auto& [id, slab] : outline_.slabs)
-      arguments.push_back(fmt::format("stencilcc::per_thread<{}>({})",
-                                      print_.type(outline_.region[id].type),
-                                      print_.assigned(*outline_.region[id].size)));
-    std::string body = fmt::format("stencilcc::launch({});\n", fmt::join(arguments, ", "));
-    for (const Stmt& stmt : launch().after) {
-      Node call = *stmt.as<Call>()->call;
-      call.operands.insert(call.operands.begin(), Expr({.op = Op::Constant, .text = entry_}));
-      body += print_.value(Expr(call)) + ";\n";
-    }
-    return fmt::format("static void {}({}) {{\n{}{}}}\n", name, fmt::join(list, ", "),
-                       print_constants(print_, of_launcher_), body);
-  }
-
   Names names_;
   Outline outline_;
-  std::string entry_ = "entry";
+  std::string grid_;  // The parameter's name.
   ExpressionPrinter print_;
   std::string body_;
-  Needs of_kernel_;
-  Needs of_launcher_;
+  Needs needs_;
 };
 
 }  // namespace
 
+std::vector<SymbolId> slabs_of(const Region& region, const Stmt& launch) {
+  std::vector<SymbolId> slabs;
+  visit(launch, [&](const Stmt& stmt) {
+    const auto* declare = stmt.as<Declare>();
+    if (declare && region[declare->symbol].storage == Storage::PerThread)
+      slabs.push_back(declare->symbol);
+  });
+  return slabs;
+}
+
 Kernels::Kernels(const Dialect& dialect, std::string unit)
     : dialect_(&dialect), unit_(std::move(unit)), functions_(dialect) {}
 
-Launcher Kernels::add(const Region& region, const Stmt& launch) {
-  const Printer printer(region, launch, *dialect_);
-  const std::string hint = in_ascii(region.kernel + "_" + printer.result());
-  const auto [entry, is_new] = names_.try_emplace(printer.definitions(hint));
+Launcher Kernels::add(const Region& region, const Stmt& launch, const std::set<SymbolId>& covered) {
+  const Printer printer(region, launch, *dialect_, covered);
+  const std::string hint = in_ascii(region.kernel + "_" + printer.result() + "_kernel");
+  const auto [entry, is_new] = names_.try_emplace(printer.definition(hint));
   if (is_new) {
     entry->second = functions_.fresh(hint);
-    functions_.reserve(entry->second + "_kernel");
-    definitions_ += printer.definitions(entry->second);
+    definitions_ += printer.definition(entry->second);
   }
-  return printer.call(unit_ + "::" + entry->second);
+  return {unit_ + "::" + entry->second, printer.parameters()};
 }
 
 std::string Kernels::definitions() const {

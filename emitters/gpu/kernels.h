@@ -1,13 +1,17 @@
-// Prints each launch as a kernel, and a function that launches it.
+// Prints each launch as a kernel.
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "emitters/common/device_outline.h"
 
 namespace stencilcc::emitters::gpu {
+
+// The arrays of which each of the launch's threads has its own, in the order of the kernel's slabs.
+std::vector<ir::SymbolId> slabs_of(const ir::Region& region, const ir::Stmt& launch);
 
 // All the kernels of one file.
 class Kernels {
@@ -16,8 +20,9 @@ class Kernels {
   Kernels(const ir::Dialect& dialect, std::string unit);
 
   // A kernel that is there already, as for another instantiation of a template, is used again.
-  // The first argument, the region's entry, is not listed.
-  Launcher add(const ir::Region& region, const ir::Stmt& launch);
+  // Its grid and its slabs are not among the parameters. `covered` is as coverage.h gives it.
+  Launcher add(const ir::Region& region, const ir::Stmt& launch,
+               const std::set<ir::SymbolId>& covered);
 
   [[nodiscard]] std::string definitions() const;
 

@@ -55,7 +55,7 @@ std::string print_scans(const Region& region, const Dialect& dialect, const Name
     if (region.transfers.contains(region.owner(id))) stored.insert(spans.at(region.owner(id)));
   for (const SymbolId input : all_inputs)
     if (spans.contains(input) && !stored.empty())
-      text += fmt::format("STENCIL_APART_FROM(&entry, {}, {});\n", spans.at(input),
+      text += fmt::format("stencil_apart_from(&entry, {}, {});\n", spans.at(input),
                           fmt::join(stored, ", "));
   return text;
 }

@@ -8,8 +8,8 @@
 
 namespace stencilcc::emitters::gpu {
 
-// `spans` names the variable that holds each field's span. What a scan reads is then checked not to
-// change under another name.
+// `spans` names each field's view, or the variable that holds its span. What a scan reads is then
+// checked not to change under another name.
 std::string print_scans(const ir::Region& region, const ir::Dialect& dialect, const Names& names,
                         const std::map<ir::SymbolId, std::string>& spans);
 

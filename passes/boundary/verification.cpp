@@ -6,6 +6,7 @@
 
 #include "ir/analysis/extents.h"
 #include "ir/calls.h"
+#include "ir/libm_barrier.h"
 #include "ir/polynomial.h"
 #include "ir/walk.h"
 
@@ -44,11 +45,13 @@ std::set<SymbolId> inexact_results(const Region& region, const Region& tuned) {
   for (const auto& [id, op] : region.reductions) result.insert(id);
   const auto spread = [&](SymbolId target, const Expr& value) {
     if (any(value, [&](const Expr& node) {
-          return node->op == Op::Read && result.contains(region.owner(node->symbol));
+          // A GPU has a maths library of its own.
+          return (node->op == Op::Read && result.contains(region.owner(node->symbol))) ||
+                 (tuned.on_device() && is_inexact_call(node));
         }))
       result.merge(swap_group(region, target));
   };
-  for (std::size_t known = 0; known != result.size();) {
+  for (std::size_t known = result.size() + 1; known != result.size();) {
     known = result.size();
     visit(region.body, [&](const Stmt& stmt) {
       if (const auto* assign = stmt.as<Assign>()) spread(assign->target->symbol, assign->value);

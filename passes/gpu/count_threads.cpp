@@ -1,4 +1,5 @@
 // Works out how large each launch is. Any size gives the right result, so this may be an estimate.
+// A loop whose length is proved to be within it is printed as one iteration for each thread.
 
 #include <algorithm>
 
@@ -10,6 +11,22 @@
 
 namespace stencilcc::passes {
 using namespace ir;
+
+namespace {
+
+// A red-black sweep starts at a remainder. This is the loop that starts at the least of them.
+Header from_least_remainder(Header loop) {
+  loop.first = rewrite(loop.first, [](const Expr& node) {
+    if (node->op != Op::Remainder && node->op != Op::BitAnd) return node;
+    const std::int64_t divisor = constant_value(node->operands[1]).value_or(0);
+    if (divisor <= 0 || divisor > warp_threads) return node;
+    return integer(node->op == Op::Remainder && node->type.kind == Kind::Signed ? 1 - divisor : 0,
+                   node->type);
+  });
+  return loop;
+}
+
+}  // namespace
 
 void count_threads(Region& region) {
   Model model(region);
@@ -27,7 +44,8 @@ void count_threads(Region& region) {
       if (schedule.spread == GpuMapping::Threads || schedule.spread == GpuMapping::Lanes) continue;
       // Enough to fill a GPU with the outermost loop, and a warp with another.
       const Expr guess = integer(&level == loops.data() ? 1 << 16 : warp_threads);
-      const Expr trips = trip_count(header(level.loop()));
+      Expr trips = trip_count(header(level.loop()));
+      if (any(trips, is_unknown)) trips = trip_count(from_least_remainder(header(level.loop())));
       launch.counts.resize(std::max<std::size_t>(launch.counts.size(), schedule.axis + 1));
       launch.counts[schedule.axis] =
           any(trips, is_unknown) ? upper_bound(model, level.scope, trips).value_or(guess) : trips;

@@ -109,7 +109,7 @@ class Divider {
     for (Stmt& stmt : stmts) {
       if (has_loop({&stmt, 1}))
         context_->refused(stmt.location,
-                          "warning: one GPU thread runs all of this, far more slowly than a CPU");
+                          "one GPU thread runs all of this, far more slowly than a CPU");
       if (const auto* declare = stmt.as<Declare>()) {
         const SymbolId id = declare->symbol;
         if (std::ranges::none_of(later, [&](const Stmt& other) { return touches(other, id); })) {

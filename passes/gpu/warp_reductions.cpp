@@ -8,6 +8,9 @@
 //                               } after { s = s and all of s_parts, folded in order; }
 //
 // The tiles depend on the loops' lengths alone, so every run and every GPU gives the same bits.
+//
+// A floating minimum or maximum depends on the order of its terms. So its warp goes through a tile
+// in rounds of one point for each lane, and `fold_round` keeps what matters of their order.
 
 #include "passes/gpu/warp_reductions.h"
 
@@ -98,6 +101,33 @@ Tiles number_tiles(const Region& region, Model& model, const std::vector<PlacedL
   return *all;
 }
 
+// Gives each point of the round a result of its own, and folds that into the lane's.
+PartialResult fold_by_rounds(Region& region, SymbolId scalar, const Reduction& reduction,
+                             const std::string& how, Block& round) {
+  const Location location = round.back().location;
+  const PartialResult point(region, scalar, reduction, round);
+  Block no_updates;
+  PartialResult lane(region, scalar, reduction, no_updates);
+  std::vector<Expr> values;
+  std::vector<Expr> arguments;
+  for (const Declare& variable : point.variables()) {
+    region[variable.symbol].name = region[scalar].name + (values.empty() ? "_here" : "_seen_here");
+    round.insert(round.begin(), {variable, location});
+    const Expr held = region.read(lane.variables()[values.size()].symbol);
+    values.push_back(region.read(variable.symbol));
+    arguments.insert(arguments.end(), {slice(held, 0), values.back()});
+  }
+  Block effects = {point.fold(values, location)};
+  rename(effects, {{scalar, lane.variables()[0].symbol}});
+  if (values.size() > 1) {
+    const Expr seen = region.read(lane.variables()[1].symbol);
+    effects.push_back({Assign{seen, binary(Op::BitOr, seen, values[1])}, location});
+  }
+  round.push_back(
+      {Call{call("stencilcc::fold_round<" + how + ">", int_type(), arguments), effects}, location});
+  return lane;
+}
+
 }  // namespace
 
 Block reduce_by_warps(Region& region, Model& model, Launch& launch,
@@ -107,7 +137,7 @@ Block reduce_by_warps(Region& region, Model& model, Launch& launch,
   const bool is_ordered = std::ranges::any_of(reductions, [&](const auto& entry) {
     return keeps_order(entry.second, region[entry.first].type);
   });
-  const std::int64_t width = warp_threads * (is_ordered ? 1 : points_for_each_lane);
+  const std::int64_t width = warp_threads * points_for_each_lane;
   const Expr longest = *upper_bound(model, row.scope, trip_count(header(row.loop())));
   const Location location = row.stmt->location;
   if (constant_value(row.loop().step) != 1) count_from_zero(region, row.loop(), location);
@@ -115,6 +145,13 @@ Block reduce_by_warps(Region& region, Model& model, Launch& launch,
   row.loop().promised = false;
   *row.stmt = strip_mine(region, std::move(*row.stmt), "tile", width);
   row.loop().schedule.spread = GpuMapping::Warps;
+  Block* round = nullptr;
+  if (is_ordered) {
+    Stmt& tile = row.loop().body[0];
+    tile = strip_mine(region, std::move(tile), "round", warp_threads);
+    tile.as<Loop>()->promised = false;
+    round = &tile.as<Loop>()->body;
+  }
   const Tiles tiles =
       number_tiles(region, model, loops, trip_count({{}, integer(0), longest, integer(width)}));
 
@@ -122,7 +159,10 @@ Block reduce_by_warps(Region& region, Model& model, Launch& launch,
   Block before;
   Block after;
   for (const auto& [scalar, reduction] : reductions) {
-    const PartialResult part(region, scalar, reduction, row.loop().body);
+    const std::string how = operation(reduction, region[scalar].type);
+    const PartialResult part = keeps_order(reduction, region[scalar].type)
+                                   ? fold_by_rounds(region, scalar, reduction, how, *round)
+                                   : PartialResult(region, scalar, reduction, row.loop().body);
     const SymbolId tile = region.add({.name = "tile", .type = wide_type(), .role = Role::Counter});
     std::vector<Expr> of_warp;
     std::vector<Expr> of_all = {slice(region.read(scalar), 0), tiles.count};
@@ -140,7 +180,6 @@ Block reduce_by_warps(Region& region, Model& model, Launch& launch,
       of_all.push_back(slice(region.read(parts, {integer(0)}), 0));
       kept.push_back(region.read(parts, {region.read(tile)}));
     }
-    const std::string how = operation(reduction, region[scalar].type);
     after.push_back(
         {Call{call("stencilcc::fold_warp<" + how + ">", int_type(), of_warp), stores}, location});
     const Loop in_order{tile, integer(0), tiles.count, integer(1), {part.fold(kept, location)}};

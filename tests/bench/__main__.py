@@ -32,7 +32,8 @@ def parse_arguments() -> argparse.Namespace:
         nargs="*",
         help=f"any of {', '.join(names)} (default: all). "
         f"With the word {SIZES}, each runs on grids from tiny to huge. "
-        "The word overheads alone times calls from Python, and the launcher",
+        "The word overheads alone times calls from Python, and the launcher; "
+        "the word registers counts those of the CUDA kernels",
     )
     add("--compiler", choices=COMPILERS, default="gcc")
     add(

@@ -520,7 +520,7 @@ def test_neither_of_two_files_is_written_if_one_cannot_be(tmp_path):
 @pytest.mark.parametrize(
     ("flags", "status", "cause"),
     [
-        (["--target=cuda", "--verify"], 2, "--target cuda has no --verify"),
+        (["--target=cuda", "--tune"], 2, "--target cuda has no --tune"),
         (["--target=cuda", "--pipeline=openmp"], 1, "is only for a CPU"),
         (["--pipeline=cuda"], 1, "is only for a GPU"),
     ],

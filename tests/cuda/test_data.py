@@ -110,7 +110,45 @@ def test_indices_pass_two_to_the_31(model):
 def test_a_statement_on_the_host_is_warned_of_only_for_an_array_on_the_device(model):
     assert model.check("host", "report") == ""
     for place in ("resident", "device"):
-        assert "a is on the device, but line 47" in model.start(place, "report").stderr
+        assert "a is on the device, but line 51" in model.start(place, "report").stderr
+
+
+@pytest.mark.parametrize("task", ["3", "shift"])
+def test_memory_that_cannot_be_pinned_is_copied(model, task):
+    if run(model.source, "secret", task, check=False).returncode == 77:
+        pytest.skip("this system has no memfd_secret")
+    assert model.check("secret", task) == ""
+
+
+@pytest.mark.parametrize("place", ["pinned", "half-pinned"])
+@pytest.mark.parametrize("task", ["3", "shift"])
+def test_pinned_memory_is_copied(model, place, task):
+    assert model.check(place, task) == ""
+
+
+@pytest.mark.parametrize("place", ["host", "resident"])
+def test_a_device_without_pools_runs_the_kernels(model, place):
+    assert model.check(place, "3", STAND_IN_POOLS="0") == ""
+
+
+@pytest.mark.parametrize("place", ["device", "resident"])
+@pytest.mark.parametrize("gpus", ["110", "001", "010p", "011p"])
+def test_a_call_follows_its_arrays_to_their_gpu(model, place, gpus):
+    assert model.check(place, "3", GPUS=gpus) == ""
+
+
+@pytest.mark.parametrize("gpus", ["110", "111"])
+def test_a_resident_array_comes_home_while_another_gpu_is_current(model, gpus):
+    assert model.check("resident", "switch", GPUS=gpus) == ""
+
+
+def test_arrays_on_two_gpus_without_peer_access_are_named(model):
+    cause = "next is on another GPU than now"
+    assert cause in model.check("resident", "3", GPUS="010")
+    result = model.start("device", "3", GPUS="010")
+    assert result.returncode != 0
+    assert cause in result.stderr
+    assert "Sanitizer" not in result.stderr
 
 
 def test_without_a_device_it_says_so_and_runs_the_original(model):

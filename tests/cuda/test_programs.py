@@ -1,7 +1,7 @@
 """Each program in programs/ must build with nvcc, and print the same on the stand-in for CUDA.
 
 These two take minutes, so they are for a few programs unless CUDA_TESTS=all. With that, each also
-runs without optimisation, and with a grid too small for its loops.
+runs without optimisation, and with each grid cut into small parts.
 """
 
 import os
@@ -16,6 +16,7 @@ IR_ROUND_TRIP = os.environ.get("IR_ROUND_TRIP", STENCILCC.with_name("ir_round_tr
 THOROUGH = os.environ.get("CUDA_TESTS") == "all"
 QUICK = ("device/", "thomas_", "older_c")
 CHOSEN = [each for each in FOR_CUDA if THOROUGH or any(part in each.name for part in QUICK)]
+PLANE = "for (int j = 1; j < n; ++j) for (int i = 1; i < n; ++i)"
 REFUSED = [program for program in VALID if program.cuda_refusal]
 
 
@@ -27,7 +28,7 @@ def flags_of(program):
     return [f"-I{FOLDER}", f"-I{program.path.parent}", *program.flags_for("cuda")]
 
 
-@each([program for program in CHOSEN if "// cuda: inexact" not in program.path.read_text()])
+@each(CHOSEN)
 def test_same_results_on_the_stand_in(program, tmp_path):
     expected = program.expected(GCC, tmp_path)
     ways = [((), ())]
@@ -70,6 +71,44 @@ def test_refused_with_the_cause(program, tmp_path):
     assert "cannot move to a device" in result.stderr
     assert program.cuda_refusal in result.stderr
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("body", "is_hot"),
+    [
+        ("for (int i = 1; i < n; ++i) a[i] += a[i - 1];", True),
+        (f"{PLANE} a[j * n + i] += a[j * n + i - 1] + a[(j - 1) * n + i];", True),
+        (
+            f"for (int t = 0; t < n; ++t) {{ {PLANE} a[j * n + i] *= 2; {PLANE} *b += a[i]; }}",
+            True,
+        ),
+        (f"{PLANE} a[j * n + i] *= 2; for (int i = 1; i < n; ++i) b[i] += b[i - 1];", False),
+        (
+            "for (int i = 0; i < n; ++i) a[i] *= 2; for (int i = 1; i < 4; ++i) b[i] += b[i - 1];",
+            False,
+        ),
+    ],
+)
+def test_a_hot_nest_on_one_thread_is_a_warning(body, is_hot, tmp_path):
+    source = tmp_path / "kernel.cpp"
+    source.write_text(f"#pragma stencil kernel\nvoid f(int n, double* a, double* b) {{\n{body}\n}}")
+    messages = run(STENCILCC, source, *TARGET).stderr
+    assert ("warning: this nest runs on one GPU thread" in messages) == is_hot
+
+
+@pytest.mark.parametrize(
+    ("first", "is_a_loop"),
+    [("1", False), ("1 + (j + c) % 2", False), ("j & 1", False), ("j", False), ("at[j]", True)],
+)
+def test_a_row_is_a_loop_only_if_the_host_cannot_bound_its_length(first, is_a_loop, tmp_path):
+    source = tmp_path / "kernel.c"
+    source.write_text(
+        "#pragma stencil kernel\nvoid f(int n, int c, const int* restrict at, double a[n][n]) {\n"
+        f"for (int j = 0; j < n; ++j) for (int i = {first}; i < n; i += 2) a[j][i] = 1; }}"
+    )
+    run(STENCILCC, source, *TARGET, "-o", tmp_path / "kernel.cu")
+    text = (tmp_path / "kernel.cu").read_text()
+    assert ("x().share(" in text, "x().takes(i" in text) == (is_a_loop, not is_a_loop)
 
 
 def test_two_headers_of_one_name_keep_their_own_kernels(tmp_path):

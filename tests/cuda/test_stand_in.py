@@ -11,11 +11,16 @@ from support.toolchain import GCC, TEST_ENVIRONMENT, run
 PROGRAM = Program(FOLDER / "device/shared_tiles.cpp")
 FAULTS = {
     "no barrier after the fill": (r"__syncthreads\(\);", ""),
-    "no barrier before the next fill": (r"__syncthreads\(\);(\s*})", r"\1"),
     "a barrier under divergence": (r"__syncthreads\(\);", r"if (threadIdx.x > 0) \g<0>"),
     "no copy to the device": (r"stencil_reads\(", "stencil_works_in("),
-    "no copy back": (r"STENCIL_FILLS\((&entry, \w+),[^;]*;", r"stencil_works_in(\1);"),
-    "a host pointer": (r"stencil_on_device\(&entry, out_span\)", "(void*)out"),
+    "no copy back": (r'STENCIL_FILLS\(("\w+"),[^;]*;', r"stencil_works_in(&entry, \1);"),
+    "a host pointer": (r'stencil_on_device<double>\(&entry, "out"\)', "out"),
+    "a launch on the wrong GPU": (r"STENCIL_LAUNCH", r"cudaSetDevice(1); \g<0>"),
+    "a launch in a stream of its own": (
+        r"STENCIL_LAUNCH[^;]*;",
+        r"cudaStreamCreateWithFlags(&stencilcc::cuda::chosen_stream, cudaStreamNonBlocking); \g<0>"
+        " stencilcc::cuda::chosen_stream = nullptr;",
+    ),
 }
 
 

@@ -87,3 +87,6 @@ def test_the_gpu_backend_checks_where_the_arrays_are(guards, tmp_path):
     printed, error = outcome("overlap on the device")
     assert printed == ""
     assert "add must run code on the host" in error
+    printed, error = outcome("other device")
+    assert printed == ""
+    assert "the GPU cannot reach all of" in error

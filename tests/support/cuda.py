@@ -45,7 +45,7 @@ def _stand_in_objects() -> list[Path]:
         if not objects[-1].exists():
             own = folder / f"{source.stem}.{os.urandom(8).hex()}.o"
             # Only the memory needs the sanitizer, which would slow every switch of threads.
-            checks = SANITIZE if source.stem == "runtime" else ()
+            checks = () if source.stem == "threads" else SANITIZE
             run(*GCC.command(source), "-O2", "-fPIC", *checks, "-c", source, "-o", own)
             own.replace(objects[-1])
     return objects

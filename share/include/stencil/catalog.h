@@ -15,10 +15,7 @@ static inline int stencil_is_plus_zero(double number_) {
 
 #ifdef STENCIL_CUDA_H
 // The calling thread's cudaStream_t.
-STENCIL_CUDA_CALL void* stencil_stream(void);
-#ifdef __cplusplus
-inline void* stencil_stream(void) { return stencilcc::cuda::stream; }
-#endif
+inline void* stencil_stream(void) { return stencilcc::cuda::stream(); }
 #endif
 
 #endif

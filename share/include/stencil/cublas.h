@@ -1,30 +1,11 @@
-// The kernels of catalogs/cublas.json: cuBLAS's functions under the operations' signatures. A C
-// file gets only their declarations; the .cu file beside it defines them.
+// The kernels of catalogs/cublas.json: cuBLAS's functions under the operations' signatures.
 #ifndef STENCIL_CUBLAS_H
 #define STENCIL_CUBLAS_H
 #pragma GCC system_header
 
-#include "catalog.h"
-
-#define STENCIL_GEMM_(name, real)                                                             \
-  STENCIL_CUDA_CALL void name(void* stream_, int layout_, int trans_a_, int trans_b_, int m_, \
-                              int n_, int k_, real alpha_, const real* a_, int lda_,          \
-                              const real* b_, int ldb_, real beta_, real* c_, int ldc_)
-#define STENCIL_GEMV_(name, real)                                                                  \
-  STENCIL_CUDA_CALL void name(void* stream_, int layout_, int trans_, int m_, int n_, real alpha_, \
-                              const real* a_, int lda_, const real* x_, int incx_, real beta_,     \
-                              real* y_, int incy_)
-#define STENCIL_DOT_(name, real)                                                                \
-  STENCIL_CUDA_CALL real name(void* stream_, int n_, const real* x_, int incx_, const real* y_, \
-                              int incy_)
-
-#ifndef __cplusplus
-#define STENCIL_CUBLAS_KERNELS_(real, gemm, gemv, dot) \
-  STENCIL_GEMM_(stencil_lib_##gemm, real);             \
-  STENCIL_GEMV_(stencil_lib_##gemv, real);             \
-  STENCIL_DOT_(stencil_lib_##dot, real);
-#else
 #include <cublas_v2.h>
+
+#include "catalog.h"
 
 namespace stencilcc::cublas {
 
@@ -48,26 +29,30 @@ inline cublasOperation_t transposed_if(bool is_so) { return is_so ? CUBLAS_OP_T 
 // cuBLAS stores matrices by columns, and so sees each of ours transposed. It computes the transpose
 // of a product, from those of b and a.
 #define STENCIL_CUBLAS_KERNELS_(real, gemm, gemv, dot)                                            \
-  STENCIL_GEMM_(stencil_lib_##gemm, real) {                                                       \
+  inline void stencil_lib_##gemm(void* stream_, int, int trans_a_, int trans_b_, int m_, int n_,  \
+                                 int k_, real alpha_, const real* a_, int lda_, const real* b_,   \
+                                 int ldb_, real beta_, real* c_, int ldc_) {                      \
     using namespace stencilcc::cublas;                                                            \
     check(gemm(handle_for(stream_), transposed_if(trans_b_ == stencil_trans),                     \
                transposed_if(trans_a_ == stencil_trans), n_, m_, k_, &alpha_, b_, ldb_, a_, lda_, \
                &beta_, c_, ldc_),                                                                 \
           #gemm);                                                                                 \
   }                                                                                               \
-  STENCIL_GEMV_(stencil_lib_##gemv, real) {                                                       \
+  inline void stencil_lib_##gemv(void* stream_, int, int trans_, int m_, int n_, real alpha_,     \
+                                 const real* a_, int lda_, const real* x_, int incx_, real beta_, \
+                                 real* y_, int incy_) {                                           \
     using namespace stencilcc::cublas;                                                            \
     check(gemv(handle_for(stream_), transposed_if(trans_ != stencil_trans), n_, m_, &alpha_, a_,  \
                lda_, x_, incx_, &beta_, y_, incy_),                                               \
           #gemv);                                                                                 \
   }                                                                                               \
-  STENCIL_DOT_(stencil_lib_##dot, real) {                                                         \
+  inline real stencil_lib_##dot(void* stream_, int n_, const real* x_, int incx_, const real* y_, \
+                                int incy_) {                                                      \
     using namespace stencilcc::cublas;                                                            \
     real result_ = 0;                                                                             \
     check(dot(handle_for(stream_), n_, x_, incx_, y_, incy_, &result_), #dot);                    \
     return result_;                                                                               \
   }
-#endif
 
 STENCIL_CUBLAS_KERNELS_(float, cublasSgemm, cublasSgemv, cublasSdot)
 STENCIL_CUBLAS_KERNELS_(double, cublasDgemm, cublasDgemv, cublasDdot)

@@ -4,11 +4,9 @@
 #pragma GCC system_header
 
 #include "cuda/calls.h"
-
 #include "cuda/folds.h"
+#include "cuda/grid.h"
 #include "cuda/launch.h"
 #include "cuda/numbers.h"
-#include "cuda/ranges.h"
-#include "cuda/staging.h"
 
 #endif

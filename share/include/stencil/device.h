@@ -58,7 +58,7 @@ static inline void* stencil_device_address(const void* element_) {
 }
 
 // The cudaStream_t for this thread's launches and copies from now on. At first it is the null one.
-// A change waits for the device.
+// It serves the device that it belongs to; on others they use the null one. A change waits for it.
 static inline void stencil_use_stream(void* stream_) {
   stencil_ask(STENCIL_USE_STREAM_, stream_, 0);
 }

@@ -1,6 +1,10 @@
 // Runs a small model with its arrays where the first argument says, and prints their hashes.
 #include <stencil/device.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
+#include <cstring>
 #include <string>
 #include <utility>
 #include <vector>
@@ -84,28 +88,57 @@ void run(int steps, double* a, double* b) {
   normalise(steps, n, a);
 }
 
+// Memory that a program can read but the system cannot pin, as it cannot a driver's.
+double* in_secret(const double* values) {
+  const int file = syscall(SYS_memfd_secret, 0);
+  void* block = file < 0 || ftruncate(file, bytes) != 0
+                    ? MAP_FAILED
+                    : mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+  if (block == MAP_FAILED) exit(77);
+  return static_cast<double*>(memcpy(block, values, bytes));
+}
+
+// With GPUS=ABC in the environment, a is on GPU A and b on B, and C is current during the calls.
+// A fourth letter enables peer access. The stream is that of the first GPU.
+void use_gpu([[maybe_unused]] int role) {
+#ifdef __global__
+  const char* const gpus = getenv("GPUS");
+  if (gpus) cudaSetDevice(gpus[role] - '0');
+  if (gpus && role == 2 && gpus[3]) cudaDeviceEnablePeerAccess('1' - gpus[role], 0);
+#endif
+}
+
 int main(int, char** argv) {
   const std::string place = argv[1], task = argv[2];
   double *a = field(n, 1), *b = field(n, 2);
+  if (place == "secret") a = in_secret(a), b = in_secret(b);
   double *given_a = a, *given_b = b;
 #ifdef __global__
   if (place == "device" || place == "managed") {
     for (double** given : {&given_a, &given_b}) {
       const double* values = *given;
       void* block = nullptr;
+      use_gpu(given == &given_b);
       place == "device" ? cudaMalloc(&block, bytes) : cudaMallocManaged(&block, bytes);
       cudaMemcpy(block, values, bytes, cudaMemcpyHostToDevice);
       *given = static_cast<double*>(block);
     }
     if (place == "managed") a = given_a, b = given_b;
   }
+  if (place == "pinned") cudaHostRegister(a, bytes, 0), cudaHostRegister(b, bytes, 0);
+  if (place == "half-pinned") cudaHostRegister(a, bytes / 2, 0), cudaHostRegister(b, bytes / 2, 0);
   cudaStream_t stream = nullptr;
-  if (cudaStreamCreate(&stream) == cudaSuccess) stencil_use_stream(stream);
+  cudaSetDevice(0);
+  if (cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking) == cudaSuccess)
+    stencil_use_stream(stream);
 #endif
   {
+    use_gpu(0);
     const stencil::resident kept_a(place == "end" ? a + 2 * n / 3 : a,
                                    place == "resident" ? n : place == "start" ? 2 * n / 3 : place == "end" ? n / 3 : 0);
+    use_gpu(1);
     const stencil::resident kept_b(b, place == "resident" ? n : 0);
+    use_gpu(2);
     if (task == "shift") shift(n, given_a, given_b);
     if (task == "peak") peak(n, given_a, given_b);
     if (task == "far") {
@@ -123,6 +156,16 @@ int main(int, char** argv) {
       const std::vector<double> from(3, 0.5);
       const stencil::resident kept(from);
       spread_last(n, from, a);
+    }
+    if (task == "switch") {
+      run(2, given_a, given_b);
+      use_gpu(0);
+      run(1, given_a, given_b);
+#ifdef __global__
+      cudaSetDevice(0);
+#endif
+      stencil_update_host(a + ni, ni * sizeof *a);
+      SHOW(a + ni, ni);
     }
     if (task == "report") report(n, given_a);
     if (task == "factor") {

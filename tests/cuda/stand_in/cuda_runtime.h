@@ -1,9 +1,11 @@
 // Stands in for CUDA, so that a host compiler can build and run the emitted code.
 //
-// Work is queued, and done only when the host waits for it. The device's memory is apart from the
-// host's, and AddressSanitizer reports any use of it between launches. From the environment:
+// There are two devices. Work is queued in its stream, and done only when the host waits for it, or
+// for something that CUDA orders after it. A device's memory is apart from the host's and from the
+// other's, and AddressSanitizer reports any use of it from there. From the environment:
 //   STAND_IN_ORDER=backward   runs blocks and threads last first
-//   STAND_IN_BYTES=N          limits the device's memory; with 0 there is no device
+//   STAND_IN_BYTES=N          limits the devices' memory; with 0 there is no device
+//   STAND_IN_POOLS=0          leaves the devices without memory pools
 //   STAND_IN_COUNTS=1         prints the launches, waits and copied bytes at exit
 #pragma once
 
@@ -15,6 +17,7 @@
 #include <cstring>
 #include <type_traits>
 
+#define CUDART_VERSION 13000
 #define __global__
 #define __device__
 #define __host__
@@ -34,6 +37,9 @@ enum cudaError_t {
   cudaErrorMemoryAllocation,
   cudaErrorInvalidConfiguration,
   cudaErrorNoDevice,
+  cudaErrorInvalidDevice,
+  cudaErrorInvalidResourceHandle,
+  cudaErrorNotSupported,
   cudaErrorCudartUnloading
 };
 enum cudaMemcpyKind {
@@ -49,11 +55,17 @@ enum cudaMemoryType {
   cudaMemoryTypeManaged
 };
 enum { cudaMemAllocationTypePinned, cudaMemLocationTypeDevice, cudaMemPoolAttrReleaseThreshold };
+enum { cudaDevAttrMemoryPoolsSupported };
+enum { cudaStreamDefault, cudaStreamNonBlocking };
 using cudaStream_t = struct CUstream_st*;
 using cudaMemPool_t = struct CUmemPoolHandle_st*;
 
+// Both stand for the null stream.
+inline constexpr CUstream_st *cudaStreamLegacy = nullptr, *cudaStreamPerThread = nullptr;
+
 struct cudaPointerAttributes {
   cudaMemoryType type;
+  int device;
   void* devicePointer;
 };
 struct cudaMemPoolProps {
@@ -69,52 +81,39 @@ struct cudaLaunchConfig_t {
 
 const char* cudaGetErrorString(cudaError_t status);
 cudaError_t cudaGetDeviceCount(int* count);
+cudaError_t cudaGetDevice(int* device);
+cudaError_t cudaSetDevice(int device);
+cudaError_t cudaDeviceGetAttribute(int* value, int attribute, int device);
+cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned flags);
 cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* pointer);
 cudaError_t cudaMalloc(void** block, size_t bytes);
 cudaError_t cudaMallocManaged(void** block, size_t bytes);
+
+cudaError_t cudaHostRegister(void* block, size_t bytes, unsigned flags);
+cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps* properties);
+cudaError_t cudaMallocFromPoolAsync(void** block, size_t bytes, cudaMemPool_t pool,
+                                    cudaStream_t stream);
+cudaError_t cudaFree(void* block);
 cudaError_t cudaFreeAsync(void* block, cudaStream_t stream);
 cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpyKind kind,
                             cudaStream_t stream);
 cudaError_t cudaMemcpy2DAsync(void* to, size_t to_pitch, const void* from, size_t from_pitch,
                               size_t width, size_t height, cudaMemcpyKind kind,
                               cudaStream_t stream);
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags);
+cudaError_t cudaStreamGetDevice(cudaStream_t stream, int* device);
 cudaError_t cudaStreamSynchronize(cudaStream_t stream);
+cudaError_t cudaDeviceSynchronize();
 
 inline cudaError_t cudaGetLastError() { return cudaSuccess; }
-inline cudaError_t cudaDeviceSynchronize() { return cudaStreamSynchronize(nullptr); }
-
-inline cudaError_t cudaGetDevice(int* device) {
-  *device = 0;
-  return cudaSuccess;
-}
-
-inline cudaError_t cudaStreamCreate(cudaStream_t* stream) {
-  *stream = reinterpret_cast<cudaStream_t>(stream);
-  return cudaSuccess;
-}
-
-inline cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps* /*properties*/) {
-  *pool = reinterpret_cast<cudaMemPool_t>(pool);
-  return cudaSuccess;
-}
 
 inline cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t /*pool*/, int /*which*/, void* /*value*/) {
   return cudaSuccess;
 }
 
-inline cudaError_t cudaMallocFromPoolAsync(void** block, size_t bytes, cudaMemPool_t /*pool*/,
-                                           cudaStream_t /*stream*/) {
-  return cudaMalloc(block, bytes);
-}
-
-inline cudaError_t cudaFree(void* block) {
-  const cudaError_t status = cudaFreeAsync(block, nullptr);
-  return status == cudaSuccess ? cudaDeviceSynchronize() : status;
-}
-
 inline cudaError_t cudaMemcpy(void* to, const void* from, size_t bytes, cudaMemcpyKind kind) {
   const cudaError_t status = cudaMemcpyAsync(to, from, bytes, kind, nullptr);
-  return status == cudaSuccess ? cudaDeviceSynchronize() : status;
+  return status == cudaSuccess ? cudaStreamSynchronize(nullptr) : status;
 }
 
 namespace stand_in {
@@ -130,6 +129,7 @@ cudaError_t launch(const cudaLaunchConfig_t& config, const Kernel* kernel);
 void check_argument(const void* pointer);
 void meet_block(int line);
 unsigned long shuffle_down(unsigned long bits, unsigned distance);
+bool any_in_warp(bool holds);
 
 template <class Body>
 struct KernelOf : Kernel {
@@ -148,6 +148,8 @@ T __shfl_down_sync(unsigned /*mask*/, T value, unsigned distance) {
   std::memcpy(&value, &bits, sizeof value);
   return value;
 }
+
+inline int __any_sync(unsigned /*mask*/, int holds) { return stand_in::any_in_warp(holds != 0); }
 
 template <class... Parameters>
 cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* config, void (*kernel)(Parameters...),

@@ -1,110 +1,63 @@
-// The device's memory, and its queue of work.
+// CUDA's functions.
 
 #include <sanitizer/asan_interface.h>
-#include <sys/mman.h>
 
+#include <algorithm>
 #include <cstdio>
-#include <functional>
-#include <map>
 #include <memory>
-#include <mutex>
+#include <string_view>
 #include <utility>
-#include <vector>
 
+#include "machine.h"
 #include "threads.h"
+
+struct CUmemPoolHandle_st {
+  int device;
+};
 
 namespace stand_in {
 namespace {
 
-struct Allocation {
-  size_t bytes;
-  cudaMemoryType type;
-};
+thread_local int current = 0;
 
-class Device {
- public:
-  Device()
-      : arena_(static_cast<char*>(mmap(nullptr, arena_bytes, PROT_READ | PROT_WRITE,
-                                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0))) {
-    if (arena_ == MAP_FAILED) stop("there is no room for the device's memory");
-    if (const char* limit = std::getenv("STAND_IN_BYTES")) room = std::strtoul(limit, nullptr, 10);
-  }
-
-  // A field's base may lie far outside its block.
-  [[nodiscard]] bool is_near(const void* pointer) const {
-    return pointer >= arena_ && pointer < arena_ + arena_bytes;
-  }
-
-  [[nodiscard]] cudaMemoryType type_at(const void* pointer, size_t bytes) const {
-    const auto* first = static_cast<const char*>(pointer);
-    auto found = live_.upper_bound(first);
-    if (found == live_.begin()) return cudaMemoryTypeUnregistered;
-    const auto& [start, block] = *--found;
-    return first + bytes <= start + block.bytes ? block.type : cudaMemoryTypeUnregistered;
-  }
-
-  cudaError_t allocate(void** block, size_t bytes, cudaMemoryType type) {
-    constexpr size_t gap = 4096;
-    if (bytes > room) finish();
-    if (bytes > room) return cudaErrorMemoryAllocation;
-    room -= bytes;
-    if (live_.empty()) used_ = 0;
-    char* const start = arena_ + arena_bytes / 2 + used_;
-    const size_t taken = (bytes + 2 * gap) / gap * gap;
-    used_ += taken;
-    ASAN_POISON_MEMORY_REGION(start - gap, gap + taken);
-    ASAN_UNPOISON_MEMORY_REGION(start, bytes);
-    std::memset(start, 0xfe, bytes);
-    if (type == cudaMemoryTypeDevice) ASAN_POISON_MEMORY_REGION(start, bytes);
-    live_[start] = {bytes, type};
-    *block = start;
-    return cudaSuccess;
-  }
-
-  void free(const char* block) {
-    const size_t bytes = live_.at(block).bytes;
-    ASAN_POISON_MEMORY_REGION(block, bytes);
-    room += bytes;
-    live_.erase(block);
-  }
-
-  void finish() {
-    for (const auto& [start, block] : live_) ASAN_UNPOISON_MEMORY_REGION(start, block.bytes);
-    for (const auto& work : std::exchange(queue, {})) work();
-    for (const auto& [start, block] : live_)
-      if (block.type == cudaMemoryTypeDevice) ASAN_POISON_MEMORY_REGION(start, block.bytes);
-  }
-
-  std::mutex lock;
-  std::vector<std::function<void()>> queue;
-  size_t room = arena_bytes / 4;
-  long launches = 0, waits = 0, bytes_up = 0, bytes_down = 0;
-
- private:
-  static constexpr size_t arena_bytes = size_t{1} << 38;
-
-  char* arena_;
-  size_t used_ = 0;
-  std::map<const char*, Allocation> live_;
-};
-
-Device& device() {
-  static Device* const one = [] {
+Machine& machine() {
+  static Machine* const one = [] {
     if (std::getenv("STAND_IN_COUNTS"))
       std::atexit([] {
         std::fprintf(stderr, "stand-in: %ld launches, %ld waits, %ld bytes up, %ld bytes down\n",
-                     device().launches, device().waits, device().bytes_up, device().bytes_down);
+                     machine().launches, machine().waits, machine().bytes_up, machine().bytes_down);
       });
-    return new Device;
+    return new Machine;
   }();
   return *one;
+}
+
+cudaStream_t resolved(cudaStream_t stream) {
+  static std::array<CUstream_st, devices> null_streams = {{{0, true}, {1, true}}};
+  return stream ? stream : &null_streams.at(current);
+}
+
+bool has_pools() {
+  const char* const setting = std::getenv("STAND_IN_POOLS");
+  return !setting || std::string_view(setting) != "0";
+}
+
+// The driver is not built with a sanitizer, so it may read any byte that is mapped.
+__attribute__((no_sanitize("address"))) std::vector<char> read_as_driver(const void* from,
+                                                                         size_t bytes) {
+  const auto* first = static_cast<const char*>(from);
+  if (!__asan_region_is_poisoned(const_cast<char*>(first), bytes)) return {first, first + bytes};
+  std::vector<char> copy(bytes);
+  char* const to = copy.data();
+  for (size_t n = 0; n < bytes; ++n) to[n] = static_cast<const volatile char*>(first)[n];
+  return copy;
 }
 
 }  // namespace
 
 void check_argument(const void* pointer) {
   constexpr unsigned long near_null = 1 << 16;
-  if (reinterpret_cast<unsigned long>(pointer) > near_null && !device().is_near(pointer))
+  if (reinterpret_cast<unsigned long>(pointer) > near_null && !machine().is_near(pointer))
     stop("a kernel is given the host's memory");
 }
 
@@ -114,15 +67,18 @@ cudaError_t launch(const cudaLaunchConfig_t& config, const Kernel* kernel) {
   if (std::min({grid.x, grid.y, grid.z, block.x, block.y, block.z}) == 0 || grid.x > 0x7fffffff ||
       grid.y > 65535 || grid.z > 65535 || block.z > 64 || block.x * block.y * block.z > 1024)
     return cudaErrorInvalidConfiguration;
-  const std::lock_guard held(device().lock);
-  ++device().launches;
-  device().queue.emplace_back([=] { run_grid(config, *owned); });
+  if (resolved(config.stream)->device != current) return cudaErrorInvalidResourceHandle;
+  const std::lock_guard held(machine().lock);
+  ++machine().launches;
+  machine().enqueue(resolved(config.stream), current, [=] { run_grid(config, *owned); });
   return cudaSuccess;
 }
 
 }  // namespace stand_in
 
-using stand_in::device;
+using stand_in::current;
+using stand_in::machine;
+using stand_in::resolved;
 
 const char* cudaGetErrorString(cudaError_t status) {
   static const std::map<cudaError_t, const char*> texts = {
@@ -130,65 +86,136 @@ const char* cudaGetErrorString(cudaError_t status) {
       {cudaErrorInvalidValue, "invalid argument"},
       {cudaErrorMemoryAllocation, "out of memory"},
       {cudaErrorInvalidConfiguration, "invalid configuration argument"},
-      {cudaErrorNoDevice, "no CUDA-capable device is detected"}};
+      {cudaErrorNoDevice, "no CUDA-capable device is detected"},
+      {cudaErrorInvalidDevice, "invalid device ordinal"},
+      {cudaErrorInvalidResourceHandle, "invalid resource handle"},
+      {cudaErrorNotSupported, "operation not supported"}};
   return texts.at(status);
 }
 
+// Devices
+
 cudaError_t cudaGetDeviceCount(int* count) {
-  *count = device().room > 0 ? 1 : 0;
+  *count = machine().room > 0 ? stand_in::devices : 0;
   return *count > 0 ? cudaSuccess : cudaErrorNoDevice;
 }
 
+cudaError_t cudaGetDevice(int* device) {
+  *device = current;
+  return cudaSuccess;
+}
+
+cudaError_t cudaSetDevice(int device) {
+  if (device < 0 || device >= stand_in::devices) return cudaErrorInvalidDevice;
+  current = device;
+  return cudaSuccess;
+}
+
+cudaError_t cudaDeviceGetAttribute(int* value, int /*attribute*/, int /*device*/) {
+  *value = stand_in::has_pools() ? 1 : 0;
+  return cudaSuccess;
+}
+
+cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned /*flags*/) {
+  if (peer == current) return cudaErrorInvalidDevice;
+  const std::lock_guard held(machine().lock);
+  machine().reaches_peer.at(current) = true;
+  return cudaSuccess;
+}
+
+// Memory
+
 cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* pointer) {
-  const std::lock_guard held(device().lock);
-  attributes->type = device().type_at(pointer, 1);
+  const std::lock_guard held(machine().lock);
+  const auto [bytes, type, device] = machine().block_at(pointer, 1);
+  const bool is_reached = type == cudaMemoryTypeDevice
+                              ? device == current || machine().reaches_peer.at(current)
+                              : type != cudaMemoryTypeUnregistered;
+  *attributes = {type, device, is_reached ? const_cast<void*>(pointer) : nullptr};
   return cudaSuccess;
 }
 
 cudaError_t cudaMalloc(void** block, size_t bytes) {
-  const std::lock_guard held(device().lock);
-  return device().allocate(block, bytes, cudaMemoryTypeDevice);
+  const std::lock_guard held(machine().lock);
+  return machine().allocate(block, {bytes, cudaMemoryTypeDevice, current});
 }
 
 cudaError_t cudaMallocManaged(void** block, size_t bytes) {
-  const std::lock_guard held(device().lock);
-  return device().allocate(block, bytes, cudaMemoryTypeManaged);
+  const std::lock_guard held(machine().lock);
+  return machine().allocate(block, {bytes, cudaMemoryTypeManaged, current});
 }
 
-cudaError_t cudaFreeAsync(void* block, cudaStream_t /*stream*/) {
-  const std::lock_guard held(device().lock);
-  if (device().type_at(block, 0) == cudaMemoryTypeUnregistered) return cudaErrorInvalidValue;
-  device().queue.emplace_back([=] { device().free(static_cast<char*>(block)); });
+cudaError_t cudaHostRegister(void* block, size_t bytes, unsigned /*flags*/) {
+  const std::lock_guard held(machine().lock);
+  machine().pin(block, bytes, current);
   return cudaSuccess;
 }
 
+cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps* properties) {
+  static std::array<CUmemPoolHandle_st, stand_in::devices> pools = {{{0}, {1}}};
+  if (!stand_in::has_pools()) return cudaErrorNotSupported;
+  *pool = &pools.at(properties->location.id);
+  return cudaSuccess;
+}
+
+cudaError_t cudaMallocFromPoolAsync(void** block, size_t bytes, cudaMemPool_t pool,
+                                    cudaStream_t /*stream*/) {
+  const std::lock_guard held(machine().lock);
+  return machine().allocate(block, {bytes, cudaMemoryTypeDevice, pool->device});
+}
+
+cudaError_t cudaFreeAsync(void* block, cudaStream_t stream) {
+  if (!stand_in::has_pools()) return cudaErrorNotSupported;
+  const std::lock_guard held(machine().lock);
+  const auto [bytes, type, device] = machine().block_at(block, 0);
+  if (type == cudaMemoryTypeUnregistered) return cudaErrorInvalidValue;
+  machine().enqueue(resolved(stream), device, [=] { machine().free(block); });
+  return cudaSuccess;
+}
+
+// It waits only for what a null stream is in order with.
+cudaError_t cudaFree(void* block) {
+  cudaStreamSynchronize(nullptr);
+  const std::lock_guard held(machine().lock);
+  if (machine().block_at(block, 0).type == cudaMemoryTypeUnregistered) return cudaErrorInvalidValue;
+  machine().free(block);
+  return cudaSuccess;
+}
+
+// Copies
+
 cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpyKind kind,
-                            cudaStream_t /*stream*/) {
-  const std::lock_guard held(device().lock);
+                            cudaStream_t stream) {
+  const std::lock_guard held(machine().lock);
   const bool goes_up = kind == cudaMemcpyHostToDevice;
-  if (device().type_at(goes_up ? to : from, bytes) == cudaMemoryTypeUnregistered ||
-      device().is_near(goes_up ? from : to) != (kind == cudaMemcpyDeviceToDevice))
+  const stand_in::Allocation there = machine().block_at(goes_up ? to : from, bytes);
+  const void* const here = goes_up ? from : to;
+  const bool is_pinned = machine().block_at(here, 1).type == cudaMemoryTypeHost;
+  if (there.type == cudaMemoryTypeUnregistered ||
+      machine().is_near(here) != (kind == cudaMemcpyDeviceToDevice) ||
+      (is_pinned && machine().block_at(here, bytes).type != cudaMemoryTypeHost))
     return cudaErrorInvalidValue;
   if (kind != cudaMemcpyDeviceToDevice)
-    (goes_up ? device().bytes_up : device().bytes_down) += static_cast<long>(bytes);
-  // As from pageable memory, which may be used again as soon as the call returns.
-  const auto* first = static_cast<const char*>(from);
-  std::vector<char> held_bytes(first, goes_up ? first + bytes : first);
-  device().queue.emplace_back([=, copy = std::move(held_bytes)] {
-    if (bytes > 0) std::memcpy(to, goes_up ? copy.data() : from, bytes);
-  });
+    (goes_up ? machine().bytes_up : machine().bytes_down) += static_cast<long>(bytes);
+  // Pageable memory may be used again as soon as the call returns. Pinned memory is read later.
+  const bool is_read_now = goes_up && !is_pinned;
+  machine().enqueue(resolved(stream), there.device,
+                    [=, copy = stand_in::read_as_driver(from, is_read_now ? bytes : 0)] {
+                      if (bytes > 0) std::memcpy(to, is_read_now ? copy.data() : from, bytes);
+                    });
   return cudaSuccess;
 }
 
 cudaError_t cudaMemcpy2DAsync(void* to, size_t to_pitch, const void* from, size_t from_pitch,
                               size_t width, size_t height, cudaMemcpyKind kind,
-                              cudaStream_t /*stream*/) {
-  const std::lock_guard held(device().lock);
+                              cudaStream_t stream) {
+  const std::lock_guard held(machine().lock);
+  const stand_in::Allocation there = machine().block_at(from, (height - 1) * from_pitch + width);
   if (kind != cudaMemcpyDeviceToHost || width > to_pitch || width > from_pitch ||
-      device().type_at(from, (height - 1) * from_pitch + width) == cudaMemoryTypeUnregistered)
+      there.type == cudaMemoryTypeUnregistered)
     return cudaErrorInvalidValue;
-  device().bytes_down += static_cast<long>(width * height);
-  device().queue.emplace_back([=] {
+  machine().bytes_down += static_cast<long>(width * height);
+  machine().enqueue(resolved(stream), there.device, [=] {
     for (size_t row = 0; row < height; ++row)
       std::memcpy(static_cast<char*>(to) + row * to_pitch,
                   static_cast<const char*>(from) + row * from_pitch, width);
@@ -196,9 +223,29 @@ cudaError_t cudaMemcpy2DAsync(void* to, size_t to_pitch, const void* from, size_
   return cudaSuccess;
 }
 
-cudaError_t cudaStreamSynchronize(cudaStream_t /*stream*/) {
-  const std::lock_guard held(device().lock);
-  ++device().waits;
-  device().finish();
+// Streams
+
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) {
+  *stream = new CUstream_st{current, false, flags != cudaStreamNonBlocking};
+  return cudaSuccess;
+}
+
+cudaError_t cudaStreamGetDevice(cudaStream_t stream, int* device) {
+  *device = resolved(stream)->device;
+  return cudaSuccess;
+}
+
+cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
+  const std::lock_guard held(machine().lock);
+  ++machine().waits;
+  machine().finish(
+      [&](cudaStream_t other) { return stand_in::are_in_order(other, resolved(stream)); });
+  return cudaSuccess;
+}
+
+cudaError_t cudaDeviceSynchronize() {
+  const std::lock_guard held(machine().lock);
+  ++machine().waits;
+  machine().finish([](cudaStream_t stream) { return stream->device == current; });
   return cudaSuccess;
 }

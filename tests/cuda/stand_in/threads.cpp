@@ -2,6 +2,7 @@
 
 #include "threads.h"
 
+#include <algorithm>
 #include <array>
 #include <boost/context/fiber.hpp>
 #include <boost/context/pooled_fixedsize_stack.hpp>
@@ -92,6 +93,19 @@ class Block {
 
 Block block;
 
+unsigned rank_in_block() {
+  return (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
+}
+
+// What each of the warp's lanes gives.
+const std::array<unsigned long, warp_threads>& exchange(unsigned long bits) {
+  Warp& warp = block.warps.at(rank_in_block() / warp_threads);
+  auto& values = warp.values.at(warp.meeting.held % 2);
+  values.at(rank_in_block() % warp_threads) = bits;
+  block.meet(warp.meeting, warp_threads, 0);
+  return values;
+}
+
 }  // namespace
 
 void run_grid(const cudaLaunchConfig_t& config, const Kernel& kernel) {
@@ -106,14 +120,12 @@ void run_grid(const cudaLaunchConfig_t& config, const Kernel& kernel) {
 void meet_block(int line) { block.meet(block.barrier, volume(blockDim), line); }
 
 unsigned long shuffle_down(unsigned long bits, unsigned distance) {
-  const unsigned rank = (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
-  const unsigned lane = rank % warp_threads;
-  Warp& warp = block.warps.at(rank / warp_threads);
-  auto& values = warp.values.at(warp.meeting.held % 2);
-  values.at(lane) = bits;
-  block.meet(warp.meeting, warp_threads, 0);
-  return lane + distance < warp_threads ? values.at(lane + distance) : bits;
+  const unsigned from = rank_in_block() % warp_threads + distance;
+  const auto& values = exchange(bits);
+  return from < warp_threads ? values.at(from) : bits;
 }
+
+bool any_in_warp(bool holds) { return std::ranges::count(exchange(holds ? 1 : 0), 1UL) > 0; }
 
 void stop(const char* why) {
   std::fprintf(stderr, "stand-in: %s\n", why);

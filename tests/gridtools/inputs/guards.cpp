@@ -22,6 +22,7 @@ int main(int, char** arguments) {
     cudaMallocManaged(&memory, bytes);
   double *in = static_cast<double*>(memory), value = 6;
   double* out = in + (way.starts_with("overlap") ? 1 : nj * ni);
+  if (way == "other device") cudaSetDevice(1);
   if (way == "host") *in = value;
   if (way != "host") cudaMemcpy(in, &value, sizeof value, cudaMemcpyHostToDevice);
   add(nj, ni, in, out);

@@ -8,7 +8,7 @@
 
 #pragma stencil kernel
 void extremes(int nj, int ni, const double* a, double* results) {
-  double keeps = 9, keeps_last = 9, takes = 9, takes_first = 9, greatest = -9;
+  double keeps = 9, keeps_last = 9, takes = 9, takes_first = 9, greatest = -9, ignores = NAN;
   for (int j = 0; j < nj; j++)
     for (int i = 0; i < ni; i++) {
       const double x = a[j * ni + i];
@@ -17,12 +17,14 @@ void extremes(int nj, int ni, const double* a, double* results) {
       takes = takes < x ? takes : x;
       takes_first = takes_first <= x ? takes_first : x;
       greatest = greatest > -x ? greatest : -x;
+      if (i % 3) ignores = fmin(ignores, x + 1);
     }
   results[0] = keeps;
   results[1] = keeps_last;
   results[2] = takes;
   results[3] = takes_first;
   results[4] = greatest;
+  results[5] = ignores;
 }
 
 #pragma stencil kernel
@@ -59,12 +61,12 @@ int main(void) {
   for (int s = 0; s < 5; s++) {
     const int nj = shapes[s][0], ni = shapes[s][1], n = nj * ni;
     for (int trial = 1; trial <= 6; trial++) {
-      double *a = field(n, trial), results[5];
+      double *a = field(n, trial), results[6];
       for (int mark = 1; n > 0 && mark <= 4; mark++)
         a[(long)(a[mark % n] > 0.5 ? trial * 7919 : 3) * mark * mark * mark % n] =
             mark == trial ? NAN : (mark + trial) % 2 ? 0.0 : -0.0;
       extremes(nj, ni, a, results);
-      for (int r = 0; r < 5; r++) isnan(results[r]) ? printf("nan ") : printf("%a ", results[r]);
+      for (int r = 0; r < 6; r++) isnan(results[r]) ? printf("nan ") : printf("%a ", results[r]);
       long total = -3;
       short least = 50;
       unsigned char mixed = 1;

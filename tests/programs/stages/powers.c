@@ -1,5 +1,4 @@
 // A compiler replaces pow where it knows an argument, so each version must let it know the same.
-// cuda: inexact
 // build-flags: -fno-math-errno
 #include <math.h>
 

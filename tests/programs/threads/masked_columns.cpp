@@ -4,7 +4,6 @@
 // explain: the i loop runs in the lanes of explicit vectors
 // output: stencil_exp_doubles
 // output: stencil_pow_floats
-// cuda: inexact
 #include <algorithm>
 #include <cmath>
 

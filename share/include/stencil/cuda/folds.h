@@ -38,6 +38,11 @@ struct extreme {
     if (a != a || b != b) return nan == takes_nan || (nan == ignores_nan && a != a) ? b : a;
     return (a < b) == greatest ? b : a;
   }
+
+  template <class T>
+  __device__ static T identity() {
+    return nan == ignores_nan ? T(NAN) : greatest ? T(-INFINITY) : T(INFINITY);
+  }
 };
 template <on_nan nan, on_tie tie>
 using least_number = extreme<false, nan, tie>;
@@ -73,6 +78,20 @@ __device__ part<T> joined_by_warp(part<T> own) {
   return own;
 }
 
+// Adds a round of neighbouring points, one in each lane, to what the lanes hold. Only a -0, or a
+// NaN that is taken, makes the order of an extreme's terms matter. So each lane keeps its own
+// extreme until the warp meets one of those. Then all is folded in order into the first lane, whose
+// value therefore comes before the others'.
+template <class Operation, bool varies, class T>
+__device__ part<T> joined_with_round(part<T> held, part<T> point) {
+  if (!__any_sync(~0u, point.met == met_nan || (point.value == 0 && signbit(point.value))))
+    return joined<Operation>(held, point);
+  const part<T> earlier = joined_by_warp<Operation, varies>(held);
+  const part<T> all = joined<Operation>(earlier, joined_by_warp<Operation, varies>(point));
+  if (threadIdx.x % warp_threads == 0) return all;
+  return {Operation::template identity<T>(), varies ? met_nothing : met_numbers};
+}
+
 inline constexpr int fold_threads = 256;
 inline constexpr long fold_each = 8;
 inline constexpr long fold_group = fold_threads * fold_each;
@@ -81,9 +100,9 @@ inline constexpr long fold_group = fold_threads * fold_each;
 // total.
 template <class Operation, class Total, class T>
 __global__ void __launch_bounds__(fold_threads)
-    fold_kernel(Total* total, long count, long stride, T* values, int* met) {
+    fold_kernel(grid grid, Total* total, long count, long stride, T* values, int* met) {
   __shared__ part<T> of_warps[fold_threads / warp_threads];
-  for (const long first : blocks_x(0, count, fold_group)) {
+  if (long first; grid.block_x().takes(first, 0, count, fold_group)) {
     part<T> own = {T(), met_nothing};
     const long begin = first + threadIdx.x * fold_each;
     for (long n = begin; n < begin + fold_each && n < count; ++n)
@@ -101,13 +120,27 @@ __global__ void __launch_bounds__(fold_threads)
         *total = static_cast<Total>(
             joined<Operation>(part<T>{static_cast<T>(*total), met_numbers}, own).value);
     }
-    __syncthreads();
   }
 }
 
 }  // namespace cuda
 
-// All of a warp's threads call these, each with the result of its own iterations.
+// All of a warp's threads call these, each with the result of its own point.
+template <class Operation, class T>
+__device__ void fold_round(T* held, T value) {
+  *held = cuda::joined_with_round<Operation, false, T>({*held, cuda::met_numbers},
+                                                       {value, cuda::met_numbers})
+              .value;
+}
+
+template <class Operation, class T>
+__device__ void fold_round(T* held, T value, int* held_met, int met) {
+  const auto all = cuda::joined_with_round<Operation, true, T>({*held, *held_met}, {value, met});
+  *held = all.value;
+  *held_met = all.met;
+}
+
+// And these, each with the result of its own iterations.
 template <class Operation, class T>
 __device__ void fold_warp(T* result, T value) {
   const auto all = cuda::joined_by_warp<Operation, false>(cuda::part<T>{value, cuda::met_numbers});

@@ -3,33 +3,28 @@
 #define STENCIL_CUDA_LAUNCH_H
 #pragma GCC system_header
 
-#include "memory.h"
-#include "ranges.h"
+#include <type_traits>
 
-// The most blocks along an axis. A test may lower it, to make the threads go round their loops.
+#include "grid.h"
+#include "memory.h"
+
+// The most blocks along an axis of one launch. A test may lower it, to have small grids cut too.
 #ifndef STENCIL_MAX_BLOCKS
-#define STENCIL_MAX_BLOCKS 0x7fffffff
+#define STENCIL_MAX_BLOCKS (1 << 20)
 #endif
 
 namespace stencilcc {
 
+// A grid of any size.
 struct shape {
-  dim3 blocks;
+  long blocks[3];
   dim3 threads;
-
-  long total() const {
-    return long{blocks.x} * blocks.y * blocks.z * threads.x * threads.y * threads.z;
-  }
 };
 
-inline shape one_thread() { return {dim3(1), dim3(1)}; }
+inline shape one_thread() { return {{1, 1, 1}, dim3(1)}; }
 
 inline shape block_for_each(dim3 threads, long x, long y = 1, long z = 1) {
-  if (x <= 0 || y <= 0 || z <= 0) return {dim3(0), threads};
-  const auto up_to = [](long count, long limit) {
-    return static_cast<unsigned>(stencil_min(count, stencil_min(limit, STENCIL_MAX_BLOCKS)));
-  };
-  return {dim3(up_to(x, 0x7fffffff), up_to(y, 65535), up_to(z, 65535)), threads};
+  return {{x, y, z}, threads};
 }
 
 // Along an axis that is shorter than the block, the block gives its threads to the others.
@@ -55,7 +50,6 @@ inline shape warp_for_each(dim3 wanted, long x, long y = 1, long z = 1) {
 }
 
 // As an argument of a launch, asks for a slab with that many elements for each thread.
-template <class T>
 struct per_thread {
   explicit per_thread(long elements) : elements(stencil_max(elements, 1)) {}
   long elements;
@@ -66,35 +60,40 @@ namespace cuda {
 // The slabs of one launch.
 class slabs {
  public:
-  template <class Other>
-  void count(const Other&) {}
-  template <class T>
-  void count(const per_thread<T>& wish) {
-    bytes_each_ += padded(wish);
+  template <class Parameter, class Argument>
+  void count(const Argument& argument) {
+    if constexpr (std::is_same_v<Argument, per_thread>) bytes_each_ += padded<Parameter>(argument);
   }
 
-  // More threads than the device runs at once would only take more memory.
-  void allocate(subject who, shape& size) {
+  // Makes the part smaller until its slabs fit. More threads than the device runs at once would
+  // only take more memory.
+  void allocate(subject who, shape& part) {
     if (bytes_each_ == 0) return;
     constexpr long ample_bytes = 1L << 31;
     constexpr long ample_threads = 1L << 19;
     const long most = stencil_min(ample_threads, ample_bytes / bytes_each_);
-    while (size.total() > most && halve(size)) continue;
-    while (!(block_ = borrow(who, size.total() * bytes_each_)))
-      if (!halve(size)) stop(who, "cannot allocate its threads' work space", "the GPU has no room");
-    next_ = block_;
-    threads_ = size.total();
+    for (long& blocks : part.blocks) blocks = stencil_min(blocks, ample_threads);
+    while (threads_in(part) > most && halve(part)) continue;
+    while (!(block_ = borrow(who, threads_in(part) * bytes_each_)))
+      if (!halve(part)) stop(who, "cannot allocate its threads' work space", "the GPU has no room");
+    threads_ = threads_in(part);
   }
 
-  template <class Other>
-  const Other& take(const Other& argument) {
-    return argument;
-  }
-  template <class T>
-  slab<T> take(const per_thread<T>& wish) {
-    T* const start = reinterpret_cast<T*>(next_);
-    next_ += padded(wish) * threads_;
-    return {start, threads_};
+  // Before the arguments of each part are taken.
+  void rewind() { next_ = block_; }
+
+  // The argument as the kernel's parameter. The host has complex numbers of other types.
+  template <class Parameter, class Argument>
+  Parameter take(const Argument& argument) {
+    if constexpr (std::is_same_v<Argument, per_thread>) {
+      auto* const start = reinterpret_cast<typename Parameter::element*>(next_);
+      next_ += padded<Parameter>(argument) * threads_;
+      return {start, threads_};
+    } else if constexpr (std::is_pointer_v<Parameter>) {
+      return reinterpret_cast<Parameter>(argument);
+    } else {
+      return static_cast<Parameter>(argument);
+    }
   }
 
   void release(subject who) {
@@ -102,21 +101,23 @@ class slabs {
   }
 
  private:
-  // Down to one warp.
-  static bool halve(shape& size) {
-    unsigned* const lengths[] = {&size.blocks.z,  &size.blocks.y,  &size.blocks.x,
-                                 &size.threads.z, &size.threads.y, &size.threads.x};
-    for (unsigned* length : lengths) {
-      if (*length <= (length == &size.threads.x ? warp_threads : 1)) continue;
-      *length = (*length + 1) / 2;
+  static long threads_in(const shape& part) {
+    return part.blocks[0] * part.blocks[1] * part.blocks[2] * part.threads.x * part.threads.y *
+           part.threads.z;
+  }
+
+  static bool halve(shape& part) {
+    for (int axis = 2; axis >= 0; --axis) {
+      if (part.blocks[axis] == 1) continue;
+      part.blocks[axis] = (part.blocks[axis] + 1) / 2;
       return true;
     }
     return false;
   }
 
-  template <class T>
-  static long padded(const per_thread<T>& wish) {
-    return (wish.elements * static_cast<long>(sizeof(T)) + 15) / 16 * 16;
+  template <class Slab>
+  static long padded(const per_thread& wish) {
+    return (wish.elements * static_cast<long>(sizeof(typename Slab::element)) + 15) / 16 * 16;
   }
 
   long bytes_each_ = 0;
@@ -133,23 +134,39 @@ inline bool waits_for_each_launch() {
 
 }  // namespace cuda
 
+#define STENCIL_LAUNCH(kernel, ...) stencilcc::launch(&entry, #kernel, kernel, __VA_ARGS__)
+
+// Launches the grid in parts if it is larger than CUDA allows, or than its slabs have room for.
 template <class... Parameters, class... Arguments>
-void launch(stencil_entry* entry, const char* name, void (*kernel)(Parameters...), shape size,
-            const Arguments&... arguments) {
-  if (size.blocks.x == 0) return;
+void launch(stencil_entry* entry, const char* name, void (*kernel)(grid, Parameters...),
+            const shape& whole, const Arguments&... arguments) {
+  const auto [x, y, z] = whole.blocks;
+  if (x <= 0 || y <= 0 || z <= 0) return;
+  constexpr long most_x = STENCIL_MAX_BLOCKS, most_y_z = stencil_min(most_x, 65535);
+  shape part = {{stencil_min(x, most_x), stencil_min(y, most_y_z), stencil_min(z, most_y_z)},
+                whole.threads};
   cuda::slabs slabs;
-  (slabs.count(arguments), ...);
-  slabs.allocate(entry->kernel_, size);
+  (slabs.count<Parameters>(arguments), ...);
+  slabs.allocate(entry->kernel_, part);
   cudaLaunchConfig_t config{};
-  config.gridDim = size.blocks;
-  config.blockDim = size.threads;
-  config.stream = cuda::stream;
-  cuda::check(
-      cudaLaunchKernelEx(&config, kernel, static_cast<Parameters>(slabs.take(arguments))...),
-      entry->kernel_, name);
+  config.blockDim = whole.threads;
+  config.stream = cuda::stream();
+  for (long k = 0; k < z; k += part.blocks[2])
+    for (long j = 0; j < y; j += part.blocks[1])
+      for (long i = 0; i < x; i += part.blocks[0]) {
+        config.gridDim =
+            dim3(stencil_min(part.blocks[0], x - i), stencil_min(part.blocks[1], y - j),
+                 stencil_min(part.blocks[2], z - k));
+        const dim3 each = whole.threads;
+        const grid where = {{i, j, k}, {i * each.x, j * each.y, k * each.z}, {x, y, z}};
+        slabs.rewind();
+        cuda::check(
+            cudaLaunchKernelEx(&config, kernel, where, slabs.take<Parameters>(arguments)...),
+            entry->kernel_, name);
+      }
   slabs.release(entry->kernel_);
   if (cuda::waits_for_each_launch())
-    cuda::check(cudaStreamSynchronize(cuda::stream), entry->kernel_, name);
+    cuda::check(cudaStreamSynchronize(config.stream), entry->kernel_, name);
 }
 
 }  // namespace stencilcc

@@ -9,6 +9,12 @@
 
 namespace stencilcc {
 
+// pow with a constant exponent. The host's compilers make a product or a quotient of these two.
+template <class T>
+__device__ T power(T base, T exponent) {
+  return exponent == 2 ? base * base : exponent == -1 ? 1 / base : pow(base, exponent);
+}
+
 // Laid out as std::complex and C's _Complex are.
 template <class T>
 class complex {

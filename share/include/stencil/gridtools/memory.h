@@ -37,7 +37,12 @@ inline int reach_of(const void* address) {
     cudaGetLastError();
     return stencil_for_host;
   }
-  if (attributes.type == cudaMemoryTypeDevice) return stencil_for_stages;
+  if (attributes.type == cudaMemoryTypeDevice) {
+    // Another GPU's memory has a device pointer only under peer access.
+    int current = 0;
+    GT_CUDA_CHECK(cudaGetDevice(&current));
+    return attributes.device == current || attributes.devicePointer ? stencil_for_stages : 0;
+  }
   const bool is_shared =
       attributes.type == cudaMemoryTypeManaged ||
       (attributes.type == cudaMemoryTypeHost && attributes.devicePointer == address);
