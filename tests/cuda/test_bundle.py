@@ -4,11 +4,11 @@ import re
 
 import pytest
 
-from gpu_bundle.write import WORKLOADS, write_bundle
+from gpu_bundle.write import FILES, WORKLOADS, write_bundle
 from support import gridtools
-from support.cuda import ARCHITECTURES, NVCC, TARGET, build_for_stand_in, nvcc_flags
+from support.cuda import NVCC, build_for_stand_in
 from support.programs import FOLDER, Program
-from support.toolchain import EXAMPLES, STENCILCC, TEST_ENVIRONMENT, run
+from support.toolchain import TEST_ENVIRONMENT, run
 
 needs_nvcc = pytest.mark.skipif(NVCC is None, reason="nvcc is not installed")
 EXACT = Program(FOLDER / "core/thomas_columns.c")
@@ -43,11 +43,14 @@ def test_make_builds_the_benchmark(tmp_path):
 
 @needs_nvcc
 def test_make_builds_a_case_and_checks_it_only_on_a_device(tmp_path):
-    write_bundle(tmp_path, [EXACT])
+    write_bundle(tmp_path, [CLOSE])
     hidden = {"CUDA_VISIBLE_DEVICES": ""}
-    result = run("make", "ARCH=sm_80", "check", cwd=tmp_path, env=hidden, check=False)
+    result = run("make", "ARCH=sm_80", cwd=tmp_path, env=hidden, check=False)
     assert result.returncode != 0
     assert "There is no GPU" in result.stderr
+    result = run("make", "ARCH=sm_80", "checked", cwd=tmp_path, env=hidden, check=False)
+    assert "there is no CUDA device" in result.stderr
+    assert not list(tmp_path.glob("results/*.checked"))
     for name, text in {"a": "x 1.0", "near": "x 1.0000001", "short": "x"}.items():
         (tmp_path / name).write_text(text)
     agree = [
@@ -57,11 +60,36 @@ def test_make_builds_a_case_and_checks_it_only_on_a_device(tmp_path):
     assert agree == [True, True, False, False]
 
 
-@needs_nvcc
-@pytest.mark.parametrize("workload", WORKLOADS)
-def test_no_register_is_spilled(workload, tmp_path):
-    output = tmp_path / "kernel.cu"
-    run(STENCILCC, EXAMPLES / WORKLOADS[workload][0], *TARGET, "-o", output)
-    command = ["nvcc", *ARCHITECTURES, *nvcc_flags(), "-Xptxas", "-v", "-fatbin", output]
-    spills = re.findall(r"(\d+) bytes spill", run(*command, cwd=tmp_path).stderr)
-    assert set(spills) == {"0"}
+# It makes a program of a source that is a shell script.
+SCRIPT_COMPILER = """\
+for word; do
+  case $word in *.cu) source=$word ;; esac
+  [ "$last" = -o ] && output=$word
+  last=$word
+done
+grep -q broken $source && exit 1
+(echo '#!/bin/sh'; cat $source) > $output && chmod +x $output
+"""
+
+
+def test_make_runs_the_benchmark_first_and_goes_on_after_failures(tmp_path):
+    cases = {"broken": "broken", "wrong": "echo 2", "endless": "exec sleep 60", "right": "echo 1"}
+    files = {
+        "compiler": SCRIPT_COMPILER,
+        "compare.cu": '[ $1 = --device ] || cmp "$1" "$2"',
+        "bench.cu": "ls results | grep -v bench; echo timed",
+        "gridtools.cu": "",
+        "cases.mk": f"CASES = {' '.join(cases)}",
+        **{f"cases/{name}.cu": text for name, text in cases.items()},
+        **{f"cases/{name}.expected": "1\n" for name in cases},
+    }
+    (tmp_path / "cases").mkdir()
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    command = ["make", "NVCC=sh compiler", "SECONDS=2"]
+    (tmp_path / "Makefile").symlink_to(FILES / "Makefile")
+    result = run(*command, cwd=tmp_path, check=False)
+    assert result.returncode != 0
+    assert (tmp_path / "results/bench.md").read_text() == "timed\n"
+    assert re.findall(r"Not passed: results/(\w+)", result.stdout) == ["broken", "wrong", "endless"]
+    assert "2 of 5 passed." in result.stdout

@@ -19,7 +19,7 @@ def main() -> None:
     if folder.exists() and any(folder.iterdir()) and not (folder / "cases.mk").exists():
         parser.error(f"{folder} holds other files; name a new folder")
     write_bundle(folder, FOR_CUDA)
-    print(f"Copy {folder} to a machine with a GPU, and run `make -j check sanitize && make bench`.")
+    print(f"Copy {folder} to a machine with a GPU, and run `make` there.")
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ PEER = ROOT / "tests/bench/peers/gridtools"
 # The GPU has its own versions of these, whose last bits differ from the C library's.
 INEXACT = re.compile(
     r"\b(a?(sin|cos|tan)h?|atan2|exp(2|10|m1)?|log(2|10|1p)?|pow|cbrt|hypot3?|erfc?|tgamma"
-    r"|stencilcc::(abs|arg|polar))f?\("
+    r"|stencilcc::(abs|arg|polar|power))f?\("
 )
 # For each workload: its example, and that from which one kernel for each nest is made.
 WORKLOADS = {

@@ -33,7 +33,7 @@ using Run = std::function<void()>;
 struct Workload {
   const char* name;
   int compulsory_fields;  // Each counts once if it is read, and once if it is written.
-  double target;          // Of the copy's bandwidth, or 0.
+  double target;          // Of the copy's bandwidth.
   Run tuned;
   Run naive;
 };
@@ -127,7 +127,7 @@ int main(int argc, char** argv) {
        [&] { naive_hdiff(nk, nj, ni, f[1], f[2], f[0], f[3], f[4], f[5]); }},
       {"vadv", 6, 0.65, [&] { vadv(nk, nj, ni, 3, f[1], f[2], f[3], f[4], f[0]); },
        [&] { naive_vadv(nk, nj, ni, 3, f[1], f[2], f[3], f[4], f[0]); }},
-      {"heat", 2 * steps, 0, [&] { heat(steps, nk, nj, ni, 0.1, f[0], f[1]); },
+      {"heat", 2 * steps, 0.85, [&] { heat(steps, nk, nj, ni, 0.1, f[0], f[1]); },
        [&] { naive_heat(steps, nk, nj, ni, 0.1, f[0], f[1]); }},
       {"add_square", 3, 0.85, [&] { add_square(points, f[1], f[2], f[0]); },
        [&] { naive_add_square(points, f[1], f[2], f[0]); }}};
@@ -154,8 +154,7 @@ int main(int argc, char** argv) {
     std::printf("| %s | %.3f ms | %.2fx | %.0f GB/s | %.0f%% | ", name, 1e3 * time[0],
                 time[1] / time[0], 2e-9 * f.bytes() / time[2],
                 100 * (compulsory_fields / time[0]) / (2 / time[2]));
-    if (target > 0) std::printf("%.0f%%", 100 * target);
-    std::printf(" | ");
+    std::printf("%.0f%% | ", 100 * target);
     if (!peers.empty())
       std::printf("%.2fx", *std::min_element(time.end() - peers.size(), time.end()) / time[0]);
     std::printf(" | %s |\n", agrees ? "identical" : "DIFFERENT");
