@@ -60,7 +60,7 @@ def test_oir_parses_back_and_has_threads(program):
 
 @each([program for program in FOR_CUDA if program.cuda_remarks])
 def test_remarks(program, tmp_path):
-    remarks = program.translate(*TARGET, "--explain", "-o", tmp_path / "output.cu").stderr
+    remarks = program.translate(*TARGET, "--explain=all", "-o", tmp_path / "output.cu").stderr
     assert [text for text in program.cuda_remarks if text not in remarks] == []
 
 
