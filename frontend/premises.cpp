@@ -117,6 +117,8 @@ void Premises::rely_on_macros(Extent extent, bool only_statements) {
     const StringRef before = unit_.text({at - unit_.sources.getFileOffset(location_of(at)), at});
     if (before.substr(before.rfind('\n') + 1).ltrim().starts_with("#")) continue;
     if (!seen_.insert(macro).second || !can_vary(entry->second)) continue;
+    // It only makes a string, as for `_Pragma`.
+    if (macro->getNumTokens() == 2 && macro->getReplacementToken(0).is(tok::hash)) continue;
     if (unit_.macro(name, site_) != macro) {
       const SourceLocation defined = macro->getDefinitionLoc();
       if (unit_.has_final_flags) continue;

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "frontend/builder.h"
+#include "frontend/edges.h"
 #include "frontend/host_uses.h"
 #include "frontend/lambda_loops.h"
 #include "frontend/teams.h"
@@ -173,7 +174,7 @@ bool is_choice_of_nests(const Stmt* stmt) {
 class SiteFinder {
  public:
   SiteFinder(const Unit& unit, Usage& usage, const Kernel& kernel)
-      : unit_(unit), usage_(usage), kernel_(kernel) {}
+      : unit_(unit), usage_(usage), kernel_(kernel), edges_(unit, kernel.scop) {}
 
   Findings run() {
     if (kernel_.function->isConsteval())
@@ -365,15 +366,9 @@ class SiteFinder {
            findings_.shared_loops;
   }
 
-  static const Stmt* unwrapped(const Stmt* stmt) {
-    while (isa<AttributedStmt, OMPExecutableDirective>(stmt) && !parts_of(stmt).empty())
-      stmt = parts_of(stmt).back();
-    return stmt;
-  }
-
   // Throws only if the first statement itself is at fault.
   std::size_t take(Statements statements, const Surroundings& around) {
-    const Position begin = begin_of(statements.front());
+    const Position begin = edges_.begin_of(statements.front());
     std::vector<Step> steps = probe(statements, around, begin);
     for (int failures = 0;;) {
       while (!steps.empty() && !steps.back().has_work) steps.pop_back();
@@ -383,7 +378,8 @@ class SiteFinder {
       std::size_t limit = first_used_later(run);
       if (limit == run.size()) {
         try {
-          if (build(run, around, with_whole_conditionals({begin, end_of(run.back())})))
+          if (build(run, around,
+                    edges_.with_whole_conditionals({begin, edges_.end_of(run.back())})))
             add_inner_sites(run, around);
           return run.size();
         } catch (const Refusal& refusal) {
@@ -421,7 +417,7 @@ class SiteFinder {
       const std::size_t optional = builder.optional_statements();
       try {
         step.end += builder.add(statements.drop_front(step.end));
-        check_directives({begin, unit_.extent(statements[step.end - 1]).end}, false);
+        edges_.check_directives({begin, unit_.extent(statements[step.end - 1]).end}, false);
         // Each of the functions that it calls is translated anyway.
         called_nests += outer_loops(std::span(body).subspan(step.body_end)) -
                         written_loops(statements[step.end - 1]);
@@ -490,7 +486,7 @@ class SiteFinder {
 
   // Returns whether the site has left out optional statements.
   bool build(Statements run, const Surroundings& around, Extent extent) {
-    check_directives(extent, true);
+    edges_.check_directives(extent, true);
     Builder builder(unit_, usage_, kernel_, around, extent);
     const Stmt* first = run.front();
     while (!run.empty()) run = run.drop_front(builder.add(run));
@@ -509,104 +505,10 @@ class SiteFinder {
     return builder.optional_statements() > 0;
   }
 
-  // A loop's header and its closing brace may each stand under an #if of its own.
-  [[nodiscard]] Extent with_whole_conditionals(Extent extent) const {
-    for (Extent before; before != extent;) {
-      before = extent;
-      for (const Conditional& group : unit_.directives.conditionals) {
-        const Extent own = group.extent;
-        if (!own.meets(extent) ||
-            (own.holds(extent) &&
-             llvm::none_of(group.branches, [&](Position at) { return extent.holds(at); })))
-          continue;
-        if (own.begin < extent.begin && unit_.next_code(own.begin) == unit_.next_code(extent.begin))
-          extent.begin = own.begin;
-        if (own.end > extent.end && unit_.next_code(extent.end) >= own.end) extent.end = own.end;
-      }
-    }
-    return extent;
-  }
-
-  void check_directives(Extent extent, bool whole) const {
-    const auto barrier = unit_.directives.barriers.lower_bound(extent.begin);
-    if (barrier != unit_.directives.barriers.end() && barrier->first < extent.end)
-      throw Refusal{Message::Directive, location_of(barrier->first), barrier->second};
-    for (const Conditional& group : unit_.directives.conditionals) {
-      if (!whole || !group.extent.meets(extent) || extent.holds(group.extent)) continue;
-      const auto inside = [&](Position at) { return extent.holds(at); };
-      if (!group.extent.holds(extent) || std::ranges::any_of(group.branches, inside))
-        throw Refusal{Message::Directive, location_of(std::max(group.extent.begin, extent.begin)),
-                      "one end of an #if"};
-    }
-  }
-
-  // Includes the pragmas that belong to the statement, with any #if around them.
-  [[nodiscard]] Position begin_of(const Stmt* stmt) const {
-    const SourceLocation first =
-        (isa<OMPExecutableDirective>(stmt) ? stmt : unwrapped(stmt))->getBeginLoc();
-    if (!unit_.is_in_file(first) ||
-        (first.isMacroID() && !isa<OMPExecutableDirective>(stmt) &&
-         !Lexer::isAtStartOfMacroExpansion(first, unit_.sources, unit_.context.getLangOpts())))
-      throw Refusal{Message::MacroEdge, first};
-    Position begin = unit_.position(first);
-    if (isa<AttributedStmt>(stmt) && unit_.text(unit_.extent(stmt)).starts_with("[["))
-      begin = unit_.position(stmt->getBeginLoc());
-    const auto extend = [&](Extent before, bool encloses) {
-      if (before.begin >= begin || (kernel_.scop && before.begin < kernel_.scop->begin))
-        return false;
-      if (before.end > begin ? !encloses : !is_blank({before.end, begin})) return false;
-      begin = before.begin;
-      return true;
-    };
-    for (bool moved = true; moved;) {
-      moved = false;
-      for (const Extent hint : unit_.directives.loop_hints) moved = extend(hint, false) || moved;
-      for (const Conditional& group : unit_.directives.conditionals)
-        if (group.extent.begin < begin && holds_only_hints(group, begin))
-          moved = extend(group.extent, true) || moved;
-    }
-    return begin;
-  }
-
-  [[nodiscard]] bool holds_only_hints(const Conditional& group, Position before) const {
-    const Extent part{group.extent.begin, std::min(group.extent.end, before)};
-    const auto barrier = unit_.directives.barriers.lower_bound(part.begin);
-    const auto statement = unit_.directives.openmp.lower_bound(part.begin);
-    const StringRef text = unit_.text(group.extent);
-    return group.only_directives && text.contains("pragma") && !text.contains("scop") &&
-           (barrier == unit_.directives.barriers.end() || !part.holds(barrier->first)) &&
-           (statement == unit_.directives.openmp.end() || !part.holds(*statement));
-  }
-
-  [[nodiscard]] bool is_blank(Extent extent) const {
-    if (!unit_.is_in_file(location_of(extent.begin))) return false;
-    for (Position at = extent.begin; at < extent.end; ++at) {
-      const auto comment = unit_.directives.comments.find(at);
-      if (comment != unit_.directives.comments.end()) {
-        at = comment->second - 1;
-      } else if (!unit_.text({at, at + 1}).trim().empty()) {
-        return false;
-      }
-    }
-    return true;
-  }
-
-  [[nodiscard]] Position end_of(const Stmt* stmt) const {
-    const Stmt* last = last_statement(stmt);
-    const SourceLocation token = last->getEndLoc();
-    if (token.isMacroID() &&
-        !Lexer::isAtEndOfMacroExpansion(token, unit_.sources, unit_.context.getLangOpts()))
-      throw Refusal{Message::MacroEdge, token};
-    const Position end = unit_.extent(stmt).end;
-    if (isa<CompoundStmt, NullStmt, DeclStmt>(last)) return end;
-    const Position semicolon = unit_.next_code(end);
-    if (unit_.text({semicolon, semicolon + 1}) != ";") throw Refusal{Message::MacroEdge, token};
-    return semicolon + 1;
-  }
-
   const Unit& unit_;
   Usage& usage_;
   const Kernel& kernel_;
+  Edges edges_;
   Findings findings_;
   std::set<const Stmt*> in_blocks_;  // The statements that a block holds itself.
 };

@@ -82,6 +82,19 @@ def test_commands(page, tmp_path):
         # Plug-ins are built against an installed copy.
         run("cmake", "--install", STENCILCC.parents[1], "--prefix", tmp_path / "installed")
         folders.insert(0, tmp_path / "installed/bin")
+    if page.name == "guide.md":
+        # A newcomer has the package, and no checkout.
+        run(
+            "cpack",
+            "--config",
+            STENCILCC.parents[1] / "CPackConfig.cmake",
+            "-G",
+            "DEB",
+            "-B",
+            tmp_path / "packages",
+        )
+        run("dpkg-deb", "--extract", *tmp_path.glob("packages/*.deb"), tmp_path / "root")
+        folders[0] = tmp_path / "root/usr/bin"
     env = {"PATH": os.pathsep.join(map(str, folders)), "STENCILCC_CACHE": str(tmp_path / "cache")}
     env |= mpi.SETTINGS
     for block in blocks_in(page):

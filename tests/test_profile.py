@@ -135,10 +135,14 @@ int main() {
     run(*GCC.command(c), *cflags(), *FLAGS, "-c", c, "-o", "one.o")
     program = build(translate("two.cpp", SCALE.replace("NAME", "in_cxx") + main), "one.o")
     number = r" +[\d.]+"
+    sampled = rf" +[45]\d\d{number * 2}% +- +- +its original code\n"
     assert re.fullmatch(
         r"stencilcc: profile\n +Calls +Seconds +Share +GB/s +GFLOP/s  Place\n"
-        rf" +4000{number * 2}% +in_c, one\.c:3\n +4000{number * 2}%{number * 2} +one\.c:3\n"
-        rf" +4000{number * 2}% +in_cxx, two\.cpp:3\n +4000{number * 2}%{number * 2} +two\.cpp:3\n",
+        rf" +4000{number * 2}% +in_c, one\.c:3\n{number * 3}%{number * 2} +one\.c:3\n{sampled}"
+        rf" +4000{number * 2}% +in_cxx, two\.cpp:3\n{number * 3}%{number * 2} +two\.cpp:3\n{sampled}"
+        r"\n +Speed-up +Of the run  Kernel\n"
+        rf"{number}x{number}%  in_c, one\.c\n{number}x{number}%  in_cxx, two\.cpp\n"
+        rf"{number}x +100.0%  the whole run\n",
         run(program, env=TEST_ENVIRONMENT).stderr,
     )
     rows = rows_of(program)
@@ -185,7 +189,31 @@ def test_results_are_kept(source):
     original = GCC.build_source(source, f"-I{PROGRAMS}", "-O1", into=Path("source").absolute())
     assert result.stdout == run(original).stdout
     assert result.stderr.startswith("stencilcc: profile\n")
-    assert " - " not in result.stderr
+    nests = [line for line in result.stderr.splitlines() if re.search(r":\d[-,\d]*$", line)]
+    assert nests
+    assert not [line for line in nests if " - " in line]
+
+
+def test_a_kernel_inside_a_sample_runs_its_original_code_too():
+    text = (
+        SCALE.replace("NAME", "inner")
+        + """\
+        #pragma stencil kernel
+        void outer(int n, double* a) { for (int t = 0; t < n; ++t) inner(n, a, a + n); }
+        double a[200];
+        int main(void) { outer(100, a), outer(100, a); }
+        """
+    )
+    printed = run(build(translate("nested.c", text)), env=TEST_ENVIRONMENT).stderr
+    assert re.search(r"[\d.]+x +[\d.]+%  outer", printed)
+    assert "inner" not in printed
+
+
+def test_one_call_has_no_speed_up():
+    text = (SCALE + "double a[200]; int main(void) { NAME(100, a, a + 100); }").replace("NAME", "f")
+    printed = run(build(translate("once.c", text)), env=TEST_ENVIRONMENT).stderr
+    assert "its original code" not in printed
+    assert printed.endswith("run again with STENCIL_ORIGINAL=all.\n")
 
 
 def test_nothing_without_the_flag():

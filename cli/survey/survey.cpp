@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include <cmath>
 #include "cli/compiler/command.h"
 #include "cli/input.h"
 #include "cli/output.h"
@@ -191,7 +192,7 @@ int run(const Options& options) {
     report += fmt::format(
         "\n--auto would translate {:.0f}% of the work, for about {:.1f}x on {}.\n"
         "Put 'stencilcc --auto --launch' before the compiler, and add --profile to measure it.\n",
-        100 * translated, 1 / time, counted(cores, "core"));
+        std::floor(100 * translated + 0.01), 1 / time, counted(cores, "core"));
   if (read > 0 && !options.output.empty()) write_file(options.output, list_of(entries));
   write_standard_output(report);
   return read > 0 ? 0 : 1;

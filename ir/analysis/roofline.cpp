@@ -239,13 +239,21 @@ void find_sweeps(const Block& block, const std::set<int>& time_loops,
   }
 }
 
-bool is_unstored(const Region& plain, const Region& tuned, SymbolId field) {
-  const Symbol& now = tuned[field];
-  return plain[field].is_temporary() && !swapped(plain.body).contains(field) &&
-         (std::ranges::none_of(uses(tuned.body).written,
-                               [&](SymbolId id) { return tuned.owner(id) == field; }) ||
-          (now.role == Role::Local && now.storage != Storage::Heap &&
-           now.storage != Storage::Device));
+// The work arrays that this nest of the tuned code does not store whole.
+std::set<SymbolId> unstored_in(const Stmt& nest, const Region& plain, const Region& tuned,
+                               const std::vector<Sweep*>& members) {
+  std::set<SymbolId> whole = swapped(plain.body);
+  for (const SymbolId id : uses(nest).written)
+    if (const Symbol& now = tuned[id];
+        now.role != Role::Local || now.storage == Storage::Heap || now.storage == Storage::Device)
+      whole.insert(tuned.owner(id));
+  std::set<SymbolId> fields;
+  for (const Sweep* sweep : members)
+    for (const auto& [id, traffic] : sweep->fields)
+      if (plain[id].is_temporary() && !whole.contains(id) &&
+          (traffic.is_stored || !uses(nest).contains(id)))
+        fields.insert(id);
+  return fields;
 }
 
 // Nests that run as one fetch and store each array once.
@@ -267,9 +275,8 @@ double bytes_of(const Region& plain, const std::vector<Sweep*>& together,
   return bytes;
 }
 
-// Returns the number of nests that are left.
-int count_bytes_after(const Region& plain, const Region& tuned, std::vector<Sweep>& sweeps,
-                      const std::set<SymbolId>& unstored) {
+void count_bytes_after(const Region& plain, const Region& tuned, std::vector<Sweep>& sweeps,
+                       Forecast& result) {
   std::set<int> time_loops;
   for (const Sweep& sweep : sweeps) time_loops.insert(sweep.time_loop);
   std::vector<const Stmt*> nests;
@@ -294,18 +301,20 @@ int count_bytes_after(const Region& plain, const Region& tuned, std::vector<Swee
     return std::pair(group.second.size(), is_tiled_in_time(group));
   });
   std::set<const Sweep*> counted;
-  int left = 0;
+  std::set<SymbolId> all_unstored;
   for (auto& group : groups) {
     const double steps = is_tiled_in_time(group) ? steps_of_tile : 1;
     std::vector<Sweep*>& members = group.second;
     std::erase_if(members, [&](const Sweep* sweep) { return !counted.insert(sweep).second; });
     if (members.empty()) continue;
-    ++left;
+    ++result.sweeps;
+    const std::set<SymbolId> unstored = unstored_in(*group.first, plain, tuned, members);
+    all_unstored.insert(unstored.begin(), unstored.end());
     Sweep* largest = *std::ranges::max_element(
         members, {}, [](const Sweep* sweep) { return sweep->nest.points; });
     largest->nest.after.bytes = bytes_of(plain, members, unstored) / steps;
   }
-  return left;
+  for (const SymbolId id : all_unstored) result.unstored.push_back(plain[id].name);
 }
 
 }  // namespace
@@ -350,16 +359,7 @@ Forecast forecast(const Instance& instance, const Region& plain, const Region& t
   SourceReader reader(instance, plain);
   reader.read(plain.body, nullptr, 0);
   Forecast result;
-  std::set<SymbolId> unstored;
-  for (const SymbolId id : plain.ids()) {
-    const auto is_swept = [&](const Sweep& sweep) {
-      return sweep.fields.contains(id) && sweep.fields.at(id).is_stored;
-    };
-    if (std::ranges::none_of(reader.sweeps, is_swept) || !is_unstored(plain, tuned, id)) continue;
-    unstored.insert(id);
-    result.unstored.push_back(plain[id].name);
-  }
-  result.sweeps = count_bytes_after(plain, tuned, reader.sweeps, unstored);
+  count_bytes_after(plain, tuned, reader.sweeps, result);
 
   const std::set<int> threaded = lines_under(tuned.body, is_shared_out);
   const std::set<int> in_lanes =

@@ -202,3 +202,25 @@ def test_bad_usage(arguments, status, cause):
     write("scale.c", PLAIN)
     result = run("stencilcc", *arguments, check=False)
     assert (result.returncode, cause in result.stderr) == (status, True)
+
+
+def test_a_macro_that_only_spells_a_directive_is_no_premise():
+    macros = """#ifdef _OPENMP
+        #define TEXT(x) #x
+        #define OMP(x) _Pragma(TEXT(omp x))
+        #else
+        #define OMP(x)
+        #endif
+        """
+    write("scale.c", macros + PLAIN.replace("  for", "  OMP(parallel for)\n  for"))
+    output = run("stencilcc", "scale.c", "--kernel", "scale").stdout
+    assert "scale_tuned" in output
+    assert "EXPANDS(TEXT" not in output
+
+
+def test_a_macro_that_is_undefined_again_costs_nothing_under_the_launcher():
+    declared = "#ifndef EXTERN\n#define EXTERN extern\n#endif\nEXTERN double f;\n#undef EXTERN\n"
+    write("scale.c", declared + PLAIN.replace("*= 2", "*= f"))
+    write("main.c", MAIN + "double f = 2;")
+    run("stencilcc", "--auto", "--launch", "cc", "scale.c", "main.c", "-o", "model")
+    assert tuned_output("./model") == "2\n"

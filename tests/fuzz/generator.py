@@ -324,7 +324,7 @@ class Generator:
         work = [self.symbols.temporary(self.axes) for _ in "ab"]
         nests = self._stage(work[0], [])
         if self._chance(0.4):
-            margins = work[0].margins
+            margins = work[0].margins or self._margins()
             other = self._nest(margins, lambda at: self.formulas.store(work[0], at, []), dense=True)
             nests = (Stmt("if (steps % 2 == 0)", body=nests), Stmt("if (steps % 2)", body=other))
         count = self.random.randint(2, 3)
