@@ -59,7 +59,7 @@ frontend::Options frontend_options(const Options& options, const View& view) {
       .only_regions = options.stages ? old_borders(*options.stages) : std::vector<ir::Location>(),
       .is_any_file = !options.launch.empty() || options.survey,
       .is_automatic = options.automatic,
-      .may_offload = view.offloads,
+      .is_restricted = view.is_restricted,
       .with_outline = options.survey,
       .with_interfaces = !options.bindings.empty(),
       .catalog_kernels = catalog_kernel_names()};

@@ -4,7 +4,7 @@
 
 #include <filesystem>
 
-#include "cli/advice/assessment.h"
+#include "cli/assessment.h"
 #include "cli/preamble.h"
 #include "emitters/common/unit.h"
 #include "ir/walk.h"

@@ -112,7 +112,9 @@ Translation translate(frontend::Source source, const passes::Pipeline& pipeline,
       if (!scheduled || site.is_automatic) continue;
       const Shortfalls threads = missing_threads(instance, remarks);
       warn(threads.warnings);
-      if (threads.is_better_as_written) kept.emplace(site.begin, site.is_inner);
+      if (!threads.is_better_as_written) continue;
+      kept.emplace(site.begin, site.is_inner);
+      summary.add(instance.region.location, "its own OpenMP has threads that it would lose");
     }
   }
   if (options.summarises) messages << summary.text();
@@ -135,16 +137,17 @@ Translation translate(frontend::Source source, const passes::Pipeline& pipeline,
 Translation translate_or_leave(frontend::Source source, const passes::Pipeline& pipeline,
                                const Options& options, std::ostream& messages) {
   if (!options.automatic) return translate(std::move(source), pipeline, options, messages);
+  std::string fault;
   try {
     return translate(source, pipeline, options, messages);
-  } catch (const std::logic_error& error) {
-    messages << message(
-        options.file, {}, "warning",
-        std::string("only annotated kernels are translated, after an internal error: ") +
-            error.what());
+  } catch (const std::exception& error) {
+    fault = error.what();
   }
   std::erase_if(source.sites, std::mem_fn(&ir::Site::is_automatic));
-  return translate(std::move(source), pipeline, options, messages);
+  Translation result = translate(std::move(source), pipeline, options, messages);
+  messages << message(options.file, {}, "warning",
+                      "only annotated kernels are translated, after an internal error: " + fault);
+  return result;
 }
 
 Translation translate_with_bindings(const Input& input, const Options& options,

@@ -140,6 +140,7 @@ class Builder {
   // work_arrays.cpp
   [[nodiscard]] std::vector<Link> links_to(SymbolId id) const;
   void apply_scratch(SymbolId id);
+  [[nodiscard]] bool is_confined(SymbolId id) const;
   void find_work_arrays();
 
   // catalog_clauses.cpp
@@ -378,6 +379,8 @@ class Builder {
   std::map<const clang::FunctionDecl*, std::set<ir::Op>> arithmetic_;
   std::map<std::string, SymbolId> externals_;
   std::map<SymbolId, Outside> origins_;
+  std::map<const clang::ValueDecl*, std::set<std::string>>
+      holders_;                              // The objects of which each member is used.
   std::map<SymbolId, Item> items_;           // An element of each field that has a path.
   std::map<SymbolId, SymbolId> pointees_;    // From the scalar `*p` to the field `p`.
   std::map<SymbolId, SymbolId> properties_;  // From `v.size()` or the test of `p`, to the field.

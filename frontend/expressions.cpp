@@ -169,6 +169,7 @@ Value Builder::dispatch(const clang::Expr* source) {
       (isa<InitListExpr>(source) && cast<InitListExpr>(source)->getNumInits() == 0))
     return {Number{ir::cast(ir::integer(0), type_of(source->getType()))}};
   if (isa<CXXNewExpr, CXXDeleteExpr>(source)) refuse(Message::Expression, "allocation");
+  if (isa<CXXStdInitializerListExpr>(source)) refuse(Message::Statement, "a list in braces");
   if (isa<CXXThrowExpr>(source)) refuse(Message::Jump, "throw");
   refuse(Message::Expression, "this expression");
 }

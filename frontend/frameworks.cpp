@@ -208,7 +208,7 @@ void Builder::kokkos_loop(const clang::CallExpr* source, bool reduces) {
   const std::string space = space_of(source, given[0]->getType(), given[1]->getType());
   if (!is_on_host(space)) refuse(Message::DeviceSpace, "Kokkos::" + space);
 
-  // In the serial space an atomic update is a plain one, so nothing is promised there.
+  // Only threads show that the iterations are independent.
   const bool is_threaded = space == "OpenMP";
   const ir::Directive directive =
       is_threaded && unit_.for_host ? ir::Directive::For : ir::Directive::None;
@@ -222,12 +222,16 @@ void Builder::kokkos_loop(const clang::CallExpr* source, bool reduces) {
   const auto [partial, target] = kokkos_accumulator(source, given[2], parameter);
   arguments.push_back(partial);
   body_nest(source, given[1], ranges, places, arguments, directive);
-  // Threads and tiles each give the terms an order of their own.
   const QualType reducer = given[2]->getType();
-  if ((is_threaded || ranges.size() > 1) && !is_class_named(reducer, "Kokkos", "Min") &&
-      !is_class_named(reducer, "Kokkos", "Max"))
-    permit_regrouping(parameter, is_class_named(reducer, "Kokkos", "Prod") ? '*' : '+',
-                      block_->back());
+  if (!number(partial)->type.is_integer() && !is_class_named(reducer, "Kokkos", "Min") &&
+      !is_class_named(reducer, "Kokkos", "Max")) {
+    // Threads give the terms no fixed order. The serial space does, tile by tile.
+    if (is_threaded)
+      permit_regrouping(parameter, is_class_named(reducer, "Kokkos", "Prod") ? '*' : '+',
+                        block_->back());
+    else if (ranges.size() > 1)
+      refuse(Message::TiledSum);
+  }
   assign(target, number(partial));
 }
 
@@ -268,6 +272,10 @@ void Builder::amrex_loop(const clang::CallExpr* source) {
 std::optional<Value> Builder::framework_call(const clang::CallExpr* source) {
   const LibraryLoop loop = library_loop_of(source);
   const clang::FunctionDecl* callee = source->getDirectCallee();
+  // In the serial space it is a plain update, whose bits depend on the order of the tiles.
+  if (callee->getIdentifier() && callee->getName().starts_with("atomic_") &&
+      callee->getQualifiedNameAsString().starts_with("Kokkos::"))
+    refuse(Message::Expression, "'" + callee->getQualifiedNameAsString() + "'");
   if (loop == LibraryLoop::Amrex)
     amrex_loop(source);
   else if (loop == LibraryLoop::KokkosFor || loop == LibraryLoop::KokkosReduce)

@@ -41,7 +41,8 @@ struct Options {
   // Each function is a kernel. What cannot be translated in those that are not annotated is left
   // silently, and it is no error if Clang cannot parse the file.
   bool is_automatic = false;
-  bool may_offload = false;  // Then any function may run on a device, and none is taken unasked.
+  // Functions may run on a device, or without the C library, so none is taken unasked.
+  bool is_restricted = false;
   bool with_outline = false;
   bool with_interfaces = false;
   std::vector<std::string> catalog_kernels;  // The names that `use` may give.

@@ -47,10 +47,10 @@ class Translator {
     std::vector<Kernel> kernels = find_kernels();
     for (const Kernel& kernel : kernels) check_names({kernel.function}, *kernel.pragma);
     for (const Request& request : requests_) add_request(request, kernels);
-    check_maps(kernels);
     for (const Kernel& kernel : kernels)
       if (!kernel.scop) annotated_[kernel.function] = kernel.pragma;
     add_unannotated(kernels);
+    check_maps(kernels);
     if (kernels.empty() && reported_errors_ == 0 && !options_.is_any_file && !options_.is_automatic)
       report({Message::NoKernel, location_of(start_)}, true);
     if (!kernels.empty() && readings_.size() > 1 && options_.is_any_file) {
@@ -147,7 +147,7 @@ class Translator {
           function->isUsed() || (!function->isInlined() && function->isExternallyVisible()) ||
           function->getTemplateSpecializationKind() == TSK_ExplicitInstantiationDefinition;
       const bool is_automatic =
-          options_.is_automatic && !options_.may_offload && may_run && !function->isConstexpr() &&
+          options_.is_automatic && !options_.is_restricted && may_run && !function->isConstexpr() &&
           !function->hasAttr<OMPDeclareTargetDeclAttr>() &&
           !function->hasAttr<OMPDeclareSimdDeclAttr>() && !isLambdaCallOperator(function);
       if ((!abstraction && !is_automatic) || !taken.insert(written(function)).second) continue;
@@ -178,6 +178,8 @@ class Translator {
     const Pragma* open = nullptr;
     for (const Pragma& pragma : unit_.directives.pragmas) {
       using enum Pragma::Kind;
+      // Those two may be meant for another tool.
+      if (options_.is_automatic && (pragma.kind == Scop || pragma.kind == EndScop)) continue;
       if (!unit_.is_in_file(pragma.location)) {
         if ((pragma.kind == Kernel || pragma.kind == Scop) && !options_.is_any_file &&
             !abstractions_.contains(pragma.location))

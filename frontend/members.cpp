@@ -120,6 +120,7 @@ Value Builder::member(const Value& base, const clang::FieldDecl* field) {
     return *record->members.at(field);
   if (!container_element(type_of_record(field->getParent())).isNull())
     refuse(Message::Type, field->getParent()->getNameAsString());
+  holders_[field].insert(base.as<Outside>() ? base.as<Outside>()->spelling : "");
   if (const auto* item = base.as<Item>()) return item_member(*item, field);
   const auto* whole = base.as<Outside>();
   const std::string name = field->getNameAsString();

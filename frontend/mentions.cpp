@@ -122,7 +122,10 @@ bool has_all_methods(const CXXRecordDecl* record) {
          llvm::all_of(record->getDefinition()->decls(), [](const Decl* member) {
            if (member->isImplicit()) return true;
            if (const FunctionDecl* method = member->getAsFunction())
-             return method->isDefined() || method->isPureVirtual();
+             // One that the compiler writes, such as `==`, reads all the members.
+             return (method->isDefined() || method->isPureVirtual()) &&
+                    (!method->isDefaulted() || isa<CXXConstructorDecl, CXXDestructorDecl>(method) ||
+                     method->getOverloadedOperator() == OO_Equal);
            if (const auto* inner = dyn_cast<CXXRecordDecl>(member)) return has_all_methods(inner);
            const auto* variable = dyn_cast<VarDecl>(member);
            return !isa<FriendDecl, TemplateDecl>(member) &&
@@ -166,7 +169,12 @@ class Mentions::Finder {
       if (field->getInClassInitializer())
         start(field, field->getInClassInitializer(), field->getLocation());
     } else if (const auto* function = dyn_cast<FunctionDecl>(decl)) {
-      for (const ParmVarDecl* parameter : function->parameters()) see(parameter->getLocation());
+      for (const ParmVarDecl* parameter : function->parameters()) {
+        see(parameter->getLocation());
+        if (parameter->hasDefaultArg() && !parameter->hasUninstantiatedDefaultArg() &&
+            !parameter->hasUnparsedDefaultArg())
+          Finder(*all_, nullptr).walk(parameter->getDefaultArg());
+      }
       const auto* constructor = dyn_cast<CXXConstructorDecl>(function);
       // Only the same code reads a copy that the compiler makes of a whole object.
       if (constructor && !(constructor->isCopyOrMoveConstructor() && constructor->isDefaulted()))
@@ -178,6 +186,9 @@ class Mentions::Finder {
             walk(entry->getInit());
         }
       if (as_definition(function)) walk(function->getBody());
+    } else if (const auto* record = dyn_cast<RecordDecl>(decl);
+               record && record->getParentFunctionOrMethod()) {
+      for (const Decl* member : record->decls()) Finder(*all_, nullptr).declaration(member);
     }
   }
 
@@ -220,8 +231,7 @@ class Mentions::Finder {
           for (const Stmt* item : clause->children()) see(item->getBeginLoc());
     }
     if (const auto* group = dyn_cast<DeclStmt>(stmt)) {
-      for (const Decl* decl : group->decls())
-        if (isa<VarDecl>(decl)) declaration(decl);
+      for (const Decl* decl : group->decls()) declaration(decl);
     } else {
       for (const Stmt* part : isa<LambdaExpr>(stmt)
                                   ? std::vector<const Stmt*>(stmt->child_begin(), stmt->child_end())
@@ -332,6 +342,15 @@ bool Mentions::is_private(const ValueDecl* decl) const {
     return false;
   if (const auto* owner = dyn_cast<CXXRecordDecl>(decl->getDeclContext()))
     return decl->getAccess() == AS_private && !owner->isUnion() && has_all_methods(owner);
+  // A library's template may find a function by the class of an argument.
+  if (const auto* function = dyn_cast<FunctionDecl>(decl);
+      function && unit_->cplusplus() &&
+      llvm::any_of(function->parameters(), [](const ParmVarDecl* parameter) {
+        const Type* type =
+            parameter->getType().getNonReferenceType()->getPointeeOrArrayElementType();
+        return type->getAsTagDecl() != nullptr;
+      }))
+    return false;
   return isa<VarDecl, FunctionDecl>(decl) && decl->getIdentifier() && !decl->isExternallyVisible();
 }
 
@@ -358,16 +377,15 @@ bool Mentions::is_fully_seen(const ValueDecl* decl) const {
          });
 }
 
-bool Mentions::is_used_within(const ValueDecl* decl, Extent site, llvm::ArrayRef<Extent> left_out,
-                              int depth) const {
+bool Mentions::is_used_within(const ValueDecl* decl, Extent site, int depth) const {
   constexpr int deepest_call = 8;
   if (depth > deepest_call || !is_private(decl) || !is_fully_seen(decl)) return false;
   const auto is_within = [&](const auto& entry) {
     const Use& use = entry.second;
-    if (llvm::any_of(left_out, [&](Extent extent) { return extent.holds(use.at); })) return false;
+
     return site.holds(use.at) ||
            (use.function && !unit_->extent(use.function->getSourceRange()).holds(site) &&
-            is_used_within(use.function, site, left_out, depth + 1));
+            is_used_within(use.function, site, depth + 1));
   };
   return llvm::all_of(llvm::make_range(uses_.equal_range(first_place(decl))), is_within) &&
          (decl->getParentFunctionOrMethod() ||
@@ -375,11 +393,11 @@ bool Mentions::is_used_within(const ValueDecl* decl, Extent site, llvm::ArrayRef
                        is_within));
 }
 
-bool Mentions::is_confined(llvm::ArrayRef<const ValueDecl*> path, const FunctionDecl* kernel,
-                           Extent site, llvm::ArrayRef<Extent> left_out) const {
+const ValueDecl* Mentions::confined_owner(llvm::ArrayRef<const ValueDecl*> path,
+                                          const FunctionDecl* kernel, Extent site) const {
   // From the array outwards, for as long as each object owns the one before it.
   for (const ValueDecl* decl : llvm::reverse(path)) {
-    if (!decl || decl->getType()->isReferenceType()) return false;
+    if (!decl || decl->getType()->isReferenceType()) break;
     const QualType type = decl->getType();
     const bool is_pointer = type->isPointerType();
     const bool owns = decl == path.back()
@@ -387,16 +405,16 @@ bool Mentions::is_confined(llvm::ArrayRef<const ValueDecl*> path, const Function
                                 (isa<VarDecl>(decl) &&
                                  (type->isArrayType() || !std_argument(type, "array").isNull()))
                           : type->isRecordType() && !type->getAsRecordDecl()->isInStdNamespace();
-    if (!owns && !(is_pointer && decl == path.back())) return false;
+    if (!owns && !(is_pointer && decl == path.back())) break;
     // Another instantiation has the same text, and may read what this one leaves.
     const auto* field = dyn_cast<FieldDecl>(decl);
     const bool is_own =
         field ? !kernel->getPrimaryTemplate() && has_visible_start(field)
               : decl->getParentFunctionOrMethod() || !kernel->isTemplateInstantiation();
-    if (is_own && is_used_within(decl, site, left_out)) return true;
-    if (is_pointer) return false;
+    if (is_own && is_used_within(decl, site)) return decl;
+    if (is_pointer) break;
   }
-  return false;
+  return nullptr;
 }
 
 }  // namespace stencilcc::frontend

@@ -14,11 +14,11 @@ class Mentions {
  public:
   Mentions(const Unit& unit, llvm::ArrayRef<const clang::Decl*> declarations);
 
-  // Whether only the text of `site` in `kernel`, less its parts that are `left_out`, can read the
-  // array that is reached through these variables and members.
-  [[nodiscard]] bool is_confined(llvm::ArrayRef<const clang::ValueDecl*> path,
-                                 const clang::FunctionDecl* kernel, Extent site,
-                                 llvm::ArrayRef<Extent> left_out) const;
+  // Of the variables and members through which an array is reached, one that owns it and that only
+  // the text of `site` in `kernel` can read. Null if there is none.
+  [[nodiscard]] const clang::ValueDecl* confined_owner(llvm::ArrayRef<const clang::ValueDecl*> path,
+                                                       const clang::FunctionDecl* kernel,
+                                                       Extent site) const;
   [[nodiscard]] const std::set<Flow>& flows() const { return flows_; }
 
  private:
@@ -30,8 +30,7 @@ class Mentions {
   };
 
   [[nodiscard]] bool is_private(const clang::ValueDecl* decl) const;
-  [[nodiscard]] bool is_used_within(const clang::ValueDecl* decl, Extent site,
-                                    llvm::ArrayRef<Extent> left_out, int depth = 0) const;
+  [[nodiscard]] bool is_used_within(const clang::ValueDecl* decl, Extent site, int depth = 0) const;
   [[nodiscard]] bool is_fully_seen(const clang::ValueDecl* decl) const;
 
   const Unit* unit_;

@@ -94,6 +94,9 @@ std::string text_of(Message message, const std::string& argument) {
        "compilers round the arithmetic of '_Float16' differently; convert to 'float' first"},
       {DeviceSpace,
        "this loop runs in '{}', which schedules it itself; use a serial or an OpenMP space"},
+      {TiledSum,
+       "this sum has the order of Kokkos' tiles, which a nest would not keep; use a 'RangePolicy' "
+       "with a loop inside"},
       {ManyCallees,
        "it calls many functions with nests of their own; annotate this one to translate them as "
        "one"},

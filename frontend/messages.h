@@ -56,6 +56,7 @@ enum class Message : std::uint8_t {
   UncountedMap,
   HalfArithmetic,
   DeviceSpace,
+  TiledSum,
   ManyCallees,
 };
 

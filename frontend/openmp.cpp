@@ -118,14 +118,17 @@ void Builder::directive(const clang::OMPExecutableDirective* source) {
     refuse(Message::OpenMp, llvm::omp::getOpenMPDirectiveName(source->getDirectiveKind()).str());
   // OpenMP would keep the old value of a private variable, and a sequential run would not.
   const Extent extent = unit_.extent(source);
-  const auto read_later = [&](const VarDecl* decl) {
+  const auto read_later = [&](const VarDecl* decl, bool is_strict) {
     const auto has_own_copy_after = [&](Position at) {
       return has_own_copy(unit_, frames_.back().function->getBody(), decl, at);
     };
     return usage_.live_after(decl, extent) &&
            std::ranges::any_of(usage_.uses(decl), [&](const Use& use) {
-             return use.kind == Use::Kind::Read && use.at >= extent.end && !use.assigned &&
-                    !use.element && !has_own_copy_after(use.at);
+             // A work array is usually filled again before it is read.
+             const bool reads = is_strict
+                                    ? use.kind != Use::Kind::Mention && use.kind != Use::Kind::Write
+                                    : use.kind == Use::Kind::Read && !use.element;
+             return reads && use.at >= extent.end && !use.assigned && !has_own_copy_after(use.at);
            });
   };
   const auto is_lastprivate = [&](const VarDecl* decl) {
@@ -141,8 +144,11 @@ void Builder::directive(const clang::OMPExecutableDirective* source) {
     for (const clang::Stmt* part : clause->children()) {
       const auto* expr = llvm::dyn_cast_or_null<clang::Expr>(part);
       const VarDecl* decl = variable_of(expr);
+      const bool is_strict = decl && decl->getType()->isArrayType() && !is_lastprivate(decl) &&
+                             (kernel_.is_automatic || isa<OMPFirstprivateClause>(clause));
       if (decl && isa<OMPPrivateClause, OMPFirstprivateClause>(clause) && decl->hasLocalStorage() &&
-          !usage_.escapes(decl, site_) && usage_.changes_in(decl, extent) && read_later(decl))
+          (is_strict || !usage_.escapes(decl, site_)) && usage_.changes_in(decl, extent) &&
+          read_later(decl, is_strict))
         refuse(Message::PrivateReadLater, decl->getNameAsString());
       if (decl && isa<OMPPrivateClause, OMPFirstprivateClause>(clause) &&
           !decl->hasLocalStorage() && !bindings_.contains(decl) && !is_lastprivate(decl))

@@ -31,6 +31,22 @@ void Builder::apply_scratch(SymbolId id) {
   }
 }
 
+// Whether nothing but this symbol, in this region, can read the array. If lowering then finds that
+// each read has a store before it, no run of the site reads what an earlier one left.
+bool Builder::is_confined(SymbolId id) const {
+  // A branch that is left out could skip those stores.
+  if (!unit_.mentions || !optional_.empty() || !region_[id].path.empty()) return false;
+  const auto path = llvm::to_vector(llvm::make_first_range(links_to(id)));
+  const clang::ValueDecl* owner = unit_.mentions->confined_owner(path, kernel_.function, site_);
+  // The same member of a neighbour may be this one in the next call.
+  if (!owner || (holders_.contains(owner) && holders_.at(owner).size() > 1)) return false;
+  return llvm::none_of(origins_, [&](const auto& other) {
+    return other.first != id && region_[other.first].is_field() &&
+           other.second.decl == path.back() &&
+           llvm::is_contained(llvm::make_first_range(links_to(other.first)), owner);
+  });
+}
+
 // Notes the arrays that `scratch` could name, and does without the clause where that is safe.
 void Builder::find_work_arrays() {
   const ir::Uses used = ir::uses(region_.body);
@@ -42,8 +58,6 @@ void Builder::find_work_arrays() {
     for (const auto& [decl, spelling] : links_to(id))
       if (decl) ++meanings[decl->getNameAsString()];
   }
-  std::vector<Extent> left_out;
-  for (const Optional& branch : optional_) left_out.push_back(branch.extent);
 
   for (const SymbolId id : stored) {
     ir::Symbol& symbol = region_[id];
@@ -56,9 +70,7 @@ void Builder::find_work_arrays() {
     });
     if (named == links.rend()) continue;
     const std::string name = named->first->getNameAsString();
-    const auto path = llvm::to_vector(llvm::make_first_range(links));
-    const bool is_proved = unit_.mentions && symbol.path.empty() &&
-                           unit_.mentions->is_confined(path, kernel_.function, site_, left_out);
+    const bool is_proved = is_confined(id);
     if (is_proved) {
       symbol.live_out = false;
       symbol.is_reentered = true;

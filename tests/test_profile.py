@@ -139,7 +139,8 @@ int main() {
     assert re.fullmatch(
         r"stencilcc: profile\n +Calls +Seconds +Share +GB/s +GFLOP/s  Place\n"
         rf" +4000{number * 2}% +in_c, one\.c:3\n{number * 3}%{number * 2} +one\.c:3\n{sampled}"
-        rf" +4000{number * 2}% +in_cxx, two\.cpp:3\n{number * 3}%{number * 2} +two\.cpp:3\n{sampled}"
+        rf" +4000{number * 2}% +in_cxx, two\.cpp:3\n"
+        rf"{number * 3}%{number * 2} +two\.cpp:3\n{sampled}"
         r"\n +Speed-up +Of the run  Kernel\n"
         rf"{number}x{number}%  in_c, one\.c\n{number}x{number}%  in_cxx, two\.cpp\n"
         rf"{number}x +100.0%  the whole run\n",

@@ -186,7 +186,7 @@ Advice advice_on(const ir::Instance& instance, const passes::Unit& tuned,
                           [&](ir::SymbolId id) { return instance.region[id].is_field(); });
   return {
       "the speed of memory",
-      forecast.has_time_loop || tuned.region.in_team || !stores_field
+      forecast.has_time_loop || tuned.region.in_team || !stores_field || forecast.sweeps > 1
           ? ""
           : "If a caller only repeats this, annotate the caller, so that steps can share a tile."};
 }

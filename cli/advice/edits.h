@@ -1,7 +1,7 @@
 // Finds the edit that would help a region most, by translating it with each one made.
 #pragma once
 
-#include "cli/advice/assessment.h"
+#include "cli/assessment.h"
 
 namespace stencilcc::cli {
 

@@ -32,6 +32,16 @@ std::string where_in(const ir::Forecast& forecast, bool ir::Run::* has, const ch
              : fmt::format("{}, in {} of {} nests", axes, count, forecast.nests.size());
 }
 
+// The source's name for a loop that the passes may have cut into strips, as in `j_strip`.
+std::string axis_of(const ir::Region& source, const std::string& counter) {
+  std::string axis;
+  for (const ir::Symbol& symbol : source.symbols)
+    if (symbol.type.is_integer() && symbol.name.size() > axis.size() &&
+        (counter + "_").starts_with(symbol.name + "_"))
+      axis = symbol.name;
+  return axis.empty() ? "tiles" : axis;
+}
+
 std::string left_as_written(const std::string& file, const ir::Location& lines,
                             const std::string& cause) {
   return message(file, lines, "remark", fmt::format("left as written: {}", cause));
@@ -60,10 +70,11 @@ void Summary::add(const ir::Instance& instance, const passes::Unit& tuned) {
     const ir::Loop* shared =
         schedule.threads || schedule.spread != ir::GpuMapping::None ? loop : nullptr;
     for (int n = 0; shared && n < schedule.collapse; ++n) {
-      add_once(threads, region[shared->counter].name);
+      add_once(threads, axis_of(instance.region, region[shared->counter].name));
       shared = shared->body.empty() ? nullptr : shared->body[0].as<ir::Loop>();
     }
-    if (schedule.simd || schedule.in_lanes) add_once(vectors, region[loop->counter].name);
+    if (schedule.simd || schedule.in_lanes)
+      add_once(vectors, axis_of(instance.region, region[loop->counter].name));
     for (const std::string& note : loop->notes)
       if (note != "fused" || !is_fused) add_once(changes, note);
   });
@@ -95,7 +106,7 @@ void Summary::add(const ir::Instance& instance, const passes::Unit& tuned) {
 }
 
 void Summary::add(const ir::Location& lines, const std::string& cause) {
-  entries_.emplace(lines, left_as_written(source_->file, lines, cause));
+  entries_[lines] = left_as_written(source_->file, lines, cause);
 }
 
 std::string Summary::text() const {

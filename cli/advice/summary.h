@@ -1,7 +1,7 @@
 // What `--explain` prints: a few lines for each region, and one for each nest that is in none.
 #pragma once
 
-#include "cli/advice/assessment.h"
+#include "cli/assessment.h"
 
 namespace stencilcc::cli {
 

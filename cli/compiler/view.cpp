@@ -107,12 +107,14 @@ View view_of(const Command& command, const std::string& language) {
   add_hidden_flags(command, is_c, view);
   view.has_openmp = view.macros.contains("_OPENMP");
   view.liberty = liberty_of(command, view);
-  view.offloads = view.macros.contains("_OPENACC") ||
-                  std::ranges::any_of(command.words(), [](llvm::StringRef word) {
-                    return (word.starts_with("-foffload=") && word != "-foffload=disable") ||
-                           word.starts_with("-fopenmp-targets") ||
-                           word.starts_with("--offload-arch") || word.starts_with("-mp=gpu");
-                  });
+  view.is_restricted = view.macros.contains("_OPENACC") ||
+                       std::ranges::any_of(command.words(), [](llvm::StringRef word) {
+                         return (word.starts_with("-foffload=") && word != "-foffload=disable") ||
+                                word.starts_with("-fopenmp-targets") ||
+                                word.starts_with("--offload-arch") || word.starts_with("-mp=gpu") ||
+                                word == "-ffreestanding" || word == "-nostdlib" ||
+                                word == "-nodefaultlibs";
+                       });
   if (number(view, "__SIZEOF_LONG__") != 8) view.obstacle = "the output needs a 64-bit long";
   if (is_c ? number(view, "__STDC_VERSION__") < 199901 : number(view, "__cplusplus") < 201103)
     view.obstacle = "the output needs C99 or C++11";

@@ -15,8 +15,8 @@ struct View {
   std::map<std::string, std::string> macros;  // Those that it predefines.
   Words folders;                              // Where it looks for headers.
 
-  bool has_openmp = true;  // False if its directives are known to be dormant.
-  bool offloads = false;   // By OpenMP or OpenACC.
+  bool has_openmp = true;      // False if its directives are known to be dormant.
+  bool is_restricted = false;  // It offloads to a device, or does without the C library.
   ir::Liberty liberty = ir::Liberty::Fuses;
   // Why it cannot compile the output as the source's equal, if so.
   std::string obstacle;

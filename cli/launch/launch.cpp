@@ -110,6 +110,14 @@ class Launcher {
     std::cerr << message(source.value, {}, "warning", "this file is not translated, as " + cause);
   }
 
+  [[nodiscard]] bool links_openmp() const {
+    const fs::path probe = folder_ / "probe.c";
+    write_file(probe, "int main(void) { return 0; }\n");
+    Words words = command_.compiler;
+    llvm::append_range(words, Words{"-fopenmp", probe, "-o", folder_ / "probe"});
+    return capture(words).status == 0;
+  }
+
   // Coverage data and split debug information stay where the object was, under its name.
   [[nodiscard]] std::string object_for(std::size_t n) const {
     const std::string stem = fs::path(command_.arguments[n].value).stem();
@@ -175,6 +183,8 @@ class Launcher {
     }
 
     if (is_untouched) return;
+    if (own.automatic && !view.has_openmp && !links_openmp())
+      return warn_untranslated(source, "this compiler cannot link with -fopenmp");
     // The compiler may take a branch that Clang did not.
     llvm::append_range(input->reading.inclusions, scanned);
     translated_.emplace(

@@ -150,7 +150,9 @@ class Project {
     for (const auto& [passage, cost] : lost)
       losses.try_emplace({passage->line, passage->text}, Loss{*passage}).first->second.share +=
           cost * node.calls;
-    llvm::append_range(entry.losses, llvm::make_second_range(losses));
+    // Such as the header of a loop whose body is translated.
+    const auto matters = [&](const Loss& loss) { return 100 * loss.share >= entry.share; };
+    llvm::copy_if(llvm::make_second_range(losses), std::back_inserter(entry.losses), matters);
     std::ranges::stable_sort(entry.losses, std::greater(), &Loss::share);
 
     for (const ir::WorkArray& array :

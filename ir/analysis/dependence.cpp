@@ -476,9 +476,13 @@ Set Dependences::uncovered(const std::vector<Access>& writes, const Access& read
     const Set stored = touched(model_, write);
     for (const auto& orders : ways_to_precede(write, read, shared, true)) {
       // An earlier iteration is only known to have stored if it is known to have run.
-      if (!orders.empty() && orders.back().is == Order::Is::Later &&
-          !model_.is_exact(write.scope, shared))
-        continue;
+      // What is around its loop held for it, as it holds for the read.
+      if (!orders.empty() && orders.back().is == Order::Is::Later) {
+        Scope loop = write.scope;
+        while (!loop->loop || loop->loop->counter != orders.back().first.counter)
+          loop = loop->outer;
+        if (!model_.is_exact(write.scope, loop->outer)) continue;
+      }
       missing = missing - (stored & ordered(orders)).exists([&](const Variable& variable) {
         return own.contains(variable);
       });

@@ -68,6 +68,26 @@ SEEN = {
     "read by the next call": with_global("static double work[100000];").replace(
         "i = 0; i < n - 1", "i = 1; i < n - 1"
     ),
+    "stores that a branch can skip": with_global(
+        "static double work[100000]; int fresh; void note();"
+    ).replace("  for (int i = 1", "  if (fresh) note();\n  for (int i = 1"),
+    "a neighbour's": model("const Model* left;").replace(
+        "= work_[i] -", "= left->work_.data[0] + work_[i] -"
+    ),
+    "compared": model("bool operator==(const Model&) const = default;").replace(
+        "  std::vector<double> data;",
+        "  std::vector<double> data;\n  bool operator==(const Field&) const = default;",
+    ),
+    "a local class, through a macro": with_global(
+        "static double work[100000];\n#define W(i) work[i]",
+        "void set() { W(0) = 1; }\n"
+        "double f() { struct L { double g() { return W(3); } }; return L().g(); }",
+    ),
+    "found by a library": with_global(
+        "#include <algorithm>\nstatic double work[100000];",
+        "namespace { struct P { double x; }; void swap(P& a, P&) { a.x = work[3]; } }\n"
+        "double f() { P p[2] = {}; std::reverse(p, p + 2); return p[0].x; }",
+    ),
     "public member": model(access="public"),
     "getter": model("const Field& work() const { return work_; }"),
     "method in another file": model("void dump();"),
@@ -224,3 +244,31 @@ def test_a_macro_that_is_undefined_again_costs_nothing_under_the_launcher():
     write("main.c", MAIN + "double f = 2;")
     run("stencilcc", "--auto", "--launch", "cc", "scale.c", "main.c", "-o", "model")
     assert tuned_output("./model") == "2\n"
+
+
+def test_a_compiler_without_openmps_library_builds_the_source():
+    write("scale.c", PLAIN)
+    write("main.c", MAIN)
+    script = '#!/bin/sh\ncase "$*" in *-c*|*-E*) ;; *-fopenmp*) exit 1 ;; esac\nexec gcc "$@"\n'
+    write("lean", script).chmod(0o755)
+    result = run("stencilcc", "--auto", "--launch", "./lean", "scale.c", "main.c", "-o", "model")
+    assert "cannot link with -fopenmp" in result.stderr
+    assert run("./model").stdout == "2\n"
+
+
+def test_another_tools_scop_is_no_annotation():
+    text = "void g(int);\nvoid f(int n) {\n#pragma scop\nwhile (n--) g(n);\n#pragma endscop\n}\n"
+    write("scop.c", text)
+    assert run("stencilcc", "--auto", "--launch", "cc", "-c", "scop.c").stderr == ""
+
+
+def test_a_private_array_that_is_read_later_is_left():
+    text = """\
+        double f(int n, double* a) {
+          double w[4] = {2};
+        #pragma omp parallel for private(w)
+          for (int i = 0; i < n; ++i) w[0] = a[i] > 0 ? a[i] : 0, a[i] = w[0] * w[0];
+          return w[0];
+        }"""
+    printed = run("stencilcc", write("f.c", text), "--auto", "--explain").stderr
+    assert "'w' is private here but is read afterwards" in printed

@@ -1,4 +1,4 @@
-#include "cli/advice/assessment.h"
+#include "cli/assessment.h"
 
 #include <algorithm>
 
@@ -67,8 +67,7 @@ std::optional<Objection> judge(const ir::Instance& instance, const ir::Region& p
   if (const std::string cause = stuck ? sequential_cause(unit.remarks, stuck->location) : "";
       !cause.empty())
     return Objection{
-        "iterations may depend on each other; annotate the function, and --explain says what would "
-        "help",
+        "iterations may depend on each other; --kernel NAME --explain says if a clause would help",
         cause};
   return Objection{"", "it has threads and vectors already, and nothing fuses",
                    tuned.in_team && is_row};
