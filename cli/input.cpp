@@ -48,8 +48,7 @@ frontend::Options frontend_options(const Options& options, const View& view) {
   return {
       .file = options.file,
       .clang_flags = flags,
-      // A nest that is left as written could not run on blocks.
-      .warnings_are_errors = options.warnings_are_errors || options.target->distributes,
+      .warnings_are_errors = options.warnings_are_errors,
       .kernels = kernel_lists(options),
       .for_device = options.target->platform == ir::Platform::Device || options.target->distributes,
       .for_host = options.target->platform == ir::Platform::Host && !options.target->distributes,

@@ -293,7 +293,8 @@ class Parser {
     if (options_.profile && options_.verify)
       throw UsageError("--profile and --verify exclude each other: verifying distorts the times");
     if ((options_.verify && options_.target->verify_header.empty()) ||
-        ((options_.profile || tune_) && options_.target->profile_header.empty()))
+        ((options_.profile || tune_) && options_.target->profile_header.empty()) ||
+        (tune_ && options_.target->distributes))
       throw UsageError(fmt::format("--target {} has no {}", target_,
                                    options_.verify ? "--verify"
                                    : tune_         ? "--tune"

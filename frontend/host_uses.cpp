@@ -137,11 +137,15 @@ class Finder {
 
 }  // namespace
 
-void note_host_uses(const Unit& unit, const Kernel& kernel, std::vector<ir::Site>& sites) {
+void note_host_uses(const Unit& unit, const Kernel& kernel, const std::vector<Refusal>& refusals,
+                    std::vector<ir::Site>& sites) {
   const std::vector<ir::HostUse> uses = Finder(unit, kernel, sites).run();
   const auto* body = dyn_cast<CompoundStmt>(kernel.function->getBody());
   for (ir::Site& site : sites) {
     site.host_uses = uses;
+    if (!refusals.empty())
+      site.unsplit_line =
+          static_cast<int>(unit.sources.getExpansionLineNumber(refusals[0].location));
     if (body && !kernel.scop && body->getLBracLoc().isFileID() &&
         unit.sources.getFileID(body->getLBracLoc()) == unit.file)
       site.kernel_start = unit.sources.getFileOffset(body->getLBracLoc()) + 1;

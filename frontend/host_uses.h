@@ -9,6 +9,7 @@
 namespace stencilcc::frontend {
 
 // Tells each of the kernel's sites. An array that the kernel itself brings to the host is left out.
-void note_host_uses(const Unit& unit, const Kernel& kernel, std::vector<ir::Site>& sites);
+void note_host_uses(const Unit& unit, const Kernel& kernel, const std::vector<Refusal>& refusals,
+                    std::vector<ir::Site>& sites);
 
 }  // namespace stencilcc::frontend

@@ -185,7 +185,7 @@ class SiteFinder {
     if (around.in_team && unit_.for_device)
       return {.refusals = {{Message::DeviceTeam, kernel_.pragma->location}}};
     descend(kernel_.function->getBody(), around);
-    if (unit_.for_device) note_host_uses(unit_, kernel_, findings_.sites);
+    if (unit_.for_device) note_host_uses(unit_, kernel_, findings_.refusals, findings_.sites);
     return std::move(findings_);
   }
 

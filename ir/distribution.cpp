@@ -7,7 +7,7 @@
 namespace stencilcc::ir {
 
 bool communicates(const Stmt& stmt) {
-  return stmt.as<HaloExchange>() || stmt.as<Await>() || stmt.as<Combine>();
+  return stmt.as<HaloExchange>() || stmt.as<Await>() || stmt.as<Preview>() || stmt.as<Combine>();
 }
 
 bool has_communication(std::span<const Stmt> block) {
@@ -27,6 +27,7 @@ void for_each_expression(const Distribution& distribution,
   };
   for (const auto& [id, part] : distribution.parts) {
     std::ranges::for_each(part.strides, action);
+    std::ranges::for_each(part.origins, action);
     std::ranges::for_each(part.touched, in_box);
     std::ranges::for_each(part.stored, in_box);
     for (const HaloSide& side : part.reach) {

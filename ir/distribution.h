@@ -10,6 +10,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -37,8 +38,10 @@ struct Part {
   int layout = 0;  // Parts with the same number have the same strides.
   std::vector<std::optional<std::size_t>> dimensions;  // Of each axis.
   std::vector<Expr> strides;                           // The source's.
-  std::vector<HaloSide> reach;                         // Of each axis: what the rank must hold.
-  std::vector<Box> touched;                            // By all ranks together.
+  // Of each axis: the field's index for the dimension's index 0, as where it has a halo of its own.
+  std::vector<Expr> origins;
+  std::vector<HaloSide> reach;  // Of each axis: what the rank must hold.
+  std::vector<Box> touched;     // By all ranks together.
   std::vector<Box> stored;
 };
 
@@ -47,6 +50,9 @@ struct Distribution {
   std::vector<Dimension> dimensions;
   std::map<SymbolId, Part> parts;
   std::vector<Declare> values;  // More Externals that are set on entry, in order.
+  // The caller's arrays of which the Previews tell all that matters. A call that uses any other
+  // cannot be split on whole arrays.
+  std::set<SymbolId> previewed;
   // Stands for MPI's state in the analyses. A Contribute reads it, and what communicates changes
   // it, so contributions are free among themselves and nothing else is.
   std::optional<SymbolId> traffic;

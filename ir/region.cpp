@@ -81,6 +81,7 @@ std::vector<Expr*> all_expressions(Region& region) {
   for (Declare& value : region.distribution->values) add_any(value.value);
   for (auto& [id, part] : region.distribution->parts) {
     std::ranges::for_each(part.strides, add);
+    std::ranges::for_each(part.origins, add);
     for (HaloSide& side : part.reach) all.insert(all.end(), {&side.least, &side.most});
     add_boxes(part.touched);
     add_boxes(part.stored);

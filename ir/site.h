@@ -95,6 +95,7 @@ struct Site {
   std::vector<Instance> instances;
   std::vector<HostUse> host_uses;           // Only for a device, or for ranks.
   std::optional<std::size_t> kernel_start;  // With those: the offset after its function's brace.
+  int unsplit_line = 0;  // With those: of a nest of the kernel that is left as written.
 };
 
 }  // namespace stencilcc::ir

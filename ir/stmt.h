@@ -250,6 +250,22 @@ struct Await {
   std::vector<SymbolId> fields;
 };
 
+// Elements of an array that are about to be read or stored, if `when` holds.
+struct PreviewedBox {
+  SymbolId field{};
+  bool is_stored = false;
+  Expr when;
+  std::vector<Range> box;
+
+  bool operator==(const PreviewedBox&) const = default;
+};
+
+// Says what the statements after it use of the caller's arrays. Of whole arrays, the ranks compare
+// each element that is read and was in no earlier box, and later share those that are stored.
+struct Preview {
+  std::vector<PreviewedBox> boxes;
+};
+
 // How the contributions to a reduction become one value. Those from FirstLeast on are floating, and
 // tell which of two equal values in the source's order is kept.
 enum class ReduceOp : std::uint8_t {
@@ -287,7 +303,7 @@ struct Combine {
 
 struct Stmt {
   std::variant<Declare, Assign, If, Loop, While, Swap, Assert, Call, Team, Leader, Barrier, Launch,
-               Computation, MultiStage, HaloExchange, Await, Contribute, Combine>
+               Computation, MultiStage, HaloExchange, Await, Preview, Contribute, Combine>
       node;
   Location location;
   std::string comment;  // The user's, without its markers; lines are separated by '\n'.

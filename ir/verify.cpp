@@ -355,6 +355,18 @@ class Verifier {
     for (const SymbolId id : await.fields) split_field(id);
   }
 
+  void statement(const Preview& preview) {
+    between_ranks();
+    for (const PreviewedBox& each : preview.boxes) {
+      const Symbol& field = use(each.field, Scope::Body);
+      require(field.role == Role::External && field.path.empty() && field.is_field() &&
+                  field.axes.size() == each.box.size() && each.box.size() <= most_split_axes,
+              "a preview has a range for each axis of one of the caller's arrays", field.name);
+      condition(each.when, Scope::Body);
+      for (const Range& axis : each.box) range(axis, Scope::Body);
+    }
+  }
+
   void statement(const Contribute& share) {
     require(region_.distribution && !in_simd_ &&
                 share.arguments.size() >= (share.fold >= ReduceOp::FirstLeast ? 2U : 1U),
@@ -380,7 +392,7 @@ class Verifier {
       const auto exists = [&](const auto& along) { return along < split.dimensions.size(); };
       require(axes <= most_split_axes && part.dimensions.size() == axes &&
                   part.strides.size() == axes && part.reach.size() == axes &&
-                  std::ranges::all_of(part.touched, fits) &&
+                  part.origins.size() == axes && std::ranges::all_of(part.touched, fits) &&
                   std::ranges::all_of(part.stored, fits) &&
                   std::ranges::all_of(part.dimensions, exists),
               "a part describes each of its axes", known(id).name);

@@ -40,6 +40,12 @@ std::vector<Result*> expressions_of(Statement& stmt) {
       for (auto& side : halo.sides) result.insert(result.end(), {&side.least, &side.most});
     }
   }
+  if (auto* preview = stmt.template as<Preview>()) {
+    for (auto& each : preview->boxes) {
+      result.push_back(&each.when);
+      for (auto& range : each.box) result.insert(result.end(), {&range.first, &range.last});
+    }
+  }
   if (auto* share = stmt.template as<Contribute>())
     for (auto& argument : share->arguments) result.push_back(&argument);
   if (auto* combine = stmt.template as<Combine>())
@@ -81,6 +87,7 @@ void add_own_uses(const Stmt& stmt, Uses& result) {
   for (const Expr* expr : schedule_expressions(stmt)) add_reads(*expr);
   if (const auto* declare = stmt.as<Declare>()) result.written.insert(declare->symbol);
   if (const auto* loop = stmt.as<Loop>()) result.written.insert(loop->counter);
+  for (const SymbolId id : read_whole(stmt)) result.read.insert(id);
   for (const SymbolId id : changed_whole(stmt)) {
     result.read.insert(id);
     result.written.insert(id);
@@ -114,6 +121,13 @@ std::vector<SymbolId> changed_whole(const Stmt& stmt) {
     for (const Halo& halo : exchange->halos) ids.insert(ids.end(), {halo.field, halo.into});
   if (const auto* combine = stmt.as<Combine>())
     for (const Expr& scalar : combine->results) ids.push_back(scalar->symbol);
+  return ids;
+}
+
+std::vector<SymbolId> read_whole(const Stmt& stmt) {
+  std::vector<SymbolId> ids;
+  if (const auto* preview = stmt.as<Preview>())
+    std::ranges::transform(preview->boxes, std::back_inserter(ids), &PreviewedBox::field);
   return ids;
 }
 
@@ -151,7 +165,9 @@ bool mentions(const Expr& expr, SymbolId symbol) {
 }
 
 bool touches(const Stmt& stmt, SymbolId symbol) {
-  if (std::ranges::count(changed_whole(stmt), symbol) > 0) return true;
+  if (std::ranges::count(changed_whole(stmt), symbol) > 0 ||
+      std::ranges::count(read_whole(stmt), symbol) > 0)
+    return true;
   if (const auto* declare = stmt.as<Declare>())
     return declare->value && mentions(*declare->value, symbol);
   return std::ranges::any_of(expressions(stmt),
@@ -270,6 +286,8 @@ void rename(Block& block, const std::map<SymbolId, SymbolId>& names) {
       update(swap->b);
     }
     if (auto* await = stmt.as<Await>()) std::ranges::for_each(await->fields, update);
+    if (auto* preview = stmt.as<Preview>())
+      for (PreviewedBox& each : preview->boxes) update(each.field);
     if (auto* exchange = stmt.as<HaloExchange>()) {
       for (Halo& halo : exchange->halos) {
         update(halo.field);

@@ -23,6 +23,8 @@ std::vector<Expr*> schedule_expressions(Stmt& stmt);
 std::vector<const Expr*> schedule_expressions(const Stmt& stmt);
 // The symbols that the statement itself reads and changes as a whole, as a Swap does.
 std::vector<SymbolId> changed_whole(const Stmt& stmt);
+// Those that it only reads so.
+std::vector<SymbolId> read_whole(const Stmt& stmt);
 
 // Each visits a node before those inside it.
 void visit(const Expr& expr, const std::function<void(const Expr&)>& action);

@@ -57,8 +57,9 @@ class AttemptPrinter {
     for (const Premise& premise : calls_->tuned->premises)
       tests.push_back(fmt::format("stencilcc_require({}, {}, {})", kernel_, premise.condition,
                                   c_string(premise.failure)));
-    const std::string refusal =
-        setting_->host_uses.of_original ? original_uses(!tests.empty()) : "";
+    const std::string refusal = setting_->host_uses.of_original
+                                    ? original_uses(!tests.empty() && !calls_->tuned->distribution)
+                                    : "";
     if (!arguments_.condition().empty()) tests.push_back(arguments_.condition());
     std::string call = fmt::format("{}", fmt::join(terms, " && "));
     if (!stand_in.empty()) {
@@ -77,7 +78,7 @@ class AttemptPrinter {
 
   // Those that can be named before any of the kernel has run.
   [[nodiscard]] std::string first_uses() const {
-    std::string text;
+    std::string text = unsplit_use("; ");
     std::set<std::string> seen;
     for (const HostUse& use : site_->host_uses)
       if (!use.address.empty() && seen.insert(use.address).second)
@@ -90,6 +91,13 @@ class AttemptPrinter {
                                      const char* use, int line) const {
     return fmt::format("{}({}, {}, {}, stencilcc_{}, {})", setting_->host_function, kernel_,
                        c_string(name), address, use, line);
+  }
+
+  // It is not known which arrays a nest uses that is left as written, and none may be a block.
+  [[nodiscard]] std::string unsplit_use(const char* ending) const {
+    return calls_->tuned->distribution && site_->unsplit_line > 0
+               ? host_use("", "0", "falls_back", site_->unsplit_line) + ending
+               : "";
   }
 
   // The region's own memory that a pointer can lead to.
@@ -134,7 +142,7 @@ class AttemptPrinter {
     // A use that touches the array goes before one that only hands it on.
     std::vector<HostUse> uses = site_->host_uses;
     std::ranges::stable_partition(uses, &HostUse::is_direct);
-    std::string text;
+    std::string text = site_->kernel_start ? "" : unsplit_use(";\n");
     std::set<std::string> seen;
     for (const HostUse& use : uses) {
       const char* how = use.is_direct && !use.array.empty() ? "touches" : "passes_on";

@@ -36,7 +36,7 @@ std::optional<Expr> size_of_call(const Region& source) {
 
 void add_timed_statements(const Region& region, const Dialect& dialect, Names& names,
                           const std::map<SymbolId, std::string>& spaces, const Profiling& profiling,
-                          Body& body) {
+                          Body& body, const Extra& extra) {
   const Region& source = profiling.source;
   const std::string profile = names.fresh("profile");
   body.before_guard.insert(0, print_profile_start(profile, profiling));
@@ -45,11 +45,13 @@ void add_timed_statements(const Region& region, const Dialect& dialect, Names& n
   // The printer decides what a nest is, so it is asked before the rows are made.
   std::set<SymbolId> nests;
   Names unused = names;
-  print_statements(region, dialect, unused, spaces,
-                   [&](const Stmt& nest, const std::string& code, bool /*whole_team*/) {
-                     nests.insert(nest.as<Loop>()->counter);
-                     return code;
-                   });
+  print_statements(
+      region, dialect, unused, spaces,
+      [&](const Stmt& nest, const std::string& code, bool /*whole_team*/) {
+        nests.insert(nest.as<Loop>()->counter);
+        return code;
+      },
+      extra);
   const std::map<SymbolId, ProfiledNest> rows = profile_rows(source, region, nests);
 
   const ExpressionPrinter print(region, dialect, names);
@@ -69,7 +71,7 @@ void add_timed_statements(const Region& region, const Dialect& dialect, Names& n
           start, code, profile);
     return fmt::format("{};\n{}stencil_stop_nest({});\n", start, code, profile);
   };
-  body.statements = print_statements(region, dialect, names, spaces, timed);
+  body.statements = print_statements(region, dialect, names, spaces, timed, extra);
 }
 
 }  // namespace stencilcc::emitters::cpu

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "emitters/mpi/inputs.h"
 #include "ir/polynomial.h"
 #include "ir/text/syntax.h"
 
@@ -105,6 +106,7 @@ std::optional<std::string> print_on_ranks(const Region& region, const Expression
                                           const Names& names, const RankCall& call,
                                           const Stmt& stmt) {
   if (const auto* exchange = stmt.as<HaloExchange>()) return print_exchange(print, call, *exchange);
+  if (const auto* preview = stmt.as<Preview>()) return print_preview(region, print, call, *preview);
   if (stmt.as<Await>()) return fmt::format("stencil_await(&{});\n", call.name);
   if (const auto* share = stmt.as<Contribute>()) return print_share(print, call, *share);
   if (const auto* loop = stmt.as<Loop>()) return print_terms(region, print, call, *loop);

@@ -42,9 +42,11 @@ std::string print_field(const Region& region, const ExpressionPrinter& print, Sy
   const std::string& name = call.fields.at(id);
   std::vector<std::string> along;
   std::vector<std::string> strides;
+  std::vector<std::string> origins;
   for (std::size_t axis = 0; axis < part.strides.size(); ++axis) {
     along.push_back(part.dimensions[axis] ? std::to_string(*part.dimensions[axis]) : "-1");
     strides.push_back(print.assigned(Polynomial(part.strides[axis]).expr(wide_type())));
+    origins.push_back(print.assigned(part.origins[axis]));
   }
 
   std::vector<std::pair<Expr, std::string>> boxes;
@@ -67,11 +69,15 @@ std::string print_field(const Region& region, const ExpressionPrinter& print, Sy
   return fmt::format(
       "stencil_field* {} = stencil_{}_field(&{}, {}, {}sizeof({}), /*layout=*/{}, "
       "STENCIL_ALONG({}), "
-      "STENCIL_STRIDES({}), {});\n{}{}",
+      "STENCIL_STRIDES({}), {});\n{}{}{}",
       name, is_given ? "given" : "work", call.name, c_string(field.name),
       is_given ? address + ", " : "", print.type(field.type), part.layout, fmt::join(along, ", "),
-      fmt::join(strides, ", "), print_sides(print, part.reach), print_when(print, boxes),
-      is_given && !is_live ? "stencil_is_scratch(" + name + ");\n" : "");
+      fmt::join(strides, ", "), print_sides(print, part.reach),
+      std::ranges::count(origins, "0") == std::ssize(origins)
+          ? ""
+          : fmt::format("stencil_shift({}, STENCIL_INDICES({}));\n", name,
+                        fmt::join(origins, ", ")),
+      print_when(print, boxes), is_given && !is_live ? "stencil_is_scratch(" + name + ");\n" : "");
 }
 
 }  // namespace
@@ -114,8 +120,8 @@ std::string print_when(const ExpressionPrinter& print,
   return text;
 }
 
-std::string print_split(const Region& region, const ExpressionPrinter& print, Names& names,
-                        RankCall& call) {
+std::string print_fields(const Region& region, const ExpressionPrinter& print, Names& names,
+                         RankCall& call) {
   const Distribution& distribution = *region.distribution;
   int slots = 0;
   visit(region.body, [&](const Stmt& stmt) {
@@ -132,7 +138,7 @@ std::string print_split(const Region& region, const ExpressionPrinter& print, Na
     call.fields[id] = names.fresh(region[id].name + "_field");
     text += print_field(region, print, id, call);
   }
-  return text + fmt::format("stencil_split(&{});\n", call.name);
+  return text;
 }
 
 std::string define_values(const Region& region, const ExpressionPrinter& print, Names& names,

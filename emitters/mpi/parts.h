@@ -14,9 +14,9 @@ struct RankCall {
   std::map<ir::SymbolId, std::string> fields;  // Of each part's `stencil_field`.
 };
 
-// Declares the call and its fields, and splits them.
-std::string print_split(const ir::Region& region, const ExpressionPrinter& print, Names& names,
-                        RankCall& call);
+// Declares the call and its fields.
+std::string print_fields(const ir::Region& region, const ExpressionPrinter& print, Names& names,
+                         RankCall& call);
 
 // The integers that are set on entry, and the pointers that the tuned code has for the parts.
 std::string define_values(const ir::Region& region, const ExpressionPrinter& print, Names& names,

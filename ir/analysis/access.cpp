@@ -56,6 +56,7 @@ class Collector {
     if (const auto& ranks = region_->distribution;
         ranks && ranks->traffic && (communicates(stmt) || stmt.as<Contribute>()))
       note(*ranks->traffic, {}, communicates(stmt), scope);
+    for (const SymbolId id : read_whole(stmt)) note(id, {}, false, scope);
     if (const auto* assign = stmt.as<Assign>()) {
       add_reads(assign->value, scope);
       for (const Expr& subscript : assign->target->operands) add_reads(subscript, scope);

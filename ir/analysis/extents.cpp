@@ -16,18 +16,6 @@ namespace {
 
 Value element_value(std::size_t axis) { return Value::variable(Model::element(axis)); }
 
-Set points_of(Model& model, const Box& box) {
-  Set points = model.facts() & model.may_hold(box.when);
-  for (std::size_t axis = 0; axis < box.ranges.size(); ++axis) {
-    if (!box.ranges[axis]) continue;
-    if (const auto first = model.value(box.ranges[axis]->first))
-      points = points & (element_value(axis) >= *first);
-    if (const auto last = model.value(box.ranges[axis]->last))
-      points = points & (element_value(axis) <= *last);
-  }
-  return points;
-}
-
 // Whether points_of() loses nothing of the box.
 bool is_affine(Model& model, const Box& box) {
   return std::ranges::all_of(box.ranges, [&](const std::optional<Range>& range) {
@@ -186,6 +174,18 @@ Expr each_within_a_row(Model& model, const std::vector<Box>& boxes, std::size_t 
 }
 
 }  // namespace
+
+Set points_of(Model& model, const Box& box) {
+  Set points = model.facts() & model.may_hold(box.when);
+  for (std::size_t axis = 0; axis < box.ranges.size(); ++axis) {
+    if (!box.ranges[axis]) continue;
+    if (const auto first = model.value(box.ranges[axis]->first))
+      points = points & (element_value(axis) >= *first);
+    if (const auto last = model.value(box.ranges[axis]->last))
+      points = points & (element_value(axis) <= *last);
+  }
+  return points;
+}
 
 std::optional<Range> polynomial_range(Model& model, const Scope& scope,
                                       const Polynomial& polynomial) {

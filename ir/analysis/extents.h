@@ -11,6 +11,9 @@ namespace stencilcc::ir {
 // Boxes that hold all that the accesses, which are to one field, may touch.
 std::vector<Box> boxes_of(Model& model, const std::vector<Access>& accesses);
 
+// The elements of a box. A limit that is not affine is left out.
+Set points_of(Model& model, const Box& box);
+
 // Whether the stores, which are to one field, certainly reach every element of the box.
 bool is_filled(Model& model, const Box& box, const std::vector<Access>& stores);
 

@@ -69,6 +69,7 @@ void Names::use_statements(const Block& block) {
     if (const auto* loop = stmt.as<Loop>()) use(loop->counter);
     for (const Expr* expr : schedule_expressions(stmt)) use(*expr);
     for (const SymbolId id : changed_whole(stmt)) use(id);
+    for (const SymbolId id : read_whole(stmt)) use(id);
   });
 }
 
@@ -113,6 +114,7 @@ void Names::use_conditions() {
   if (const auto& distribution = region.distribution) {
     for_each_expression(*distribution, [&](const Expr& expr) { use(expr); });
     for (const auto& [id, part] : distribution->parts) use(id);
+    for (const SymbolId id : distribution->previewed) use(id);
     for (const Declare& value : distribution->values) use(value.symbol);
     for (const Dimension& dimension : distribution->dimensions)
       use_range({region.read(dimension.first), region.read(dimension.end)});

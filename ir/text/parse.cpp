@@ -261,6 +261,10 @@ class Parser {
       tokens_.expect("{");
       stmt.location = location();
       stmt.node = ranks_.exchange();
+    } else if (tokens_.peek(1).is("{") && tokens_.accept("preview")) {
+      tokens_.expect("{");
+      stmt.location = location();
+      stmt.node = ranks_.preview();
     } else {
       if (!ranks_.statement(stmt)) simple_statement(stmt);
       stmt.location = location();

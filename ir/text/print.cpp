@@ -407,6 +407,12 @@ class Printer {
     line("}");
   }
 
+  void statement(const Preview& preview, const std::string& where) {
+    line("preview {" + where);
+    for (const PreviewedBox& each : preview.boxes) line("  " + ranks_.text(each));
+    line("}");
+  }
+
   template <class Node>
   void statement(const Node& node, const std::string& where) {
     line(ranks_.text(node) + where);

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
+
 #include "ir/text/syntax.h"
 
 namespace stencilcc::ir::text {
@@ -54,6 +56,9 @@ std::vector<std::string> RanksPrinter::lines(const Distribution& distribution) c
     result.push_back(fmt::format("part {} {} layout {} along({}) strides({}) reach({})", text(id),
                                  word(memory_words, part.memory), part.layout,
                                  fmt::join(along, ", "), strides, list(part.reach)));
+    if (std::ranges::any_of(part.origins,
+                            [](const Expr& each) { return constant_value(each) != 0; }))
+      result.back() += " origins(" + list(part.origins) + ")";
     for (const auto* boxes : {&part.touched, &part.stored}) {
       for (const Box& box : *boxes) {
         const std::string ranges = list(box.ranges);
@@ -63,7 +68,14 @@ std::vector<std::string> RanksPrinter::lines(const Distribution& distribution) c
       }
     }
   }
+  for (const SymbolId id : distribution.previewed) result.push_back("previewed " + text(id));
   return result;
+}
+
+std::string RanksPrinter::text(const PreviewedBox& each) const {
+  std::string result = (each.is_stored ? "stores " : "reads ") + text(each.field);
+  result += "[" + list(each.box) + "]";
+  return result + when(each.when);
 }
 
 std::string RanksPrinter::text(const Halo& halo) const {
@@ -136,6 +148,12 @@ void RanksParser::part(Distribution& distribution) {
   tokens_->list(")", [&] { result.strides.push_back(exprs_->expression()); });
   tokens_->expect("reach");
   result.reach = sides();
+  if (!tokens_->accept("origins")) {
+    result.origins.assign(result.strides.size(), integer(0));
+    return;
+  }
+  tokens_->expect("(");
+  tokens_->list(")", [&] { result.origins.push_back(exprs_->expression()); });
 }
 
 bool RanksParser::declaration(Region& region) {
@@ -156,6 +174,8 @@ bool RanksParser::declaration(Region& region) {
     region.distribution->values.push_back({id, exprs_->expression()});
   } else if (tokens_->accept("part")) {
     part(*region.distribution);
+  } else if (tokens_->accept("previewed")) {
+    region.distribution->previewed.insert(exprs_->symbol());
   } else {
     return false;
   }
@@ -174,6 +194,20 @@ HaloExchange RanksParser::exchange() {
     halo.sides = sides();
     halo.into = tokens_->accept("into") ? exprs_->symbol() : halo.field;
     halo.when = when();
+  }
+}
+
+Preview RanksParser::preview() {
+  Preview result;
+  while (true) {
+    if (tokens_->accept(TokenKind::Separator)) continue;
+    if (tokens_->accept("}")) return result;
+    PreviewedBox& each = result.boxes.emplace_back();
+    each.is_stored = tokens_->accept("stores");
+    if (!each.is_stored) tokens_->expect("reads");
+    each.field = exprs_->symbol();
+    each.box = ranges();
+    each.when = when();
   }
 }
 

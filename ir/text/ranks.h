@@ -16,6 +16,7 @@ class RanksPrinter {
   [[nodiscard]] std::vector<std::string> lines(const Distribution& distribution) const;
   [[nodiscard]] std::string text(const Halo& halo) const;
   [[nodiscard]] std::string text(const Await& await) const;
+  [[nodiscard]] std::string text(const PreviewedBox& each) const;
   [[nodiscard]] std::string text(const Contribute& share) const;
   [[nodiscard]] std::string text(const Combine& combine) const;
 
@@ -39,8 +40,9 @@ class RanksParser {
   // These return false, and take nothing, if what comes is not theirs.
   bool declaration(Region& region);
   bool statement(Stmt& stmt);
-  // From after its opening brace.
+  // From after their opening braces.
   HaloExchange exchange();
+  Preview preview();
 
  private:
   void part(Distribution& distribution);

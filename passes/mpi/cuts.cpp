@@ -114,6 +114,30 @@ class CutFinder {
     }
   }
 
+  // The terms that every subscript has which moves with one of the cut's loops.
+  Polynomial common_terms(const GridAxis& cut, SymbolId field) const {
+    const std::set<SymbolId> group = swap_group(*region_, field);
+    std::optional<std::map<Polynomial::Monomial, std::int64_t>> common;
+    for (const Access& access : all_) {
+      if (!group.contains(access.symbol) || !cut.axes.contains(access.symbol)) continue;
+      const Polynomial index = Polynomial(access.index[cut.axes.at(access.symbol)]).folded();
+      if (std::ranges::none_of(cut.counters, [&](SymbolId id) { return index.mentions(id); }))
+        continue;
+      if (!common) common = index.terms();
+      std::erase_if(*common, [&](const auto& term) {
+        const auto same = index.terms().find(term.first);
+        return same == index.terms().end() || *same != term;
+      });
+    }
+    Polynomial sum;
+    if (!common) return sum;
+    for (const auto& [product, factor] : *common)
+      if (const Polynomial term = Polynomial::term(product, factor);
+          !product.empty() && model_.is_stable(term.expr(wide_type())))
+        sum = sum + term;
+    return sum;
+  }
+
   void finish(GridAxis& cut) {
     // What one iteration declares is its own.
     for (const SymbolId counter : cut.counters)
@@ -121,10 +145,13 @@ class CutFinder {
         return inside_.at(counter).contains(region_->owner(entry.first));
       });
     cut.name = cut.counters.empty() ? "x" : (*region_)[*cut.counters.begin()].name;
+    for (const auto& [field, axis] : cut.axes)
+      if (const Polynomial origin = common_terms(cut, field); origin != 0)
+        cut.origins[field] = origin;
     for (const Access& access : all_) {
       if (!cut.axes.contains(access.symbol)) continue;
-      const Polynomial index(access.index[cut.axes.at(access.symbol)]);
-      const auto range = polynomial_range(model_, access.scope, index);
+      const auto range =
+          polynomial_range(model_, access.scope, cut.place(access.symbol, access.index));
       if (!range) continue;
       const Polynomial last(range->last);
       for (const auto& [product, factor] : last.terms())
@@ -145,6 +172,14 @@ class CutFinder {
 };
 
 }  // namespace
+
+Polynomial GridAxis::origin(SymbolId field) const {
+  return origins.contains(field) ? origins.at(field) : Polynomial();
+}
+
+Polynomial GridAxis::place(SymbolId field, const std::vector<Expr>& index) const {
+  return Polynomial(index[axes.at(field)]) - origin(field);
+}
 
 std::vector<GridAxis> find_cuts(const Region& region) { return CutFinder(region).run(); }
 

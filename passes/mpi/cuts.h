@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "ir/polynomial.h"
 #include "ir/region.h"
 
 namespace stencilcc::passes::mpi {
@@ -17,6 +18,12 @@ struct GridAxis {
   std::map<ir::SymbolId, std::size_t> axes;  // Of each field.
   std::set<ir::SymbolId> counters;           // Of the loops that go along it.
   std::set<ir::SymbolId> sizes;              // The scalars that its length grows with.
+  // What all of a field's subscripts add to the counters, such as the width of its own halo.
+  std::map<ir::SymbolId, ir::Polynomial> origins;
+
+  [[nodiscard]] ir::Polynomial origin(ir::SymbolId field) const;
+  // The index along the dimension of a field's element.
+  [[nodiscard]] ir::Polynomial place(ir::SymbolId field, const std::vector<ir::Expr>& index) const;
 };
 
 // The outermost axes of the largest fields come first. Short ones, as of components, are left out.

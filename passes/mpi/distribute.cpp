@@ -32,33 +32,37 @@ namespace {
 
 constexpr std::size_t most_dimensions = 3;
 
+// Splits the region. Throws Refusal. Returns the sweep, if any, with an exchange at each level.
+std::optional<Location> split(Region& region, const std::vector<GridAxis>& cuts, std::int64_t steps,
+                              bool is_trial, Context& context) {
+  Dependences dependences(region);
+  Ownership found = survey(region, dependences, cuts);
+  const Exchanges exchanges = plan_exchanges(region, dependences, found, steps, context);
+  const Previews previews =
+      is_trial ? Previews() : plan_previews(region, dependences, found, context);
+  for (const GridAxis& cut : cuts)
+    region.distribution->dimensions.push_back({cut.name,
+                                               add_entry_value(region, cut.name + "_own_first"),
+                                               add_entry_value(region, cut.name + "_own_end")});
+  make_parts(region, dependences, found, exchanges);
+  rewrite_for_rank(region, found, exchanges, previews, context);
+  region.distribution->traffic = add_entry_value(region, "MPI's state");
+  return exchanges.sweep;
+}
+
 struct Trial {
-  Region region;
-  std::vector<Remark> remarks;
   std::optional<Location> sweep;
 };
 
-std::variant<Trial, Refusal> try_cuts(const Region& source, const std::vector<GridAxis>& cuts,
+std::variant<Trial, Refusal> try_cuts(Region region, const std::vector<GridAxis>& cuts,
                                       std::int64_t steps) {
-  Trial trial{source};
-  Region& region = trial.region;
-  Context context("", region.stage, {}, trial.remarks);
+  std::vector<Remark> remarks;
+  Context context("", region.stage, {}, remarks);
   try {
-    Dependences dependences(region);
-    Ownership found = survey(region, dependences, cuts);
-    const Exchanges exchanges = plan_exchanges(region, dependences, found, steps, context);
-    trial.sweep = exchanges.sweep;
-    for (const GridAxis& cut : cuts)
-      region.distribution->dimensions.push_back({cut.name,
-                                                 add_entry_value(region, cut.name + "_own_first"),
-                                                 add_entry_value(region, cut.name + "_own_end")});
-    make_parts(region, dependences, found, exchanges);
-    rewrite_for_rank(region, found, exchanges, context);
-    region.distribution->traffic = add_entry_value(region, "MPI's state");
+    return Trial{split(region, cuts, steps, true, context)};
   } catch (Refusal& obstacle) {
     return std::move(obstacle);
   }
-  return trial;
 }
 
 class Distributor {
@@ -92,7 +96,8 @@ class Distributor {
   Region result() {
     if (!best_) return unsplit();
     report();
-    return std::move(best_->region);
+    split(region_, cuts_, context_->option("steps_per_exchange"), false, *context_);
+    return std::move(region_);
   }
 
  private:
@@ -120,25 +125,35 @@ class Distributor {
            std::erase_if(cut.axes, is_member) > 0;
   }
 
+  // Blocks whose origins differ need wider halos. So where some fields have none, an offset is
+  // first taken for a distant read.
   void add(const GridAxis& cut, bool allows_sweeps) {
+    GridAxis plain = cut;
+    plain.origins.clear();
+    if (!cut.origins.empty() && cut.origins.size() < cut.axes.size() &&
+        !attempt(plain, allows_sweeps))
+      return;
+    if (const auto obstacle = attempt(cut, allows_sweeps))
+      obstacles_.emplace_back(*obstacle, cut.name);
+  }
+
+  std::optional<Refusal> attempt(const GridAxis& cut, bool allows_sweeps) {
     std::vector<GridAxis> cuts = cuts_;
     cuts.push_back(cut);
     Region region = region_;
     std::vector<std::int64_t> least_sizes = {12, 4};
     std::vector<std::pair<Refusal, std::string>> whole;
-    Refusal last;
+
     while (true) {
       auto result = try_cuts(region, cuts, context_->option("steps_per_exchange"));
       if (auto* trial = std::get_if<Trial>(&result)) {
-        if (trial->sweep && !allows_sweeps) {
-          last = {*trial->sweep, "the ranks would have to meet at each level of this loop"};
-          break;
-        }
-        best_ = std::move(*trial);
+        if (trial->sweep && !allows_sweeps)
+          return Refusal{*trial->sweep, "the ranks would have to meet at each level of this loop"};
+        best_ = *trial;
         region_ = std::move(region);
         cuts_ = std::move(cuts);
         std::ranges::move(whole, std::back_inserter(whole_));
-        return;
+        return std::nullopt;
       }
       const Refusal& obstacle = std::get<Refusal>(result);
       GridAxis& blocked = cuts[obstacle.cut];
@@ -152,11 +167,9 @@ class Distributor {
         whole.emplace_back(obstacle, blocked.name);
       } else {
         // One that names no field may only follow from making another whole.
-        last = obstacle.field || whole.empty() ? obstacle : whole[0].first;
-        break;
+        return obstacle.field || whole.empty() ? obstacle : whole[0].first;
       }
     }
-    obstacles_.emplace_back(last, cut.name);
   }
 
   void report() {
@@ -177,12 +190,9 @@ class Distributor {
                                     region_[*obstacle.field].name, name, obstacle.text));
     if (region_.declined)
       context_->applied(region_.location, "a domain of a few points runs the original code");
-    for (const Remark& remark : best_->remarks)
-      (context_->*(remark.applied ? &Context::applied : &Context::refused))(remark.location,
-                                                                            remark.text);
   }
 
-  // A few statements on their own are simply run by every rank.
+  // Every rank runs all of it, which for a few statements is no loss.
   Region unsplit() {
     std::optional<Access> example;
     visit(region_.body, [&](const Stmt& stmt) {
@@ -201,8 +211,13 @@ class Distributor {
                                  ? Refusal{example->location, "no counted loop runs along " +
                                                                   describe(region_, *example)}
                                  : obstacles_[0].first;
-    throw InputError(obstacle.location, fmt::format("'{}' cannot be split over ranks: {}",
-                                                    region_.kernel, obstacle.text));
+    context_->warn(
+        obstacle.location,
+        fmt::format("'{}' cannot be split over ranks here, so each runs all of lines {} to {}, "
+                    "and takes no block: {}",
+                    region_.kernel, region_.location.line, region_.location.last_line,
+                    obstacle.text));
+    return std::move(region_);
   }
 
   Region region_;

@@ -63,10 +63,13 @@ class Overlapper {
                     std::map<SymbolId, BoundaryStrip>& rims) const {
     for (const Access& access : all) {
       if (std::ranges::count(await.fields, access.symbol) == 0) continue;
-      const auto& dimensions = region_->distribution->parts.at(access.symbol).dimensions;
+      const Part& part = region_->distribution->parts.at(access.symbol);
+      const auto& dimensions = part.dimensions;
       for (std::size_t axis = 0; axis < dimensions.size(); ++axis) {
         if (!dimensions[axis]) continue;
-        const Polynomial index = access.index.empty() ? 0 : Polynomial(access.index[axis]);
+        const Polynomial index =
+            access.index.empty() ? 0
+                                 : Polynomial(access.index[axis]) - Polynomial(part.origins[axis]);
         const std::vector<Header> around = loops(access.scope);
         const auto offset_from = [&](const Header& loop) {
           return index - Polynomial(region_->read(loop.counter));

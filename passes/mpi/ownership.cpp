@@ -102,7 +102,7 @@ class Surveyor {
   void set_reach(HaloAccess& touch, std::size_t cut) {
     const Access& access = touch.access;
     const std::size_t axis = result_.cuts[cut].axes.at(access.symbol);
-    const Polynomial index(access.index[axis]);
+    const Polynomial index = result_.cuts[cut].place(access.symbol, access.index);
     Access written = access;
     written.index = touch.element->operands;
     if (!model_->is_positional(access.index[axis]))
@@ -121,7 +121,7 @@ class Surveyor {
       if (!model_->is_positional(own))
         refuse({assign->target->symbol, assign->target->operands, true, {}, 0, access.location},
                cut, "has a subscript that depends on data, so its rank is not known");
-      place = Polynomial(own);
+      place = result_.cuts[cut].place(assign->target->symbol, assign->target->operands);
     }
     const auto near = place ? offsets_of(index - *place, access.scope) : std::nullopt;
     if (near && std::max(-near->first, near->second) <= widest_halo) {
@@ -176,7 +176,7 @@ class Surveyor {
       return along;
     }
     const auto distance = [&](const Access& access) {
-      const Polynomial offset = Polynomial(access.index[cut.axes.at(access.symbol)]).folded();
+      const Polynomial offset = cut.place(access.symbol, access.index).folded();
       return std::pair(offset.coefficient(loop.counter) != 1, std::abs(offset.constant_term()));
     };
     if (along.empty()) return {};
@@ -245,8 +245,7 @@ class Surveyor {
       throw Refusal{stmt.location, "a loop that is not counted stands around this reduction"};
 
     const auto offset = [&](const Access& access) {
-      return Polynomial(access.index[cut->axes.at(access.symbol)]) -
-             Polynomial(region_->read(loop.counter));
+      return cut->place(access.symbol, access.index) - Polynomial(region_->read(loop.counter));
     };
     const auto first = std::ranges::find_if(
         anchors, [&](const Access& access) { return model_->is_stable(offset(access).expr()); });

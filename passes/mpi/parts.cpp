@@ -54,7 +54,9 @@ class PartMaker {
     const Symbol& symbol = (*region_)[id];
     part.memory = symbol.role == Role::Local ? Part::Memory::Own : Part::Memory::Given;
     for (std::size_t axis = 0; axis < symbol.axes.size(); ++axis) {
-      part.dimensions.push_back(survey_->cut_of(field, axis));
+      const auto cut = survey_->cut_of(field, axis);
+      part.dimensions.push_back(cut);
+      part.origins.push_back(cut ? survey_->cuts[*cut].origin(field).expr() : integer(0));
       part.strides.push_back(*symbol.axes[axis].stride);
     }
     if (id == field) part.reach.assign(symbol.axes.size(), shifted(0, 0));
@@ -103,6 +105,7 @@ class PartMaker {
         const bool may_be_one = parts_->contains(stored) && parts_->contains(other) &&
                                 (*region_)[stored].type == (*region_)[other].type &&
                                 parts_->at(stored).dimensions == parts_->at(other).dimensions &&
+                                parts_->at(stored).origins == parts_->at(other).origins &&
                                 !is_needed_after(other, store);
         const Verdict verdict = dependences_->separate(
             stored, other, may_be_one ? Separation::ApartOrSame : Separation::Apart);

@@ -37,10 +37,12 @@ std::string halo_text(const Region& region, const Halo& halo) {
 
 class RankRewriter {
  public:
-  RankRewriter(Region& region, Ownership& survey, const Exchanges& exchanges, Context& context)
+  RankRewriter(Region& region, Ownership& survey, const Exchanges& exchanges,
+               const Previews& previews, Context& context)
       : region_(&region),
         survey_(&survey),
         exchanges_(&exchanges),
+        previews_(&previews),
         context_(&context),
         model_(region),
         around_(survey.cuts.size()),
@@ -52,6 +54,8 @@ class RankRewriter {
       for (const Stmt& stmt : block) sites[scalar] += touches(stmt, scalar) ? 1 : 0;
     Block result;
     for (Stmt& stmt : block) {
+      if (const auto preview = previews_->find(&stmt); preview != previews_->end())
+        result.push_back({preview->second, stmt.location});
       if (const auto halos = exchanges_->before.find(&stmt); halos != exchanges_->before.end())
         std::ranges::move(exchange(halos->second, stmt.location), std::back_inserter(result));
       const auto* declare = stmt.as<Declare>();
@@ -168,9 +172,8 @@ class RankRewriter {
       const auto& axes = survey_->cuts[cut].axes;
       const std::optional<Around>& loop = around_[cut];
       if (!loop && assign && axes.contains(assign->target->symbol))
-        guard =
-            both(guard,
-                 owns(cut, Polynomial(assign->target->operands[axes.at(assign->target->symbol)])));
+        guard = both(guard, owns(cut, survey_->cuts[cut].place(assign->target->symbol,
+                                                               assign->target->operands)));
       else if (!loop && is_update)
         guard = both(guard, owns(cut, 0));
       else if (is_update && loop->how.least != loop->how.most)
@@ -266,6 +269,7 @@ class RankRewriter {
   Region* region_;
   Ownership* survey_;
   const Exchanges* exchanges_;
+  const Previews* previews_;
   Context* context_;
   Model model_;
   std::vector<std::optional<Around>> around_;  // For each cut.
@@ -302,8 +306,8 @@ Expr clipped(Region& region, const Model& model, Op op, const Expr& bound, const
 }
 
 void rewrite_for_rank(Region& region, Ownership& survey, const Exchanges& exchanges,
-                      Context& context) {
-  RankRewriter(region, survey, exchanges, context).run(region.body);
+                      const Previews& previews, Context& context) {
+  RankRewriter(region, survey, exchanges, previews, context).run(region.body);
 }
 
 }  // namespace stencilcc::passes::mpi

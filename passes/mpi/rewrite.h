@@ -2,15 +2,16 @@
 #pragma once
 
 #include "passes/mpi/halos.h"
+#include "passes/mpi/previews.h"
 
 namespace stencilcc::passes::mpi {
 
 // Describes the parts, and gives them their own strides. Throws Refusal.
 void make_parts(ir::Region& region, ir::Dependences& dependences, const Ownership& survey,
                 const Exchanges& exchanges);
-// Clips the loops, guards the other stores, and adds the exchanges and the reductions.
+// Clips the loops, guards the other stores, and adds the previews, exchanges and reductions.
 void rewrite_for_rank(ir::Region& region, Ownership& survey, const Exchanges& exchanges,
-                      Context& context);
+                      const Previews& previews, Context& context);
 
 // A new integer that the emitter sets on entry.
 ir::SymbolId add_entry_value(ir::Region& region, const std::string& name);

@@ -277,7 +277,7 @@ def distributable(kernels: Sequence[Kernel], refusals: list[str]) -> list[Kernel
             source = Trial(left, Path(folder)).source
             flags = ["--target=mpi", f"--pipeline={pipeline}", "--emit=oir"]
             errors = run(STENCILCC, source, INCLUDE, *flags, check=False).stderr
-            refusal = re.search(r"'(\w+)' cannot be split over ranks: (.*)", errors)
+            refusal = re.search(r"'(\w+)' cannot be split over ranks.*?: (.*)", errors)
             if not refusal:
                 break
             refusals.append(refusal[2])

@@ -2,6 +2,8 @@
 // garbage, in memory of just that size. With whole arrays, a missing exchange of a field that is
 // only read would go unseen.
 #pragma once
+// The boxes of masked accesses are copied too, so the programs must have memory there.
+#define STENCIL_SAME_DATA
 #include <stencil/mpi.h>
 
 typedef struct {
@@ -56,8 +58,11 @@ static inline int all_ready_in_blocks(stencil_call* call) {
 static inline void finish_in_blocks(stencil_call* call) {
   for (int n = 0; n < moved_count; ++n) {
     stencil_field* field = moved_fields[n].field;
-    for (int box = 0; box < field->stores; ++box)
-      copy_own(call, &moved_fields[n], field->stored[box], 1);
+    field->stored.count = 0;
+    for (int box = 0; box < field->may_store.count; ++box) {
+      copy_own(call, &moved_fields[n], field->may_store.at[box], 1);
+      stencil_add_box(&field->stored, field->may_store.at[box]);
+    }
     field->at = moved_fields[n].whole;
     field->is_given = 1;
   }

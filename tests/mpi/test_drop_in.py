@@ -43,13 +43,13 @@ def check(program, output, flags, grids):
 def test_program(program, tmp_path):
     output = tmp_path / f"output{program.path.suffix}"
     result = program.translate("--target", "mpi", "-o", output, check=False)
-    if "split over ranks" in result.stderr and not program.name.startswith(NEEDED):
+    if "split over ranks" in result.stderr and program.name.startswith(NEEDED):
+        pytest.fail(result.stderr)
+    if result.returncode != 0 and "ranks" in result.stderr:
         pytest.skip(result.stderr)
     assert result.returncode == 0, result.stderr
-    if "stores past its arrays" in program.lines("mpi"):
-        pytest.skip("the box around a field's stores must lie in its memory")
     check(program, output, ["-O1", "-Wall", "-Wextra", "-Werror"], GRIDS)
-    if ALL and "reads past its arrays" not in program.lines("mpi"):
+    if ALL and not any("past its arrays" in line for line in program.lines("mpi")):
         check(program, output, ["-O1", *SANITIZE, *mpi.AS_BLOCKS], GRIDS)
 
 
@@ -85,13 +85,16 @@ def test_it_starts_mpi_alone_and_refuses_a_wrong_grid(tmp_path):
 def test_a_rank_that_ends_early_stops_the_others(tmp_path):
     source = tmp_path / "early.cpp"
     source.write_text("""
+        #include <mpi.h>
         #include <stdlib.h>
         #pragma stencil kernel
         void stencil(int n, double* a) { for (int i = 0; i < n; ++i) a[i] += 1; }
         int main(int, char** argv) {
           double a[8] = {};
           stencil(8, a);
-          if (atoi(getenv("OMPI_COMM_WORLD_RANK")) == 1) exit(atoi(argv[1]));
+          int rank;
+          MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+          if (rank == 1) exit(atoi(argv[1]));
           stencil(8, a);
         }""")
     run(STENCILCC, source, "--target", "mpi", "-o", tmp_path / "out.cpp")

@@ -60,6 +60,7 @@ def test_a_field_that_stays_is_exchanged_before_the_time_loop(translate):
     )
     text = translate(body, "--emit", "oir").stdout
     before, inside = text[text.index("body {") :].split("for t in")
+    before = before[before.index("exchange {") :]
     assert "w[" in before and "a[" not in before
     assert "at(below(1), own)" in inside and "above" not in inside
     assert inside.index("exchange {") < inside.index("j_inner_first") < inside.index("await(a)")
@@ -68,7 +69,7 @@ def test_a_field_that_stays_is_exchanged_before_the_time_loop(translate):
 def test_the_text_parses_back_and_translates(translate, tmp_path):
     body = "EACH { b[j][i] = a[j - 1][i] - a[0][i]; if (w[j][i] < s) s = w[j][i]; }"
     text = translate(body, "--emit", "oir").stdout
-    assert all(word in text for word in ("into a_far", "contribute(first_least", "combine("))
+    assert all(word in text for word in ("into a_far", "contribute(first_least", "combine(", "preview {"))
     assert run(IR_ROUND_TRIP, stdin=text).stdout == text
     (tmp_path / "kernel.oir").write_text(text)
     assert (
@@ -107,17 +108,37 @@ def test_a_sweep_stays_local(translate):
     ],
 )
 def test_refused(translate, body, clauses, cause):
-    result = translate(body, clauses=clauses, check=False)
-    assert result.returncode == 1
-    assert "kernel.c:6:" in result.stderr and "'f' cannot be split over ranks" in result.stderr
+    result = translate(body, clauses=clauses)
+    assert re.search(r"kernel.c:6:\d+: warning: 'f' cannot be split over ranks", result.stderr)
     assert cause in result.stderr
 
 
-def test_a_nest_that_would_be_left_as_written_is_an_error(translate):
-    body = "EACH b[j][i] = 0;\nfor (int j = 0; j < n; ++j) a[j][0] = g(b[j][0]);"
-    result = translate(body, check=False)
-    assert result.returncode == 1
-    assert re.search(r"kernel.c:7:.*error: cannot translate this nest: .*'g'", result.stderr)
+@pytest.mark.parametrize(
+    ("body", "unforeseen"),
+    [
+        ("EACH if (w[j][i] > 0) b[j][i] = 1;", "store to b[j, i]"),
+        ("EACH b[j][i] = w[j][i] > 0 ? a[j + 1][i] : a[j][i];", "read of a[j + 1, i]"),
+        ("EACH if (i % 2) b[j][i] = 1;", "store to b[j, i]"),
+        # The mask may be true everywhere, and b need then have no values on entry.
+        ("EACH if (w[j][i] > 0) b[j][i] = 1;\nEACH a[j][i] = b[j][i];", "read of b[j, i]"),
+        ("EACH if (a[j][i] < 0) a[j][i] = 0;", None),
+        ("EACH if (w[j][i] > 1) b[j][i] = a[j][i]; else b[j][i] = w[j][i] ? a[j][i] : -a[j][i];", None),
+        ("if (to[0]) EACH b[j][i] = a[j - 1][i];", None),
+        ("EACH if (i % 2) a[j][i] += 1;\nEACH if (i % 2 == 0) a[j][i] += a[j][i + 1];", None),
+    ],
+)
+def test_which_accesses_are_foreseen(translate, body, unforeseen):
+    remarks = translate(body, "--explain").stderr
+    found = re.findall(r"only blocks are split: the elements that the (.*) reaches", remarks)
+    assert found == ([unforeseen] if unforeseen else [])
+
+
+def test_only_inputs_are_compared(translate):
+    body = (
+        "for (int i = 0; i < n; ++i) b[0][i] = 0;\n"
+        "for (int j = 1; j < n; ++j) for (int i = 0; i < n; ++i) b[j][i] = b[j - 1][i] + a[j][i];"
+    )
+    assert re.findall(r"reads (\w+)\[", translate(body, "--emit", "oir").stdout) == ["a"]
 
 
 def test_no_transformation_parts_a_reduction_from_its_result(translate):

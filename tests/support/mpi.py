@@ -50,7 +50,7 @@ def run_on(
     ranks: int, *command: Argument, env: Mapping[str, str] | None = None, timeout: float = 120
 ) -> Outcome:
     with tempfile.TemporaryDirectory() as folder:
-        script = 'exec "$@" >"$0/$OMPI_COMM_WORLD_RANK"'
+        script = 'exec "$@" >"$0/${OMPI_COMM_WORLD_RANK:-$PMI_RANK}"'
         result = run(
             *("mpirun", "-n", str(ranks), "sh", "-c", script, folder, *command),
             env={**ENVIRONMENT, **(env or {})},

@@ -5,11 +5,13 @@
 
 // Each may use those before it.
 // clang-format off
-#include "runtime.h"
 #include "mpi/blocks.h"
+#define STENCIL_LIMIT_THREADS stencil_threads_of_rank
+#include "runtime.h"
 #include "mpi/fields.h"
 #include "mpi/split.h"
 #include "mpi/exchange.h"
+#include "mpi/inputs.h"
 #include "mpi/folds.h"
 #include "mpi/sums.h"
 #include "mpi/calls.h"

@@ -66,11 +66,16 @@ __attribute__((__constructor__)) static void stencil_watch_forks(void) {
   stencil_at_fork(stencil_before_fork, 0, stencil_in_child);
 }
 
+// For a target whose processes share a machine.
+#ifndef STENCIL_LIMIT_THREADS
+#define STENCIL_LIMIT_THREADS(count) (count)
+#endif
+
 // The most threads that one of our loops has. Work space and tiles are sized by it.
 static inline int stencil_threads(void) {
   const int wanted_ = stencil_wanted_threads();
   if (stencil_has_lost_threads_ || stencil_active_levels() >= stencil_max_active_levels()) return 1;
-  return wanted_ > 0 ? wanted_ : stencil_max_threads();
+  return STENCIL_LIMIT_THREADS(wanted_ > 0 ? wanted_ : stencil_max_threads());
 }
 #else
 static inline int stencil_threads(void) { return 1; }

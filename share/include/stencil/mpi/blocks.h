@@ -67,6 +67,7 @@ static inline stencil_domain* stencil_create_domain(MPI_Comm comm, int axes, con
   domain->own_comm = stencil_private_comm(domain->comm);
   MPI_Comm_rank(domain->own_comm, &domain->rank);
   stencil_find_place(domain);
+  stencil_count_sharers(domain->own_comm);
   return domain;
 }
 

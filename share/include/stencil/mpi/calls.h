@@ -21,10 +21,7 @@ static inline stencil_call stencil_begin(stencil_entry* entry, int dimensions, i
   call.grid.count = 1;
   for (int n = 0; n < STENCIL_DIMENSIONS; ++n) call.axis_of[n] = -1;
   call.slots = reductions;
-  call.threads = stencil_threads();
-  if (reductions)
-    call.partials =
-        (stencil_partial*)stencil_zeroed(sizeof(stencil_partial) * reductions * call.threads);
+
   return call;
 }
 
@@ -46,24 +43,47 @@ __attribute__((__cold__)) static inline void stencil_refuse_block(const char* ke
     if (stencil_found) stencil_refuse_block(kernel, stencil_found, #address, cause); \
   } while (0)
 
-// The host's own code uses an array, as boundary.h lists.
+// For such code, if it is not known which arrays it uses.
+static inline void stencil_expect_no_blocks(const char* kernel, const char* cause) {
+  for (const stencil_block* block = stencil_ranks.blocks; block; block = block->next) {
+    if (block->domain->count == 1) continue;
+    char text[160];
+    __builtin_snprintf(
+        text, sizeof text,
+        "%s, which would take a block for the whole field, and the program has blocks", cause);
+    stencil_stop(kernel, text);
+  }
+}
+
+// The host's own code uses an array, as boundary.h lists. One without a name may be any.
 static inline int stencil_host_uses(const char* kernel, const char* name, const void* array,
                                     int use, int line) {
   const stencil_block* block = stencil_split_block(array);
   char cause[64] = "the original code would have to run";
+  if (!block && (*name || !stencil_ranks.blocks)) return 1;
   if (use != stencilcc_falls_back)
     __builtin_snprintf(cause, sizeof cause, "line %d uses it outside the loop nests", line);
+  else if (line > 0)
+    __builtin_snprintf(cause, sizeof cause, "the nest of line %d is left as written", line);
   if (block) stencil_refuse_block(kernel, block, name, cause);
+  stencil_expect_no_blocks(kernel, cause);
   return 1;
 }
 
-static inline void stencil_forget(stencil_call* call) {
-  while (call->fields) {
-    stencil_field* field = call->fields;
-    call->fields = field->next;
-    __builtin_free(field->stored);
+static inline void stencil_free_fields(stencil_field* field) {
+  for (stencil_field* next = 0; field; field = next) {
+    next = field->next;
+    __builtin_free(field->may_store.at);
+    __builtin_free(field->stored.at);
+    __builtin_free(field->known.at);
     __builtin_free(field);
   }
+}
+
+static inline void stencil_forget(stencil_call* call) {
+  stencil_free_fields(call->fields);
+  stencil_free_fields(call->tables);
+  __builtin_free(call->digests);
   for (int n = 0; n < call->slots * call->threads; ++n) __builtin_free(call->partials[n].runs);
   __builtin_free(call->partials);
   __builtin_free(call->pieces);
@@ -78,7 +98,7 @@ static inline long stencil_signature(const stencil_call* call) {
   for (const stencil_field* field = call->fields; field; field = field->next)
     for (int axis = 0; axis < field->axes; ++axis)
       hash = (hash * 1000003 + field->touched.first[axis]) * 1000003 + field->touched.end[axis] +
-             (field->block != 0);
+             field->shift[axis] * 31 + (field->block != 0);
   return (long)(hash >> 1);
 }
 
@@ -88,13 +108,22 @@ static inline int stencil_all_ready(stencil_call* call) {
   if (grid->count > 1)
     call->entry->ready_ = stencil_vote(grid->own_comm, call->entry->kernel_,
                                        stencil_signature(call), call->entry->ready_, call->refusal);
-  if (!call->entry->ready_) stencil_forget(call);
-  return stencil_ready(call->entry);
+  if (!call->entry->ready_) {
+    stencil_forget(call);
+    return stencil_ready(call->entry);
+  }
+  call->threads = stencil_threads();
+  if (call->slots)
+    call->partials =
+        (stencil_partial*)stencil_zeroed(sizeof(stencil_partial) * call->slots * call->threads);
+  stencil_realign(call, 0);
+  return 1;
 }
 
 static inline void stencil_finish(stencil_call* call) {
   for (stencil_field* field = call->fields; field; field = field->next)
-    if (stencil_is_whole(field) && !field->is_scratch) stencil_share_result(call, field);
+    if (stencil_is_whole_array(field) && !field->is_scratch) stencil_share_result(call, field);
+  stencil_realign(call, 1);
   stencil_forget(call);
   stencil_leave(call->entry);
 }

@@ -17,10 +17,11 @@ static inline void stencil_add_piece(stencil_call* call, stencil_field* field, i
   *at = piece;
 }
 
-// Goes through the ranks that differ from this one along the field's axes from `axis` on.
+// Goes through the ranks that differ from this one along the field's axes from `axis` on. This
+// rank is the owner of the pieces, or has them at its sides.
 static inline void stencil_add_pieces(stencil_call* call, stencil_field* field,
                                       const stencil_indices* box, const stencil_list* sides,
-                                      int sends, int axis, int peer) {
+                                      int owns, int sends, int axis, int peer) {
   const stencil_domain* grid = &call->grid;
   const long own[] = {STENCIL_OWN};
   if (axis == field->axes) {
@@ -34,55 +35,59 @@ static inline void stencil_add_pieces(stencil_call* call, stencil_field* field,
   for (int inner = split + 1; split >= 0 && inner < grid->axes; ++inner)
     apart *= grid->ranks[inner];
   stencil_indices mine = *box;
-  stencil_narrow_to_side(&mine, axis, grid, split, here, sends ? own : side);
+  stencil_narrow_to_side(call, field, &mine, axis, here, owns ? own : side);
   if (mine.first[axis] >= mine.end[axis]) return;
   for (int place = 0; place < (split < 0 ? 1 : grid->ranks[split]); ++place) {
     stencil_indices both = mine;
-    stencil_narrow_to_side(&both, axis, grid, split, place, sends ? side : own);
+    stencil_narrow_to_side(call, field, &both, axis, place, owns ? side : own);
     if (both.first[axis] < both.end[axis])
-      stencil_add_pieces(call, field, &both, sides, sends, axis + 1, peer + (place - here) * apart);
+      stencil_add_pieces(call, field, &both, sides, owns, sends, axis + 1,
+                         peer + (place - here) * apart);
   }
 }
 
 static inline void stencil_add_halo(stencil_call* call, stencil_field* field, stencil_field* into,
                                     const stencil_indices* box, const stencil_list* sides) {
-  if (call->grid.count == 1) return;
-  stencil_add_pieces(call, field, box, sides, 1, 0, call->grid.rank);
-  stencil_add_pieces(call, into, box, sides, 0, 0, call->grid.rank);
+  const int is_whole = stencil_is_whole_array(field);
+  for (int n = 0; call->grid.count > 1 && n < (is_whole ? field->stored.count : 1); ++n) {
+    const stencil_indices stale =
+        is_whole ? stencil_overlap(*box, &field->stored.at[n], field->axes) : *box;
+    if (stencil_points(&stale, field->axes) == 0) continue;
+    stencil_add_pieces(call, field, &stale, sides, 1, 1, 0, call->grid.rank);
+    stencil_add_pieces(call, into, &stale, sides, 0, 0, 0, call->grid.rank);
+  }
 }
 
-// Every rank has all of a whole array, and only what is stored to grows stale.
-static inline int stencil_is_whole(const stencil_field* field) {
-  return field->is_given && !field->block;
-}
-
-static inline stencil_indices stencil_box_in(const stencil_field* field, const stencil_list* ends) {
-  stencil_indices box = stencil_indices_of(ends);
-  for (int axis = 0; field->block && axis < field->axes; ++axis)
-    stencil_narrow(&box, axis, 0, field->block->layout.size[axis]);
+static inline stencil_indices stencil_box_in(const stencil_field* field, stencil_indices box) {
+  const stencil_block* block = field->block ? field->block : field->lone_block;
+  if (!field->block &&
+      !(block && block->layout.axes == field->axes &&
+        (unsigned long)block->data == field->at.origin &&
+        __builtin_memcmp(block->layout.stride, field->at.stride, sizeof field->at.stride) == 0))
+    return box;
+  for (int axis = 0; axis < field->axes; ++axis)
+    stencil_narrow(&box, axis, 0, block->layout.size[axis]);
   return box;
 }
 
 // Adds to the next exchange.
 static inline void stencil_halo(stencil_call* call, stencil_field* field, stencil_list ends,
                                 stencil_list sides) {
-  stencil_indices box = stencil_box_in(field, &ends);
-  if (stencil_is_whole(field))
-    for (int axis = 0; axis < field->axes; ++axis)
-      stencil_narrow(&box, axis, field->changed.first[axis], field->changed.end[axis]);
+  const stencil_indices box = stencil_box_in(field, stencil_indices_of(&ends));
   stencil_add_halo(call, field, field, &box, &sides);
 }
 
 // The same for elements that go into a copy, this rank's own among them.
 static inline void stencil_fetch(stencil_call* call, stencil_field* field, stencil_field* copy,
                                  stencil_list ends, stencil_list sides) {
-  const stencil_indices box = stencil_box_in(field, &ends);
+  const stencil_list own = {0, {0}};
+  const stencil_indices box = stencil_box_in(field, stencil_indices_of(&ends));
   stencil_indices here = stencil_at_sides(call, field, box, &sides);
-  if (!stencil_is_whole(field) || field->stores) {
-    const stencil_list own = {0, {0}};
+  if (!stencil_is_whole_array(field))
     here = stencil_at_sides(call, field, here, &own);
-    stencil_add_halo(call, field, copy, &box, &sides);
-  }
+  else if (!field->at.origin)
+    return;  // The loop that would read it does not run.
+  stencil_add_halo(call, field, copy, &box, &sides);
   stencil_copy_box(&copy->at, &field->at, &here, field->axes, field->element);
 }
 
@@ -149,11 +154,31 @@ static inline void stencil_await(stencil_call* call) {
 static inline void stencil_share_result(stencil_call* call, stencil_field* field) {
   const stencil_list all =
       STENCIL_SIDES(STENCIL_ALL, STENCIL_ALL, STENCIL_ALL, STENCIL_ALL, STENCIL_ALL, STENCIL_ALL);
-  for (int n = 0; n < field->stores; ++n) {
-    stencil_add_halo(call, field, field, &field->stored[n], &all);
-    stencil_exchange(call);
-    stencil_await(call);
+  const stencil_indices box = field->touched;
+  stencil_add_halo(call, field, field, &box, &all);
+  stencil_exchange(call);
+  stencil_await(call);
+}
+
+// Where blocks have different origins, a rank works on elements of which it owns only most. It gets
+// the others into its halo before the call, and gives them back afterwards.
+static inline void stencil_realign(stencil_call* call, int is_back) {
+  for (stencil_field* field = call->fields; field; field = field->next) {
+    stencil_list owned = {0, {0}};
+    int is_skewed = 0;
+    for (int axis = 0; axis < field->axes; ++axis) {
+      owned.at[3 * axis + 1] = owned.at[3 * axis + 2] = -field->skew[axis];
+      is_skewed |= field->skew[axis] != 0;
+    }
+    for (int n = 0; is_skewed && n < (is_back ? field->may_store.count : 1); ++n) {
+      const stencil_indices box =
+          stencil_box_in(field, is_back ? field->may_store.at[n] : field->touched);
+      for (int owns = 0; owns < 2; ++owns)
+        stencil_add_pieces(call, field, &box, &owned, owns, owns == is_back, 0, call->grid.rank);
+    }
   }
+  stencil_exchange(call);
+  stencil_await(call);
 }
 
 #endif

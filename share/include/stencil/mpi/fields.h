@@ -36,16 +36,23 @@ inline stencil_list stencil_make_list(Number... numbers) {
 typedef struct stencil_field {
   struct stencil_field* next;
   const char* name;
-  const stencil_block* block;  // Null for a whole array, and for work space.
+  const stencil_block* block;       // Null for a whole array, and for work space.
+  const stencil_block* lone_block;  // Of a domain of one rank, and so a whole array.
   int is_given, is_scratch, layout, axes;
+  int has_no_preview, is_fetched;
   int along[STENCIL_AXES];
+  // Its index for each dimension's index 0, and how far that takes it from what its block owns.
+  long shift[STENCIL_AXES], skew[STENCIL_AXES];
   long element;
   stencil_list reach;
   stencil_elements_at at;
   // Of all ranks together.
-  int is_touched, stores;
-  stencil_indices touched, changed;
-  stencil_indices* stored;
+  int is_touched;
+  stencil_indices touched;
+  stencil_boxes may_store;
+  // Of a whole array, by the previews so far: what is stored, and that with what has been compared.
+  stencil_boxes stored, known;
+  int settled;  // How many of those are from earlier previews.
 } stencil_field;
 
 // Elements that go to or come from one rank.
@@ -56,15 +63,27 @@ typedef struct {
   stencil_indices box;
 } stencil_piece;
 
+// Of values that must be the same on every rank.
+typedef struct {
+  const char* name;
+  unsigned long hash;
+} stencil_digest;
+
 struct stencil_partial;
 
 typedef struct {
   stencil_entry* entry;
   stencil_field* fields;
+  stencil_field* tables;   // The arrays that no rank splits, once they have had a preview.
+  const char* unforeseen;  // An array that has none.
   int dimensions;
   stencil_domain grid;
   int axis_of[STENCIL_DIMENSIONS];  // The grid's, for each dimension. -1 if it has one rank.
   char refusal[256];
+
+  int compares;  // The ranks have whole arrays, which may differ.
+  stencil_digest* digests;
+  int digest_count;
 
   stencil_piece* pieces;
   int piece_count, piece_room;
@@ -115,10 +134,26 @@ static inline stencil_field* stencil_given_field(stencil_call* call, const char*
   field->is_given = 1;
   field->at.origin = (unsigned long)address;
   field->block = stencil_split_block(address);
+  if (!field->block) field->lone_block = stencil_find_block(address);
   return field;
 }
 
 static inline void stencil_is_scratch(stencil_field* field) { field->is_scratch = 1; }
+
+static inline void stencil_shift(stencil_field* field, stencil_list origins) {
+  __builtin_memcpy(field->shift, origins.at, sizeof(long) * origins.count);
+}
+
+// Its boxes may reach where only a mask keeps the source from going.
+static inline void stencil_has_no_preview(stencil_field* field, int is_fetched) {
+  field->has_no_preview = 1;
+  field->is_fetched = is_fetched;
+}
+
+// Every rank has all of a whole array, and only what is stored to grows stale.
+static inline int stencil_is_whole_array(const stencil_field* field) {
+  return field->is_given && !field->block;
+}
 
 static inline stencil_indices stencil_indices_of(const stencil_list* ends) {
   stencil_indices box = {{0}, {0}};
@@ -136,11 +171,6 @@ static inline void stencil_cover(stencil_indices* hull, int is_set, const stenci
   }
 }
 
-static inline void stencil_narrow(stencil_indices* box, int axis, long first, long end) {
-  box->first[axis] = stencil_max(box->first[axis], first);
-  box->end[axis] = stencil_min(box->end[axis], end);
-}
-
 static inline void stencil_touches(stencil_field* field, stencil_list ends) {
   const stencil_indices box = stencil_indices_of(&ends);
   if (stencil_points(&box, field->axes) == 0) return;
@@ -152,9 +182,7 @@ static inline void stencil_stores(stencil_field* field, stencil_list ends) {
   const stencil_indices box = stencil_indices_of(&ends);
   if (stencil_points(&box, field->axes) == 0) return;
   stencil_touches(field, ends);
-  stencil_cover(&field->changed, field->stores, &box);
-  field->stored = (stencil_indices*)stencil_resize(field->stored, (field->stores + 1) * sizeof box);
-  field->stored[field->stores++] = box;
+  stencil_add_box(&field->may_store, box);
 }
 
 // The grid's axis along which a field's is split, or -1.
@@ -163,14 +191,15 @@ static inline int stencil_grid_axis(const stencil_call* call, const stencil_fiel
   return field->along[axis] < 0 ? -1 : call->axis_of[field->along[axis]];
 }
 
-// Narrows one axis of the box to what lies at that side of the ranks at `place` along `split`.
-static inline void stencil_narrow_to_side(stencil_indices* box, int axis,
-                                          const stencil_domain* grid, int split, int place,
+// Narrows one axis of the box to what lies at that side of the ranks at `place` along it.
+static inline void stencil_narrow_to_side(const stencil_call* call, const stencil_field* field,
+                                          stencil_indices* box, int axis, int place,
                                           const long* side) {
-  const long first = split < 0 ? -STENCIL_FAR : stencil_cut(grid, split, place);
-  const long end = split < 0 ? STENCIL_FAR : stencil_cut(grid, split, place + 1);
-  stencil_narrow(box, axis, (side[0] > 0 ? end : first) + side[1],
-                 (side[0] < 0 ? first : end) + side[2]);
+  const int split = stencil_grid_axis(call, field, axis);
+  const long first = split < 0 ? -STENCIL_FAR : stencil_cut(&call->grid, split, place);
+  const long end = split < 0 ? STENCIL_FAR : stencil_cut(&call->grid, split, place + 1);
+  stencil_narrow(box, axis, (side[0] > 0 ? end : first) + field->shift[axis] + side[1],
+                 (side[0] < 0 ? first : end) + field->shift[axis] + side[2]);
 }
 
 // The same along all axes, for this rank.
@@ -178,7 +207,7 @@ static inline stencil_indices stencil_at_sides(const stencil_call* call, const s
                                                stencil_indices box, const stencil_list* sides) {
   for (int axis = 0; axis < field->axes; ++axis) {
     const int split = stencil_grid_axis(call, field, axis);
-    stencil_narrow_to_side(&box, axis, &call->grid, split, split < 0 ? 0 : call->grid.place[split],
+    stencil_narrow_to_side(call, field, &box, axis, split < 0 ? 0 : call->grid.place[split],
                            &sides->at[3 * axis]);
   }
   return box;

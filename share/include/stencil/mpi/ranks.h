@@ -93,6 +93,45 @@ static inline long stencil_points(const stencil_indices* box, int axes) {
   return points;
 }
 
+typedef struct {
+  int count;
+  stencil_indices* at;
+} stencil_boxes;
+
+static inline void stencil_add_box(stencil_boxes* boxes, stencil_indices box) {
+  boxes->at = (stencil_indices*)stencil_resize(boxes->at, (boxes->count + 1) * sizeof box);
+  boxes->at[boxes->count++] = box;
+}
+
+static inline void stencil_narrow(stencil_indices* box, int axis, long first, long end) {
+  box->first[axis] = stencil_max(box->first[axis], first);
+  box->end[axis] = stencil_min(box->end[axis], end);
+}
+
+static inline stencil_indices stencil_overlap(stencil_indices box, const stencil_indices* other,
+                                              int axes) {
+  for (int axis = 0; axis < axes; ++axis)
+    stencil_narrow(&box, axis, other->first[axis], other->end[axis]);
+  return box;
+}
+
+// Replaces each box that meets the hole by the slabs that are left around that.
+static inline void stencil_cut_out(stencil_boxes* boxes, const stencil_indices* hole, int axes) {
+  for (int n = boxes->count; n-- > 0;) {
+    stencil_indices rest = boxes->at[n];
+    const stencil_indices both = stencil_overlap(rest, hole, axes);
+    if (stencil_points(&both, axes) == 0) continue;
+    boxes->at[n] = boxes->at[--boxes->count];
+    for (int axis = 0; axis < axes; ++axis) {
+      stencil_indices below = rest, above = rest;
+      rest.first[axis] = below.end[axis] = both.first[axis];
+      rest.end[axis] = above.first[axis] = both.end[axis];
+      if (below.first[axis] < below.end[axis]) stencil_add_box(boxes, below);
+      if (above.first[axis] < above.end[axis]) stencil_add_box(boxes, above);
+    }
+  }
+}
+
 static inline long stencil_dot(const long* index, const long* stride, int axes) {
   long offset = 0;
   for (int axis = 0; axis < axes; ++axis) offset += index[axis] * stride[axis];

@@ -5,12 +5,22 @@
 
 #include <sys/syscall.h>
 
-#include "ranks.h"
+#include "cores.h"
 
 extern int stencil_on_exit(void (*)(int, void*), void*) STENCILCC_SYMBOL("on_exit");
 extern int stencil_process_id(void) STENCILCC_SYMBOL("getpid");
 // `gettid` came with glibc 2.30.
 extern long stencil_system_call(long, ...) STENCILCC_SYMBOL("syscall");
+
+// Weak, as before glibc 2.34 they are in a library that only a program which loads others has.
+typedef struct {
+  const char* file;
+  void* others[3];
+} stencil_library;
+extern int stencil_library_of(const void*, stencil_library*) STENCILCC_SYMBOL("dladdr")
+    __attribute__((__weak__));
+extern void* stencil_open_library(const char*, int) STENCILCC_SYMBOL("dlopen")
+    __attribute__((__weak__));
 
 typedef struct {
   struct stencil_block* blocks;
@@ -65,6 +75,15 @@ static inline void stencil_finalize(int status, void* unused) {
   MPI_Finalize();
 }
 
+// `dlclose` does not take back what was given to `on_exit`, so the code must stay.
+static inline void stencil_stay_loaded(void) {
+  static const char marker = 0;
+  const int lazy = 1, no_load = 4, no_delete = 0x1000;
+  stencil_library library;
+  if (stencil_library_of && stencil_open_library && stencil_library_of(&marker, &library))
+    stencil_open_library(library.file, lazy | no_load | no_delete);
+}
+
 // Starts MPI if nobody has. Returns 0 if it has already ended, or is a parent's.
 static inline int stencil_start_mpi(void) {
   int started = 0, finished = 0, provided = 0;
@@ -74,6 +93,7 @@ static inline int stencil_start_mpi(void) {
   MPI_Initialized(&started);
   if (!started) {
     MPI_Init_thread(0, 0, MPI_THREAD_FUNNELED, &provided);
+    stencil_stay_loaded();
     stencil_on_exit(stencil_finalize, 0);
   }
   return !finished;
@@ -93,6 +113,7 @@ static inline void stencil_take_comm(MPI_Comm comm) {
   if (stencil_ranks.has_comm) MPI_Comm_free(&stencil_ranks.comm);
   stencil_ranks.comm = stencil_private_comm(comm);
   stencil_ranks.has_comm = 1;
+  stencil_count_sharers(stencil_ranks.comm);
 }
 
 // Kernels that are given whole arrays run on these ranks from now on. All of them must call it.

@@ -10,6 +10,13 @@ extern int stencil_levels(void) STENCILCC_SYMBOL("omp_get_level");
 static inline int stencil_levels(void) { return 0; }
 #endif
 
+// The user's word that all ranks have the same data, and that each box lies in its array.
+#ifdef STENCIL_SAME_DATA
+#define STENCIL_TRUSTS 1
+#else
+#define STENCIL_TRUSTS 0
+#endif
+
 // On blocks
 
 static inline void stencil_match_axis(stencil_call* call, const stencil_field* field, int axis) {
@@ -28,11 +35,28 @@ static inline void stencil_match_axis(stencil_call* call, const stencil_field* f
       STENCIL_REFUSE(call, "axis %d of %s lies along another axis of the domain than its loops do",
                      axis, field->name);
   call->axis_of[dimension] = along;
-  const long* reach = &field->reach.at[3 * axis];
-  const long halo = stencil_max(-reach[1], reach[2]);
-  if (halo > block->halo)
-    STENCIL_REFUSE(call, "it needs a halo of %ld for %s, whose block has %ld", halo, field->name,
-                   block->halo);
+}
+
+// The ranks cut each dimension where its first block is cut, and those that are stored go first.
+static inline void stencil_align_blocks(stencil_call* call) {
+  long origin[STENCIL_AXES];
+  int is_known[STENCIL_AXES] = {0};
+  for (int is_stored = 1; is_stored >= 0; --is_stored) {
+    for (stencil_field* field = call->fields; field; field = field->next) {
+      if (!field->block || (field->may_store.count > 0) != is_stored) continue;
+      for (int axis = 0; axis < field->axes; ++axis) {
+        const int split = stencil_grid_axis(call, field, axis);
+        if (split < 0 || split != field->block->along[axis]) continue;
+        if (!is_known[split]++) call->grid.origin[split] -= origin[split] = field->shift[axis];
+        const long skew = field->skew[axis] = field->shift[axis] - origin[split];
+        const long* reach = &field->reach.at[3 * axis];
+        const long halo = stencil_max(-reach[1] - skew, reach[2] + skew);
+        if (halo > field->block->halo)
+          STENCIL_REFUSE(call, "it needs a halo of %ld for %s, whose block has %ld", halo,
+                         field->name, field->block->halo);
+      }
+    }
+  }
 }
 
 static inline void stencil_match_block(stencil_call* call, stencil_field* field) {
@@ -73,8 +97,9 @@ static inline void stencil_split_as_blocks(stencil_call* call, const stencil_dom
   call->grid = *domain;
   for (stencil_field* field = call->fields; field; field = field->next)
     if (field->block) stencil_match_block(call, field);
+  if (!call->refusal[0]) stencil_align_blocks(call);
   for (stencil_field* field = call->fields; field && !call->refusal[0]; field = field->next)
-    for (int axis = 0; field->block && field->stores && axis < field->axes; ++axis)
+    for (int axis = 0; field->block && field->may_store.count && axis < field->axes; ++axis)
       if (stencil_grid_axis(call, field, axis) >= 0 &&
           stencil_grid_axis(call, field, axis) != field->block->along[axis])
         STENCIL_REFUSE(call,
@@ -134,6 +159,22 @@ static inline void stencil_choose_ranks(stencil_domain* grid, const double* pric
   }
 }
 
+// Whether each rank must run all of the call, since the arrays can be neither compared nor shared.
+static inline int stencil_stays_whole(const stencil_call* call) {
+  static stencilcc_kernel_set warned;
+  int rank = 0, count = 0;
+  if (!call->unforeseen || STENCIL_TRUSTS) return 0;
+  MPI_Comm_rank(stencil_ranks.comm, &rank);
+  MPI_Comm_size(stencil_ranks.comm, &count);
+  if (rank == 0 && count > 1 && stencilcc_add_kernel(&warned, call->entry->kernel_))
+    stencilcc_dprintf(
+        2,
+        "stencilcc: warning: each rank runs all of %s: only blocks are split where it "
+        "is not known beforehand which elements of %s are used\n",
+        call->entry->kernel_, call->unforeseen);
+  return 1;
+}
+
 static inline void stencil_split_whole_arrays(stencil_call* call) {
   stencil_domain* grid = &call->grid;
   stencil_indices hull = {{0}, {0}};
@@ -144,10 +185,10 @@ static inline void stencil_split_whole_arrays(stencil_call* call) {
       const int along = field->along[axis];
       if (along < 0) continue;
       const long* reach = &field->reach.at[3 * axis];
-      if (!known[along] || field->touched.first[axis] < hull.first[along])
-        hull.first[along] = field->touched.first[axis];
-      if (!known[along] || field->touched.end[axis] > hull.end[along])
-        hull.end[along] = field->touched.end[axis];
+      const long first = field->touched.first[axis] - field->shift[axis];
+      const long end = field->touched.end[axis] - field->shift[axis];
+      if (!known[along] || first < hull.first[along]) hull.first[along] = first;
+      if (!known[along] || end > hull.end[along]) hull.end[along] = end;
       known[along] = 1;
       // A cut through the rows also shortens the vector loops.
       const double own = 2.0 * stencil_min(reach[2] - reach[1], 8) + (axis == field->axes - 1) * 8;
@@ -159,6 +200,7 @@ static inline void stencil_split_whole_arrays(stencil_call* call) {
   // Calls from other threads come in no fixed order, so they could not find their partners.
   if (stencil_levels() > 0 || !stencil_is_main_thread() || !stencil_start_mpi()) return;
   if (!stencil_ranks.has_comm) stencil_take_comm(MPI_COMM_WORLD);
+  if (stencil_stays_whole(call)) return;
   grid->own_comm = stencil_ranks.comm;
   grid->axes = call->dimensions;
   MPI_Comm_size(grid->own_comm, &grid->count);
@@ -169,6 +211,7 @@ static inline void stencil_split_whole_arrays(stencil_call* call) {
     grid->size[axis] = hull.end[axis] - hull.first[axis];
   }
   if (!stencil_take_given_ranks(grid)) stencil_choose_ranks(grid, price);
+  call->compares = grid->count > 1 && !STENCIL_TRUSTS;
   stencil_find_place(grid);
   for (int axis = 0; axis < grid->axes; ++axis)
     if (grid->ranks[axis] > 1) call->axis_of[axis] = axis;
@@ -225,15 +268,38 @@ static inline void stencil_share_strides(stencil_call* call, stencil_field* fiel
   }
 }
 
+// A whole array without previews is never copied from by the box, except on the user's word.
+static inline void stencil_mind_masks(stencil_call* call, stencil_field* field, int has_blocks) {
+  if (STENCIL_TRUSTS) {
+    for (int n = 0; n < field->may_store.count; ++n)
+      stencil_add_box(&field->stored, field->may_store.at[n]);
+  } else if (has_blocks && (field->may_store.count || field->is_fetched)) {
+    STENCIL_REFUSE(
+        call,
+        "it is not known beforehand which elements of %s are used, so that must be a block too",
+        field->name);
+  } else if (field->is_fetched && !field->lone_block && call->entry->ready_) {
+    stencilcc_tell(call->entry->kernel_, "it is not known beforehand which elements of ",
+                   field->name, " are read from afar, and that is no block");
+    stencil_original_if(call->entry, 1);
+  }
+  call->unforeseen = field->name;
+}
+
 static inline void stencil_split(stencil_call* call) {
-  stencil_field* field = call->fields;
+  const stencil_domain* domain = 0;
   int is_alone = 0;  // In a domain of one rank.
-  for (; field && !field->block; field = field->next)
-    is_alone |= field->is_given && stencil_find_block((void*)field->at.origin);
-  if (field)
-    stencil_split_as_blocks(call, field->block->domain);
-  else if (!is_alone)
-    stencil_split_whole_arrays(call);
+  stencil_field* field = call->fields;
+  for (; field; field = field->next) {
+    if (field->block && !domain) domain = field->block->domain;
+    is_alone |= field->lone_block != 0;
+  }
+  if (domain) stencil_split_as_blocks(call, domain);
+  for (field = call->fields; field; field = field->next)
+    if (field->has_no_preview && field->is_touched && !field->block)
+      stencil_mind_masks(call, field, domain != 0);
+  if (!domain && !is_alone) stencil_split_whole_arrays(call);
+  stencil_learn_thread_level();
   for (field = call->fields; field && !call->refusal[0]; field = field->next)
     if (field->is_touched && !field->is_given) stencil_place_work_field(call, field);
   for (field = call->fields; field && !call->refusal[0]; field = field->next)

@@ -1,0 +1,100 @@
+#include "emitters/mpi/inputs.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "ir/analysis/liveness.h"
+#include "ir/polynomial.h"
+#include "ir/walk.h"
+
+namespace stencilcc::emitters::mpi {
+using namespace ir;
+namespace {
+
+// The `stencil_field` of a part, or of an array that no rank splits.
+std::string field_of(const Region& region, const ExpressionPrinter& print, const RankCall& call,
+                     SymbolId id) {
+  if (call.fields.contains(id)) return call.fields.at(id);
+  const Symbol& table = region[id];
+  std::vector<std::string> strides;
+  strides.reserve(table.axes.size());
+  for (const Axis& axis : table.axes)
+    strides.push_back(print.assigned(Polynomial(*axis.stride).expr(wide_type())));
+  return fmt::format("STENCIL_UNSPLIT(&{}, {}, {}, {})", call.name, print.type(table.type),
+                     table.address, fmt::join(strides, ", "));
+}
+
+}  // namespace
+
+std::string print_unforeseen(const Kernel& kernel, const RankCall& call) {
+  const Region& region = kernel.region;
+  if (region.distribution->dimensions.empty()) return "";
+  std::set<SymbolId> fetched;
+  visit(region.body, [&](const Stmt& stmt) {
+    if (const auto* exchange = stmt.as<HaloExchange>())
+      for (const Halo& halo : exchange->halos)
+        if (halo.into != halo.field) fetched.insert(halo.field);
+  });
+  std::set<SymbolId> used;
+  const Uses all = uses(region.body);
+  for (const auto* ids : {&all.read, &all.written})
+    for (const SymbolId id : *ids) used.insert(region.owner(id));
+  std::string text;
+  for (const KernelParameter& parameter : kernel.parameters) {
+    const auto open = std::ranges::find_if(parameter.symbols, [&](SymbolId id) {
+      return region[id].is_field() && used.contains(id) &&
+             !region.distribution->previewed.contains(id);
+    });
+    if (open == parameter.symbols.end()) continue;
+    text += call.fields.contains(*open)
+                ? fmt::format("stencil_has_no_preview({}, /*is_fetched=*/{:d});\n",
+                              call.fields.at(*open), fetched.contains(*open))
+                : fmt::format("{}.unforeseen = {};\n", call.name, c_string(parameter.name));
+  }
+  return text;
+}
+
+std::string print_scalars(const Kernel& kernel, const RankCall& call) {
+  const Region& region = kernel.region;
+  const std::set<SymbolId> exposed = scalar_flow(region.body).exposed;
+  std::vector<std::string> values;
+  for (const KernelParameter& parameter : kernel.parameters) {
+    const SymbolId id = parameter.symbols[0];
+    std::string value = parameter.name;
+    if (parameter.passing == Passing::Address && exposed.contains(id))
+      value = fmt::format("{0} ? *{0} : 0", value);
+    else if (parameter.passing > Passing::Flag)
+      continue;
+    if (region[id].type.kind != Kind::Complex)
+      values.push_back(value);
+    else if (parameter.passing == Passing::Value)
+      values.push_back(fmt::format("STENCIL_PART({0}, 0), STENCIL_PART({0}, 1)", value));
+    else
+      values.push_back(fmt::format(
+          "{0} ? STENCIL_PART(*{0}, 0) : 0, {0} ? STENCIL_PART(*{0}, 1) : 0", parameter.name));
+  }
+  return values.empty() || region.distribution->dimensions.empty()
+             ? ""
+             : fmt::format("STENCIL_COMPARE_SCALARS(&{}, {});\n", call.name,
+                           fmt::join(values, ", "));
+}
+
+std::string print_preview(const Region& region, const ExpressionPrinter& print,
+                          const RankCall& call, const Preview& preview) {
+  std::vector<std::pair<Expr, std::string>> lines;
+  for (const PreviewedBox& each : preview.boxes) {
+    const Type& type = region[each.field].type;
+    const bool is_padded = !each.is_stored && ((type.kind == Kind::Floating && type.bits > 64) ||
+                                               (type.kind == Kind::Complex && type.bits > 128));
+    lines.emplace_back(
+        each.when,
+        fmt::format("stencil_will_{}{}(&{}, {}, {});\n", each.is_stored ? "store" : "read",
+                    is_padded ? "_long_doubles" : "", call.name,
+                    field_of(region, print, call, each.field), print_indices(print, each.box)));
+  }
+  return print_when(print, lines) + fmt::format("stencil_compare_inputs(&{});\n", call.name);
+}
+
+}  // namespace stencilcc::emitters::mpi

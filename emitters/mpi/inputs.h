@@ -1,0 +1,19 @@
+// Prints what the run-time header needs to make sure that ranks with whole arrays have the same
+// data.
+#pragma once
+
+#include <string>
+
+#include "emitters/mpi/parts.h"
+#include "ir/kernel.h"
+
+namespace stencilcc::emitters::mpi {
+
+// Names the arrays that have no previews.
+std::string print_unforeseen(const ir::Kernel& kernel, const RankCall& call);
+// Compares the scalars whose values come from the caller.
+std::string print_scalars(const ir::Kernel& kernel, const RankCall& call);
+std::string print_preview(const ir::Region& region, const ExpressionPrinter& print,
+                          const RankCall& call, const ir::Preview& preview);
+
+}  // namespace stencilcc::emitters::mpi
