@@ -23,9 +23,11 @@ SETTINGS = {
     "OMPI_MCA_btl": "self,vader",
     "OMPI_MCA_btl_vader_single_copy_mechanism": "none",
     "OMPI_MCA_odls_base_sigkill_timeout": "0",
+    "UCX_TLS": "self,sm",
     "HWLOC_COMPONENTS": "-opencl,-gl,-pci",
 }
 ENVIRONMENT = {**TEST_ENVIRONMENT, **SETTINGS, "OMP_NUM_THREADS": "1"}
+ENVIRONMENT["ASAN_OPTIONS"] += f":suppressions={ROOT / 'tests/mpi/asan.supp'}"
 
 
 @dataclass(frozen=True)
