@@ -50,8 +50,8 @@ struct Distribution {
   std::vector<Dimension> dimensions;
   std::map<SymbolId, Part> parts;
   std::vector<Declare> values;  // More Externals that are set on entry, in order.
-  // The caller's arrays of which the Previews tell all that matters. A call that uses any other
-  // cannot be split on whole arrays.
+  // The caller's arrays of which the Previews tell all that matters, and the copies whose reads
+  // have no mask. A call that uses any other array cannot be split on whole arrays.
   std::set<SymbolId> previewed;
   // Stands for MPI's state in the analyses. A Contribute reads it, and what communicates changes
   // it, so contributions are free among themselves and nothing else is.

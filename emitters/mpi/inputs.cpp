@@ -31,11 +31,12 @@ std::string field_of(const Region& region, const ExpressionPrinter& print, const
 std::string print_unforeseen(const Kernel& kernel, const RankCall& call) {
   const Region& region = kernel.region;
   if (region.distribution->dimensions.empty()) return "";
-  std::set<SymbolId> fetched;
+  std::set<SymbolId> fetched;  // Under a mask.
   visit(region.body, [&](const Stmt& stmt) {
     if (const auto* exchange = stmt.as<HaloExchange>())
       for (const Halo& halo : exchange->halos)
-        if (halo.into != halo.field) fetched.insert(halo.field);
+        if (halo.into != halo.field && !region.distribution->previewed.contains(halo.into))
+          fetched.insert(halo.field);
   });
   std::set<SymbolId> used;
   const Uses all = uses(region.body);

@@ -39,7 +39,7 @@ std::optional<Location> split(Region& region, const std::vector<GridAxis>& cuts,
   Ownership found = survey(region, dependences, cuts);
   const Exchanges exchanges = plan_exchanges(region, dependences, found, steps, context);
   const Previews previews =
-      is_trial ? Previews() : plan_previews(region, dependences, found, context);
+      is_trial ? Previews() : plan_previews(region, dependences, found, exchanges, context);
   for (const GridAxis& cut : cuts)
     region.distribution->dimensions.push_back({cut.name,
                                                add_entry_value(region, cut.name + "_own_first"),
@@ -289,6 +289,7 @@ void prune_distribution(Region& region) {
     for (std::size_t axis = 0; axis < part.strides.size(); ++axis)
       region[id].axes[axis].stride = part.strides[axis];
     if (part.memory == Part::Memory::Own) region[id].role = Role::Local;
+    region.distribution->previewed.erase(id);
     return true;
   });
 }

@@ -397,10 +397,28 @@ class Previewer {
   Previews result_;
 };
 
+// Whether data decides if the read is made, other than by ending a loop around its nest.
+bool is_masked(Model& model, const Access& read) {
+  Scope steps;  // The outermost level, if that is a While.
+  for (Scope level = read.scope; level; level = level->outer)
+    if (!level->outer && level->repeats && !level->loop) steps = level;
+  return !has_known_index(model, read) || !model.is_exact(read.scope, steps);
+}
+
+// A copy is filled from the box around its reads.
+std::set<SymbolId> unmasked_copies(Model& model, const Exchanges& exchanges) {
+  std::set<SymbolId> copies;
+  for (const auto& [read, copy] : exchanges.copies) copies.insert(copy);
+  for (const auto& [read, copy] : exchanges.copies)
+    if (is_masked(model, read->access)) copies.erase(copy);
+  return copies;
+}
+
 }  // namespace
 
 Previews plan_previews(Region& region, Dependences& dependences, const Ownership& survey,
-                       Context& context) {
+                       const Exchanges& exchanges, Context& context) {
+  region.distribution->previewed = unmasked_copies(dependences.model(), exchanges);
   Previews result;
   std::set<SymbolId> seen;
   for (const Access& access : accesses(region, region.body, nullptr)) {

@@ -3,8 +3,7 @@
 
 #include <map>
 
-#include "passes/mpi/ownership.h"
-#include "passes/pipeline/pass.h"
+#include "passes/mpi/halos.h"
 
 namespace stencilcc::passes::mpi {
 
@@ -13,6 +12,6 @@ using Previews = std::map<const ir::Stmt*, ir::Preview>;
 
 // Sets the distribution's `previewed`, and says why any array is left out of that.
 Previews plan_previews(ir::Region& region, ir::Dependences& dependences, const Ownership& survey,
-                       Context& context);
+                       const Exchanges& exchanges, Context& context);
 
 }  // namespace stencilcc::passes::mpi

@@ -255,8 +255,8 @@ class Trial:
     ) -> Failure | None:
         pairs = zip_longest(expected.splitlines(), printed.splitlines(), fillvalue="")
         wrong = next((line for line, actual in pairs if line != actual), None)
-        # Memory that cannot be bounded is the one cause for which a device may stand back.
-        causes = re.findall(r"original code: (?!it is not known how much).*", errors)
+        # Memory that cannot be bounded is the one cause for which a device or a rank may stand back.
+        causes = re.findall(r"original code: (?!it is not known (?:how much|beforehand)).*", errors)
         if self.strict and causes:
             return Failure(f"it runs its {_gist(causes[0])}", errors)
         if wrong is None and status == 0:

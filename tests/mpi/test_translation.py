@@ -133,6 +133,12 @@ def test_which_accesses_are_foreseen(translate, body, unforeseen):
     assert found == ([unforeseen] if unforeseen else [])
 
 
+def test_a_distant_read_needs_the_original_code_only_under_a_mask(translate):
+    for read, is_fetched in (("a[0][i]", 0), ("(w[j][i] > 1 ? a[0][i] : 0)", 1)):
+        text = translate(f"EACH b[j][i] = {read} + (w[j][i] > 0 ? a[j][i] : 0);").stdout
+        assert f"stencil_has_no_preview(a_field, /*is_fetched=*/{is_fetched})" in text
+
+
 def test_only_inputs_are_compared(translate):
     body = (
         "for (int i = 0; i < n; ++i) b[0][i] = 0;\n"

@@ -144,7 +144,7 @@ static inline void stencil_shift(stencil_field* field, stencil_list origins) {
   __builtin_memcpy(field->shift, origins.at, sizeof(long) * origins.count);
 }
 
-// Its boxes may reach where only a mask keeps the source from going.
+// Its boxes may reach where only a mask keeps the source from going. So may one that is fetched.
 static inline void stencil_has_no_preview(stencil_field* field, int is_fetched) {
   field->has_no_preview = 1;
   field->is_fetched = is_fetched;
