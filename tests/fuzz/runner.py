@@ -255,7 +255,7 @@ class Trial:
     ) -> Failure | None:
         pairs = zip_longest(expected.splitlines(), printed.splitlines(), fillvalue="")
         wrong = next((line for line, actual in pairs if line != actual), None)
-        # Memory that cannot be bounded is the one cause for which a device or a rank may stand back.
+        # A device or a rank may stand back only for memory that cannot be bounded.
         causes = re.findall(r"original code: (?!it is not known (?:how much|beforehand)).*", errors)
         if self.strict and causes:
             return Failure(f"it runs its {_gist(causes[0])}", errors)

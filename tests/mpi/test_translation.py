@@ -69,7 +69,9 @@ def test_a_field_that_stays_is_exchanged_before_the_time_loop(translate):
 def test_the_text_parses_back_and_translates(translate, tmp_path):
     body = "EACH { b[j][i] = a[j - 1][i] - a[0][i]; if (w[j][i] < s) s = w[j][i]; }"
     text = translate(body, "--emit", "oir").stdout
-    assert all(word in text for word in ("into a_far", "contribute(first_least", "combine(", "preview {"))
+    assert all(
+        word in text for word in ("into a_far", "contribute(first_least", "combine(", "preview {")
+    )
     assert run(IR_ROUND_TRIP, stdin=text).stdout == text
     (tmp_path / "kernel.oir").write_text(text)
     assert (
@@ -122,7 +124,10 @@ def test_refused(translate, body, clauses, cause):
         # The mask may be true everywhere, and b need then have no values on entry.
         ("EACH if (w[j][i] > 0) b[j][i] = 1;\nEACH a[j][i] = b[j][i];", "read of b[j, i]"),
         ("EACH if (a[j][i] < 0) a[j][i] = 0;", None),
-        ("EACH if (w[j][i] > 1) b[j][i] = a[j][i]; else b[j][i] = w[j][i] ? a[j][i] : -a[j][i];", None),
+        (
+            "EACH if (w[j][i] > 1) b[j][i] = a[j][i]; else b[j][i] = w[j][i] ? a[j][i] : -a[j][i];",
+            None,
+        ),
         ("if (to[0]) EACH b[j][i] = a[j - 1][i];", None),
         ("EACH if (i % 2) a[j][i] += 1;\nEACH if (i % 2 == 0) a[j][i] += a[j][i + 1];", None),
     ],
