@@ -24,7 +24,7 @@ std::string print_whole_fields(const Region& region) {
                                           !field.view_of && field.sharing >= Sharing::Restrict &&
                                           !region.distribution->parts.contains(id))
       text += fmt::format(
-          "STENCIL_EXPECT_WHOLE({}, {}, \"every rank needs all of it; --explain says why\");\n",
+          "STENCIL_EXPECT_WHOLE({}, {}, \"every rank needs all of it; --explain=all says why\");\n",
           c_string(region.kernel), field.address);
   return text;
 }

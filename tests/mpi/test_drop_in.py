@@ -64,7 +64,7 @@ def test_shapes(flags, tmp_path):
 )
 def test_both_axes_are_split(program, wanted, tmp_path):
     output = tmp_path / "output.c"
-    remarks = program.translate("--target", "mpi", "--explain", "-o", output).stderr
+    remarks = program.translate("--target", "mpi", "--explain=all", "-o", output).stderr
     axes = re.findall(r"split over ranks along (.*) \[", remarks)
     assert len(axes) == program.text.count("#pragma stencil kernel")
     assert all(wanted <= set(each.split(", ")) and ";" not in each for each in axes), remarks

@@ -50,7 +50,7 @@ def exchanges(result):
     ],
 )
 def test_only_what_is_read_is_exchanged(translate, body, expected):
-    assert exchanges(translate(body, "--explain")) == expected
+    assert exchanges(translate(body, "--explain=all")) == expected
 
 
 def test_a_field_that_stays_is_exchanged_before_the_time_loop(translate):
@@ -85,11 +85,11 @@ def test_wide_periodic_ghosts_are_split_along_both_axes(translate):
         "{ a[j][h] = a[j][n - 4 + h]; a[j][n - 2 + h] = a[j][2 + h]; }\n"
         "EACH b[j][i] = a[j][i - 2];"
     )
-    assert "split over ranks along j, i [" in translate(body, "--explain").stderr
+    assert "split over ranks along j, i [" in translate(body, "--explain=all").stderr
 
 
 def test_a_sweep_stays_local(translate):
-    remarks = translate("EACH a[j][i] += a[j - 1][i];", "--explain").stderr
+    remarks = translate("EACH a[j][i] += a[j - 1][i];", "--explain=all").stderr
     assert "split over ranks along i [" in remarks
     assert "no rank splits j: the j loop is sequential" in remarks
 
@@ -133,7 +133,7 @@ def test_refused(translate, body, clauses, cause):
     ],
 )
 def test_which_accesses_are_foreseen(translate, body, unforeseen):
-    remarks = translate(body, "--explain").stderr
+    remarks = translate(body, "--explain=all").stderr
     found = re.findall(r"only blocks are split: the elements that the (.*) reaches", remarks)
     assert found == ([unforeseen] if unforeseen else [])
 
@@ -170,11 +170,11 @@ def test_a_map_around_a_reduction_runs_in_order(translate, tmp_path):
         "for (int i = 0; i < n; ++i) if (a[j][i] > most) most = a[j][i];\n"
         "for (int i = 0; i < n; ++i) b[j][i] = a[j][i] / most; }"
     )
-    remarks = translate(body, "--pipeline", pipeline, "--explain").stderr
+    remarks = translate(body, "--pipeline", pipeline, "--explain=all").stderr
     assert "the j loop is sequential: the ranks meet in it" in remarks
 
 
 def test_a_maximum_is_found_in_vectors(translate):
-    remarks = translate("EACH s = s < a[j][i] ? a[j][i] : s;", "--explain").stderr
+    remarks = translate("EACH s = s < a[j][i] ? a[j][i] : s;", "--explain=all").stderr
     assert "works out its terms in vectors" in remarks
     assert "jammed" not in remarks

@@ -25,7 +25,7 @@ static inline void stencil_match_axis(stencil_call* call, const stencil_field* f
   if (along < 0 || call->grid.ranks[along] == 1) return;
   if (dimension < 0) {
     STENCIL_REFUSE(call,
-                   "it cannot split axis %d of %s (--explain says why), so the domain must "
+                   "it cannot split axis %d of %s (--explain=all says why), so the domain must "
                    "have one rank along that",
                    axis, field->name);
     return;
