@@ -3,11 +3,13 @@
 //   Kokkos::parallel_for("step", MDRangePolicy<Rank<2>>({1, 1}, {nj, ni}), body)
 //     =>    for (j = 1; j < nj; ++j) for (i = 1; i < ni; ++i) body(j, i);
 #include <clang/AST/DeclTemplate.h>
+#include <clang/Lex/Preprocessor.h>
 
 #include <llvm/ADT/Sequence.h>
 #include "frontend/builder.h"
 #include "frontend/lambda_loops.h"
 #include "frontend/loops.h"
+#include "ir/polynomial.h"
 
 namespace stencilcc::frontend {
 namespace {

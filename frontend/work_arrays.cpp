@@ -3,6 +3,7 @@
 
 #include "frontend/builder.h"
 #include "frontend/mentions.h"
+#include "ir/walk.h"
 
 namespace stencilcc::frontend {
 
