@@ -180,6 +180,12 @@ std::size_t node_count(const Expr& expr) {
   return count;
 }
 
+bool has_call(std::span<const Stmt> block) {
+  bool found = false;
+  visit(block, [&](const Stmt& stmt) { found = found || stmt.as<Call>(); });
+  return found;
+}
+
 bool has_loop(std::span<const Stmt> block) {
   return std::ranges::any_of(block, [](const Stmt& stmt) {
     if (const auto* branch = stmt.as<If>())

@@ -40,6 +40,8 @@ std::int64_t statement_count(std::span<const Stmt> block);
 std::size_t node_count(const Expr& expr);
 // Whether the block holds a Loop or a While at any depth.
 bool has_loop(std::span<const Stmt> block);
+// Whether it holds a Call at any depth.
+bool has_call(std::span<const Stmt> block);
 
 // Replaces each node, after its operands.
 using Rewriter = std::function<Expr(const Expr&)>;

@@ -143,15 +143,15 @@ bool has_scalar_call(const Region& region, const Block& block) {
 bool has_stubborn_branch(Model& model, const Loop& loop) {
   const Region& region = model.region();
   const Lanes lanes(region, loop);
-  std::map<Expr, std::ptrdiff_t> least_depths;
+  std::map<Expr, bool> is_only_in_branches;
   for (const Access& access : accesses(region, loop.body, nullptr)) {
     if (access.index.empty()) continue;
-    const auto depth = std::ranges::count_if(levels(access.scope), [&](const Enclosing* level) {
-      return level->condition && lanes.varies(*level->condition);
-    });
-    auto& least =
-        least_depths.try_emplace(region.read(access.symbol, access.index), depth).first->second;
-    least = std::min(least, depth);
+    const bool is_in_branch =
+        std::ranges::any_of(levels(access.scope), [&](const Enclosing* level) {
+          return level->condition && lanes.varies(*level->condition);
+        });
+    is_only_in_branches.try_emplace(region.read(access.symbol, access.index), true).first->second &=
+        is_in_branch;
   }
   const auto is_on_data = [&](const Stmt& stmt) {
     const auto* branch = stmt.as<If>();
@@ -163,8 +163,8 @@ bool has_stubborn_branch(Model& model, const Loop& loop) {
       for (const Block* arm : blocks(stmt))
         visit(*arm, [&](const Stmt& inner) { has_nested = has_nested || is_on_data(inner); });
   });
-  return std::ranges::any_of(least_depths, [&](const auto& entry) {
-    return entry.second > 0 && (has_nested || table_axes(region[entry.first->symbol]) > 0);
+  return std::ranges::any_of(is_only_in_branches, [&](const auto& entry) {
+    return entry.second && (has_nested || table_axes(region[entry.first->symbol]) > 0);
   });
 }
 

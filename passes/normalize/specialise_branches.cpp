@@ -19,13 +19,6 @@
 namespace stencilcc::passes {
 namespace {
 
-// A catalog's kernel stands in a branch of our own.
-bool has_call(const ir::Stmt& branch) {
-  bool found = false;
-  ir::visit(branch, [&](const ir::Stmt& stmt) { found = found || stmt.as<ir::Call>(); });
-  return found;
-}
-
 using namespace ir;
 
 class Specialiser {
@@ -40,8 +33,9 @@ class Specialiser {
   void run(Block& block, const Scope& scope) {
     for (std::size_t n = 0; n < block.size(); ++n) {
       const auto* branch = block[n].as<If>();
+      // A branch that holds a catalog's kernel is one of our own.
       if (!branch || !model_.is_stable(branch->condition) || !has_loop({&block[n], 1}) ||
-          has_call(block[n]))
+          has_call({&block[n], 1}))
         continue;
       const std::size_t end = end_of_readers(block, n);
       const auto first = block.begin() + static_cast<std::ptrdiff_t>(n) + 1;

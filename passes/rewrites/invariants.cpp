@@ -34,9 +34,7 @@ bool may_hoist_from(const Stmt& stmt) {
   if (!loop || has_loop(loop->body) || is_short(*loop) || loop->schedule != Schedule())
     return false;
   // An assertion may be what guards the read, and a call that is kept makes its own.
-  bool calls = false;
-  visit(loop->body, [&](const Stmt& part) { calls = calls || part.as<Call>(); });
-  return !calls && !has_effects(loop->body);
+  return !has_call(loop->body) && !has_effects(loop->body);
 }
 
 bool is_invariant_load(const Model& model, const Loop& loop, const Scope& body,

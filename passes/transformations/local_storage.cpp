@@ -270,9 +270,7 @@ Verdict copy_locally(Edit& edit, const Place& place, bool outward) {
   const Cursor at = edit.at(place);
   Model& model = edit.dependences.model();
   Loop& loop = at.loop();
-  bool has_call = false;
-  visit(loop.body, [&](const Stmt& stmt) { has_call = has_call || stmt.as<Call>(); });
-  if (has_call || has_effects(loop.body))
+  if (has_call(loop.body) || has_effects(loop.body))
     return Verdict::no("the loop holds a call, an assertion or work for other ranks");
   const Scope body = inside(at.scope, at.stmt());
   const std::vector<Access> all = accesses(edit.region, loop.body, body);
