@@ -164,7 +164,10 @@ const bool share_loads_added =
               Stage::Oir,
               {},
               run_share_loads,
-              true});
+              true,
+              {Platform::Host},
+              false,
+              {"Vectorize"}});
 
 }  // namespace
 }  // namespace stencilcc::passes

@@ -60,7 +60,10 @@ const bool vector_math_added =
               Stage::Oir,
               {},
               run_vector_math,
-              true});
+              true,
+              {Platform::Host},
+              false,
+              {"Vectorize"}});
 
 }  // namespace
 }  // namespace stencilcc::passes

@@ -174,7 +174,9 @@ const bool register_windows_added =
                {"most_values", 24, 0, 200, "The most values that one loop keeps"}},
               run_register_windows,
               true,
-              {Platform::Device}});
+              {Platform::Device},
+              false,
+              {"MapToGrid"}});
 
 }  // namespace
 }  // namespace stencilcc::passes

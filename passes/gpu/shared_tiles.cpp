@@ -165,7 +165,9 @@ const bool shared_tiles_added = add_pass({"SharedTiles",
                                             "Operations a point that a tile must save"}},
                                           run_shared_tiles,
                                           true,
-                                          {Platform::Device}});
+                                          {Platform::Device},
+                                          false,
+                                          {"MapToGrid"}});
 
 }  // namespace
 }  // namespace stencilcc::passes

@@ -195,7 +195,9 @@ const bool cache_fields_added = add_pass(
      {{"shared_kilobytes", 48, 0, 48, "The most shared memory that a block's ij caches take"}},
      run_cache_fields,
      true,
-     {Platform::GridTools}});
+     {Platform::GridTools},
+     false,
+     {"FormStages"}});
 
 }  // namespace
 }  // namespace stencilcc::passes

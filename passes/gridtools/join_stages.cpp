@@ -174,7 +174,9 @@ const bool join_stages_added = add_pass(
      {},
      run_join_stages,
      true,
-     {Platform::GridTools}});
+     {Platform::GridTools},
+     false,
+     {"FormStages"}});
 
 }  // namespace
 }  // namespace stencilcc::passes

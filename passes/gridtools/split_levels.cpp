@@ -156,7 +156,9 @@ const bool split_levels_added =
               {},
               run_split_levels,
               true,
-              {Platform::GridTools}});
+              {Platform::GridTools},
+              false,
+              {"FormStages"}});
 
 }  // namespace
 }  // namespace stencilcc::passes

@@ -82,6 +82,10 @@ struct Pass {
   bool schedules = false;
   Suits suits = {ir::Platform::Host};
   bool decides_at_run_time = false;  // So `--tune` does not try to do without it.
+  // The passes that make what it works on. A pipeline may leave them out, but it is an error to
+  // run one of them only after this pass.
+  std::vector<std::string> needs;
+  bool is_last = false;  // Of those that schedule, as no other could follow what it leaves.
 };
 
 // Runs a step, and verifies the region if it returns true. An ir::InputError is passed on. Any

@@ -48,6 +48,7 @@ struct Within {
   bool may_mark = false;
   bool is_group = false;
   bool is_typed = false;
+  bool is_in_sequence = false;  // It runs after the items above it in the file.
 };
 
 const std::vector<std::string>& selector_keys() {
@@ -98,13 +99,18 @@ class Loader {
     if (entry.name() == "plugins") plugins(entry);
     if (entry.name() == "extends") extend(entry);
     if (entry.name() == "groups") groups(entry.value);
-    if (entry.name() == "gtir") append(result_.gtir, {.stage = ir::Stage::Gtir});
-    if (entry.name() == "oir") append(result_.oir, {.may_mark = true});
+    if (entry.name() == "gtir")
+      append(result_.gtir, {.stage = ir::Stage::Gtir, .is_in_sequence = true});
+    if (entry.name() == "oir") append(result_.oir, {.may_mark = true, .is_in_sequence = true});
     if (entry.name() == "choices") append(result_.choices, {});
     if (entry.name() != "kernels") return;
+    const auto common = std::pair(listed_, unmet_needs_);
     for (const Entry& kernel :
-         entries(entry.value, "'kernels' maps kernels' names to lists of passes"))
-      std::ranges::move(steps(kernel, {}), std::back_inserter(result_.kernels[kernel.name()]));
+         entries(entry.value, "'kernels' maps kernels' names to lists of passes")) {
+      std::ranges::move(steps(kernel, {.is_in_sequence = true}),
+                        std::back_inserter(result_.kernels[kernel.name()]));
+      std::tie(listed_, unmet_needs_) = common;
+    }
   }
 
   void plugins(const Entry& list) {
@@ -127,6 +133,8 @@ class Loader {
     if (file_.starts_with(brought_prefix) && registered_pipelines().contains(name))
       fail(entry.value, "a plug-in's pipeline may extend only those that come with stencilcc");
     result_.plugins = std::exchange(result_, built_in_pipeline(name, built_ins_)).plugins;
+    note_listed(result_.gtir);
+    note_listed(result_.oir);
     has_mark_ = std::ranges::any_of(
         result_.oir, [](const Step& step) { return std::holds_alternative<Mark>(step.action); });
   }
@@ -224,11 +232,14 @@ class Loader {
     if (entry.name() != "repeat") return named_step(entry, within);
     if (entry.value.IsNull()) fail(entry.key, "'repeat' must be a list of passes");
     if (within.depth == deepest_repeat) fail(entry.key, "'repeat' is nested too deeply");
-    return {Repeat{steps(entry, {within.stage, within.depth + 1, false, within.is_group})}};
+    Within inner = within;
+    ++inner.depth;
+    inner.may_mark = inner.is_typed = false;
+    return {Repeat{steps(entry, inner)}};
   }
 
   // A name may be both a pass's and a transformation's. The options then tell which is meant.
-  [[nodiscard]] Step named_step(const Entry& entry, const Within& within) const {
+  [[nodiscard]] Step named_step(const Entry& entry, const Within& within) {
     const auto transformations = result_.transformations();
     const auto what =
         transformations.contains(entry.name()) ? transformations.at(entry.name()) : nullptr;
@@ -278,6 +289,7 @@ class Loader {
       fail(entry.key,
            fmt::format("'{}' runs once, after all other passes, so it cannot be in a group",
                        pass->name));
+    if (within.is_in_sequence) check_order(entry, *pass, within);
     RunPass result{.pass = pass};
     for (const Option& option : pass->options) {
       const auto setting = std::ranges::find(settings, option.name, &Entry::name);
@@ -286,6 +298,30 @@ class Loader {
                                         : integer(*setting, option.least, option.most);
     }
     return {result};
+  }
+
+  void check_order(const Entry& entry, const Pass& pass, const Within& within) {
+    if (const auto user = unmet_needs_.find(pass.name); user != unmet_needs_.end())
+      fail(
+          entry.key,
+          fmt::format("'{0}' works on what '{1}' makes, but runs before it; move '{1}' above '{0}'",
+                      user->second->name, pass.name));
+    listed_.insert(pass.name);
+    // Its next round comes after all that is repeated with it.
+    if (within.depth > 0 && !pass.schedules) return;
+    for (const std::string& need : pass.needs) {
+      const auto maker = registered_passes().find(need);
+      if (maker != registered_passes().end() && !listed_.contains(need) &&
+          (maker->second.schedules || !pass.schedules))
+        unmet_needs_.try_emplace(need, &pass);
+    }
+  }
+
+  void note_listed(const Steps& steps) {
+    for (const Step& step : steps) {
+      if (const auto* run = std::get_if<RunPass>(&step.action)) listed_.insert(run->pass->name);
+      if (const auto* repeat = std::get_if<Repeat>(&step.action)) note_listed(repeat->steps);
+    }
   }
 
   void check_option(const std::string& name, const Entry& setting, std::vector<std::string> known,
@@ -354,6 +390,8 @@ class Loader {
   std::filesystem::path built_ins_;
   Pipeline result_;
   bool has_mark_ = false;
+  std::set<std::string> listed_;                    // The passes so far.
+  std::map<std::string, const Pass*> unmet_needs_;  // With the first pass that has each.
 };
 
 ir::Registry<PipelineText>& pipeline_registry() {

@@ -56,9 +56,10 @@ class Runner {
     bool changed = !run_on_each("ChosenSchedules", {}, apply_schedule_requests, units).empty();
     // Kernels with the same list go together, so that an observer sees each pass once.
     for (Units left = units; !left.empty();) {
-      const std::vector<RunPass> list = left[0]->schedules;
+      std::vector<RunPass> list = left[0]->schedules;
       const Units alike = those_of(left, [&](Unit& unit) { return unit.schedules == list; });
       std::erase_if(left, [&](Unit* unit) { return unit->schedules == list; });
+      std::ranges::stable_partition(list, [](const RunPass& step) { return !step.pass->is_last; });
       for (const auto& [pass, options] : list)
         changed |= !run_on_each(pass->name, options, pass->run, alike).empty();
     }

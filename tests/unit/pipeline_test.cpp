@@ -29,6 +29,7 @@ int restless_runs = 0;
 const bool registered =
     add_pass({"TestTrim", "", ir::Stage::Gtir, {{"count", 1, 1, 9, ""}}, trim}) &&
     add_pass({"TestMark", "", ir::Stage::Gtir, {{"number", 0, 0, 9, ""}}, mark}) &&
+    add_pass({.name = "TestNeedy", .run = [](ir::Region&, Context&) {}, .needs = {"TestTrim"}}) &&
     add_pass({"TestRestless",
               "",
               ir::Stage::Oir,
@@ -129,6 +130,27 @@ TEST_CASE("each fault in a pipeline is reported at its place") {
       {"oir: [TestTrim}", "2:15: invalid YAML: illegal flow end"},
   }));
   CHECK(error_in(yaml) == error);
+}
+
+TEST_CASE("a pass may not be listed before the one that it needs") {
+  const std::string late =
+      ": 'ShareLoads' works on what 'Vectorize' makes, but runs before it; move 'Vectorize' above "
+      "'ShareLoads'";
+  CHECK(error_in("oir: [ShareLoads, Vectorize]") == "2:19" + late);
+  CHECK(error_in("oir: [repeat: [ShareLoads, Vectorize]]") == "2:28" + late);
+  CHECK(error_in("oir: [ShareLoads]\nkernels: {f: [Vectorize]}") == "3:15" + late);
+  CHECK(error_in("gtir: [TestNeedy]\noir: [TestTrim]") ==
+        "3:7: 'TestNeedy' works on what 'TestTrim' makes, but runs before it; move 'TestTrim' "
+        "above 'TestNeedy'");
+  for (const char* fine :
+       {"oir: [ShareLoads]", "oir: [Vectorize, ShareLoads, Vectorize]",
+        "oir: [repeat: [TestNeedy, TestTrim]]", "kernels: {f: [ShareLoads], g: [Vectorize]}"})
+    CHECK_NOTHROW(pipeline_of(fine));
+}
+
+TEST_CASE("each need of a pass is a pass") {
+  for (const auto& [name, pass] : registered_passes())
+    for (const std::string& need : pass.needs) CHECK(registered_passes().contains(need));
 }
 
 TEST_CASE("a pipeline that cannot be read is an error in that file") {
