@@ -6,12 +6,53 @@
 #include <algorithm>
 #include <deque>
 
+#include <utility>
+#include <vector>
 #include "ir/site.h"
 
 namespace stencilcc::frontend {
 namespace {
 
 constexpr std::size_t indent_width = 2;
+constexpr const char* by_lines = "STENCIL_BY_LINES";
+constexpr const char* body_end = "stencil_body_ends;";
+
+// libFormat would indent a block that is a macro's last argument as deep as the other arguments. So
+// it is shown a loop, and the block is handed back to the macro afterwards.
+std::string with_bodies_as_loops(llvm::StringRef code) {
+  std::vector<std::string> lines;
+  bool is_open = false;
+  for (llvm::StringRef line : llvm::split(code, '\n')) {
+    if (line.starts_with(by_lines) && line.consume_back(", {")) {
+      is_open = true;
+      lines.push_back(line.str() + ") {");
+    } else if (is_open && line == "});") {
+      is_open = false;
+      lines.insert(lines.end(), {body_end, "}"});
+    } else {
+      lines.push_back(line.str());
+    }
+  }
+  return llvm::join(lines, "\n");
+}
+
+std::string with_bodies_as_arguments(llvm::StringRef code) {
+  std::vector<std::string> lines;
+  bool is_head = false;
+  bool is_end = false;
+  for (llvm::StringRef line : llvm::split(code, '\n')) {
+    is_head = is_head || line.ltrim().starts_with(by_lines);
+    if (is_head && line.consume_back(") {")) {
+      is_head = false;
+      lines.push_back(line.str() + ", {");
+    } else if (line.ltrim() == body_end) {
+      is_end = true;
+    } else {
+      lines.push_back(line.str() + (std::exchange(is_end, false) ? ");" : ""));
+    }
+  }
+  return llvm::join(lines, "\n");
+}
 
 // Broken between clauses if it is too long, where libFormat would break it inside one.
 std::string wrapped(llvm::StringRef pragma, const std::string& indent) {
@@ -37,10 +78,16 @@ std::string wrapped(llvm::StringRef pragma, const std::string& indent) {
 
 // That of the next statement in formatted code.
 std::string next_indentation(llvm::StringRef code) {
-  while (code.starts_with('#')) code = code.split('\n').second;
+  while (code.starts_with('#') || code.ltrim(' ').starts_with("//")) code = code.split('\n').second;
   const llvm::StringRef statement = code.ltrim(' ');
   return std::string(
       code.size() - statement.size() + (statement.starts_with('}') ? indent_width : 0), ' ');
+}
+
+// Whether the code starts with that line, but for comments.
+bool precedes(llvm::StringRef code, llvm::StringRef line) {
+  while (code.ltrim(' ').starts_with("//")) code = code.split('\n').second;
+  return code.starts_with(line);
 }
 
 std::optional<std::string> laid_out(const std::string& text, std::size_t columns) {
@@ -55,6 +102,10 @@ std::optional<std::string> laid_out(const std::string& text, std::size_t columns
   style.LineEnding = format::FormatStyle::LE_LF;
   style.AllowShortFunctionsOnASingleLine = format::FormatStyle::SFS_None;
   style.StatementMacros = {"STENCIL_LANES"};
+  style.ForEachMacros = {by_lines, "STENCIL_FOR_EACH_FRONT"};
+  style.SpaceBeforeParens = format::FormatStyle::SBPO_Custom;
+  style.SpaceBeforeParensOptions.AfterForeachMacros = false;
+  style.AllowShortLoopsOnASingleLine = false;
   style.AttributeMacros = {"__global__",    "__shared__",         "__launch_bounds__",
                            "STENCIL_TUNED", "STENCIL_AS_WRITTEN", "STENCILCC_KERNEL"};
   return llvm::expectedToStdOptional(clang::tooling::applyAllReplacements(
@@ -78,12 +129,15 @@ std::string format_declarations(const std::string& code, std::size_t columns) {
     text += (is_pragma ? for_pragma : is_unbroken ? for_line : line.str()) + '\n';
   }
   text.pop_back();
-  text = laid_out(text, columns).value_or(text);
+  if (const auto formatted = laid_out(with_bodies_as_loops(text), columns))
+    text = with_bodies_as_arguments(*formatted);
   std::string output;
   for (llvm::StringRef rest = text; !rest.empty();) {
     const auto [line, after] = rest.split('\n');
     const bool is_held = !held.empty() && (line == for_pragma || line.ltrim() == for_line);
-    if (!is_held)
+    if (line.ltrim().starts_with("//") && precedes(after, for_pragma))
+      output += next_indentation(after) + line.ltrim().str();
+    else if (!is_held)
       output += line;
     else if (line == for_pragma)
       output += wrapped(held.front(), next_indentation(after));

@@ -57,6 +57,11 @@ struct Schedule {
   bool in_lanes = false;
   int lanes = 0;        // Of each vector, unless the compiler is to choose.
   int block_lanes = 0;  // Its iterations, if it covers one short block of a row with whole vectors.
+  // If not 0, the row is taken a cache line of this many iterations at a time. The clauses are
+  // calls to share/include/stencil/by_lines.h, in which the counter stands for a line's start.
+  int line_lanes = 0;
+  std::vector<Expr> line_clauses;
+  // No pass sets the next two, which IR text may hold with its lines spelled out as loops.
   // Calls to the run-time header, made before the loop starts, that fetch what lies ahead.
   std::vector<Expr> prefetch;
   // The loop copies one cache line to or from a local array, and this call to the run-time header

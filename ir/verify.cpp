@@ -396,6 +396,7 @@ class Verifier {
     in_threads_ = in_threads_ || loop.schedule.threads;
     in_simd_ = in_simd_ || loop.schedule.simd || loop.schedule.in_lanes;
     state(loop.counter).declared = state(loop.counter).in_scope = true;
+    lines(loop);
     count_bounds(loop, 1);
     block(loop.body);
     count_bounds(loop, -1);
@@ -431,9 +432,27 @@ class Verifier {
             "from GTIR on, an Unsigned counter steps by 1 or -1", counter.name);
   }
 
+  void lines(const Loop& loop) {
+    const Schedule& own = loop.schedule;
+    const std::string& name = region_[loop.counter].name;
+    require((own.line_lanes == 0) == own.line_clauses.empty(),
+            "a loop by lines has clauses, and no other has", name);
+    if (own.line_lanes == 0) return;
+    require(own.simd && !own.threads && own.lanes == 0 && constant_value(loop.step) == 1,
+            "a loop by lines is a simd loop with step 1, and no more", name);
+    for (const Expr& clause : own.line_clauses) {
+      expression(clause, Scope::Body);
+      require(clause->op == Op::Call, "a clause is a call", name);
+      require(
+          clause->intrinsic != Intrinsic::StreamOut ||
+              (!clause->operands.empty() && !loop.body.empty() && loop.body.back().as<Assign>()),
+          "a loop that streams ends with a store", name);
+    }
+  }
+
   void schedule(const Loop& loop) {
-    const auto& [threads, collapse, worthwhile, chunk, simd, in_lanes, lanes, block_lanes, prefetch,
-                 line_copy, spread, axis, kind] = loop.schedule;
+    const auto& [threads, collapse, worthwhile, chunk, simd, in_lanes, lanes, block_lanes,
+                 line_lanes, line_clauses, prefetch, line_copy, spread, axis, kind] = loop.schedule;
     const std::string& name = region_[loop.counter].name;
     require(region_.stage == Stage::Oir || loop.schedule == Schedule(), "only OIR has schedules",
             name);

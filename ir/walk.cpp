@@ -61,7 +61,8 @@ std::vector<Result*> schedule_expressions_of(Statement& stmt) {
   if (loop->schedule.chunk) result.push_back(&*loop->schedule.chunk);
   for (auto* expr : {&loop->schedule.worthwhile, &loop->schedule.line_copy})
     if (*expr) result.push_back(&**expr);
-  for (auto& element : loop->schedule.prefetch) result.push_back(&element);
+  for (auto* list : {&loop->schedule.line_clauses, &loop->schedule.prefetch})
+    for (auto& element : *list) result.push_back(&element);
   return result;
 }
 

@@ -109,13 +109,32 @@ int main(void) { sweep(10, 10, a); }
     assert counts(rows, "sweep") == {"4": (9, 16 * 45, 45)}
 
 
-@pytest.mark.parametrize(("steps", "nests"), [(1, {"6-8": 6, "9-11": 6}), (2, {"5-12": 1})])
+@pytest.mark.parametrize(("steps", "nests"), [(1, {"4": 6, "5": 6}), (2, {"3-6": 1})])
 def test_each_version_of_a_time_loop_has_its_own_rows(steps, nests):
+    text = """\
+#pragma stencil kernel
+void relax(int steps, int n, double* a, double* b) {
+  for (int t = 0; t < steps; ++t) {
+    for (int i = 1; i < n - 1; ++i) b[i] = a[i - 1] + a[i + 1];
+    for (int i = 1; i < n - 1; ++i) a[i] = b[i - 1] + b[i + 1];
+  }
+}
+double a[99], b[99];
+int main(void) { relax(6, 99, a, b); }
+"""
+    passes = pipeline(f"TimeTiling: {{steps: {steps}}}, Parallelize")
+    found = counts(rows_of(build(translate("relax.c", text, *passes))), "relax")
+    assert {lines: calls for lines, (calls, _, _) in found.items()} == nests
+    assert sum(flops for _, _, flops in found.values()) == 6 * 2 * 97
+
+
+@pytest.mark.parametrize("steps", [1, 2])
+def test_tiles_in_time_are_one_row(steps):
     main = "double a[99][50], b[99][50];\nint main(void) { jacobi(6, 99, 50, a, b); }\n"
     passes = pipeline(f"TimeTiling: {{steps: {steps}}}, Parallelize")
     output = translate("jacobi.c", (EXAMPLES / "jacobi.c").read_text() + main, *passes)
     found = counts(rows_of(build(output)), "jacobi")
-    assert {lines: calls for lines, (calls, _, _) in found.items()} == nests
+    assert {lines: calls for lines, (calls, _, _) in found.items()} == {"5-12": 1}
     assert sum(flops for _, _, flops in found.values()) == 6 * 2 * 5 * 97 * 48
 
 

@@ -131,8 +131,8 @@ def test_no_memory_for_the_copies(expected, tmp_path):
 def team(tmp_path_factory):
     """A program whose tuned loops print the size of their team."""
     report = 'if (i == 0) printf("%s:%d ", entry.kernel_, omp_get_num_threads());'
-    loop = r"(#pragma omp for[^{]*\{)"
-    code, count = re.subn(loop, rf"\1 {report}", translate("team.c"))
+    loop = r"(#pragma omp for.*\n *for \(.*\))\n(.*)"
+    code, count = re.subn(loop, rf"\1 {{ {report} \2 }}", translate("team.c"))
     code = "#include <omp.h>\n#include <stdio.h>\n" + code
     code = code.replace(
         "// The test puts its report here.", r'printf("parts %d\n", stencil_threads());'

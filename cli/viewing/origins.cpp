@@ -25,6 +25,7 @@ std::vector<int> origins_of(const std::string& output, const std::string& marked
   std::string stream;
   std::vector<int> origin_of_byte;
   std::size_t origin = 0;
+  bool is_repeated = false;
   bool has_begun = false;  // Whether a line has followed the last directive.
   for (llvm::StringRef line : llvm::split(marked, '\n')) {
     if (line.consume_front("#line ") && !line.consumeInteger(10, origin)) {
@@ -32,6 +33,10 @@ std::vector<int> origins_of(const std::string& output, const std::string& marked
       continue;
     }
     if (line.starts_with("#pragma GCC diagnostic")) continue;
+    // Only the marked text repeats the body of a loop by cache lines.
+    is_repeated =
+        (is_repeated || line.contains("STENCIL_ROW_ENDS(")) && !line.contains("STENCIL_ROW_DONE(");
+    if (is_repeated) continue;
     const std::string text = squeezed(line);
     // Copied text goes on through the source, while a long statement of ours stays at its line.
     const bool is_copied =

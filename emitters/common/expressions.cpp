@@ -144,7 +144,10 @@ std::string ExpressionPrinter::function_call(const Expr& expr) const {
     const Expr& element = expr->operands[0];
     if (element->op != Op::Read) throw std::logic_error("a call has lost the place of its array");
     std::vector<Expr> index = element->operands;
-    if (!(*region_)[element->symbol].nested) {
+    const Symbol& array = (*region_)[element->symbol];
+    if (array.storage == Storage::Stack && index.size() == 1 && constant_value(index[0]) == 0)
+      return names_->of(*region_, element->symbol);
+    if (!array.nested) {
       const std::string text = value(element);
       return text.starts_with('*') ? text.substr(1) : "&" + text;
     }
@@ -174,6 +177,13 @@ std::string ExpressionPrinter::function_call(const Expr& expr) const {
   std::vector<std::string> arguments;
   for (std::size_t n = is_method ? 1 : 0; n < expr->operands.size(); ++n)
     arguments.push_back(converts ? assigned(expr->operands[n]) : value(expr->operands[n]));
+  if (expr->intrinsic == Intrinsic::TilesInTime) {
+    // So many numbers in a row need their names.
+    constexpr std::array names = {"",     "",     "",     "slope",        "lag",
+                                  "cell", "work", "busy", "wished_steps", "wished_width"};
+    for (std::size_t n = 0; n < std::min(names.size(), arguments.size()); ++n)
+      if (*names[n] != 0) arguments[n].insert(0, fmt::format("/*{}=*/", names[n]));
+  }
   return fmt::format("{}{}({})", is_method ? print(expr->operands[0], primary_precedence) : "",
                      expr->text, fmt::join(arguments, ", "));
 }

@@ -148,6 +148,7 @@ std::string print_guard(const Kernel& kernel, const ExpressionPrinter& print,
   const Region& region = kernel.region;
   std::vector<std::string> before;
   std::vector<std::string> after;
+
   if (region.declined)
     before.push_back(
         fmt::format("stencil_original_if(&entry, {});", print.condition(*region.declined)));
@@ -160,19 +161,18 @@ std::string print_guard(const Kernel& kernel, const ExpressionPrinter& print,
         fmt::format("STENCIL_DISTINCT({}, {});", region[swapped].address, region[other].address));
   if (!kernel.guard.held.empty())
     after.push_back(fmt::format("stencil_keep_clear(&entry, {});", held));
-  // A team's threads may come here for each row, so they are spared the guard too.
-  if (region.small) {
-    const std::string is_small = print.condition(*region.small);
-    before.insert(before.begin(), region.in_team
-                                      ? fmt::format("if (stencil_skips({})) return 0;", is_small)
-                                      : fmt::format("STENCIL_SMALL_IF({});", is_small));
-    if (!region.in_team) after.emplace_back("stencil_original_if(&entry, stencil_small_);");
-  }
+
   const auto line = [](const std::vector<std::string>& statements) {
     return statements.empty() ? ""
                               : fmt::format("{}{}\n", unbroken_line, fmt::join(statements, " "));
   };
-  return line(before) + GuardPrinter(kernel, print).views() + line(after);
+  std::vector<std::string> small;
+  if (region.small)
+    small.push_back(fmt::format("STENCIL_SMALL_IF({});", print.condition(*region.small)));
+  // Beside its views, a guard has two lines of tests at most.
+  if (!after.empty()) before.insert(before.begin(), small.begin(), small.end());
+  return (after.empty() ? line(small) : "") + line(before) + GuardPrinter(kernel, print).views() +
+         line(after);
 }
 
 std::optional<std::string> view_name(const Kernel& kernel, SymbolId id) {

@@ -102,7 +102,7 @@ std::string StatementPrinter::statement(const Stmt& stmt) {
     std::string text;
     if (loop->schedule.kind.empty()) {
       text = header(*loop);
-      text += " " + braced(loop->body) + "\n";
+      text += body_of(stmt, loop->body);
     } else {
       text = Writer(*this, stmt).run(schedule_kinds().entries().at(loop->schedule.kind));
     }
@@ -147,12 +147,22 @@ std::string StatementPrinter::declaration(const Declare& declare) {
 std::string StatementPrinter::branch(const Stmt& stmt) {
   const auto& [condition, then_body, rest] = *stmt.as<If>();
   if (then_body.empty() && !rest.empty()) return branch({If{negation(condition), rest, {}}});
+  if (rest.empty() && &stmt != after_else_) {
+    const std::string head = fmt::format("if ({})", print_.condition(condition));
+    return head + body_of(stmt, then_body);
+  }
   const std::string text =
       fmt::format("if ({}) {}", print_.condition(condition), braced(then_body));
   if (rest.size() == 1 && rest[0].as<If>() && rest[0].comment.empty() &&
-      may_follow_else(*rest[0].as<If>()))
+      may_follow_else(*rest[0].as<If>())) {
+    after_else_ = rest.data();
     return text + (marks_lines_ ? " else\n" : " else ") + block(rest);
+  }
   return text + (rest.empty() ? "" : " else " + braced(rest)) + "\n";
+}
+
+std::string StatementPrinter::body_of(const Stmt& owner, const Block& body) {
+  return stands_alone(owner, body) ? "\n" + block(body) : " " + braced(body) + "\n";
 }
 
 std::string StatementPrinter::header(const Loop& loop) {

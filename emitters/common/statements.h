@@ -21,6 +21,11 @@ class StatementPrinter {
   // Whether the branch is printed as one `if` statement.
   [[nodiscard]] virtual bool may_follow_else(const ir::If& /*branch*/) const { return true; }
 
+  // Whether the body of a loop or of a lone `if` may go without braces.
+  [[nodiscard]] virtual bool stands_alone(const ir::Stmt& /*owner*/,
+                                          const ir::Block& /*body*/) const {
+    return false;
+  }
   // A loop's `for (...)`, which declares its counter.
   virtual std::string header(const ir::Loop& loop);
   std::string braced(const ir::Block& stmts) { return "{\n" + block(stmts) + "}"; }
@@ -37,9 +42,11 @@ class StatementPrinter {
   std::string declaration(const ir::Declare& declare);
 
   std::string branch(const ir::Stmt& stmt);
+  std::string body_of(const ir::Stmt& owner, const ir::Block& body);
 
   bool cplusplus_;
   bool marks_lines_;
+  const ir::Stmt* after_else_ = nullptr;
   std::set<ir::SymbolId> variables_;
 };
 

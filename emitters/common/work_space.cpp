@@ -35,6 +35,9 @@ std::set<SymbolId> settings_for(const Region& region, const Uses& used) {
 
 std::string reservation(const Symbol& field, bool is_vector, const ExpressionPrinter& print) {
   const bool per_thread = field.storage == Storage::PerThread;
+  if (field.storage_kind.empty() && !is_vector)
+    return fmt::format("STENCIL_SPACE{}({}, {})", per_thread ? "_PER_THREAD" : "",
+                       print.assigned(*field.size), print.type(field.type));
   const std::string request =
       fmt::format("&entry, {}, {}sizeof({})", print.assigned(*field.size),
                   is_vector ? "STENCIL_WIDTH * " : "", print.type(field.type));

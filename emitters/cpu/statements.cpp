@@ -17,6 +17,33 @@ namespace stencilcc::emitters::cpu {
 using namespace ir;
 namespace {
 
+bool counts_to(const Loop& loop, Intrinsic count) { return loop.bound->intrinsic == count; }
+
+// The loop over fronts, if these rounds are what STENCIL_FOR_EACH_FRONT stands for.
+const Loop* fronts_of(const Loop& rounds) {
+  if (!counts_to(rounds, Intrinsic::Rounds) || rounds.body.size() != 2 ||
+      !rounds.body[1].as<Barrier>())
+    return nullptr;
+  const auto* parts = rounds.body[0].as<Loop>();
+  if (!parts || !counts_to(*parts, Intrinsic::Parts) ||
+      parts->schedule != Schedule{.threads = true} || parts->body.size() != 2)
+    return nullptr;
+  const auto defines = [](const Stmt& stmt, Intrinsic function) {
+    const auto* declare = stmt.as<Declare>();
+    return declare && declare->value && (*declare->value)->intrinsic == function;
+  };
+  const auto* fronts = parts->body[1].as<Loop>();
+  if (!fronts || !counts_to(*fronts, Intrinsic::Fronts) || fronts->body.empty() ||
+      !defines(parts->body[0], Intrinsic::TileOf) || !defines(fronts->body[0], Intrinsic::AtFront))
+    return nullptr;
+  const Uses used = uses(Block(fronts->body.begin() + 1, fronts->body.end()));
+  for (const Loop* loop : {&rounds, parts, fronts})
+    if (constant_value(loop->first) != 0 || constant_value(loop->step) != 1 ||
+        used.contains(loop->counter) || !loop->schedule.kind.empty())
+      return nullptr;
+  return used.contains(parts->body[0].as<Declare>()->symbol) ? nullptr : fronts;
+}
+
 class OpenMpPrinter : public StatementPrinter {
  public:
   OpenMpPrinter(const Region& region, const Dialect& dialect, Names& names,
@@ -37,6 +64,9 @@ class OpenMpPrinter : public StatementPrinter {
         return pointer(declare->symbol);
     }
     if (const auto* loop = stmt.as<Loop>()) return print(*loop, stmt);
+    if (const auto* store = stmt.as<Assign>(); store && store == streamed_.store)
+      return fmt::format("stencil_streamed({}, {}) = {};\n", streamed_.buffer,
+                         print_.value(store->target), print_.assigned(store->value));
     if (const auto* check = stmt.as<Assert>(); check && check->exit && ending_)
       return fmt::format("if ({}) {{\nstencil_exit_later(&{}, {});\ngoto {};\n}}\n",
                          print_.condition(negation(check->condition)), ending_->name,
@@ -44,6 +74,16 @@ class OpenMpPrinter : public StatementPrinter {
     if (const auto* team = stmt.as<Team>()) return print(*team);
     if (const auto* leader = stmt.as<Leader>()) return print(*leader);
     return stmt.as<Barrier>() ? "stencil_barrier();\n" : StatementPrinter::statement(stmt);
+  }
+
+  // A nest needs no braces but its innermost body's, nor does a single store.
+  [[nodiscard]] bool stands_alone(const Stmt& owner, const Block& body) const override {
+    if (*extra_ || body.size() != 1 || !body[0].comment.empty()) return false;
+    const auto* loop = body[0].as<Loop>();
+    if (!loop) return body[0].as<Assign>() || body[0].as<Swap>();
+    const Schedule& own = loop->schedule;
+    return owner.as<Loop>() && summarized_ && !own.threads && !own.in_lanes && own.kind.empty() &&
+           own.prefetch.empty();
   }
 
   std::string pointer(SymbolId id) {
@@ -62,7 +102,7 @@ class OpenMpPrinter : public StatementPrinter {
   }
 
   [[nodiscard]] std::string directive(const Schedule& schedule) const {
-    if (!schedule.kind.empty()) return "";
+    if (!schedule.kind.empty() || schedule.line_lanes > 0) return "";
     const std::string simd = !schedule.simd ? ""
                              : schedule.lanes == 0
                                  ? " simd"
@@ -90,6 +130,41 @@ class OpenMpPrinter : public StatementPrinter {
     return fmt::format("{}({});\n", how->text, fmt::join(arguments, ", "));
   }
 
+  std::string by_lines(const Loop& loop) {
+    const std::string range = print_.value(loop.first) + ", " + print_.value(loop.bound);
+    names_->open_scope();
+    const std::string counter =
+        print_.type((*region_)[loop.counter].type) + ", " + names_->declare(*region_, loop.counter);
+    std::vector<std::string> clauses;
+    for (const Expr& clause : loop.schedule.line_clauses) {
+      clauses.push_back(print_.value(clause));
+      if (clause->intrinsic == Intrinsic::StreamOut)
+        streamed_ = {loop.body.back().as<Assign>(), print_.value(clause->operands[0])};
+    }
+    const std::string lines =
+        fmt::format("{}, ({})", loop.schedule.line_lanes, fmt::join(clauses, ", "));
+    const std::string body = braced(loop.body);
+    streamed_ = {};
+    names_->close_scope();
+    if (body.find("\n#") == std::string::npos)
+      return fmt::format("STENCIL_BY_LINES({}, {}, {}, {});\n", counter, range, lines, body);
+    // A macro's argument cannot hold directives.
+    return fmt::format(
+        "STENCIL_WHOLE_LINES({0}, {1}, {2}) {3}\nSTENCIL_ROW_ENDS({0}, {2}) "
+        "{3}\nSTENCIL_ROW_REST({0}) {3}\nSTENCIL_ROW_DONE();\n",
+        counter, range, lines, body);
+  }
+
+  std::string each_front(const Loop& rounds, const Loop& fronts) {
+    names_->open_scope();
+    std::string text = fmt::format("STENCIL_FOR_EACH_FRONT({}, {}) ",
+                                   names_->declare(*region_, fronts.body[0].as<Declare>()->symbol),
+                                   print_.value(rounds.bound->operands.at(0)));
+    text += braced({fronts.body.begin() + 1, fronts.body.end()}) + "\n";
+    names_->close_scope();
+    return text;
+  }
+
   // Returns whether one of the loop's threads may meet a check that ends the program.
   bool prepare_ending(const Loop& loop) {
     if (exits(loop.body).empty()) return false;
@@ -102,6 +177,9 @@ class OpenMpPrinter : public StatementPrinter {
   std::string loop_itself(const Stmt& stmt) {
     const Loop& loop = *stmt.as<Loop>();
     if (loop.schedule.in_lanes) return print_lanes(*region_, *dialect_, *names_, *spaces_, stmt);
+    if (loop.schedule.line_lanes > 0) return by_lines(loop);
+    if (const Loop* fronts = whole_team_ && summarized_ ? fronts_of(loop) : nullptr)
+      return each_front(loop, *fronts);
     if (!ending_ || ending_->loop != &loop) return StatementPrinter::statement(stmt);
     names_->open_scope();
     std::string text = header(loop);
@@ -155,11 +233,18 @@ class OpenMpPrinter : public StatementPrinter {
     const Loop* loop = nullptr;
   };
 
+  // The store that goes through a line's buffer.
+  struct Streamed {
+    const Assign* store = nullptr;
+    std::string buffer;
+  };
+
   const Dialect* dialect_;
   const std::map<SymbolId, std::string>* spaces_;
   const NestWrapper* wrap_;
   const Extra* extra_;
   std::optional<Ending> ending_;
+  Streamed streamed_;
   int labels_ = 0;
   bool whole_team_ = false;  // Each thread of a Team comes here.
   bool summarized_ = false;  // An enclosing loop's comment covers the current one.

@@ -74,7 +74,7 @@ void migrate_time_blocks(Region& region) {
     const Expr rows = call(Intrinsic::OpenAxis, axis_type(), {old[5], old[6]});
     const Expr columns = call(Intrinsic::OpenAxis, axis_type(), {old[7], old[8]});
     return call(Intrinsic::Steps, node->type,
-                {call(Intrinsic::TilesInTime, tiling_type(),
+                {call("stencil_tiles_in_time", tiling_type(),
                       {rows, columns, old[0], old[2], old[3], old[4], old[1], integer(0)})});
   };
   for (Expr* expr : all_expressions(region)) *expr = rewrite(*expr, migrated);

@@ -444,6 +444,11 @@ class Parser {
         tokens_.expect("(");
         loop.schedule.block_lanes = tokens_.count();
         tokens_.expect(")");
+      } else if (tokens_.accept("by_lines")) {
+        tokens_.expect("(");
+        loop.schedule.line_lanes = tokens_.count();
+        tokens_.expect(",");
+        tokens_.list(")", [&] { loop.schedule.line_clauses.push_back(exprs_.expression()); });
       } else if (tokens_.accept("lanes")) {
         tokens_.expect("(");
         loop.schedule.lanes = tokens_.count();
@@ -513,11 +518,11 @@ class Parser {
     Loop result{.counter =
                     listed ? *listed : region_.add({.name = binder.base(), .role = Role::Counter})};
     iteration_space(result);
+    const std::size_t depth = scope_.depth();
+    scope_.enter(binder, result.counter);
     loop_attributes(result);
     where = location();
     history(result);
-    const std::size_t depth = scope_.depth();
-    scope_.enter(binder, result.counter);
     result.body = statements();
     scope_.leave_to(depth);
     return result;

@@ -288,8 +288,8 @@ class Printer {
     if (loop.promised) result += " promised";
     if (loop.directive != Directive::None)
       result += loop.directive == Directive::Simd ? " omp_simd" : " omp_for";
-    const auto& [threads, collapse, worthwhile, chunk, simd, in_lanes, lanes, block_lanes, prefetch,
-                 line_copy, spread, axis, kind] = loop.schedule;
+    const auto& [threads, collapse, worthwhile, chunk, simd, in_lanes, lanes, block_lanes,
+                 line_lanes, line_clauses, prefetch, line_copy, spread, axis, kind] = loop.schedule;
     if (threads) result += " threads";
     if (collapse != 1) result += fmt::format(" collapse({})", collapse);
     if (worthwhile) result += " worthwhile(" + exprs_.print(*worthwhile) + ")";
@@ -298,6 +298,9 @@ class Printer {
     if (in_lanes) result += " in_lanes";
     if (block_lanes != 0) result += fmt::format(" block_lanes({})", block_lanes);
     if (lanes != 0) result += fmt::format(" lanes({})", lanes);
+    if (line_lanes != 0)
+      result += fmt::format(" by_lines({}, {})", line_lanes,
+                            list(line_clauses, [&](const Expr& e) { return exprs_.print(e); }));
     if (!prefetch.empty())
       result += " prefetch(" + list(prefetch, [&](const Expr& e) { return exprs_.print(e); }) + ")";
     if (line_copy) result += " line_copy(" + exprs_.print(*line_copy) + ")";

@@ -2,6 +2,7 @@
 #include <bit>
 
 #include <algorithm>
+#include "ir/analysis/model.h"
 #include "ir/analysis/scope.h"
 #include "ir/calls.h"
 #include "ir/polynomial.h"
@@ -34,8 +35,8 @@ void add_fences(Block& block) {
 void mark_block(Stmt& stmt) {
   constexpr std::int64_t most = 16;
   Loop* loop = stmt.as<Loop>();
-  if (!loop || !loop->schedule.simd || loop->schedule.threads || constant_value(loop->first) ||
-      constant_value(loop->step) != 1)
+  if (!loop || !loop->schedule.simd || loop->schedule.threads || loop->schedule.line_lanes > 0 ||
+      constant_value(loop->first) || constant_value(loop->step) != 1)
     return;
   const std::int64_t trips = constant_difference(loop->bound, loop->first).value_or(0);
   if (trips > 1 && trips <= most && std::has_single_bit(std::uint64_t(trips)))
@@ -48,6 +49,46 @@ void widen_for_step(Region& region, Stmt& stmt) {
   if (!loop || constant_value(loop->step) || region[loop->counter].type == wide_type()) return;
   region[loop->counter].type = wide_type();
   substitute(loop->body, {{loop->counter, region.read(loop->counter)}});
+}
+
+If* plain_branch(Stmt& stmt) {
+  If* branch = stmt.as<If>();
+  return branch && branch->else_body.empty() && !branch->then_body.empty() ? branch : nullptr;
+}
+
+// The statements of a branch whose test is made elsewhere.
+Block opened(Stmt stmt) {
+  Block body = std::move(stmt.as<If>()->then_body);
+  if (!stmt.comment.empty())
+    body[0].comment = stmt.comment + (body[0].comment.empty() ? "" : "\n") + body[0].comment;
+  return body;
+}
+
+// Clipping and peeling leave tests around single statements. Those that follow each other, or hold
+// only each other, become one. Vector loops keep the branches that their masks are made from.
+void join_branches(const Model& model, Block& block) {
+  Block result;
+  for (Stmt& stmt : block) {
+    If* last = result.empty() ? nullptr : plain_branch(result.back());
+    if (const If* own = plain_branch(stmt);
+        last && own && last->condition == own->condition && model.is_positional(own->condition))
+      std::ranges::move(opened(std::move(stmt)), std::back_inserter(last->then_body));
+    else
+      result.push_back(std::move(stmt));
+  }
+  for (Stmt& stmt : result) {
+    if (const auto* loop = stmt.as<Loop>();
+        loop && (loop->schedule.simd || loop->schedule.in_lanes))
+      continue;
+    for (Block* inner : blocks(stmt)) join_branches(model, *inner);
+    If* outer = plain_branch(stmt);
+    if (!outer || outer->then_body.size() != 1 || !plain_branch(outer->then_body[0]) ||
+        !model.is_positional(outer->condition))
+      continue;
+    outer->condition = both(outer->condition, outer->then_body[0].as<If>()->condition);
+    outer->then_body = opened(std::move(outer->then_body[0]));
+  }
+  block = std::move(result);
 }
 
 // Under `omp simd` a compiler moves interleaved accesses past each other, unless it sees that they
@@ -109,6 +150,11 @@ void keep_order_within_iterations(Region& region, Context& context) {
     auto* loop = stmt.as<Loop>();
     if (!loop || !loop->schedule.simd || !may_be_reordered(region, *loop)) return;
     loop->schedule.simd = false;
+    loop->schedule.line_lanes = 0;
+    loop->schedule.line_clauses.clear();
+    rewrite(loop->body, [](const Expr& node) {
+      return node->intrinsic == Intrinsic::Shifted ? node->operands[1] : node;
+    });
     context.refused(stmt.location, "the " + region[loop->counter].name +
                                        " loop is left to the compiler to vectorise, as its "
                                        "interleaved arrays may be the same");
@@ -118,6 +164,8 @@ void keep_order_within_iterations(Region& region, Context& context) {
 void finish_statements(Region& region) {
   innermost_first(region.body, nullptr, [](Block& block, const Scope&) { add_fences(block); });
   modify(region.body, mark_block);
+  if (region.platform == Platform::Host && region.stage == Stage::Oir)
+    join_branches(Model(region), region.body);
   modify(region.body, [&](Stmt& stmt) { widen_for_step(region, stmt); });
   if (region.on_device()) add_fetches(region, region.body);
 }

@@ -54,7 +54,8 @@ struct Pending {
 // A nest makes a team worth starting if it is reached, and has work enough.
 struct Reason {
   Expr reached = boolean(true);
-  std::optional<Expr> work;  // The nest's `worthwhile`: a call on its points and its cost for each.
+  // The nest's `worthwhile`, which is mostly a call on its points and its cost for each.
+  std::optional<Expr> work;
 
   [[nodiscard]] bool always_holds() const { return !work && reached == boolean(true); }
   // The points, less what a halo takes away.
@@ -174,8 +175,17 @@ class Former {
       std::ranges::copy(own, std::back_inserter(all));
     }
     // A team that another nest has called for would meet at each of this loop's small steps.
-    if (!branch && !alone && std::ranges::none_of(all, &Reason::always_holds)) return std::nullopt;
+    if (!branch && !alone && !walks_tiles(control) &&
+        std::ranges::none_of(all, &Reason::always_holds))
+      return std::nullopt;
     return all;
+  }
+
+  // The steps of such a loop are as large as the run-time header can make them.
+  [[nodiscard]] bool walks_tiles(const Stmt& control) const {
+    const auto* loop = control.as<Loop>();
+    return loop &&
+           (loop->bound->intrinsic == Intrinsic::Rounds || reads_setting(*region_, loop->step));
   }
 
   [[nodiscard]] bool sets_private(const Stmt& stmt) const {

@@ -9,8 +9,8 @@
 //
 // Legal when the nests have a plan (cpu/skew_plan.h) and are parallel. A temporary is folded if it
 // lives only within them. The rows around each seam are used in both rounds, and so keep a place of
-// their own. The nests as they were are kept for domains that are small, or too thin for the
-// threads.
+// their own. The nests as they were may be kept for domains that are small, or too thin for the
+// threads (cpu/twins.h).
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -21,6 +21,7 @@
 #include "ir/analysis/extents.h"
 #include "ir/analysis/lifetimes.h"
 #include "ir/walk.h"
+#include "passes/cpu/twins.h"
 #include "passes/pipeline/pass.h"
 #include "passes/rewrites/loops.h"
 #include "passes/rewrites/skewed_tiles.h"
@@ -153,9 +154,13 @@ class SkewedFuser {
     if (!plan.carried.empty() || !plan.work_arrays.empty() || !shares_a_field(*region_, plan))
       return;
     region_->assumptions.add(plan.verdict.assumptions);
-    If choice = build(plan, nests, scope, find_folds(plan, {from, to}, scope));
-    choice.else_body = std::move(nests);
-    declarations.push_back({std::move(choice), location});
+    const auto is_fused = fuses_if(plan);
+    Block fused = build(plan, nests, scope, find_folds(plan, {from, to}, scope), is_fused);
+    if (is_fused)
+      declarations.push_back(
+          {If{both(*is_fused, plan.holds), std::move(fused), std::move(nests)}, location});
+    else
+      std::ranges::move(fused, std::back_inserter(declarations));
     block.erase(from + 1, to);
     replace(block, begin, std::move(declarations));
   }
@@ -219,15 +224,22 @@ class SkewedFuser {
     return found;
   }
 
-  If build(const SweepPlan& plan, const Block& nests, const Scope& scope,
-           const std::vector<FoldedStorage>& folds) {
+  // Nothing if the tiles serve every call. Deeper nests have more than their rows to share out.
+  std::optional<Expr> fuses_if(const SweepPlan& plan) {
     const SweptAxis& rows = plan.axes[0];
-    const std::int64_t reach = std::ranges::max(plan.lags).value_or(0);
-    const Expr is_fused =
-        convert(wide(add_setting(*region_, "fuses",
-                                 call(Intrinsic::WorthFusing, wide_type(),
-                                      {integer(reach), plan.bytes, rows.first, rows.bound}))),
-                bool_type());
+    if (loop_depth(plan.step) == 2 && !needs_twin(dependences_.model(), plan)) {
+      decline_long_axes(*region_, plan);
+      return std::nullopt;
+    }
+    const Expr pays = call(Intrinsic::WorthFusing, wide_type(),
+                           {integer(last_lag(plan)), plan.bytes, rows.first, rows.bound});
+    return convert(wide(add_setting(*region_, "fuses", pays)), bool_type());
+  }
+
+  Block build(const SweepPlan& plan, const Block& nests, const Scope& scope,
+              const std::vector<FoldedStorage>& folds, const std::optional<Expr>& is_fused) {
+    const SweptAxis& rows = plan.axes[0];
+    const std::int64_t reach = last_lag(plan);
     const Expr strip_size =
         wide(add_setting(*region_, rows.name + "_strip_size",
                          call(Intrinsic::StripSize, wide_type(), {rows.length(), integer(reach)})));
@@ -248,17 +260,18 @@ class SkewedFuser {
       const std::size_t along = rows.of_field.at(fold.field);
       std::vector<Expr> lengths;
       std::ranges::transform(fold.axes, std::back_inserter(lengths), &BufferAxis::length);
-      lengths[along] =
-          call(Intrinsic::RingRows, wide_type(), {rows.length(), strip_size, margin, ring});
+      lengths[along] = wide(add_setting(
+          *region_, "ring_rows",
+          call(Intrinsic::RingRows, wide_type(), {rows.length(), strip_size, margin, ring})));
       if (has_long_rows(fold))
         lengths.back() = wide(
             add_setting(*region_, "row_length",
                         call(Intrinsic::RingRowLength, wide_type(),
                              {lengths.back(), integer(lanes_of((*region_)[fold.field].type))})));
       Symbol& whole = (*region_)[fold.field];
-      if (fold.is_only_use && whole.role == Role::Local && !constant_value(*whole.size) &&
-          !is_filled(fold.field))
-        whole.size = select(is_fused, integer(0), convert(*whole.size, wide_type()));
+      if (is_fused && fold.is_only_use && whole.role == Role::Local &&
+          !constant_value(*whole.size) && !is_filled(fold.field))
+        whole.size = select(*is_fused, integer(0), convert(*whole.size, wide_type()));
       const SymbolId buffer = add_buffer(*region_, whole.name + "_rows", whole.type, lengths);
 
       fused.push_back({Declare{buffer, std::nullopt}, nests[0].location});
@@ -278,7 +291,10 @@ class SkewedFuser {
     }
     name_ring_rows(*region_, step);
 
-    Stmt rounds = tiles.around(std::move(step));
+    const Expr has_work = call(Intrinsic::WorthThreads, bool_type(),
+                               {binary(Op::Multiply, rows.length(), plan.points),
+                                integer(std::max<std::int64_t>(cost(plan.step), 1))});
+    Stmt rounds = tiles.around(std::move(step), is_fused ? std::nullopt : std::optional(has_work));
     rounds.location = nests[0].location;
     for (const Stmt& nest : nests) rounds.as<Loop>()->merged.push_back(nest.location);
     std::string note = "the nests advance together along " + rows.name;
@@ -286,7 +302,7 @@ class SkewedFuser {
     add_note(*rounds.as<Loop>(), note);
     context_->applied(rounds.location, note);
     fused.push_back(std::move(rounds));
-    return {both(is_fused, plan.holds), std::move(fused), {}};
+    return fused;
   }
 
   Region* region_;

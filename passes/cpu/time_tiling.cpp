@@ -8,8 +8,8 @@
 //
 // Legal when the step has a plan (cpu/skew_plan.h) whose sweeps are parallel. Swaps and updates of
 // scalars are replayed on copies for each front, and then made once, as is what depends on a
-// reduction (cpu/step_reductions.h). The loop as it was is kept for domains that fit the cache
-// anyway.
+// reduction (cpu/step_reductions.h). Where the domain fits the cache anyway, a tile has one step,
+// or else the loop as it was runs (cpu/twins.h).
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -20,6 +20,7 @@
 #include "ir/simplify.h"
 #include "ir/walk.h"
 #include "passes/cpu/step_reductions.h"
+#include "passes/cpu/twins.h"
 #include "passes/pipeline/pass.h"
 #include "passes/pipeline/transformation.h"
 #include "passes/rewrites/dead_code.h"
@@ -52,28 +53,39 @@ class TimeTiler {
 
   [[nodiscard]] const SweepPlan& plan() const { return plan_; }
 
-  // The condition under which the tiles are used, and their code.
-  If build(const Expr& steps, std::int64_t wished_steps, std::int64_t wished_width) {
+  // Puts the tiles in the place of the time loop.
+  void build(Stmt& time, const Expr& steps, std::int64_t wished_steps, std::int64_t wished_width) {
     constexpr std::int64_t light = 5;  // Operations for each byte of a point.
     const bool is_busy = cost(plan_.step) > light * plan_.point_bytes;
     const bool has_columns = plan_.axes.size() > 1;
+    const bool has_twin = is_busy || !has_columns || needs_twin(dependences_->model(), plan_);
+    const Expr work = wide(Polynomial(plan_.points) * std::max<std::int64_t>(cost(plan_.step), 1));
     const SkewedTiles tiles(
         *region_, plan_, name_,
         call(Intrinsic::TilesInTime, tiling_type(),
              {runtime_axis(plan_.axes[0]),
               runtime_axis(has_columns ? plan_.axes[1] : SweptAxis{.bound = integer(1)}),
               most_steps_ ? binary(Op::Min, steps, *most_steps_) : steps, integer(plan_.slope),
-              plan_.bytes, integer(is_busy ? 1 : 0), integer(wished_steps),
-              integer(has_columns ? wished_width : 0)}));
+              integer(last_lag(plan_)), plan_.bytes, work, integer(is_busy ? 1 : 0),
+              integer(wished_steps), integer(has_columns ? wished_width : 0)}));
     block_size_ = add_setting(*region_, name_ + "_block_size",
                               call(Intrinsic::Steps, wide_type(), {tiles.tiling()}));
     const Expr is_tiled = binary(Op::Greater, wide(block_size_), integer(1));
 
-    Block body = {tiles.around(steps_at_front(tiles))};
+    const Expr has_parts =
+        binary(Op::Greater, call(Intrinsic::Parts, wide_type(), {tiles.tiling()}), integer(1));
+    Block body = {
+        tiles.around(steps_at_front(tiles), has_twin ? std::nullopt : std::optional(has_parts))};
     std::ranges::move(rest_of_steps(), std::back_inserter(body));
     Stmt blocks = loop_over(block_, window_of(*time_->as<Loop>()), block_size_, std::move(body));
     blocks.location = time_->location;
     add_note(*blocks.as<Loop>(), "several steps at once, in skewed tiles");
+    if (!has_twin) {
+      decline_long_axes(*region_, plan_);
+      blocks.comment = time.comment;
+      time = std::move(blocks);
+      return;
+    }
     Block tiled = plan_.work_arrays;
     for (const SymbolId id : plan_.request.partials) {
       Symbol& partials = (*region_)[id];
@@ -83,7 +95,7 @@ class TimeTiler {
       tiled.push_back({Declare{id, std::nullopt}});
     }
     tiled.push_back(std::move(blocks));
-    return {both(is_tiled, plan_.holds), std::move(tiled), {}};
+    offer(time, {both(is_tiled, plan_.holds), std::move(tiled), {}});
   }
 
  private:
@@ -198,7 +210,7 @@ void run_tile_time(Region& region, Context& context) {
         fmt::format("the {} loop is tiled in time, along {}: each step lags {} behind the last",
                     name, fmt::join(axes, " and "), plan.slope));
     region.assumptions.add(plan.verdict.assumptions);
-    offer(stmt, tiler.build(*steps, context.option("steps"), context.option("width")));
+    tiler.build(stmt, *steps, context.option("steps"), context.option("width"));
     return true;
   };
   for_each_loop(dependences, region.body, nullptr, {}, action);
@@ -219,7 +231,7 @@ Verdict tile_time_at(Edit& edit, const Place& place) {
     return Verdict::no("it is no sequential loop with step 1 whose length is known on entry");
   TimeTiler tiler(edit.region, edit.dependences, at.stmt(), at.scope);
   if (!edit.allows(tiler.plan().verdict)) return tiler.plan().verdict;
-  offer(at.stmt(), tiler.build(*steps, edit.number("steps"), edit.number("width")));
+  tiler.build(at.stmt(), *steps, edit.number("steps"), edit.number("width"));
   return {};
 }
 

@@ -5,10 +5,14 @@
 //     u[i] -= ...;             =>       for (i ...) { u[i] -= ...; w[i] -= ...; }
 //     if (k > 0) w[i] -= ...;         else
 //   }                                   for (i ...) u[i] -= ...;
+//
+// Several tests that fail only at the domain's edges, as fusion leaves them, are made together. The
+// rows at the edges then run a loop for each test, which is legal if the loop is parallel.
 #include <fmt/format.h>
 
 #include <algorithm>
 
+#include "ir/analysis/dependence.h"
 #include "ir/simplify.h"
 #include "ir/text/print.h"
 #include "ir/walk.h"
@@ -28,7 +32,7 @@ bool reads_element(const Expr& expr) {
 class Unswitcher {
  public:
   Unswitcher(Region& region, Context& context)
-      : region_(&region), context_(&context), model_(region) {}
+      : region_(&region), context_(&context), dependences_(region), model_(region) {}
 
   // `copies` is how many versions of the loop it may still become.
   void run(Stmt& stmt, const Scope& scope, std::int64_t copies) {
@@ -39,6 +43,7 @@ class Unswitcher {
     context_->applied(stmt.location,
                       fmt::format("{} is tested before the {} loop", print(*region_, *test),
                                   (*region_)[loop->counter].name));
+    if (split_off_edges(stmt, scope)) return;
     Block versions = {{If{*test, {stmt}, clone(*region_, {stmt})}, stmt.location, stmt.comment}};
     for (Block* version : blocks(versions[0])) (*version)[0].comment.clear();
     simplify(model_, versions, scope);
@@ -49,6 +54,59 @@ class Unswitcher {
   }
 
  private:
+  bool split_off_edges(Stmt& stmt, const Scope& scope) {
+    const Loop& loop = *stmt.as<Loop>();
+    std::vector<std::pair<Expr, Block>> runs;  // Of statements under one test.
+    std::vector<Expr> tests;
+    for (const Stmt& part : loop.body) {
+      const auto* branch = part.as<If>();
+      const bool is_at_edges = branch && branch->else_body.empty() && !branch->then_body.empty() &&
+                               model_.is_positional(branch->condition) &&
+                               !mentions(branch->condition, loop.counter) &&
+                               fails_only_at_edges(*region_, branch->condition);
+      if (!is_at_edges && !part.as<Assign>()) return false;
+      const Expr test = branch ? branch->condition : boolean(true);
+      if (runs.empty() || runs.back().first != test) runs.emplace_back(test, Block());
+      Block own = branch ? branch->then_body : Block{part};
+      if (own[0].comment.empty()) own[0].comment = part.comment;
+      std::ranges::move(own, std::back_inserter(runs.back().second));
+      if (branch && std::ranges::count(tests, test) == 0) tests.push_back(test);
+    }
+    const std::set<SymbolId> locals = declared(loop.body);
+    const auto is_shared_scalar = [&](SymbolId id) {
+      return !(*region_)[id].is_field() && !locals.contains(id);
+    };
+    if (tests.size() < 2 || has_effects(loop.body) ||
+        std::ranges::any_of(assigned(loop.body), is_shared_scalar))
+      return false;
+    const Verdict parallel = dependences_.is_parallel(loop, scope);
+    // The first loop may overwrite what the header reads.
+    if (!parallel || reads_element(loop.first) || reads_element(loop.bound)) return false;
+
+    Stmt whole = stmt;
+    whole.comment.clear();
+    whole.as<Loop>()->body.clear();
+    Block edges;
+    for (const auto& [test, body] : runs) {
+      Stmt own = whole;
+      own.as<Loop>()->body = body;
+      modify(own.as<Loop>()->body, [](Stmt& each) { each.comment.clear(); });
+      if (fixed_test(*own.as<Loop>(), scope)) return false;
+      edges.push_back({If{test, clone(*region_, {own}), {}}, stmt.location});
+    }
+    for (auto& [test, body] : runs)
+      std::ranges::move(body, std::back_inserter(whole.as<Loop>()->body));
+    edges[0].comment = "The rows at the edges lack some of the statements.";
+    Expr all = boolean(true);
+    for (const Expr& test : tests) all = both(all, test);
+    Block versions = {{If{all, {std::move(whole)}, std::move(edges)}, stmt.location, stmt.comment}};
+    simplify(model_, versions, scope);
+    if (versions.size() != 1) return false;
+    region_->assumptions.add(parallel.assumptions);
+    stmt = std::move(versions[0]);
+    return true;
+  }
+
   // One that decides whether an element is touched. A choice between numbers costs little.
   std::optional<Expr> fixed_test(const Loop& loop, const Scope& scope) {
     std::vector<Expr> tests;
@@ -75,6 +133,7 @@ class Unswitcher {
 
   Region* region_;
   Context* context_;
+  Dependences dependences_;
   Model model_;
 };
 

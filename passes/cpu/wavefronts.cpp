@@ -18,6 +18,7 @@
 #include "ir/analysis/cost.h"
 #include "ir/simplify.h"
 #include "ir/walk.h"
+#include "passes/cpu/twins.h"
 #include "passes/pipeline/pass.h"
 #include "passes/rewrites/loops.h"
 #include "passes/rewrites/windows.h"
@@ -52,8 +53,9 @@ bool needs_wavefront(Dependences& dependences, const Loop& loop, const Scope& bo
   return 3 * sequential >= cost(loop.body) && sequential > 0;
 }
 
-If build(Region& region, Dependences& dependences, const Stmt& stmt, const Scope& scope,
-         const SweepPlan& plan, const Expr& steps) {
+// Puts the wavefront in the place of the loop.
+void build(Region& region, Dependences& dependences, Stmt& stmt, const Scope& scope,
+           const SweepPlan& plan, const Expr& steps) {
   const Loop& outer = *stmt.as<Loop>();
   const SweptAxis& axis = plan.axes[0];
   const std::string name = region[outer.counter].name;
@@ -63,8 +65,11 @@ If build(Region& region, Dependences& dependences, const Stmt& stmt, const Scope
   const int depth = loop_depth(plan.step);
   const Expr group = integer(depth == 2 ? staggered_rows : 1);
   const Expr least_bands = integer(depth == 1 ? 4 : 2);
-  const Polynomial front_size =
-      add_setting(region, axis.name + "_front_size",
+  // One band with one front is the loop as it was. That is kept if it could get threads of its own.
+  const bool has_twin = depth != 2 || needs_twin(dependences.model(), plan) ||
+                        has_parallel_loop(dependences, outer.body, scope, 0);
+  Polynomial front_size =
+      add_setting(region, axis.name + (has_twin ? "_front_size" : "_wave_size"),
                   call(Intrinsic::WaveFront, wide_type(), {axis.length(), work, group}));
   const Polynomial band_size =
       add_setting(region, name + "_band_size",
@@ -74,6 +79,14 @@ If build(Region& region, Dependences& dependences, const Stmt& stmt, const Scope
       region, name + "_block_size",
       call(Intrinsic::WaveBlock, wide_type(),
            {steps, wide(band_size), least_bands, wide(front_size), work, axis.first, axis.bound}));
+  const Expr has_bands = binary(Op::Greater, wide(block_size), wide(band_size));
+  if (!has_twin) {
+    const Expr whole =
+        binary(Op::Max, wide(Polynomial(axis.length()) + block_size * plan.slope), integer(1));
+    front_size =
+        add_setting(region, axis.name + "_front_size", select(has_bands, wide(front_size), whole));
+  }
+
   const Polynomial block = add_counter(region, name + "_block");
   const Polynomial front = add_counter(region, axis.name + "_front");
   const Polynomial band = add_counter(region, name + "_band");
@@ -101,6 +114,7 @@ If build(Region& region, Dependences& dependences, const Stmt& stmt, const Scope
   Stmt bands = loop_over(band, {wide(block), binary(Op::Min, wide(block + block_size), all.bound)},
                          band_size, std::move(in_band));
   bands.as<Loop>()->schedule.threads = true;
+  if (!has_twin) bands.as<Loop>()->schedule.worthwhile = has_bands;
   const Expr later_bands =
       binary(Op::Subtract, binary(Op::Divide, wide(block_size), wide(band_size)), integer(1));
   const Expr end = binary(Op::Add, wide(Polynomial(axis.bound) + block_size * plan.slope),
@@ -109,9 +123,14 @@ If build(Region& region, Dependences& dependences, const Stmt& stmt, const Scope
                           {loop_over(front, {axis.first, end}, front_size, {std::move(bands)})});
   blocks.location = stmt.location;
   add_note(*blocks.as<Loop>(), "a wavefront along " + axis.name);
+  if (!has_twin) {
+    blocks.comment = stmt.comment;
+    stmt = std::move(blocks);
+    return;
+  }
   Block waves = plan.work_arrays;
   waves.push_back(std::move(blocks));
-  return {binary(Op::Greater, wide(block_size), wide(band_size)), std::move(waves), {}};
+  offer(stmt, {has_bands, std::move(waves), {}});
 }
 
 void run_wavefronts(Region& region, Context& context) {
@@ -145,8 +164,7 @@ void run_wavefronts(Region& region, Context& context) {
                     fmt::format("the {} loop is shared among threads, as a wavefront along {}",
                                 name, plan.axes[0].name));
     region.assumptions.add(plan.verdict.assumptions);
-    If choice = build(region, dependences, stmt, body, plan, *steps);
-    offer(stmt, std::move(choice));
+    build(region, dependences, stmt, body, plan, *steps);
     return true;
   };
   for_each_loop(dependences, region.body, nullptr, {}, action);

@@ -78,6 +78,27 @@ Expr within(const Expr& counter, const Header& loop) {
               binary(backward ? Op::GreaterEqual : Op::Less, counter, loop.bound));
 }
 
+bool fails_only_at_edges(const Region& region, const Expr& condition) {
+  const auto& sides = condition->operands;
+  if (condition->op == Op::And)
+    return fails_only_at_edges(region, sides[0]) && fails_only_at_edges(region, sides[1]);
+  const bool is_least = condition->op == Op::GreaterEqual || condition->op == Op::Greater;
+  if ((!is_least && condition->op != Op::Less && condition->op != Op::LessEqual) ||
+      !sides[0]->type.is_integer())
+    return false;
+  const auto is_counter = [&](const Expr& node) {
+    return node->op == Op::Read && region[node->symbol].role == Role::Counter;
+  };
+  const auto counter = Polynomial(sides[0]).as_symbol();
+  const Polynomial limit(sides[1]);
+  constexpr std::int64_t few = 8;
+  if (!counter || region[*counter].role != Role::Counter || any(sides[1], is_counter) ||
+      std::abs(limit.constant_term()) > few)
+    return false;
+  return is_least ? limit.as_constant().has_value()
+                  : (limit - limit.constant_term()).as_symbol().has_value();
+}
+
 bool is_short(const Loop& loop) {
   constexpr std::int64_t few = 8;
   return constant_value(loop.step) && constant_difference(loop.bound, loop.first) &&

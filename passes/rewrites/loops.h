@@ -33,6 +33,10 @@ bool reads_setting(const ir::Region& region, const ir::Expr& expr);
 // The condition that `counter` lies within the bounds of `loop`.
 ir::Expr within(const ir::Expr& counter, const ir::Header& loop);
 
+// Whether the condition only keeps counters a few points from the ends of their axes, as
+// `j >= 1 && j < nj - 1` does. That is a guess from its form.
+bool fails_only_at_edges(const ir::Region& region, const ir::Expr& condition);
+
 // Whether the loop has a few iterations that are known now, as over a vector's components.
 bool is_short(const ir::Loop& loop);
 // Whether the loop is long and innermost, and its body neither declares an array nor makes a call.

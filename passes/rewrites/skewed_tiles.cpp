@@ -64,17 +64,18 @@ Block SkewedTiles::step(Dependences& dependences, const Scope& scope, const Expr
   return lagged_step(*region_, dependences, *plan_, scope, first_lag, hold);
 }
 
-Stmt SkewedTiles::around(Block at_front) const {
+Stmt SkewedTiles::around(Block at_front, std::optional<Expr> worthwhile) const {
   const Polynomial round = add_ordered_counter("round");
-  const Polynomial part = add_counter(*region_, "part");
+  const Polynomial part = add_counter(*region_, "tile");
   const Polynomial front = add_ordered_counter("front");
-  const Expr tile = add_tile("tile");
+  const Expr tile = add_tile("shape");
   at_front.insert(at_front.begin(), define(at_front_, Intrinsic::AtFront, {tile, wide(front)}));
   Stmt parts =
       loop_over(part, up_to(Intrinsic::Parts, tiling_), 1,
                 {define(tile, Intrinsic::TileOf, {tiling_, wide(round), wide(part)}),
                  loop_over(front, up_to(Intrinsic::Fronts, tile), 1, std::move(at_front))});
   parts.as<Loop>()->schedule.threads = true;
+  parts.as<Loop>()->schedule.worthwhile = std::move(worthwhile);
   parts.comment = "First the strips, which shrink with each sweep, then the seams between them.";
   return loop_over(round, up_to(Intrinsic::Rounds, tiling_), 1, {std::move(parts)});
 }

@@ -1,7 +1,7 @@
 // The loops that take a plan's sweeps through the domain together, on all threads, in place.
 //
 //   for (round ...)
-//     for (part ...)  threads
+//     for (tile ...)  threads
 //       for (front ...)
 //         each sweep, on the rows and columns that lie its lag behind the front
 //
@@ -27,8 +27,8 @@ class SkewedTiles {
   // The plan's step, for one front. `first_lag` is that of its first sweep.
   [[nodiscard]] ir::Block step(ir::Dependences& dependences, const ir::Scope& scope,
                                const ir::Expr& first_lag) const;
-  // The loops around what is done at each front.
-  [[nodiscard]] ir::Stmt around(ir::Block at_front) const;
+  // The loops around what is done at each front. They get threads if `worthwhile` holds, or always.
+  [[nodiscard]] ir::Stmt around(ir::Block at_front, std::optional<ir::Expr> worthwhile) const;
 
  private:
   [[nodiscard]] std::vector<Window> windows(const ir::Expr& tile, const ir::Polynomial& lag) const;

@@ -59,9 +59,9 @@ int main(void) {
   for (int trial = 0; trial < 300; ++trial) {
     const int nj = 1 + below(most_length), ni = 1 + below(most_length), first = below(9) - 4;
     const int margin_j = below(2) * below(5), margin_i = below(2) * below(5), slope = below(3);
-    const stencil_tiling tiling = stencil_tiles_in_time(
+    const stencil_tiling tiling = stencil_time_tiles(
         stencil_periodic_axis(first, first + nj, margin_j), stencil_periodic_axis(-first, ni - first, margin_i),
-        most_steps, slope, 8 << below(8), 0, 2 + below(most_steps - 1), below(2) * below(30));
+        most_steps, slope, slope, 8 << below(8), 1000000, 0, 1 + below(most_steps), below(2) * below(30));
     cut_twice += tiling.axes_[0].strips_ > 1 && tiling.axes_[1].strips_ > 1;
     faults += stencil_parts(tiling) > stencil_threads();
     walk(tiling);

@@ -129,20 +129,61 @@ TEST_CASE("SkewedFusion folds only what lives within the nests") {
 TEST_CASE("CacheLines streams only a last store, and repeats only what is harmless") {
   transforms(
       "Parallelize, Vectorize, CacheLines",
-      {{"a map", "for i in 0 ..< n { b[i] = a[i] }", "stencil_store_line"},
-       {"which may be in place", "for i in 0 ..< n { b[i] = a[i] }", "!i_edge"},
-       {"a stencil, whose ends overlap", "for i in 1 ..< n { b[i] = a[i - 1] + a[i] }", "i_edge"},
+      {{"a map", "for i in 0 ..< n { b[i] = a[i] }", "stencil_stream_out"},
+       {"which may be in place", "for i in 0 ..< n { b[i] = a[i] }", "!stencil_overlap_ends"},
+       {"a stencil, whose ends overlap", "for i in 1 ..< n { b[i] = a[i - 1] + a[i] }",
+        "stencil_overlap_ends"},
        {"an update, whose ends do not", "for i in 1 ..< n { b[i] = b[i] + a[i - 1] + a[i] }",
-        "!i_edge"},
+        "!stencil_overlap_ends"},
        {"a store that is read again", "for i in 0 ..< n { b[i] = a[i] }; s = b[0]",
-        "!stencil_store_line"},
+        "!stencil_stream_out"},
        {"a store under a condition", "for i in 0 ..< n { if a[i] > s { b[i] = s } }",
-        "!stencil_store_line"},
+        "!stencil_stream_out"},
        {"a store that is not the last", "for i in 0 ..< n { b[i] = s; c[2 * i] = a[i] }",
-        "!stencil_store_line"},
-       {"nothing is read ahead", "for i in 1 ..< n { b[i] = a[i - 1] }", "!stencil_shift_line"},
+        "!stencil_stream_out"},
+       {"nothing is read ahead", "for i in 1 ..< n { b[i] = a[i - 1] }", "!stencil_shift_in"},
        {"a guarded neighbour", "for i in 0 ..< n { b[i] = at[i] > 0 ? a[i - 1] : a[i] }",
-        "!stencil_shift_line"}});
+        "!stencil_shift_in"}});
+}
+
+TEST_CASE("tiles keep the plain loops only where those can do better") {
+  transforms(
+      "TimeTiling",
+      {{"two close sweeps",
+        "for k in 0 ..< p { for j in 1 ..< m { for i in 0 ..< 60 { y[j, i] = x[j - 1, i] } };"
+        "for j in 1 ..< m { for i in 0 ..< 60 { x[j, i] = y[j + 1, i] } } }",
+        "!if k_block_size > 1"},
+       {"a long lag",
+        "for k in 0 ..< p { for j in 2 ..< m { for i in 0 ..< 60 { y[j, i] = x[j - 2, i] } };"
+        "for j in 2 ..< m { for i in 0 ..< 60 { x[j, i] = y[j + 2, i] } } }",
+        "if k_block_size > 1"},
+       {"one axis",
+        "for k in 0 ..< p { for i in 1 ..< n { b[i] = a[i - 1] }; for i in 1 ..< n { a[i] = b[i + "
+        "1] } }",
+        "if k_block_size > 1"}});
+}
+
+TEST_CASE("Unswitch tests for all edges at once, if the loop may be distributed") {
+  transforms("Unswitch", {{"both edges",
+                           "for j in 0 ..< m { for i in 0 ..< 60 { if j >= 1 { y[j, i] = x[j - 1, "
+                           "i] }; if j < m - 1 { u[0, j, i] = x[j + 1, i] } } }",
+                           "j >= 1 && j < m - 1"},
+                          {"a later statement feeds an earlier one",
+                           "for j in 0 ..< m { for i in 1 ..< 60 { if j >= 1 { y[j, i] = x[j, i - "
+                           "1] }; if j < m - 1 { x[j, i] = s } } }",
+                           "!j >= 1 && j < m - 1"},
+                          {"a scalar passes between them",
+                           "for j in 0 ..< m { for i in 0 ..< 60 { var e = x[j, i]; if j >= 1 { "
+                           "y[j, i] = e }; if j < m - 1 { u[0, j, i] = e } } }",
+                           "!j >= 1 && j < m - 1"}});
+}
+
+TEST_CASE("VectorizeLanes leaves a loop that already holds vectors") {
+  transforms("Vectorize, VectorizeLanes",
+             {{"an iteration beside a vector loop",
+               "for j in 0 ..< m { for i in 0 ..< 12 { y[j, i] = s }; var e = a[j];"
+               "while e < 100.0 { e = e * e / (e + 1.0) + e / 3.0 + 1.0 / e }; b[j] = e }",
+               "!in_lanes"}});
 }
 
 TEST_CASE("UnrollOffsets writes out loops over neighbours") {

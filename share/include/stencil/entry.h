@@ -128,6 +128,7 @@ typedef struct {
   stencil_lease* leases_;
   struct stencil_view* views_;  // The last one first.
   stencil_mode mode_;           // The caller's.
+  int is_small_;                // The call has too little work for the tuned code.
 } stencil_entry;
 
 // Under -ffp-contract=fast Clang fuses whatever a pragma says, and no macro tells.
@@ -153,7 +154,7 @@ __attribute__((__noinline__, __unused__)) static void stencil_expect_unfused(con
   STENCIL_UNFUSED_ stencil_entry entry = stencil_enter(kernel, 0)
 
 static inline stencil_entry stencil_enter(const char* kernel_, int is_tuned_) {
-  stencil_entry entry_ = {kernel_, 1, 0, 0, 0, 0, stencil_current_mode()};
+  stencil_entry entry_ = {kernel_, 1, 0, 0, 0, 0, stencil_current_mode(), 0};
   if (is_tuned_ && stencilcc_is_switched_off(kernel_)) {
     entry_.ready_ = 0;
   } else if (is_tuned_ && stencil_mode_traps(entry_.mode_)) {
@@ -186,11 +187,11 @@ static inline void stencil_require(stencil_entry* entry_, int condition_, const 
 #endif
 
 // The first small calls still go through the entry checks, so that a small test shows a failure.
-#define STENCIL_SMALL_IF(...)                                                                \
-  static int stencil_small_calls_;                                                           \
-  const int stencil_small_ = stencil_skips(__VA_ARGS__);                                     \
-  if (stencil_small_ && (__atomic_load_n(&stencil_small_calls_, __ATOMIC_RELAXED) >= 1000 || \
-                         !__atomic_add_fetch(&stencil_small_calls_, 1, __ATOMIC_RELAXED)))   \
+#define STENCIL_SMALL_IF(...)                                                                 \
+  static int stencil_small_calls_;                                                            \
+  entry.is_small_ = stencil_skips(__VA_ARGS__);                                               \
+  if (entry.is_small_ && (__atomic_load_n(&stencil_small_calls_, __ATOMIC_RELAXED) >= 1000 || \
+                          !__atomic_add_fetch(&stencil_small_calls_, 1, __ATOMIC_RELAXED)))   \
   return 0
 
 // Chooses the original code for a call that the tuned code is not written for.
@@ -214,7 +215,7 @@ static inline void stencil_release(stencil_entry* entry_) {
 
 // Whether the tuned code may run. If it does, it ends with stencil_leave().
 static inline int stencil_ready(stencil_entry* entry_) {
-  if (entry_->ready_) return 1;
+  if (entry_->ready_ && !entry_->is_small_) return 1;
   stencil_release(entry_);
   return 0;
 }

@@ -11,23 +11,6 @@ static inline long stencil_worth_prefetching(long points_, long bytes_) {
   return !stencil_stays_cached(points_, bytes_);
 }
 
-// Into the second level: the first has too few misses under way to hide the memory's latency.
-#define stencil_prefetch(element) \
-  __builtin_prefetch((const void*)((unsigned long)&(element) + STENCIL_PREFETCH_BYTES), 0, 2)
-
-// The same for a field that is only stored. It gains on processors with AVX-512, and loses on
-// Zen 3.
-#ifdef __AVX512F__
-#define stencil_prefetch_result(element) stencil_prefetch(element)
-#else
-#define stencil_prefetch_result(element) ((void)0)
-#endif
-
-// The same place two levels on, in a column whose levels are `stride` elements apart.
-#define stencil_prefetch_level(element, stride)                                                    \
-  __builtin_prefetch((const void*)((unsigned long)&(element) + 2 * sizeof(element) * (stride)), 0, \
-                     2)
-
 // The ends of a row are stored in the usual way, which costs more than a short row gains.
 static inline long stencil_worth_streaming(long points_, long bytes_, long row_) {
   return points_ > 2 * STENCIL_SHARED_CACHE_BYTES / bytes_ && row_ >= STENCIL_AT_LEAST(2048);
@@ -38,10 +21,12 @@ static inline long stencil_worth_streaming(long points_, long bytes_, long row_)
 
 // Whether it pays to do that for alignment alone, as when each unaligned vector spans two lines.
 #if defined(__AVX512F__) || defined(STENCIL_MIN_TILE)
-#define stencil_worth_aligning(length, lanes) stencil_worth_lines(length, lanes)
+#define stencil_aligning_pays() 1
 #else
-#define stencil_worth_aligning(length, lanes) 0
+#define stencil_aligning_pays() 0
 #endif
+#define stencil_worth_aligning(length, lanes) \
+  (stencil_aligning_pays() && stencil_worth_lines(length, lanes))
 
 // Stands before a loop over one line, which Clang would write out before it came to vectorise it.
 #ifdef __clang__
@@ -51,8 +36,7 @@ static inline long stencil_worth_streaming(long points_, long bytes_, long row_)
 #define STENCIL_LANES(count)
 #endif
 
-// Counts lines. Any int fits it. Clang steps its addresses only with a long, and g++ best with an
-// int.
+// Counts the lines that stored IR text spells out. Any int fits it.
 #ifdef __clang__
 typedef long stencil_line_int;
 #else

@@ -205,7 +205,7 @@ static inline double stencil_work_of_part(stencil_tiling tiling_, long part_) {
 
 // For the nest that is running. No thread has more than one part.
 static inline void stencil_note_tiles(stencil_profile* profile_, stencil_tiling tiling_) {
-  if (!profile_->nest_) return;
+  if (!profile_->nest_ || tiling_.steps_ < 2) return;
   double all_ = 0, most_ = 0;
   for (long part_ = 0; part_ < stencil_parts(tiling_); ++part_) {
     const double own_ = stencil_work_of_part(tiling_, part_);

@@ -21,6 +21,9 @@ static inline stencil_space stencil_reserve_per_thread(stencil_entry* entry_, lo
   return stencil_reserve_parts(entry_, count_, size_, (unsigned long)stencil_threads());
 }
 
+#define STENCIL_SPACE_PER_THREAD(count, type) \
+  stencil_reserve_per_thread(&entry, count, sizeof(type))
+
 // The calling thread's part.
 static inline void* stencil_part(stencil_space space_) {
   return space_.start_ + (space_.part_ ? space_.part_ * (unsigned long)stencil_thread() : 0);
@@ -32,6 +35,7 @@ static inline void* stencil_part(stencil_space space_) {
 #include "tiles.h"
 #include "time_tiles.h"
 #include "lines.h"
+#include "by_lines.h"
 #include "exit.h"
 #include "vector_math.h"
 // clang-format on

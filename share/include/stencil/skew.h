@@ -32,6 +32,7 @@ typedef struct {
 
 typedef struct {
   stencil_window axes_[2];
+  long walked_;  // The fronts that are done.
 } stencil_tile;
 
 // Cutting
@@ -51,8 +52,12 @@ static inline long stencil_inner_length(stencil_tiled_axis axis_) {
 }
 
 // Skewed bounds reach past the domain, and must still fit an int.
+static inline int stencil_is_too_long(long first_, long bound_) {
+  return stencil_min(first_, bound_) <= -(1L << 30) || stencil_max(first_, bound_) >= 1L << 30;
+}
+
 static inline int stencil_can_skew(long first_, long bound_) {
-  return -(1L << 30) < first_ && first_ < bound_ && bound_ < 1L << 30;
+  return first_ < bound_ && !stencil_is_too_long(first_, bound_);
 }
 
 // Into that many strips, but none so thin that the seams on its two sides would meet. A strip does
@@ -68,7 +73,7 @@ static inline void stencil_cut_axis(stencil_tiled_axis* axis_, long strips_, lon
 static inline stencil_tiling stencil_tiles_in_space(stencil_tiled_axis rows_, long reach_,
                                                     long strip_, long advance_) {
   stencil_tiling tiling_ = {{rows_, stencil_open_axis(0, 1)}, 1, reach_, reach_};
-  tiling_.axes_[0].strips_ = (rows_.span_ - 1) / strip_ + 1;
+  tiling_.axes_[0].strips_ = (stencil_max(rows_.span_, 1) - 1) / strip_ + 1;
   tiling_.axes_[0].span_ = tiling_.axes_[0].strips_ * strip_;
   tiling_.axes_[0].advance_ = advance_;
   tiling_.axes_[1].advance_ = 1 + reach_;
@@ -121,7 +126,8 @@ static inline stencil_tile stencil_tile_of(stencil_tiling tiling_, long round_, 
   const long across_ = tiling_.axes_[1].strips_;
   const stencil_tile tile_ = {
       {stencil_window_of(tiling_.axes_[0], tiling_.reach_, part_ / across_, round_ % 2),
-       stencil_window_of(tiling_.axes_[1], tiling_.reach_, part_ % across_, round_ / 2)}};
+       stencil_window_of(tiling_.axes_[1], tiling_.reach_, part_ % across_, round_ / 2)},
+      0};
   return tile_;
 }
 
@@ -136,6 +142,20 @@ static inline stencil_tile stencil_at_front(stencil_tile tile_, long front_) {
   tile_.axes_[1].front_ += front_ / along_ * tile_.axes_[1].advance_;
   return tile_;
 }
+
+// Each thread of a team comes here. The statement that follows runs once for each front, which it
+// knows as `at`, and the threads wait for each other after each round.
+// clang-format off
+#define STENCIL_FOR_EACH_FRONT(at, tiling) \
+  for (long stencil_round_ = 0; stencil_round_ < stencil_rounds(tiling); \
+       stencil_barrier(), ++stencil_round_) \
+    _Pragma("omp for nowait") \
+    for (long stencil_part_ = 0; stencil_part_ < stencil_parts(tiling); ++stencil_part_) \
+      for (stencil_tile stencil_tile_ = stencil_tile_of(tiling, stencil_round_, stencil_part_), at; \
+           stencil_tile_.walked_ < stencil_fronts(stencil_tile_) && \
+           (at = stencil_at_front(stencil_tile_, stencil_tile_.walked_), 1); \
+           ++stencil_tile_.walked_)
+// clang-format on
 
 static inline long stencil_sides(stencil_tile tile_) {
   return tile_.axes_[0].sides_ * tile_.axes_[1].sides_;

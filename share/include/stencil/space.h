@@ -59,6 +59,9 @@ static inline stencil_space stencil_reserve(stencil_entry* entry_, long count_,
   return stencil_reserve_parts(entry_, count_, size_, 1);
 }
 
+// For that many elements.
+#define STENCIL_SPACE(count, type) stencil_reserve(&entry, count, sizeof(type))
+
 // The same from a plug-in's storage, which decides how its blocks are aligned.
 static inline stencil_space stencil_reserve_from(stencil_entry* entry_, long count_,
                                                  unsigned long size_, unsigned long parts_,

@@ -111,19 +111,55 @@ static inline long stencil_strips_across(long steps_, long slope_, long cell_, i
   return best_;
 }
 
-// The steps and the width are chosen here if those `wished` are 0. With one step, tiles do not pay.
-STENCIL_SMALL static stencil_tiling stencil_tiles_in_time(stencil_tiled_axis rows_,
-                                                          stencil_tiled_axis columns_, long steps_,
-                                                          long slope_, long cell_, int busy_,
-                                                          long wished_steps_, long wished_width_) {
+// Where several steps at once do not pay, a tile has one, whose last sweep has that `lag`. The
+// threads then get even parts if there is `work` enough, in operations for each cell, and a part is
+// cut up only so that the rows which a sweep reads again stay in the cache.
+static inline stencil_tiling stencil_tiles_of_one_step(stencil_tiling tiling_, long cell_,
+                                                       long lag_, long work_) {
+  stencil_tiled_axis* const rows_ = &tiling_.axes_[0];
+  stencil_tiled_axis* const columns_ = &tiling_.axes_[1];
+  tiling_.steps_ = 1;
+  tiling_.reach_ = lag_;
+  if (stencil_is_too_long(rows_->first_, rows_->bound_) ||
+      stencil_is_too_long(columns_->first_, columns_->bound_))
+    return tiling_;
+  const long length_ = stencil_max(rows_->span_, 0), breadth_ = stencil_max(columns_->span_, 0);
+  const long threads_ =
+      stencil_worth_threads(length_ * breadth_, stencil_max(work_, 1)) ? stencil_threads() : 1;
+  const long most_across_ =
+      stencil_max(breadth_ / stencil_max(stencil_least_columns(0, 0, cell_), 1), 1);
+  long along_ = threads_;
+  for (long across_ = 2; across_ <= stencil_min(threads_, most_across_) && length_ < 8 * along_ &&
+                         (length_ % along_ != 0 || length_ < 2 * lag_ * along_);
+       ++across_)
+    if (threads_ % across_ == 0) along_ = threads_ / across_;
+  stencil_cut_axis(rows_, along_, lag_);
+  stencil_cut_axis(columns_, threads_ / along_, lag_);
+  rows_->advance_ = length_ + 2 * lag_ + 1;
+  const long part_ = breadth_ / columns_->strips_ + 2 * lag_ + 1;
+  const long column_ = stencil_max(cell_, 1) * (tiling_.slope_ + 1);
+  const long most_ = part_ <= STENCIL_LEAST_CACHE_BYTES / column_
+                         ? part_
+                         : stencil_max(STENCIL_CACHE_BYTES / column_, STENCIL_AT_LEAST(8));
+  columns_->advance_ = (part_ - 1) / ((part_ - 1) / most_ + 1) + 1;
+  return tiling_;
+}
+
+// The steps and the width are chosen here if those `wished` are 0.
+STENCIL_SMALL static stencil_tiling stencil_time_tiles(stencil_tiled_axis rows_,
+                                                       stencil_tiled_axis columns_, long steps_,
+                                                       long slope_, long lag_, long cell_,
+                                                       long work_, int busy_, long wished_steps_,
+                                                       long wished_width_) {
   stencil_tiling tiling_ = {{rows_, columns_}, 1, slope_, slope_};
   if (steps_ < 2 || cell_ < 1 || !stencil_can_skew(rows_.first_, rows_.bound_) ||
       !stencil_can_skew(columns_.first_, columns_.bound_))
-    return tiling_;
+    return stencil_tiles_of_one_step(tiling_, cell_, lag_, work_);
 #ifdef STENCIL_TIME_STEPS
   wished_steps_ = STENCIL_TIME_STEPS;
 #endif
-  if (!wished_steps_ && stencil_stays_cached(rows_.span_ * columns_.span_, cell_)) return tiling_;
+  if (!wished_steps_ && stencil_stays_cached(rows_.span_ * columns_.span_, cell_))
+    return stencil_tiles_of_one_step(tiling_, cell_, lag_, work_);
 
   const long length_ = stencil_inner_length(rows_), breadth_ = stencil_inner_length(columns_);
 #ifdef STENCIL_STRIPS_ACROSS
@@ -141,6 +177,7 @@ STENCIL_SMALL static stencil_tiling stencil_tiles_in_time(stencil_tiled_axis row
     const long blocks_ = (steps_ - 1) / most_ + 1;
     tiling_.steps_ = busy_ && most_ < 4 ? 1 : (steps_ - 1) / blocks_ + 1;
   }
+  if (tiling_.steps_ == 1) return stencil_tiles_of_one_step(tiling_, cell_, lag_, work_);
   tiling_.reach_ = slope_ * tiling_.steps_;
 
   stencil_tiled_axis* const second_ = &tiling_.axes_[1];
@@ -157,5 +194,9 @@ STENCIL_SMALL static stencil_tiling stencil_tiles_in_time(stencil_tiled_axis row
       stencil_time_front(tiling_, stencil_min(second_->advance_, columns_.span_) * cell_, cell_);
   return tiling_;
 }
+
+// For stored IR text, which runs the plain loops where a tile would have one step.
+#define stencil_tiles_in_time(rows, columns, steps, slope, cell, ...) \
+  stencil_time_tiles(rows, columns, steps, slope, slope, cell, 1, __VA_ARGS__)
 
 #endif

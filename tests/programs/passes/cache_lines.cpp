@@ -3,7 +3,7 @@
 // explain: streaming stores on large domains
 // explain: neighbours shifted in registers
 // explain: prefetching
-// output: stencil_shift_line(a_im7
+// output: stencil_shift_in(a_im7
 #include <vector>
 
 #include "case.h"

@@ -5,7 +5,7 @@
 // explain: the last level of x is kept in a register
 // explain: planes stay in the cache
 // explain: its formula is too long to stand in a condition
-// output-not: stencil_reserve(&
+// output-not: STENCIL_SPACE(
 #include <vector>
 
 #include "case.h"
