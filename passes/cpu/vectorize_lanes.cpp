@@ -103,9 +103,14 @@ class LaneChooser {
 
   // Whether nobody has chosen for it.
   [[nodiscard]] bool is_open(const Loop& loop) const {
-    return constant_value(loop.step) == 1 && !loop.schedule.simd && loop.schedule.kind.empty() &&
-           !collapsed_.contains(loop.counter) && !loop.schedule.line_copy &&
-           has_signed_header(*region_, loop) && (*region_)[loop.counter].wish == ScheduleRequest();
+    bool holds_vectors = false;
+    visit(loop.body, [&](const Stmt& stmt) {
+      holds_vectors |= stmt.as<Loop>() && stmt.as<Loop>()->schedule.simd;
+    });
+    return !holds_vectors && constant_value(loop.step) == 1 && !loop.schedule.simd &&
+           loop.schedule.kind.empty() && !collapsed_.contains(loop.counter) &&
+           !loop.schedule.line_copy && has_signed_header(*region_, loop) &&
+           (*region_)[loop.counter].wish == ScheduleRequest();
   }
 
   // `plan` is for one iteration.
@@ -132,7 +137,7 @@ class LaneChooser {
     verdict &= Lanes(*region_, candidate).verdict();
     const double gain =
         verdict ? plan.cost / cost_in_lanes(dependences_.model(), candidate, scope) : 0;
-    if (gain >= needed)
+    if (verdict && gain >= needed)
       plan = {
           plan.cost / gain, true, false, {{&stmt, std::move(candidate.body), verdict.assumptions}}};
     else if (!plan.has_vectors)

@@ -12,6 +12,7 @@ from fuzz.choices import Choices
 from fuzz.generator import generate_batches
 from fuzz.kernel import kernel_text, program_text
 from fuzz.runner import BACKENDS, BUILDS, INCLUDE, KNOBS, Finding, Setup, distributable, findings
+from fuzz.schedules import Schedules
 from fuzz.shrinker import shrink_finding
 from support.gridtools import CPU_BACKENDS
 from support.toolchain import ROOT, CommandError
@@ -38,6 +39,7 @@ def parse_arguments() -> argparse.Namespace:
         "(default: the two cpu_ ones)",
     )
     add("--choices", type=int, metavar="N", help="try N random transformations on each kernel")
+    add("--schedules", action="store_true", help="give each kernel a random pipeline of passes")
     add(
         "--respell",
         action="store_true",
@@ -47,7 +49,12 @@ def parse_arguments() -> argparse.Namespace:
     add("--build", choices=BUILDS, default="checked", help="how to compile (default: %(default)s)")
     add("--shrink", type=float, default=120, metavar="SECONDS", help="for each kind of failure")
     add("--save", type=Path, default=ROOT / "build/fuzz", metavar="FOLDER", help="for failures")
-    return parser.parse_args()
+    arguments = parser.parse_args()
+    if arguments.schedules and (
+        arguments.choices or arguments.pipeline or arguments.target != "openmp"
+    ):
+        parser.error("--schedules is for the OpenMP target, without --choices or --pipeline")
+    return arguments
 
 
 def save(finding: Finding, folder: Path, seed: int, setup: Setup) -> Path:
@@ -62,8 +69,8 @@ def save(finding: Finding, folder: Path, seed: int, setup: Setup) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
     path.write_text("\n".join([*header, program_text(finding.kernels)]))
     path.with_suffix(".log").write_text(finding.failure.detail)
-    if setup.choices:
-        path.with_suffix(".yaml").write_text(setup.choices.pipeline(finding.kernels, setup.target))
+    if pipeline := setup.pipeline(finding.kernels):
+        path.with_suffix(".yaml").write_text(pipeline)
     return path
 
 
@@ -74,7 +81,8 @@ def main() -> int:
     base = arguments.pipeline or arguments.target
     choices = Choices(arguments.seed, arguments.choices, base) if arguments.choices else None
     backends = arguments.backend or CPU_BACKENDS
-    setup = Setup(flags, arguments.build, arguments.target, backends, choices)
+    schedules = Schedules(arguments.seed) if arguments.schedules else None
+    setup = Setup(flags, arguments.build, arguments.target, backends, choices, schedules=schedules)
     batches = generate_batches(arguments.seed, arguments.count, arguments.respell)
     if "nvcc" in setup.backends:
         # It takes about a gigabyte for each kernel of a file.

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from fuzz.choices import Choices
 from fuzz.kernel import Kernel, program_text
+from fuzz.schedules import Schedules
 from support import gridtools, mpi
 from support.cuda import ORDERS, build_for_stand_in
 from support.diagnostics import parse_diagnostics
@@ -40,10 +41,10 @@ KNOBS = (
     "-DSTENCIL_MIN_WORK=0",
     "-DSTENCIL_MIN_TILE=2",
     "-DSTENCIL_CACHE_BYTES=512",
-    "-DSTENCIL_TIME_STEPS=3",
+    "-DSTENCIL_TIME_STEPS=(stencil_threads()==6?1:3)",
     "-DSTENCIL_STRIPS_ACROSS=2",
 )
-TEAMS = ({"OMP_NUM_THREADS": "1"}, {"OMP_NUM_THREADS": "3"}, {"OMP_NUM_THREADS": "4"})
+TEAMS = tuple({"OMP_NUM_THREADS": str(count)} for count in (1, 3, 4, 6))
 TIME_LIMIT = 120
 # For MPI: the ranks, and their grid if it is not left to the run-time header.
 GRIDS = ((1, ""), (2, ""), (3, "1x3"), (4, "2x2"), (6, "1x2x3"), (6, "3x2"))
@@ -59,6 +60,13 @@ class Setup:
     backends: Sequence[str] = gridtools.CPU_BACKENDS  # for gridtools: any of BACKENDS
     choices: Choices | None = None
     grids: Sequence[tuple[int, str]] = GRIDS
+    schedules: Schedules | None = None
+
+    def pipeline(self, kernels: Sequence[Kernel]) -> str | None:
+        """The random one for these kernels, if there is one."""
+        if self.choices:
+            return self.choices.pipeline(kernels, self.target)
+        return self.schedules.pipeline(kernels) if self.schedules else None
 
 
 DEFAULT = Setup()
@@ -153,10 +161,11 @@ class Trial:
         flags = [INCLUDE, *self.setup.flags, "--target", self.setup.target]
         # GridTools cannot express every nest, and a warning says so.
         choices = self.setup.choices
-        flags += [] if self.setup.target == "gridtools" or choices else ["-Werror"]
-        if choices:
+        text = self.setup.pipeline(self.kernels)
+        flags += [] if self.setup.target == "gridtools" or text else ["-Werror"]
+        if text:
             pipeline = self.folder / "choices.yaml"
-            pipeline.write_text(choices.pipeline(self.kernels, self.setup.target))
+            pipeline.write_text(text)
             flags += ["--pipeline", str(pipeline), "--explain=all"]
         result = run(
             STENCILCC, self.source, "-o", self.output, *flags, check=False, timeout=TIME_LIMIT

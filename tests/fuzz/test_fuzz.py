@@ -8,6 +8,7 @@ from fuzz.choices import REWRITES, SCHEDULES, Choices
 from fuzz.generator import generate_batches
 from fuzz.kernel import kernel_text, program_text
 from fuzz.runner import Setup, check, distributable, findings
+from fuzz.schedules import Schedules
 from fuzz.shrinker import shrink
 from support.gridtools import absence
 from support.toolchain import STENCILCC, run
@@ -49,6 +50,13 @@ def test_random_transformations_give_the_same_bits(batch, target, base):
     failure = check(batch, Setup(build="quick", target=target, choices=choices))
     assert failure is None, f"{failure.kind}\n{failure.detail}"
     assert choices.applied.total() > 2 * len(batch)
+
+
+def test_random_schedules_give_the_same_bits():
+    schedules = Schedules(SEED)
+    assert len({str(schedules.items(kernel.name)) for kernel in BATCHES[2]}) == len(BATCHES[2])
+    failure = check(BATCHES[2], Setup(build="quick", schedules=schedules))
+    assert failure is None, f"{failure.kind}\n{failure.detail}"
 
 
 def test_the_fuzzer_knows_every_transformation():

@@ -178,12 +178,15 @@ TEST_CASE("Unswitch tests for all edges at once, if the loop may be distributed"
                            "!j >= 1 && j < m - 1"}});
 }
 
-TEST_CASE("VectorizeLanes leaves a loop that already holds vectors") {
-  transforms("Vectorize, VectorizeLanes",
-             {{"an iteration beside a vector loop",
-               "for j in 0 ..< m { for i in 0 ..< 12 { y[j, i] = s }; var e = a[j];"
-               "while e < 100.0 { e = e * e / (e + 1.0) + e / 3.0 + 1.0 / e }; b[j] = e }",
-               "!in_lanes"}});
+TEST_CASE("VectorizeLanes leaves what has no lanes, even if no gain is asked for") {
+  leaves(
+      "VectorizeLanes: {least_gain: 0}",
+      {{"an assertion",
+        "for j in 0 ..< m { var e = a[j]; while e < 100.0 { e = e * e }; assert e > s; b[j] = e }",
+        "!in_lanes"}});
+  transforms("VectorizeLanes: {least_gain: 0}",
+             {{"none", "for j in 0 ..< m { var e = a[j]; while e < 100.0 { e = e * e }; b[j] = e }",
+               "in_lanes"}});
 }
 
 TEST_CASE("UnrollOffsets writes out loops over neighbours") {
