@@ -67,7 +67,8 @@ std::vector<Result*> schedule_expressions_of(Statement& stmt) {
   if (loop->schedule.chunk) result.push_back(&*loop->schedule.chunk);
   for (auto* expr : {&loop->schedule.worthwhile, &loop->schedule.line_copy})
     if (*expr) result.push_back(&**expr);
-  for (auto& element : loop->schedule.prefetch) result.push_back(&element);
+  for (auto* list : {&loop->schedule.line_clauses, &loop->schedule.prefetch})
+    for (auto& element : *list) result.push_back(&element);
   return result;
 }
 
@@ -194,6 +195,12 @@ std::size_t node_count(const Expr& expr) {
   std::size_t count = 1;
   for (const Expr& operand : expr->operands) count += node_count(operand);
   return count;
+}
+
+bool has_call(std::span<const Stmt> block) {
+  bool found = false;
+  visit(block, [&](const Stmt& stmt) { found = found || stmt.as<Call>(); });
+  return found;
 }
 
 bool has_loop(std::span<const Stmt> block) {
