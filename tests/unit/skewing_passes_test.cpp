@@ -182,11 +182,12 @@ TEST_CASE("VectorizeLanes leaves what has no lanes, even if no gain is asked for
   leaves(
       "VectorizeLanes: {least_gain: 0}",
       {{"an assertion",
-        "for j in 0 ..< m { var e = a[j]; while e < 100.0 { e = e * e }; assert e > s; b[j] = e }",
+        "for j in 0 ..< m { var e = a[j]; while e < 100.0 { e = e * e }; assert(e > s); b[j] = e }",
         "!in_lanes"}});
-  transforms("VectorizeLanes: {least_gain: 0}",
-             {{"none", "for j in 0 ..< m { var e = a[j]; while e < 100.0 { e = e * e }; b[j] = e }",
-               "in_lanes"}});
+  transforms(
+      "VectorizeLanes: {least_gain: 0}",
+      {{"the same without it",
+        "for j in 0 ..< m { var e = a[j]; while e < 100.0 { e = e * e }; b[j] = e }", "in_lanes"}});
 }
 
 TEST_CASE("UnrollOffsets writes out loops over neighbours") {
