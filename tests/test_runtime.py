@@ -271,3 +271,10 @@ def test_another_library_gets_scalar_calls(tmp_path):
 
 def test_the_tables_of_the_vector_functions_are_current():
     assert (ROOT / "share/include/stencil/math_tables.h").read_text() == math_tables.header()
+
+
+def test_lanes_build_with_sanitizers_for_the_plainest_processor():
+    code = translate("narrow_masks.c")
+    assert "stencil_where" in code
+    flags = ["-O1", "-fsanitize=address,undefined", "-S", "-o", "-", "-xc", "-"]
+    assert "damp_tuned" in run("gcc", *cflags(), *flags, stdin=code).stdout

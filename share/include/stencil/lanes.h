@@ -31,7 +31,16 @@ typedef stencil_longs stencil_mask;
 // Masks
 
 // The mask of a comparison.
+#if defined __SSE2__ && !defined __AVX2__ && !defined __clang__
+// GCC 12 crashes where it merges two such masks into a comparison that SSE2 lacks.
+STENCIL_INLINE stencil_mask stencil_opaque(stencil_mask mask_) {
+  __asm__("" : "+x"(mask_));
+  return mask_;
+}
+#define stencil_where(...) stencil_opaque(stencil_convert(__VA_ARGS__, stencil_mask))
+#else
 #define stencil_where(...) stencil_convert(__VA_ARGS__, stencil_mask)
+#endif
 
 #define STENCIL_EACH_LANE(lane, mask)              \
   for (int lane = 0; lane < STENCIL_WIDTH; ++lane) \

@@ -1,7 +1,7 @@
 // A land mask around a column solver must not keep its work array shared. A mask on the stores
 // alone must, as a column then reads what the one before it left.
 // expect: parallel host
-// explain: the j loop is shared among threads
+// explain-not: gam is stored whole
 // explain: kept[k - 1] (line 31) may read a value from before
 #include <vector>
 
