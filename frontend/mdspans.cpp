@@ -46,12 +46,12 @@ std::optional<Value> Builder::mdspan_call(const clang::CallExpr* source) {
     return Value{Number{property(name, *axis)}};
   }
   if (name != "operator[]" && name != "data_handle") refuse(Message::Expression, "'" + name + "'");
-  const Value start = load({Outside{.spelling = member_spelling(*span, "data_handle()"),
-                                    .name = span->name,
-                                    .type = unit_.context.getPointerType(given[0].getAsType()),
-                                    .through = span->through,
-                                    .decl = span->decl,
-                                    .owners = span->owners}});
+  Value start = load({Outside{.spelling = member_spelling(*span, "data_handle()"),
+                              .name = span->name,
+                              .type = unit_.context.getPointerType(given[0].getAsType()),
+                              .through = span->through,
+                              .decl = span->decl,
+                              .owners = span->owners}});
   if (name == "data_handle") return start;
   const auto rank = static_cast<std::int64_t>(parts.size()) - 1;
   const std::int64_t contiguous = has_layout("layout_left")    ? 0

@@ -108,7 +108,7 @@ Value Builder::algorithm_call(const clang::CallExpr* source, bool stores) {
   const clang::Expr* body = given.back();
   const std::size_t inputs = stores ? given.size() - 3 : 1;
   const clang::FunctionDecl* callee = body_function(body, inputs);
-  const Value function = copy("body", body->getType(), evaluate(body), /*constant=*/true);
+  Value function = copy("body", body->getType(), evaluate(body), /*constant=*/true);
 
   const clang::Expr* range = range_of(given[0], "begin");
   if (!stores && variable_of(range) && !range->getType()->isPointerType() &&
@@ -126,6 +126,7 @@ Value Builder::algorithm_call(const clang::CallExpr* source, bool stores) {
   starts.erase(starts.begin() + 1);
   for_each_element(count, [&](const Expr& at) {
     std::vector<Value> elements;
+    elements.reserve(starts.size());
     for (const Value& start : starts) elements.push_back(dereference(advance(start, at)));
     const Value result =
         call_body(source, callee, function, llvm::ArrayRef(elements).take_front(inputs));

@@ -86,6 +86,7 @@ void propose_reductions(const ir::Instance& instance, std::vector<Proposal>& pro
   });
   if (names.empty()) return;
   std::vector<std::string> clauses;
+  clauses.reserve(names.size());
   for (const auto& [op, own] : names)
     clauses.push_back(
         fmt::format("reduction({}: {})", ir::info(op).spelling, fmt::join(own, ", ")));

@@ -91,7 +91,8 @@ class TestQuestions:
             elif option := re.match(r"    (\w+): (-?\d+) \(", line):
                 items.append(f"{current}: {{{option[1]}: {option[2]}}}")
         assert items
-        write("all.yaml", f"version: 1\nkernels: {{absent: [{', '.join(items)}]}}")
+        lists = [f"absent{n}: [{item}]" for n, item in enumerate(items)]
+        write("all.yaml", f"version: 1\nkernels: {{{', '.join(lists)}}}")
         assert printed("kernel.cpp", "--pipeline", "all.yaml")
 
     def test_cflags_and_libs(self):
