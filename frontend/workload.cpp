@@ -22,7 +22,7 @@ using namespace clang;
 // Sizes are mostly read at run time, so a loop counts as running along one axis of a grid, or else
 // over a few things, such as neighbours or tracers.
 constexpr double along_axis = 100;
-constexpr double over_few = 8;
+constexpr double over_few = 4;
 constexpr int most_axes = 3;
 constexpr std::size_t least_steps = 4;
 
@@ -39,13 +39,16 @@ int loop_depth(const Stmt* stmt) {
 }
 
 // Whether the bound is named after something of which models have few.
-bool names_few(const Expr* bound) {
+bool names_few(const Expr* bound, bool looks_back = true) {
   static const llvm::Regex few("halo|ghost|radius|comp|var|tracer|species|stage|dim$|order",
                                llvm::Regex::IgnoreCase);
   const auto is_named = [&](const Stmt* part) {
     const auto* member = dyn_cast<MemberExpr>(part);
     const NamedDecl* decl = member ? member->getMemberDecl() : variable_of(dyn_cast<Expr>(part));
-    return decl && few.match(decl->getNameAsString());
+    const auto* local = dyn_cast_or_null<VarDecl>(decl);
+    return decl && (few.match(decl->getNameAsString()) ||
+                    (looks_back && local && local->isLocalVarDecl() && local->getInit() &&
+                     names_few(local->getInit(), false)));
   };
   return has_part(bound, is_named) && !has_part(bound, llvm::IsaPred<BinaryOperator>);
 }
@@ -82,8 +85,8 @@ class Guesser {
                    ? static_cast<int>(unit_->sources.getExpansionLineNumber(location_of(at)))
                    : line_);
     if (is_loop(stmt)) {
-      const double trips = trips_of(stmt);
-      routine_->has_nest |= trips * own_trips_ >= along_axis;
+      const double trips = std::max(trips_of(stmt) / step_of(stmt), 1.0);
+      routine_->has_nest |= trips * own_trips_ >= along_axis / 2;
       const llvm::SaveAndRestore inner(own_trips_, own_trips_ * trips);
       const Stmt* body = isa<DoStmt>(stmt) ? cast<DoStmt>(stmt)->getBody() : parts_of(stmt).back();
       const auto* counted = dyn_cast<ForStmt>(stmt);
@@ -130,6 +133,13 @@ class Guesser {
     return result.Val.getInt().roundToDouble(result.Val.getInt().isSigned());
   }
 
+  [[nodiscard]] double step_of(const Stmt* loop) const {
+    const auto* step = isa<ForStmt>(loop)
+                           ? dyn_cast_or_null<CompoundAssignOperator>(cast<ForStmt>(loop)->getInc())
+                           : nullptr;
+    return std::max(std::abs(constant(step ? step->getRHS() : nullptr).value_or(1)), 1.0);
+  }
+
   // How many lengths are multiplied in a bound, as in `nx * ny`.
   [[nodiscard]] int factors(const Expr* bound, int depth = 0) const {
     bound = bound->IgnoreParenCasts();
@@ -165,13 +175,17 @@ class Guesser {
     const double repeats =
         own_trips_ == 1 && (is_main_ || steps_in(loop) >= least_steps) ? along_axis : over_few;
     if (!counted && !isa<CXXForRangeStmt>(loop)) return repeats;
+    if (!counted)
+      if (const auto* list = dyn_cast<CXXStdInitializerListExpr>(
+              cast<CXXForRangeStmt>(loop)->getRangeInit()->IgnoreImplicit()))
+        return static_cast<double>(parts_of(list->getSubExpr()->IgnoreImplicit()).size());
     const double usual = loop_depth(loop) > most_axes && own_trips_ > 1 ? over_few : along_axis;
     const auto* test = counted && counted->getCond()
                            ? dyn_cast<BinaryOperator>(counted->getCond()->IgnoreParenImpCasts())
                            : nullptr;
     if (!test || !test->isComparisonOp())
       return counted                                                  ? repeats
-             : names_few(cast<CXXForRangeStmt>(loop)->getRangeInit()) ? over_few / 2
+             : names_few(cast<CXXForRangeStmt>(loop)->getRangeInit()) ? over_few
                                                                       : usual;
 
     const Expr* first = nullptr;
@@ -185,7 +199,7 @@ class Guesser {
       return std::max(std::abs(*to - *from) +
                           (test->getOpcode() == BO_LE || test->getOpcode() == BO_GE ? 1 : 0),
                       1.0);
-    if (names_few(test->getRHS())) return over_few / 2;
+    if (names_few(test->getRHS())) return over_few;
     if (!is_index(variable_of(test->getLHS()), counted->getBody())) return repeats;
     // Such as a row of a sparse matrix.
     const auto shares_variable = [&](const Stmt* part) {

@@ -5,6 +5,7 @@
 
 #include "ir/analysis/cost.h"
 #include "ir/analysis/dependence.h"
+#include "ir/path.h"
 #include "ir/polynomial.h"
 #include "ir/walk.h"
 
@@ -17,6 +18,7 @@ constexpr double steps_of_tile = 4;
 // In units of cost(), for one core. Memory serves only so many at once.
 constexpr double time_of_byte = 0.3;
 constexpr int cores_served = 4;
+constexpr double check_of_row = 150;  // The entry checks read and sort the rows of a table.
 // A compiler compares so many pairs of addresses before it gives up on vectors.
 constexpr std::size_t most_alias_tests = 10;
 
@@ -326,7 +328,7 @@ double Forecast::operations() const {
 }
 
 double Forecast::time(Run NestForecast::* run, int cores) const {
-  double all = 1;
+  double all = 1 + (run == &NestForecast::after ? entry : 0);
   for (const NestForecast& nest : nests) {
     const int threads = (nest.*run).has_threads ? cores : 1;
     all += (nest.*run).operations / threads +
@@ -367,6 +369,7 @@ Forecast forecast(const Instance& instance, const Region& plain, const Region& t
   const std::set<int> in_vectors = lines_under(
       tuned.body, [](const Loop& loop) { return loop.schedule.simd || loop.schedule.in_lanes; });
   const std::set<int> kept = lines_under(tuned.body, [](const Loop&) { return true; });
+  std::map<SymbolId, double> rows;
   for (Sweep& sweep : reader.sweeps) {
     NestForecast& nest = sweep.nest;
     nest.before.bytes = bytes_of(plain, {&sweep}, {});
@@ -385,8 +388,12 @@ Forecast forecast(const Instance& instance, const Region& plain, const Region& t
     nest.after.operations =
         std::min(scalar + (nest.operations - scalar) / vector_gain, nest.before.operations);
     result.has_time_loop |= sweep.time_loop != 0;
+    for (const auto& [id, traffic] : sweep.fields)
+      if (table_axes(plain[id]) > 0 && sweep.time_loop == 0 && !tuned.assumptions.separate.empty())
+        rows[id] = std::max(rows[id], traffic.elements / usual_trips);
     result.nests.push_back(nest);
   }
+  for (const auto& [id, count] : rows) result.entry += count * check_of_row;
   return result;
 }
 

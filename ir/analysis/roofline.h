@@ -24,7 +24,8 @@ struct NestForecast {
 
 struct Forecast {
   std::vector<NestForecast> nests;
-  int sweeps = 0;  // The nests that are left.
+  double entry = 0;  // The work of the entry checks, on one thread.
+  int sweeps = 0;    // The nests that are left.
   bool has_time_loop = false;
   std::vector<std::string> unstored;  // The arrays that no longer go to memory.
 

@@ -187,11 +187,11 @@ static inline void stencil_require(stencil_entry* entry_, int condition_, const 
 #endif
 
 // The first small calls still go through the entry checks, so that a small test shows a failure.
-#define STENCIL_SMALL_IF(...)                                                                 \
-  static int stencil_small_calls_;                                                            \
-  entry.is_small_ = stencil_skips(__VA_ARGS__);                                               \
-  if (entry.is_small_ && (__atomic_load_n(&stencil_small_calls_, __ATOMIC_RELAXED) >= 1000 || \
-                          !__atomic_add_fetch(&stencil_small_calls_, 1, __ATOMIC_RELAXED)))   \
+#define STENCIL_SMALL_IF(...)                                                               \
+  static int stencil_small_calls_;                                                          \
+  entry.is_small_ = stencil_skips(__VA_ARGS__);                                             \
+  if (entry.is_small_ && (__atomic_load_n(&stencil_small_calls_, __ATOMIC_RELAXED) >= 64 || \
+                          !__atomic_add_fetch(&stencil_small_calls_, 1, __ATOMIC_RELAXED))) \
   return 0
 
 // Chooses the original code for a call that the tuned code is not written for.
