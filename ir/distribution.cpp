@@ -35,6 +35,11 @@ void for_each_expression(const Distribution& distribution,
       action(side.most);
     }
   }
+  for (const auto& [id, envelope] : distribution.envelopes) {
+    action(envelope.exists);
+    for (const PreviewedBox& each : envelope.boxes)
+      in_box({each.when, {each.box.begin(), each.box.end()}});
+  }
   for (const Declare& value : distribution.values) action(*value.value);
 }
 

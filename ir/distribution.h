@@ -40,9 +40,18 @@ struct Part {
   std::vector<Expr> strides;                           // The source's.
   // Of each axis: the field's index for the dimension's index 0, as where it has a halo of its own.
   std::vector<Expr> origins;
+  // Of each axis: the field's indices for each of the dimension's, as on the finer of two grids.
+  std::vector<std::int64_t> scales;
   std::vector<HaloSide> reach;  // Of each axis: what the rank must hold.
   std::vector<Box> touched;     // By all ranks together.
   std::vector<Box> stored;
+};
+
+// For one of the caller's arrays that no Preview describes: boxes around all that the region may
+// use of it. Ranks whose whole arrays are the same there can share out the work all the same.
+struct Envelope {
+  Expr exists;  // The boxes are known to lie within the array.
+  std::vector<PreviewedBox> boxes;
 };
 
 struct Distribution {
@@ -51,8 +60,9 @@ struct Distribution {
   std::map<SymbolId, Part> parts;
   std::vector<Declare> values;  // More Externals that are set on entry, in order.
   // The caller's arrays of which the Previews tell all that matters, and the copies whose reads
-  // have no mask. A call that uses any other array cannot be split on whole arrays.
+  // have no mask. On whole arrays, a call that uses any other array needs its envelope.
   std::set<SymbolId> previewed;
+  std::map<SymbolId, Envelope> envelopes;
   // Stands for MPI's state in the analyses. A Contribute reads it, and what communicates changes
   // it, so contributions are free among themselves and nothing else is.
   std::optional<SymbolId> traffic;

@@ -86,6 +86,13 @@ std::vector<Expr*> all_expressions(Region& region) {
     add_boxes(part.touched);
     add_boxes(part.stored);
   }
+  for (auto& [id, envelope] : region.distribution->envelopes) {
+    add(envelope.exists);
+    for (PreviewedBox& each : envelope.boxes) {
+      add(each.when);
+      for (Range& range : each.box) all.insert(all.end(), {&range.first, &range.last});
+    }
+  }
   return all;
 }
 

@@ -359,7 +359,7 @@ class Verifier {
     between_ranks();
     for (const PreviewedBox& each : preview.boxes) {
       const Symbol& field = use(each.field, Scope::Body);
-      require(field.role == Role::External && field.path.empty() && field.is_field() &&
+      require(field.role == Role::External && table_axes(field) == 0 && field.is_field() &&
                   field.axes.size() == each.box.size() && each.box.size() <= most_split_axes,
               "a preview has a range for each axis of one of the caller's arrays", field.name);
       condition(each.when, Scope::Body);
@@ -392,11 +392,17 @@ class Verifier {
       const auto exists = [&](const auto& along) { return along < split.dimensions.size(); };
       require(axes <= most_split_axes && part.dimensions.size() == axes &&
                   part.strides.size() == axes && part.reach.size() == axes &&
-                  part.origins.size() == axes && std::ranges::all_of(part.touched, fits) &&
+                  part.origins.size() == axes && part.scales.size() == axes &&
+                  std::ranges::all_of(part.scales, [](std::int64_t scale) { return scale > 0; }) &&
+                  std::ranges::all_of(part.touched, fits) &&
                   std::ranges::all_of(part.stored, fits) &&
                   std::ranges::all_of(part.dimensions, exists),
               "a part describes each of its axes", known(id).name);
     }
+    for (const auto& [id, envelope] : split.envelopes)
+      for (const PreviewedBox& each : envelope.boxes)
+        require(known(each.field).axes.size() == each.box.size(),
+                "an envelope has a range for each axis", known(id).name);
   }
 
   void statement(const Loop& loop) {

@@ -115,6 +115,10 @@ void Names::use_conditions() {
     for_each_expression(*distribution, [&](const Expr& expr) { use(expr); });
     for (const auto& [id, part] : distribution->parts) use(id);
     for (const SymbolId id : distribution->previewed) use(id);
+    for (const auto& [id, envelope] : distribution->envelopes) {
+      use(id);
+      for (const PreviewedBox& each : envelope.boxes) use(each.field);
+    }
     for (const Declare& value : distribution->values) use(value.symbol);
     for (const Dimension& dimension : distribution->dimensions)
       use_range({region.read(dimension.first), region.read(dimension.end)});

@@ -59,6 +59,8 @@ std::vector<std::string> RanksPrinter::lines(const Distribution& distribution) c
     if (std::ranges::any_of(part.origins,
                             [](const Expr& each) { return constant_value(each) != 0; }))
       result.back() += " origins(" + list(part.origins) + ")";
+    if (std::ranges::count(part.scales, 1) < std::ssize(part.scales))
+      result.back() += fmt::format(" scales({})", fmt::join(part.scales, ", "));
     for (const auto* boxes : {&part.touched, &part.stored}) {
       for (const Box& box : *boxes) {
         const std::string ranges = list(box.ranges);
@@ -69,6 +71,11 @@ std::vector<std::string> RanksPrinter::lines(const Distribution& distribution) c
     }
   }
   for (const SymbolId id : distribution.previewed) result.push_back("previewed " + text(id));
+  for (const auto& [id, envelope] : distribution.envelopes) {
+    result.push_back("envelope " + text(id) + " exists" + when(envelope.exists));
+    for (const PreviewedBox& each : envelope.boxes)
+      result.push_back("envelope " + text(id) + " " + text(each));
+  }
   return result;
 }
 
@@ -148,12 +155,28 @@ void RanksParser::part(Distribution& distribution) {
   tokens_->list(")", [&] { result.strides.push_back(exprs_->expression()); });
   tokens_->expect("reach");
   result.reach = sides();
-  if (!tokens_->accept("origins")) {
+  if (tokens_->accept("origins")) {
+    tokens_->expect("(");
+    tokens_->list(")", [&] { result.origins.push_back(exprs_->expression()); });
+  } else {
     result.origins.assign(result.strides.size(), integer(0));
-    return;
   }
-  tokens_->expect("(");
-  tokens_->list(")", [&] { result.origins.push_back(exprs_->expression()); });
+  if (tokens_->accept("scales")) {
+    tokens_->expect("(");
+    tokens_->list(")", [&] { result.scales.push_back(tokens_->count()); });
+  } else {
+    result.scales.assign(result.strides.size(), 1);
+  }
+}
+
+PreviewedBox RanksParser::previewed_box() {
+  PreviewedBox result;
+  result.is_stored = tokens_->accept("stores");
+  if (!result.is_stored) tokens_->expect("reads");
+  result.field = exprs_->symbol();
+  result.box = ranges();
+  result.when = when();
+  return result;
 }
 
 bool RanksParser::declaration(Region& region) {
@@ -176,6 +199,12 @@ bool RanksParser::declaration(Region& region) {
     part(*region.distribution);
   } else if (tokens_->accept("previewed")) {
     region.distribution->previewed.insert(exprs_->symbol());
+  } else if (tokens_->accept("envelope")) {
+    Envelope& envelope = region.distribution->envelopes[exprs_->symbol()];
+    if (tokens_->accept("exists"))
+      envelope.exists = when();
+    else
+      envelope.boxes.push_back(previewed_box());
   } else {
     return false;
   }
@@ -202,12 +231,7 @@ Preview RanksParser::preview() {
   while (true) {
     if (tokens_->accept(TokenKind::Separator)) continue;
     if (tokens_->accept("}")) return result;
-    PreviewedBox& each = result.boxes.emplace_back();
-    each.is_stored = tokens_->accept("stores");
-    if (!each.is_stored) tokens_->expect("reads");
-    each.field = exprs_->symbol();
-    each.box = ranges();
-    each.when = when();
+    result.boxes.push_back(previewed_box());
   }
 }
 

@@ -49,6 +49,7 @@ class RanksParser {
   std::vector<Range> ranges();
   std::vector<HaloSide> sides();
   Expr when();
+  PreviewedBox previewed_box();
   template <class Node>
   Node fold();
 

@@ -57,6 +57,7 @@ class PartMaker {
       const auto cut = survey_->cut_of(field, axis);
       part.dimensions.push_back(cut);
       part.origins.push_back(cut ? survey_->cuts[*cut].origin(field).expr() : integer(0));
+      part.scales.push_back(1);
       part.strides.push_back(*symbol.axes[axis].stride);
     }
     if (id == field) part.reach.assign(symbol.axes.size(), shifted(0, 0));
