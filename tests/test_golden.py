@@ -44,24 +44,28 @@ def loop_depth(lines):
     return deepest
 
 
-def test_the_examples_translate_to_short_code():
+@pytest.mark.parametrize(("target", "most"), [("openmp", 4.5), ("cuda", 5), ("gridtools", 5.5)])
+def test_the_examples_translate_to_short_code(target, most, tmp_path):
+    """At most so many lines for each line of a kernel, in all the files that are written."""
     written = translated = 0
     for name in KERNELS.split():
         source = (EXAMPLES / name).read_text()
-        lines = lines_of(run(STENCILCC, name, cwd=EXAMPLES).stdout)
+        folder = tmp_path / name
+        folder.mkdir()
+        run(STENCILCC, name, "--target", target, "-o", folder / name, cwd=EXAMPLES)
+        lines = [line for file in folder.iterdir() for line in lines_of(file.read_text())]
         written += len(lines_of(source[source.index("#pragma stencil") :]))
         translated += len(lines)
         assert loop_depth(lines) <= 8, name
+        # The user's own lines are not broken, though they gain marks.
+        assert [line for line in lines if len(line) > 100 and "STENCILCC_EXACT" not in line] == []
+    assert translated <= most * written
 
-        start = next(n for n, line in enumerate(lines) if "STENCIL_ENTER" in line)
-        end = next(n for n, line in enumerate(lines) if "stencil_ready" in line)
-        guard = [
-            line for line in lines[start : end + 1] if re.match(r" *(stencil_|if )", line, re.I)
-        ]
-        views = [line for line in guard if re.match(r" *STENCIL_(READS|WRITES|VIEW)", line)]
-        tests = [line for line in guard if line not in views and line[2] != " "]
-        assert len(tests) <= 4, name
-    assert translated <= 5.1 * written
+
+def test_a_guard_lists_each_array_once():
+    code = run(STENCILCC, "wave.c", cwd=EXAMPLES).stdout
+    views = re.findall(r"STENCIL_(READS|WRITES|VIEW)\((\w+|\(.*?\)),", code)
+    assert views == [("READS", "speed"), ("WRITES", "(now, prev, next)")]
 
 
 def test_equivalent_spellings_get_one_schedule():

@@ -36,7 +36,9 @@ def start(program, *arguments, check=True, **variables):
 
 def after_tuned(code, kernel, statement):
     """Makes a kernel's tuned code end with one more statement."""
-    end = code.index("stencil_leave(", code.index(f'STENCIL_ENTER("{kernel}")'))
+    end = re.search(
+        rf'STENCIL_ENTER(?:_UNLESS)?\("{kernel}".*?((?:return )?stencil_leave)', code, re.S
+    ).start(1)
     return f"{code[:end]}{statement}\n{code[end:]}"
 
 
@@ -221,8 +223,8 @@ def test_small_calls_run_the_original_code(tmp_path):
     assert ran(program, "1", "100000") == ran(program, "1000", "100") == "tuned"
     assert "runs its original code" in start(program, "1", "100", "1").stderr
     assert ran(build(tmp_path, "strict.c", code, usual, STRICT), "1", "100") == "tuned"
-    assert "STENCIL_SMALL_IF" not in translate("small.c", "--verify")
-    assert "STENCIL_SMALL_IF" in translate("small.c", "-DWITH_SIMD", "--", "-fopenmp")
+    assert "stencil_is_small" not in translate("small.c", "--verify")
+    assert "stencil_is_small" in translate("small.c", "-DWITH_SIMD", "--", "-fopenmp")
 
 
 def test_tiles_in_time_visit_each_point_once_and_in_order(tmp_path):

@@ -132,8 +132,9 @@ std::string SiteArguments::argument(const Kernel& kernel, const KernelParameter&
       std::ranges::any_of(source.axes, varies) && prelude_.find(use) == std::string::npos)
     prelude_ += use;
   const bool is_exact =
-      !casts_ && (!source.path.empty() ||
-                  (!own.type.is_integer() && (!has_rows || (dialect_->cplusplus && own.nested))));
+      !casts_ && (!source.path.empty() || (!own.type.is_integer() && (!has_rows || own.nested)));
+  if (is_exact && has_rows && source.path.empty() && !dialect_->cplusplus && !parameter.is_stored)
+    adds_const_to_rows_ = true;
   if (is_exact) return guarded(source.through, start);
   Kernel shape{kernel.region};
   for (Axis& axis : shape.region[parameter.symbols[0]].axes)
@@ -142,7 +143,7 @@ std::string SiteArguments::argument(const Kernel& kernel, const KernelParameter&
   return guarded(source.through, fmt::format("STENCILCC_AS({}, {})", type, start));
 }
 
-std::string SiteArguments::list(const KernelFunction& function) {
+std::string SiteArguments::call(const std::string& name, const KernelFunction& function) {
   const Kernel& kernel = function.kernel();
   std::vector<std::string> arguments;
   if (function.is_watched()) arguments.push_back(fmt::format("&{}", watch_name));
@@ -156,7 +157,8 @@ std::string SiteArguments::list(const KernelFunction& function) {
   }
   if (!places.empty())
     arguments.push_back(fmt::format("STENCILCC_PLACES({})", fmt::join(places, ", ")));
-  return fmt::format("{}", fmt::join(arguments, ", "));
+  return fmt::format("{}{}({})", std::exchange(adds_const_to_rows_, false) ? "__extension__ " : "",
+                     name, fmt::join(arguments, ", "));
 }
 
 }  // namespace stencilcc::emitters

@@ -22,8 +22,8 @@ class SiteArguments {
   [[nodiscard]] std::string guarded(const std::vector<std::string>& through,
                                     const std::string& text,
                                     const std::string& otherwise = "0") const;
-  // The same for each of the kernel's.
-  std::string list(const KernelFunction& function);
+  // The call of the function, with the same for each of its arguments.
+  std::string call(const std::string& name, const KernelFunction& function);
 
   // Has `test` made of each pointer before it is followed. If that fails, the kernel is not called.
   void test_pointers(std::function<std::string(const std::string&)> test) {
@@ -48,6 +48,7 @@ class SiteArguments {
   std::function<std::string(const std::string&)> test_;
   std::string prelude_;
   bool has_safety_ = false;
+  bool adds_const_to_rows_ = false;  // Which C allows only from C23 on.
 };
 
 // The address of a field's first element, or of a scalar.

@@ -25,6 +25,10 @@ Expr bare(const Expr& expr) {
   return implicit ? expr->operands[0] : expr;
 }
 
+bool is_number(const Expr& expr) {
+  return expr->op == Op::Convert && expr->operands[0]->op == Op::Literal;
+}
+
 // Two operands of one type, without the conversions that the language puts back.
 std::pair<Expr, Expr> balanced(const Expr& left, const Expr& right, bool compared) {
   const Type& type = left->type;
@@ -35,13 +39,32 @@ std::pair<Expr, Expr> balanced(const Expr& left, const Expr& right, bool compare
   };
   const std::pair<Expr, Expr> keep_left = {left, bare(right)};
   const std::pair<Expr, Expr> keep_right = {bare(left), right};
-  // The cast goes on a variable rather than a number, and never on a loop's counter.
-  const bool left_first = !compared && !constant_value(left);
+  // A number takes the suffix `L`. Any other cast goes on a variable, but never on a loop's
+  // counter.
+  const bool has_suffix = type.spelling == "long" && (is_number(left) || is_number(right));
+  const bool left_first = !compared && constant_value(left).has_value() == has_suffix;
   for (const auto& [a, b] :
        {std::pair(bare(left), bare(right)), left_first ? keep_left : keep_right,
         left_first ? keep_right : keep_left})
     if (common_type(a->type, b->type) == type && !warns(a) && !warns(b)) return {a, b};
   return {left, right};
+}
+
+// The macro of skew.h that the expression is, with the tile's end that it uses and its own operand.
+std::optional<std::tuple<const char*, Expr, Expr>> as_clipping(const Expr& expr) {
+  const auto has_end = [](const Expr& part, Op op, Intrinsic end) {
+    return part->op == op && part->operands[1]->intrinsic == end;
+  };
+  const std::vector<Expr>& parts = expr->operands;
+  if (has_end(expr, Op::Max, Intrinsic::TileFirst)) return {{"from", parts[1], parts[0]}};
+  if (has_end(expr, Op::Min, Intrinsic::TileBound)) return {{"to", parts[1], parts[0]}};
+  if (expr->op != Op::And || !has_end(parts[0], Op::GreaterEqual, Intrinsic::TileFirst) ||
+      !has_end(parts[1], Op::Less, Intrinsic::TileBound))
+    return std::nullopt;
+  const std::vector<Expr>& low = parts[0]->operands;
+  const std::vector<Expr>& high = parts[1]->operands;
+  if (low[0] != high[0] || low[1]->operands != high[1]->operands) return std::nullopt;
+  return {{"holds", low[1], low[0]}};
 }
 
 bool is_bitwise(Op op) {
@@ -239,6 +262,14 @@ std::pair<std::string, int> ExpressionPrinter::text_of(const Expr& expr) const {
     }
     default:
       break;
+  }
+  if (const auto clipping = as_clipping(expr)) {
+    const auto& [macro, end, own] = *clipping;
+    std::string arguments;
+    for (const Expr& operand : end->operands) arguments += assigned(operand) + ", ";
+    return {
+        fmt::format("stencil_{}({}{})", macro, arguments, value(balanced(own, end, true).first)),
+        primary_precedence};
   }
   if (op.notation == Notation::Infix) return {infix(expr), op.precedence};
   const auto [left, right] = balanced(operands[0], operands[1], true);

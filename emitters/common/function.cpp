@@ -8,6 +8,7 @@
 #include "emitters/common/items.h"
 #include "ir/analysis/extents.h"
 #include "ir/polynomial.h"
+#include "ir/walk.h"
 
 namespace stencilcc::emitters {
 using namespace ir;
@@ -31,6 +32,17 @@ std::set<SymbolId> members_of_one_type(const Kernel& kernel, const KernelParamet
     if (std::ranges::any_of(other.symbols, [&](SymbolId id) { return members.contains(id); }))
       members.insert(other.symbols.begin(), other.symbols.end());
   return members;
+}
+
+// Whether it needs nothing but the numbers among the parameters.
+bool is_of_values(const Kernel& kernel, const Expr& expr) {
+  return !any(expr, [&](const Expr& node) {
+    const auto is_given = [&](const KernelParameter& parameter) {
+      return parameter.passing == Passing::Value && parameter.symbols[0] == node->symbol;
+    };
+    return node->op == Op::Constant ||
+           (node->op == Op::Read && std::ranges::none_of(kernel.parameters, is_given));
+  });
 }
 
 }  // namespace
@@ -141,14 +153,24 @@ std::string KernelFunction::body(const Body& parts, bool is_trial) const {
       dialect_->marks_lines ? fmt::format("#line {}\n", region.location.line) : "";
   const std::string refusal =
       parts.on_refusal.empty() ? "return 0;" : "{\n" + parts.on_refusal + "return 0;\n}";
-  std::string ending = purpose_ == Purpose::Recorder ? "" : hand_back();
-  ending += is_trial ? fmt::format("stencil_set_aside({}, &entry);\nreturn 0;\n", watch_name)
-                     : "return 1;\n";
-  return fmt::format("{{\nSTENCIL_ENTER{}({});\n{}{}{}{}if (!{}) {}\n{}{}{}{}}}\n",
-                     purpose_ == Purpose::Tuned ? "" : "_AS_WRITTEN", c_string(region.kernel),
-                     prologue_, parts.before_guard, print_guard(kernel_, print, held_),
-                     parts.after_guard, parts.is_ready, refusal, parts.statements, mark,
-                     parts.leave, ending);
+  const std::string swaps = purpose_ == Purpose::Recorder ? "" : hand_back();
+  std::string ending = parts.leave + swaps + "return 1;\n";
+  if (is_trial)
+    ending = fmt::format("{}{}stencil_set_aside({}, &entry);\nreturn 0;\n", parts.leave, swaps,
+                         watch_name);
+  else if (parts.leave == Body().leave)
+    ending = swaps + "return " + parts.leave;
+
+  const std::string small = region.small ? print.condition(*region.small) : "";
+  std::string start =
+      fmt::format("STENCIL_ENTER{}({});\n{}{}{}", purpose_ == Purpose::Tuned ? "" : "_AS_WRITTEN",
+                  c_string(region.kernel), prologue_, parts.before_guard,
+                  small.empty() ? "" : "STENCIL_SMALL_IF(" + small + ");\n");
+  if (region.small && parts.before_guard.empty() && is_of_values(kernel_, *region.small))
+    start =
+        fmt::format("STENCIL_ENTER_UNLESS({}, {});\n{}", c_string(region.kernel), small, prologue_);
+  return fmt::format("{{\n{}{}{}if (!{}) {}\n{}{}{}}}\n", start, print_guard(kernel_, print, held_),
+                     parts.after_guard, parts.is_ready, refusal, parts.statements, mark, ending);
 }
 
 }  // namespace stencilcc::emitters

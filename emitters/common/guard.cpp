@@ -4,9 +4,12 @@
 
 #include <algorithm>
 
+#include <array>
+#include <ranges>
+#include "emitters/common/name_lists.h"
+#include "ir/identifiers.h"
 #include "ir/path.h"
 #include "ir/polynomial.h"
-#include "ir/site.h"
 
 namespace stencilcc::emitters {
 using namespace ir;
@@ -30,29 +33,15 @@ class GuardPrinter {
   GuardPrinter(const Kernel& kernel, const ExpressionPrinter& print)
       : kernel_(&kernel), print_(&print), names_(view_names(kernel)) {}
 
-  // Views of one array share a line, and so do those of all scalars.
   std::string views() {
-    std::vector<std::pair<std::string, std::string>> lines;
-    for (const View& view : kernel_->guard.views) {
-      const Symbol& symbol = kernel_->region[view.symbol];
-      const std::string array = !symbol.is_field()       ? ""
-                                : symbol.address.empty() ? symbol.name
-                                                         : symbol.address;
-      if (lines.empty() || lines.back().first != array) lines.emplace_back(array, unbroken_line);
-      lines.back().second += (lines.back().second == unbroken_line ? "" : " ") + print(view);
-    }
-    std::string text;
-    for (const auto& [array, line] : lines) text += line + "\n";
-    return text;
+    for (const View& view : kernel_->guard.views) add(view);
+    return layout_lines_ + lines_.text();
   }
 
  private:
-  // In a list of `long`, where C++ allows no narrowing, and an `int` must not overflow.
+  // In a list of `long`, where C++ allows no narrowing.
   [[nodiscard]] std::string number(const Expr& expr) const {
-    const Polynomial value(expr);
-    const bool is_short =
-        (value - value.constant_term()).as_symbol() && std::abs(value.constant_term()) < 1 << 16;
-    const Expr plain = is_short ? value.expr() : safe_expr(value);
+    const Expr plain = safe_expr(Polynomial(expr));
     return plain->type.kind == Kind::Unsigned && plain->type.bits == 64
                ? print_->value(cast(plain, wide_type()))
                : print_->value(plain);
@@ -85,17 +74,29 @@ class GuardPrinter {
     return best.empty() ? "" : best.substr(1);
   }
 
-  [[nodiscard]] std::string shape(const View& view) const {
-    if (view.strides.empty()) return "(1), {1, 0, 0}";
-    std::vector<std::string> parts;
-    parts.reserve(view.strides.size());
-    for (const Expr& stride : view.strides) parts.push_back(number(stride));
-    std::string text = fmt::format("({})", fmt::join(parts, ", "));
+  // The name of the view's layout, which the first to have it defines.
+  std::string layout(const View& view, const std::string& item) {
+    constexpr std::array words = {"scalar", "line", "plane", "grid"};
+    std::string text = "sizeof(" + item + (view.strides.empty() ? "), 1" : ")");
+    for (const Expr& stride : view.strides) text += ", " + number(stride);
+    const auto [entry, is_new] = layouts_.try_emplace(text);
+    if (!is_new) return entry->second;
+    entry->second = unused_name(words.at(std::min(view.strides.size(), words.size() - 1)),
+                                [&](const std::string& name) {
+                                  return std::ranges::count(std::views::values(layouts_), name) > 0;
+                                });
+    layout_lines_ += fmt::format("STENCIL_LAYOUT({}, {});\n", entry->second, text);
+    return entry->second;
+  }
+
+  std::string shape(const View& view, const std::string& item) {
+    std::string text = layout(view, item);
+    if (view.strides.empty()) return text + ", {1, 0, 0}";
     for (const Box& box : view.boxes) {
       const bool is_flag = box.when->op == Op::Convert;
-      parts = {constant_value(box.when) == 1 ? "1"
-               : is_flag                     ? "!!(" + print_->condition(box.when) + ")"
-                                             : print_->condition(box.when)};
+      std::vector<std::string> parts = {constant_value(box.when) == 1 ? "1"
+                                        : is_flag ? "!!(" + print_->condition(box.when) + ")"
+                                                  : print_->condition(box.when)};
       for (const auto& range : box.ranges)
         parts.insert(parts.end(), {number(range->first), number(range->last)});
       text += fmt::format(", {{{}}}", fmt::join(parts, ", "));
@@ -103,7 +104,7 @@ class GuardPrinter {
     return text;
   }
 
-  std::string print(const View& view) {
+  void add(const View& view) {
     const Symbol& symbol = kernel_->region[view.symbol];
     const std::string& name = names_.at(view.symbol);
     const int number = ++seen_[view.symbol];
@@ -114,14 +115,13 @@ class GuardPrinter {
       item = depth == 0 ? "*" + symbol.address : fmt::format("char[{}]", symbol.path[depth].bytes);
     if (symbol.address == name && number == 1 && depth == 0 &&
         (view.is_written || own_rules == "\"\""))
-      return view.is_written ? fmt::format("STENCIL_WRITES({}, {}, {}, {});", item, name, own_rules,
-                                           shape(view))
-                             : fmt::format("STENCIL_READS({}, {}, {});", item, name, shape(view));
+      return lines_.add_first(view.is_written ? "STENCIL_WRITES" : "STENCIL_READS", name,
+                              (view.is_written ? own_rules + ", " : "") + shape(view, item));
     const std::string id = number == 1 ? name : fmt::format("{}_{}", number, name);
-    const std::string rest = fmt::format("{}, {}, {}, {}, {}, {}", c_string(name), item,
+    const std::string rest = fmt::format("{}, {}, {}, {}, {}", c_string(name),
                                          symbol.address.empty() ? "0" : symbol.address,
-                                         view.is_written ? 1 : 0, own_rules, shape(view));
-    if (depth == 0) return fmt::format("STENCIL_VIEW({}, {});", id, rest);
+                                         view.is_written ? 1 : 0, own_rules, shape(view, item));
+    if (depth == 0) return lines_.add(fmt::format("STENCIL_VIEW({}, {});\n", id, rest));
     static const std::map<Holder, const char*> ways = {{Holder::Array, "stencil_in_place"},
                                                        {Holder::Pointer, "stencil_by_pointer"},
                                                        {Holder::Container, "stencil_by_vector"}};
@@ -130,15 +130,18 @@ class GuardPrinter {
     for (std::size_t step = 0; step < depth; ++step)
       levels.push_back(fmt::format("{}, {}, {}", symbol.path[step].bytes, symbol.path[step].offset,
                                    ways.at(symbol.path[step + 1].holder)));
-    return fmt::format("STENCIL_TABLE({}, {}, ({}), {});", id,
-                       view.length ? print_->value(*view.length) : "-1", fmt::join(levels, ", "),
-                       rest);
+    lines_.add(fmt::format("STENCIL_TABLE({}, {}, ({}), {});\n", id,
+                           view.length ? print_->value(*view.length) : "-1",
+                           fmt::join(levels, ", "), rest));
   }
 
   const Kernel* kernel_;
   const ExpressionPrinter* print_;
   std::map<SymbolId, std::string> names_;
   std::map<SymbolId, int> seen_;
+  std::map<std::string, std::string> layouts_;  // By their type and strides.
+  std::string layout_lines_;
+  NameLists lines_;
 };
 
 }  // namespace
@@ -146,33 +149,18 @@ class GuardPrinter {
 std::string print_guard(const Kernel& kernel, const ExpressionPrinter& print,
                         const std::string& held) {
   const Region& region = kernel.region;
-  std::vector<std::string> before;
-  std::vector<std::string> after;
-
+  std::string text;
   if (region.declined)
-    before.push_back(
-        fmt::format("stencil_original_if(&entry, {});", print.condition(*region.declined)));
+    text += fmt::format("stencil_original_if(&entry, {});\n", print.condition(*region.declined));
   for (const Check& check : region.checks)
-    before.push_back(fmt::format("stencil_require(&entry, {}, {});",
-                                 print.condition(check.condition), c_string(check.failure)));
-  after.reserve(kernel.guard.distinct.size());
+    text += fmt::format("stencil_require(&entry, {}, {});\n", print.condition(check.condition),
+                        c_string(check.failure));
+  text += GuardPrinter(kernel, print).views();
   for (const auto& [swapped, other] : kernel.guard.distinct)
-    after.push_back(
-        fmt::format("STENCIL_DISTINCT({}, {});", region[swapped].address, region[other].address));
-  if (!kernel.guard.held.empty())
-    after.push_back(fmt::format("stencil_keep_clear(&entry, {});", held));
-
-  const auto line = [](const std::vector<std::string>& statements) {
-    return statements.empty() ? ""
-                              : fmt::format("{}{}\n", unbroken_line, fmt::join(statements, " "));
-  };
-  std::vector<std::string> small;
-  if (region.small)
-    small.push_back(fmt::format("STENCIL_SMALL_IF({});", print.condition(*region.small)));
-  // Beside its views, a guard has two lines of tests at most.
-  if (!after.empty()) before.insert(before.begin(), small.begin(), small.end());
-  return (after.empty() ? line(small) : "") + line(before) + GuardPrinter(kernel, print).views() +
-         line(after);
+    text +=
+        fmt::format("STENCIL_DISTINCT({}, {});\n", region[swapped].address, region[other].address);
+  if (!kernel.guard.held.empty()) text += fmt::format("stencil_keep_clear(&entry, {});\n", held);
+  return text;
 }
 
 std::optional<std::string> view_name(const Kernel& kernel, SymbolId id) {

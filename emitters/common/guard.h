@@ -6,7 +6,8 @@
 
 namespace stencilcc::emitters {
 
-// A line for each array, and at most two more. `held` is the parameter with the held scalars.
+// Each array is declared once for each of its shapes. `held` is the parameter with the held
+// scalars.
 std::string print_guard(const ir::Kernel& kernel, const ExpressionPrinter& print,
                         const std::string& held);
 

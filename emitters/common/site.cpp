@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "emitters/common/arguments.h"
+#include "emitters/common/name_lists.h"
 #include "ir/identifiers.h"
 
 namespace stencilcc::emitters {
@@ -46,7 +47,7 @@ class AttemptPrinter {
     std::vector<std::string> terms;
     std::string stand_in;
     for (const auto& [name, function] : calls_->functions) {
-      const std::string call = fmt::format("{}({})", name, arguments_.list(*function));
+      const std::string call = arguments_.call(name, *function);
       if (function->purpose() == Purpose::AsWritten)
         stand_in = "stencilcc_is_loose() && " + call;
       else
@@ -160,8 +161,14 @@ class AttemptPrinter {
   }
 
   std::string original_uses(bool may_skip_the_call) {
-    std::string text;
-    for (const Symbol* symbol : shared()) text += use_of(*symbol, "falls_back", 0);
+    NameLists lines;
+    for (const Symbol* symbol : shared())
+      if (symbol->through.empty() && start_of(*symbol) == symbol->name)
+        lines.add_last("STENCILCC_FALLS_BACK", setting_->host_function + ", " + kernel_,
+                       symbol->name);
+      else
+        lines.add(use_of(*symbol, "falls_back", 0));
+    const std::string text = lines.text();
     return may_skip_the_call ? text + host_use("", "0", "falls_back", -1) + ";\n" : text;
   }
 

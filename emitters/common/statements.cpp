@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <stdexcept>
 
+#include <utility>
 #include "ir/calls.h"
 #include "ir/custom_schedules.h"
 #include "ir/polynomial.h"
@@ -82,9 +83,16 @@ StatementPrinter::StatementPrinter(const Region& region, const Dialect& dialect,
 std::string StatementPrinter::block(const Block& stmts) {
   std::string text;
   names_->open_scope();
-  for (const Stmt& stmt : stmts) text += line_mark(stmt) + comment(stmt.comment) + statement(stmt);
+  for (std::span<const Stmt> rest = stmts; !rest.empty();) {
+    text += line_mark(rest[0]) + comment(rest[0].comment);
+    text += take(rest);
+  }
   names_->close_scope();
   return text;
+}
+
+std::string StatementPrinter::take(std::span<const Stmt>& stmts) {
+  return statement(std::exchange(stmts, stmts.subspan(1))[0]);
 }
 
 std::string StatementPrinter::line_mark(const Stmt& stmt) const {
@@ -93,7 +101,10 @@ std::string StatementPrinter::line_mark(const Stmt& stmt) const {
 }
 
 std::string StatementPrinter::statement(const Stmt& stmt) {
-  if (const auto* declare = stmt.as<Declare>()) return declaration(*declare);
+  if (const auto* declare = stmt.as<Declare>()) {
+    const auto [type, rest] = declaration(*declare);
+    return fmt::format("{} {};\n", type, rest);
+  }
   if (const auto* assign = stmt.as<Assign>()) return print_.assignment(*assign) + ";\n";
   if (stmt.as<If>()) return branch(stmt);
   if (const auto* made = stmt.as<Call>()) return print_.value(made->call) + ";\n";
@@ -122,26 +133,25 @@ std::string StatementPrinter::statement(const Stmt& stmt) {
   throw std::logic_error("a statement is not for this target");
 }
 
-std::string StatementPrinter::declaration(const Declare& declare) {
+std::pair<std::string, std::string> StatementPrinter::declaration(const Declare& declare) {
   const Symbol& symbol = (*region_)[declare.symbol];
   const std::string type = print_.type(symbol.type);
   const std::string name = names_->declare(*region_, declare.symbol);
   if (symbol.alias_of) {
     const std::string& field = names_->of(*region_, *symbol.alias_of);
-    return cplusplus_ ? fmt::format("auto {} = {};\n", name, field)
-                      : fmt::format("__typeof__(&*{1}) {0} = {1};\n", name, field);
+    return {cplusplus_ ? "auto" : "__typeof__(&*" + field + ")", name + " = " + field};
   }
   if (symbol.is_field() && symbol.nested) {
     std::string extents;
     for (const Axis& axis : symbol.axes)
       extents += fmt::format("[{}]", constant_value(*axis.extent).value());
-    return fmt::format("{} {}{};\n", type, name, extents);
+    return {type, name + extents};
   }
   if (symbol.is_field())
-    return fmt::format("{} {}[{}];\n", type, name, constant_value(*symbol.size).value());
-  if (!declare.value) return fmt::format("{} {};\n", type, name);
-  return fmt::format("{}{} {} = {};\n", variables_.contains(declare.symbol) ? "" : "const ", type,
-                     name, print_.assigned(*declare.value));
+    return {type, fmt::format("{}[{}]", name, constant_value(*symbol.size).value())};
+  if (!declare.value) return {type, name};
+  return {(variables_.contains(declare.symbol) ? "" : "const ") + type,
+          name + " = " + print_.assigned(*declare.value)};
 }
 
 std::string StatementPrinter::branch(const Stmt& stmt) {

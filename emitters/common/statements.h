@@ -4,6 +4,7 @@
 #include <set>
 #include <string>
 
+#include <span>
 #include "emitters/common/expressions.h"
 
 namespace stencilcc::emitters {
@@ -18,6 +19,8 @@ class StatementPrinter {
  protected:
   // A target prints what is its own, and leaves the rest to this.
   virtual std::string statement(const ir::Stmt& stmt);
+  // Prints at least one statement from the front, and takes off what it has printed.
+  virtual std::string take(std::span<const ir::Stmt>& stmts);
   // Whether the branch is printed as one `if` statement.
   [[nodiscard]] virtual bool may_follow_else(const ir::If& /*branch*/) const { return true; }
 
@@ -29,6 +32,9 @@ class StatementPrinter {
   // A loop's `for (...)`, which declares its counter.
   virtual std::string header(const ir::Loop& loop);
   std::string braced(const ir::Block& stmts) { return "{\n" + block(stmts) + "}"; }
+  std::string body_of(const ir::Stmt& owner, const ir::Block& body);
+  // The type, and the declarator with its value.
+  std::pair<std::string, std::string> declaration(const ir::Declare& declare);
   [[nodiscard]] std::string line_mark(const ir::Stmt& stmt) const;
   // Whether the region assigns to the scalar, which then cannot be `const`.
   [[nodiscard]] bool is_variable(ir::SymbolId id) const { return variables_.contains(id); }
@@ -39,10 +45,8 @@ class StatementPrinter {
 
  private:
   class Writer;
-  std::string declaration(const ir::Declare& declare);
 
   std::string branch(const ir::Stmt& stmt);
-  std::string body_of(const ir::Stmt& owner, const ir::Block& body);
 
   bool cplusplus_;
   bool marks_lines_;

@@ -88,21 +88,29 @@ class UnitPrinter {
     return target_->emit(input);
   }
 
+  // `text` tells the function from others with that hint.
+  std::string name_for(const std::string& hint, const std::string& text) {
+    const std::string name =
+        is_shared_ ? marked_name(in_ascii("stencilcc_" + hint), mark_ + setting_->file + text)
+                   : unused_name(hint, [&](const std::string& each) {
+                       return setting_->identifiers->contains(each) ||
+                              dialect_.macros.contains(each) || taken_.contains(each);
+                     });
+    return *taken_.insert(name).first;
+  }
+
+  [[nodiscard]] const char* linkage() const {
+    return setting_->is_apart ? "STENCIL_EXPORTED" : "static";
+  }
+
   std::string add_function(const std::string& hint, const std::string& attributes,
                            const std::string& comment,
                            const std::pair<std::string, std::string>& parameters,
                            const std::string& body) {
     const auto [entry, is_new] = names_.try_emplace(hint + parameters.first + body);
     if (!is_new) return entry->second;
-    entry->second = is_shared_ ? marked_name(in_ascii("stencilcc_" + hint),
-                                             mark_ + setting_->file + comment + entry->first)
-                               : unused_name(hint, [&](const std::string& name) {
-                                   return setting_->identifiers->contains(name) ||
-                                          dialect_.macros.contains(name) || taken_.contains(name);
-                                 });
-    taken_.insert(entry->second);
-    unit_.kernels += fmt::format("\n{}{} {}int {}{} {}", comment,
-                                 setting_->is_apart ? "STENCIL_EXPORTED" : "static", attributes,
+    entry->second = name_for(hint, comment + entry->first);
+    unit_.kernels += fmt::format("\n{}{} {}int {}{} {}", comment, linkage(), attributes,
                                  entry->second, parameters.first, body);
     unit_.declarations +=
         fmt::format("STENCILCC_KERNEL int {}{};\n", entry->second, parameters.second);
@@ -138,13 +146,11 @@ class UnitPrinter {
   std::string define_host_function() {
     const HostUses& uses = target_->host_uses;
     if (!uses.of_pointers && !uses.of_statements && !uses.of_original) return "";
-    const std::string parameters =
-        "(const char* kernel_, const char* name_, const volatile void* array_, int use_, int "
-        "line_)";
-    return add_function(
-        in_ascii("in_" + std::filesystem::path(setting_->file).stem().string()) + "_host_uses", "",
-        comment("The host's own code is about to use an array."), {parameters, parameters},
-        "{\nreturn stencil_host_uses(kernel_, name_, (const void*)array_, use_, line_);\n}\n");
+    std::string name = name_for(
+        in_ascii("in_" + std::filesystem::path(setting_->file).stem().string()) + "_host_uses", "");
+    unit_.kernels += fmt::format("\n{} STENCIL_DEFINE_HOST_USES({});\n", linkage(), name);
+    unit_.declarations += fmt::format("STENCILCC_KERNEL STENCILCC_HOST_USES({});\n", name);
+    return name;
   }
 
   const Target* target_;

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 
+#include "emitters/common/name_lists.h"
 #include "ir/analysis/lanes.h"
 #include "ir/custom_schedules.h"
+#include "ir/identifiers.h"
 #include "ir/walk.h"
 
 namespace stencilcc::emitters {
@@ -33,11 +35,9 @@ std::set<SymbolId> settings_for(const Region& region, const Uses& used) {
   return seen;
 }
 
+// Of an array of vectors, or from a plug-in's storage.
 std::string reservation(const Symbol& field, bool is_vector, const ExpressionPrinter& print) {
   const bool per_thread = field.storage == Storage::PerThread;
-  if (field.storage_kind.empty() && !is_vector)
-    return fmt::format("STENCIL_SPACE{}({}, {})", per_thread ? "_PER_THREAD" : "",
-                       print.assigned(*field.size), print.type(field.type));
   const std::string request =
       fmt::format("&entry, {}, {}sizeof({})", print.assigned(*field.size),
                   is_vector ? "STENCIL_WIDTH * " : "", print.type(field.type));
@@ -59,14 +59,26 @@ WorkSpace print_work_space(const Region& region, const ExpressionPrinter& print,
     result.text += fmt::format("const {} {} = {};\n", print.type(region[id].type),
                                names.declare(region, id), print.assigned(*region[id].definition));
   const std::set<SymbolId> vectors = vectors_in(region);
+  NameLists lines;
+  std::set<std::string> stems;
   for (const SymbolId id : used.written) {
     const Symbol& symbol = region[id];
     if (symbol.view_of || (symbol.storage != Storage::Heap && symbol.storage != Storage::PerThread))
       continue;
-    result.spaces[id] = names.fresh(symbol.name + "_space");
-    result.text += fmt::format("const stencil_space {} = {};\n", result.spaces[id],
-                               reservation(symbol, vectors.contains(id), print));
+    const std::string stem = unused_name(symbol.name, [&](const std::string& name) {
+      return stems.contains(name) || names.is_macro(name);
+    });
+    stems.insert(stem);
+    result.spaces[id] = space_of(stem);
+    if (symbol.storage_kind.empty() && !vectors.contains(id))
+      lines.add_last(
+          symbol.storage == Storage::PerThread ? "STENCIL_SPACE_PER_THREAD" : "STENCIL_SPACE",
+          print.assigned(*symbol.size) + ", " + print.type(symbol.type), stem);
+    else
+      lines.add(fmt::format("const stencil_space {} = {};\n", result.spaces[id],
+                            reservation(symbol, vectors.contains(id), print)));
   }
+  result.text += lines.text();
   return result;
 }
 

@@ -6,9 +6,12 @@
 #include <bit>
 #include <utility>
 
+#include "emitters/common/name_lists.h"
 #include "emitters/common/nest_summary.h"
 #include "emitters/common/statements.h"
+#include "emitters/common/work_space.h"
 #include "emitters/cpu/lanes.h"
+#include "ir/analysis/extents.h"
 #include "ir/calls.h"
 #include "ir/polynomial.h"
 #include "ir/walk.h"
@@ -44,6 +47,12 @@ const Loop* fronts_of(const Loop& rounds) {
   return used.contains(parts->body[0].as<Declare>()->symbol) ? nullptr : fronts;
 }
 
+bool ends_in_branch(const Loop& loop) {
+  if (loop.body.size() != 1) return false;
+  const auto* inner = loop.body[0].as<Loop>();
+  return inner ? ends_in_branch(*inner) : loop.body[0].as<If>() != nullptr;
+}
+
 class OpenMpPrinter : public StatementPrinter {
  public:
   OpenMpPrinter(const Region& region, const Dialect& dialect, Names& names,
@@ -58,11 +67,7 @@ class OpenMpPrinter : public StatementPrinter {
  private:
   std::string statement(const Stmt& stmt) override {
     if (const auto text = *extra_ ? (*extra_)(stmt) : std::nullopt) return *text;
-    if (const auto* declare = stmt.as<Declare>()) {
-      const Symbol& symbol = (*region_)[declare->symbol];
-      if (symbol.is_field() && symbol.storage != Storage::Stack && !symbol.alias_of)
-        return pointer(declare->symbol);
-    }
+
     if (const auto* loop = stmt.as<Loop>()) return print(*loop, stmt);
     if (const auto* store = stmt.as<Assign>(); store && store == streamed_.store)
       return fmt::format("stencil_streamed({}, {}) = {};\n", streamed_.buffer,
@@ -76,29 +81,81 @@ class OpenMpPrinter : public StatementPrinter {
     return stmt.as<Barrier>() ? "stencil_barrier();\n" : StatementPrinter::statement(stmt);
   }
 
-  // A nest needs no braces but its innermost body's, nor does a single store.
+  [[nodiscard]] bool is_in_work_space(const Stmt& stmt) const {
+    const auto* declare = stmt.as<Declare>();
+    if (!declare) return false;
+    const Symbol& symbol = (*region_)[declare->symbol];
+    return symbol.is_field() && symbol.storage != Storage::Stack && !symbol.alias_of;
+  }
+
+  // Declarations of one kind that work nothing out share a statement.
+  [[nodiscard]] bool are_alike(const Stmt& one, const Stmt& other) const {
+    const auto is_plain = [&](const Stmt& stmt) {
+      const auto* declare = stmt.as<Declare>();
+      if (!declare || is_in_work_space(stmt)) return false;
+      Expr value = declare->value.value_or(Expr());
+      if (is_conversion(value)) value = value->operands[0];
+      return value->op == Op::Read || value->op == Op::Literal;
+    };
+    if (dialect_->marks_lines || !other.comment.empty() || !is_plain(one) || !is_plain(other))
+      return false;
+    const auto kind = [&](const Declare& declare) {
+      const Symbol& symbol = (*region_)[declare.symbol];
+      return std::tuple(
+          symbol.type.spelling, symbol.is_field(), declare.value && !is_variable(declare.symbol),
+          symbol.alias_of ? swap_group(*region_, *symbol.alias_of) : std::set<SymbolId>());
+    };
+    return kind(*one.as<Declare>()) == kind(*other.as<Declare>());
+  }
+
+  std::string take(std::span<const Stmt>& stmts) override {
+    const auto next = [&] { return *std::exchange(stmts, stmts.subspan(1))[0].as<Declare>(); };
+    const Stmt& first = stmts[0];
+    if (is_in_work_space(first)) {
+      NameLists lines;
+      do {
+        add_pointer(next().symbol, lines);
+      } while (!stmts.empty() && is_in_work_space(stmts[0]) && stmts[0].comment.empty());
+      return lines.text();
+    }
+    if (stmts.size() < 2 || !are_alike(first, stmts[1])) return StatementPrinter::take(stmts);
+    auto [type, text] = declaration(next());
+    while (!stmts.empty() && are_alike(first, stmts[0])) text += ", " + declaration(next()).second;
+    return fmt::format("{} {};\n", type, text);
+  }
+
+  // Whether the loop is printed as one statement, with no comment.
+  [[nodiscard]] bool is_one_statement(const Loop& loop) const {
+    const Schedule& own = loop.schedule;
+    return summarized_ && !own.threads && !own.in_lanes && own.kind.empty() &&
+           own.prefetch.empty() && (loop.body.empty() || !loop.body[0].as<Contribute>());
+  }
+
+  // A nest needs no braces but its innermost body's, nor does a single store. One `if` is never
+  // left bare in another.
   [[nodiscard]] bool stands_alone(const Stmt& owner, const Block& body) const override {
-    if (*extra_ || body.size() != 1 || !body[0].comment.empty()) return false;
+    if (body.size() != 1 || !body[0].comment.empty()) return false;
+    if (const auto* branch = body[0].as<If>()) return owner.as<Loop>() && branch->else_body.empty();
     const auto* loop = body[0].as<Loop>();
-    if (!loop) return body[0].as<Assign>() || body[0].as<Swap>();
-    const Schedule& own = loop->schedule;
-    return owner.as<Loop>() && summarized_ && !own.threads && !own.in_lanes && own.kind.empty() &&
-           own.prefetch.empty();
+    if (!loop) return body[0].as<Assign>() || (body[0].as<Swap>() && !*extra_);
+    return is_one_statement(*loop) && (owner.as<Loop>() || !ends_in_branch(*loop));
   }
 
-  std::string pointer(SymbolId id) {
-    const Symbol& symbol = (*region_)[id];
+  void add_pointer(SymbolId id, NameLists& lines) {
+    const Type& type = (*region_)[id].type;
     const std::string name = names_->declare(*region_, id);
-    return fmt::format("{}* {} = {};\n", print_.type(symbol.type), name,
-                       print_.pointer_to(symbol.type, "stencil_part(" + spaces_->at(id) + ")"));
+    if (spaces_->at(id) == space_of(name))
+      return lines.add_last("STENCIL_PARTS", print_.type(type), name);
+    lines.add(fmt::format("{}* {} = {};\n", print_.type(type), name,
+                          print_.pointer_to(type, "stencil_part(" + spaces_->at(id) + ")")));
   }
 
-  // The threads take the caller's floating-point mode first.
+  // `body` is one statement.
   [[nodiscard]] std::string team(const std::optional<Expr>& worthwhile,
                                  const std::string& body) const {
-    return fmt::format(
-        "#pragma omp parallel{} num_threads(stencil_threads())\n{{\nSTENCIL_JOIN_TEAM();\n{}}}\n",
-        worthwhile ? fmt::format(" if ({})", print_.condition(*worthwhile)) : "", body);
+    return fmt::format("#pragma omp parallel{} STENCIL_TEAM\nSTENCIL_JOIN_TEAM\n{}",
+                       worthwhile ? fmt::format(" if ({})", print_.condition(*worthwhile)) : "",
+                       body);
   }
 
   [[nodiscard]] std::string directive(const Schedule& schedule) const {
@@ -155,12 +212,12 @@ class OpenMpPrinter : public StatementPrinter {
         counter, range, lines, body);
   }
 
-  std::string each_front(const Loop& rounds, const Loop& fronts) {
+  std::string each_front(const Stmt& stmt, const Loop& fronts) {
     names_->open_scope();
-    std::string text = fmt::format("STENCIL_FOR_EACH_FRONT({}, {}) ",
+    std::string text = fmt::format("STENCIL_FOR_EACH_FRONT({}, {})",
                                    names_->declare(*region_, fronts.body[0].as<Declare>()->symbol),
-                                   print_.value(rounds.bound->operands.at(0)));
-    text += braced({fronts.body.begin() + 1, fronts.body.end()}) + "\n";
+                                   print_.value(stmt.as<Loop>()->bound->operands.at(0)));
+    text += body_of(stmt, {fronts.body.begin() + 1, fronts.body.end()});
     names_->close_scope();
     return text;
   }
@@ -179,7 +236,7 @@ class OpenMpPrinter : public StatementPrinter {
     if (loop.schedule.in_lanes) return print_lanes(*region_, *dialect_, *names_, *spaces_, stmt);
     if (loop.schedule.line_lanes > 0) return by_lines(loop);
     if (const Loop* fronts = whole_team_ && summarized_ ? fronts_of(loop) : nullptr)
-      return each_front(loop, *fronts);
+      return each_front(stmt, *fronts);
     if (!ending_ || ending_->loop != &loop) return StatementPrinter::statement(stmt);
     names_->open_scope();
     std::string text = header(loop);
@@ -201,7 +258,7 @@ class OpenMpPrinter : public StatementPrinter {
     const bool starts_team = schedule.threads && schedule.kind.empty() && !whole_team_;
     const bool may_end = starts_team && prepare_ending(loop);
     own += loop_itself(stmt);
-    if (starts_team) own = team(schedule.worthwhile, own);
+    if (starts_team) own = team(schedule.worthwhile, schedule.in_lanes ? "{\n" + own + "}\n" : own);
     if (may_end) {
       own = fmt::format("STENCIL_ENDING({0});\n{1}stencil_exit_if_asked(&{0});\n", ending_->name,
                         own);
@@ -214,7 +271,11 @@ class OpenMpPrinter : public StatementPrinter {
 
   std::string print(const Team& own) {
     whole_team_ = true;
-    const std::string body = block(own.body);
+    // Timers stand around a nest, and a schedule may declare variables.
+    const Loop* loop = own.body.size() == 1 ? own.body[0].as<Loop>() : nullptr;
+    const bool is_alone = loop && !*wrap_ && !*extra_ && loop->schedule.kind.empty() &&
+                          loop->schedule.prefetch.empty() && !loop->schedule.in_lanes;
+    const std::string body = is_alone ? block(own.body) : braced(own.body) + "\n";
     whole_team_ = false;
     return team(own.worthwhile, body);
   }

@@ -8,6 +8,7 @@
 #include "emitters/common/unit.h"
 #include "emitters/gridtools/intervals.h"
 #include "emitters/gridtools/specification.h"
+#include "ir/walk.h"
 
 namespace stencilcc::emitters::gridtools {
 using namespace ir;
@@ -57,11 +58,8 @@ class Printer {
     std::vector<std::string> list;
     for (const Parameter& parameter : outline_.in_order(needs_))
       list.push_back(declared_type(parameter, print_.type(parameter.type)) + " " + parameter.name);
-    // Another file's functors of the same names must be other types.
-    return fmt::format(
-        "inline namespace {0} {{\n{1}\n}}  // namespace {0}\n\nstatic void compute({2}) "
-        "{{\n{3}}}\n",
-        marked_name("v", types), types, fmt::join(list, ", "), body_);
+    return fmt::format("{}\nstatic void compute({}) {{\n{}}}\n", types, fmt::join(list, ", "),
+                       body_);
   }
 
   [[nodiscard]] Launcher call(const std::string& function) const {
@@ -81,6 +79,9 @@ class Printer {
   std::string number(const Polynomial& value) {
     const Expr expr = safe_expr(value);
     outline_.add_needs(expr, needs_);
+    may_divide_ = may_divide_ || any(expr, [](const Expr& node) {
+                    return node->op == Op::Divide || node->op == Op::Remainder;
+                  });
     return print_.assigned(expr);
   }
 
@@ -97,15 +98,14 @@ class Printer {
     for (const auto& [first, last] : computation().domain)
       sizes.push_back(number(Polynomial(last) - Polynomial(first) + 1));
     if (!temporaries_of(computation()).empty()) sizes.emplace_back("stencilcc::with_temporaries");
-    std::vector<std::string> list = {
-        "spec", "stencilcc::backend_t()",
-        intervals_.definitions.empty() ? "domain.grid()" : "domain.grid<axis_t>()"};
+    may_divide_ = false;
+    std::vector<std::string> list = {"spec"};
     for (const Argument* argument : passed) list.push_back(value_of(*argument));
     return fmt::format(
-        "const auto spec = {};\nconst stencilcc::domain domain({});\nif (domain.is_empty()) "
-        "return;\n"
-        "{}run({});\nstencilcc::wait();\n",
-        specification, fmt::join(sizes, ", "), layout_definitions_, fmt::join(list, ", "));
+        "const auto spec = {};\nconst stencilcc::domain domain({});\n{}{}domain.run{}({});\n",
+        specification, fmt::join(sizes, ", "),
+        may_divide_ ? "if (domain.is_empty()) return;\n" : "", layout_definitions_,
+        intervals_.definitions.empty() ? "" : "<axis_t>", fmt::join(list, ", "));
   }
 
   std::string value_of(const Argument& argument) {
@@ -170,6 +170,7 @@ class Printer {
   Needs needs_;
   std::map<std::array<Polynomial, 3>, std::string> layouts_;
   std::string layout_definitions_;
+  bool may_divide_ = false;  // A number may have no value if the domain is empty.
   std::string body_;
 };
 
@@ -193,11 +194,11 @@ Launcher Computations::add(const Region& region, const Stmt& computation) {
 
 std::string Computations::definitions() const {
   if (definitions_.empty()) return "";
+  // Another file's functors of the same names must be other types.
   return fmt::format(
-      "\nnamespace {0} {{\n\nusing namespace gridtools::literals;\nusing namespace "
-      "gridtools::stencil;\n"
-      "using namespace gridtools::stencil::cartesian;\n{1}\n}}  // namespace {0}\n\n",
-      unit_, definitions_);
+      "\nnamespace {0} {{\ninline namespace {1} {{\n\nusing namespace stencilcc::vocabulary;\n{2}\n"
+      "}}  // namespace {1}\n}}  // namespace {0}\n\n",
+      unit_, marked_name("v", definitions_), definitions_);
 }
 
 }  // namespace stencilcc::emitters::gridtools

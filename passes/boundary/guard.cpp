@@ -6,6 +6,7 @@
 #include "ir/path.h"
 #include "ir/polynomial.h"
 #include "ir/walk.h"
+#include "passes/boundary/boxes.h"
 #include "passes/boundary/steps.h"
 
 namespace stencilcc::passes {
@@ -72,8 +73,9 @@ class GuardPlanner {
     }
     for (const SymbolId id : region_->assumptions.rows_fit)
       if (!compared.contains(region_->owner(id)) && can_view_rows(*region_, id) &&
-          (*region_)[id].axes.size() > 1)
+          (*region_)[id].axes.size() > 1 && !always_fits(id))
         add_shape(region_->owner(id), id);
+    for (View& view : guard_.views) tidy_boxes(view.boxes);
     // Those of one array stay together, and those of scalars come last.
     std::map<std::string, std::pair<bool, SymbolId>> arrays;
     const auto array_of = [&](const View& view) -> auto& {
@@ -94,6 +96,13 @@ class GuardPlanner {
   }
 
  private:
+  [[nodiscard]] bool always_fits(SymbolId id) const {
+    if (region_->distribution || table_axes((*region_)[id]) > 0) return false;
+    Model model(*region_);
+    const auto fits = rows_fit(model, (*region_)[id], region_->extents.at(id));
+    return fits && constant_value(*fits) == 1;
+  }
+
   void add_views(SymbolId id) {
     const std::set<SymbolId> group = swap_group(*region_, id);
     for (const auto& [shape, boxes] : region_->extents)
@@ -136,7 +145,7 @@ class GuardPlanner {
     });
     if (view == guard_.views.end())
       view = guard_.views.insert(view, {id, written_.contains(id), strides});
-    if (std::ranges::count(view->boxes, box) == 0) view->boxes.push_back(box);
+    view->boxes.push_back(box);
     if (must_fit) view->with_itself = Overlap::None;
   }
 

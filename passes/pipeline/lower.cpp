@@ -104,6 +104,7 @@ void lower_for_host(Region& region, Context& context) {
   with_source_strides(region, [&] { build_checks(region); });
   prune_distribution(region);
   place_storage(region);
+  gather_terms(region, region.body);
   name_offsets(region);
   form_teams(region, context);
 }

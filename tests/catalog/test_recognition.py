@@ -349,7 +349,7 @@ def test_calls_and_results(group, reference, tmp_path):
     explained, output, log = build_and_compare(group, f"{reference}:1", tmp_path)
     cases, real, *_ = GROUPS[group]
     code = dict.fromkeys((case.name for case in cases), "")
-    for name, text in re.findall(r'STENCIL_ENTER\("(\w+)"\)(.*?)\n}', output, re.S):
+    for name, text in re.findall(r'STENCIL_ENTER\w*\("(\w+)"(.*?)\n}', output, re.S):
         code[name] += text
     written = {
         name: re.findall(rf"stencil_lib_(\w+)_{real}\(", text) for name, text in code.items()

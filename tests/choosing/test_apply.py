@@ -115,7 +115,7 @@ def test_what_a_group_leaves_out_is_reported():
 def test_extending_and_simplify():
     assert with_yaml("extends: openmp") == output("model.c", "--pipeline", "openmp")
     assert "_tile += 7" in with_yaml("extends: openmp\nchoices: [StripMining: {tile_size: 7}]")
-    assert "flux_space" in with_yaml("oir: [MapFusion, Simplify]")
+    assert "double, flux);" in with_yaml("oir: [MapFusion, Simplify]")
     assert with_yaml("oir: [MapTiling: {tile_sizes: auto}]") == with_yaml("oir: [MapTiling]")
 
 

@@ -276,7 +276,7 @@ double total(int n, const double* a) {
         [("step", 3), ("Model::step", 2), ("ocean::Model::step", 2), ("::step", 1)],
     )
     def test_names(self, name, count):
-        assert printed("--kernel", name, "kernel.cpp").count("STENCIL_ENTER(") == count
+        assert printed("--kernel", name, "kernel.cpp").count("STENCIL_ENTER") == count
 
     def test_clauses(self):
         assert "omp parallel" not in printed("kernel.cpp", "--kernel", "total")

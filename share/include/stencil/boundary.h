@@ -7,6 +7,8 @@
 #define STENCILCC_BOUNDARY_H
 #pragma GCC system_header
 
+#include "lists.h"
+
 #if __SIZEOF_LONG__ != 8
 #error "stencilcc's output needs a 64-bit long"
 #endif
@@ -273,6 +275,17 @@ enum {
   stencilcc_touches,        // or uses its elements.
   stencilcc_falls_back      // The original code is about to run. With the line -1, on any array.
 };
+
+// The function by which a file's own code tells the target of such a use.
+#define STENCILCC_HOST_USES(function)                                                         \
+  int function(const char* kernel_, const char* name_, const volatile void* array_, int use_, \
+               int line_)
+
+// Calls it for each of the arrays, which the original code is about to use.
+#define STENCILCC_FALLS_BACK(function, kernel, ...) \
+  (STENCILCC_EACH(STENCILCC_FALLS_BACK_, (function, kernel), __VA_ARGS__)(void) 0)
+#define STENCILCC_FALLS_BACK_(array, function, kernel) \
+  function(kernel, #array, array, stencilcc_falls_back, 0),
 
 #ifdef __cplusplus
 #include "members.h"

@@ -187,12 +187,21 @@ static inline void stencil_require(stencil_entry* entry_, int condition_, const 
 #endif
 
 // The first small calls still go through the entry checks, so that a small test shows a failure.
-#define STENCIL_SMALL_IF(...)                                                               \
-  static int stencil_small_calls_;                                                          \
-  entry.is_small_ = stencil_skips(__VA_ARGS__);                                             \
-  if (entry.is_small_ && (__atomic_load_n(&stencil_small_calls_, __ATOMIC_RELAXED) >= 64 || \
-                          !__atomic_add_fetch(&stencil_small_calls_, 1, __ATOMIC_RELAXED))) \
+#define STENCIL_COUNT_IF_SMALL_(...)                                                          \
+  static int stencil_small_calls_;                                                            \
+  const int stencil_is_small_ = stencil_skips(__VA_ARGS__);                                   \
+  if (stencil_is_small_ && (__atomic_load_n(&stencil_small_calls_, __ATOMIC_RELAXED) >= 64 || \
+                            !__atomic_add_fetch(&stencil_small_calls_, 1, __ATOMIC_RELAXED))) \
   return 0
+#define STENCIL_SMALL_IF(...)           \
+  STENCIL_COUNT_IF_SMALL_(__VA_ARGS__); \
+  entry.is_small_ = stencil_is_small_
+
+// The same where the parameters alone tell, so that a small call does nothing else.
+#define STENCIL_ENTER_UNLESS(kernel, ...)                \
+  STENCIL_UNFUSED_ STENCIL_COUNT_IF_SMALL_(__VA_ARGS__); \
+  stencil_entry entry = stencil_enter(kernel, 1);        \
+  entry.is_small_ = stencil_is_small_
 
 // Chooses the original code for a call that the tuned code is not written for.
 static inline void stencil_original_if(stencil_entry* entry_, int condition_) {
@@ -220,7 +229,18 @@ static inline int stencil_ready(stencil_entry* entry_) {
   return 0;
 }
 
-static inline void stencil_leave(stencil_entry* entry_) { stencil_release(entry_); }
+// Returns what a kernel that has done its work returns.
+static inline int stencil_leave(stencil_entry* entry_) {
+  stencil_release(entry_);
+  return 1;
+}
+
+// Hands the calls of boundary.h's function to the target's own.
+#define STENCIL_DEFINE_HOST_USES(function)                                      \
+  STENCILCC_HOST_USES(function) {                                               \
+    return stencil_host_uses(kernel_, name_, (const void*)array_, use_, line_); \
+  }                                                                             \
+  struct stencil_view
 
 // Swaps
 

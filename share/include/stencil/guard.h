@@ -1,11 +1,12 @@
 // A kernel's guard: it lists its arrays, and this header tests each against those before it.
 //
-//   STENCIL_READS(double, in, (ni, 1), {nj > 2, 0, nj - 1, 0, ni - 1});
-//   STENCIL_WRITES(double, out, "=in", (ni, 1), {nj > 2, 1, nj - 2, 0, ni - 1});
+//   STENCIL_LAYOUT(plane, sizeof(double), ni, 1);
+//   STENCIL_READS((in, mask), plane, {nj > 2, 0, nj - 1, 0, ni - 1});
+//   STENCIL_WRITES(out, "=in", plane, {1, 1, nj - 2, 0, ni - 1});
 //
-// After the strides come the boxes: whether each is touched, and its first and last index along
-// each axis. What is written may overlap neither another array nor itself, unless a rule says
-// otherwise:
+// A layout names the size of an element and the strides. An array has a layout and boxes: whether
+// each is touched, if it is not empty, and its first and last index along each axis. What is
+// written may overlap neither another array nor itself, unless a rule says otherwise:
 //
 //   ~a   it may overlap a       =a   it may be the very same array as a
 //   !a   it must not            @a   it may start where a does, as they are different members
@@ -17,35 +18,42 @@
 
 #include "rows.h"
 
-#define STENCIL_READS(item, array, ...) STENCIL_VIEW(array, #array, item, array, 0, "", __VA_ARGS__)
-#define STENCIL_WRITES(item, array, ...) STENCIL_VIEW(array, #array, item, array, 1, __VA_ARGS__)
+#define STENCIL_LAYOUT(layout, size, ...)           \
+  const unsigned long stencil_size_##layout = size; \
+  const long stencil_strides_##layout[] = {__VA_ARGS__}
+
+#define STENCIL_READS(arrays, ...) \
+  STENCILCC_EACH(STENCIL_ARRAY_, (0, "", __VA_ARGS__), STENCILCC_BARE(arrays))(void) 0
+#define STENCIL_WRITES(arrays, ...) \
+  STENCILCC_EACH(STENCIL_ARRAY_, (1, __VA_ARGS__), STENCILCC_BARE(arrays))(void) 0
+#define STENCIL_ARRAY_(array, ...) STENCIL_VIEW(array, #array, array, __VA_ARGS__);
+// For what is not just a parameter in its one shape.
 #define STENCIL_VIEW(id, ...) STENCIL_VIEW_(id, 0, stencil_measure, __VA_ARGS__)
 // `levels` is a list in parentheses: see stencil_table.
 #define STENCIL_TABLE(id, length, levels, ...)                                                  \
-  const long stencil_levels_##id[] = {STENCIL_LIST_ levels};                                    \
+  const long stencil_levels_##id[] = {STENCILCC_BARE(levels)};                                  \
   stencil_table stencil_table_##id = {                                                          \
       length, (int)(STENCIL_COUNT_(stencil_levels_##id) / 3), stencil_levels_##id, 0, 0, 1, 0}; \
   STENCIL_VIEW_(id, &stencil_table_##id, stencil_find_rows, __VA_ARGS__)
 
-#define STENCIL_LIST_(...) __VA_ARGS__
 #define STENCIL_COUNT_(array) (sizeof(array) / sizeof *(array))
-#define STENCIL_VIEW_(id, table, measure, name, item, address, is_written, rules, strides, ...)  \
-  const long stencil_strides_##id[] = {STENCIL_LIST_ strides};                                   \
-  const long stencil_boxes_##id[][1 + 2 * STENCIL_COUNT_(stencil_strides_##id)] = {__VA_ARGS__}; \
-  stencil_view stencil_view_##id = {name,                                                        \
-                                    (unsigned long)(address),                                    \
-                                    sizeof(item),                                                \
-                                    is_written,                                                  \
-                                    rules,                                                       \
-                                    (int)STENCIL_COUNT_(stencil_strides_##id),                   \
-                                    (int)STENCIL_COUNT_(stencil_boxes_##id),                     \
-                                    stencil_strides_##id,                                        \
-                                    (const long*)stencil_boxes_##id,                             \
-                                    table,                                                       \
-                                    {0, 0, 0, 0, 0},                                             \
-                                    0};                                                          \
-  measure(&entry, &stencil_view_##id);                                                           \
-  STENCIL_ADJUST_VIEW(&stencil_view_##id);                                                       \
+#define STENCIL_VIEW_(id, table, measure, name, address, is_written, rules, layout, ...) \
+  const long stencil_boxes_##id[][1 + 2 * STENCIL_COUNT_(stencil_strides_##layout)] = {  \
+      __VA_ARGS__};                                                                      \
+  stencil_view stencil_view_##id = {name,                                                \
+                                    (unsigned long)(address),                            \
+                                    stencil_size_##layout,                               \
+                                    is_written,                                          \
+                                    rules,                                               \
+                                    (int)STENCIL_COUNT_(stencil_strides_##layout),       \
+                                    (int)STENCIL_COUNT_(stencil_boxes_##id),             \
+                                    stencil_strides_##layout,                            \
+                                    (const long*)stencil_boxes_##id,                     \
+                                    table,                                               \
+                                    {0, 0, 0, 0, 0},                                     \
+                                    0};                                                  \
+  measure(&entry, &stencil_view_##id);                                                   \
+  STENCIL_ADJUST_VIEW(&stencil_view_##id);                                               \
   stencil_add_view(&entry, &stencil_view_##id)
 // For a target whose arrays are not where their indices say.
 #define STENCIL_ADJUST_VIEW(view) ((void)0)

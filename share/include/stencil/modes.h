@@ -72,10 +72,10 @@ static inline void stencil_return_mode(const stencil_borrowed_mode* loan_) {
   if (loan_->is_lent_) stencil_set_mode(loan_->own_);
 }
 
-// The first statement of a parallel region. The thread has the caller's mode until it leaves.
-#define STENCIL_JOIN_TEAM()                                           \
-  const stencil_borrowed_mode stencil_loan_                           \
-      __attribute__((__cleanup__(stencil_return_mode), __unused__)) = \
-          stencil_borrow_mode(entry.mode_)
+// Goes between `omp parallel` and its statement, which each thread runs in the caller's mode.
+#define STENCIL_JOIN_TEAM                                                      \
+  for (stencil_borrowed_mode stencil_loan_ = stencil_borrow_mode(entry.mode_), \
+                             *stencil_once_ = &stencil_loan_;                  \
+       stencil_once_; stencil_return_mode(&stencil_loan_), stencil_once_ = 0)
 
 #endif

@@ -21,13 +21,17 @@ static inline stencil_space stencil_reserve_per_thread(stencil_entry* entry_, lo
   return stencil_reserve_parts(entry_, count_, size_, (unsigned long)stencil_threads());
 }
 
-#define STENCIL_SPACE_PER_THREAD(count, type) \
-  stencil_reserve_per_thread(&entry, count, sizeof(type))
+#define STENCIL_SPACE_PER_THREAD(count, type, ...) \
+  STENCILCC_EACH(STENCIL_SPACE_, (stencil_reserve_per_thread, count, type), __VA_ARGS__)(void) 0
 
 // The calling thread's part.
 static inline void* stencil_part(stencil_space space_) {
   return space_.start_ + (space_.part_ ? space_.part_ * (unsigned long)stencil_thread() : 0);
 }
+
+// Declares each of the arrays, as that part of its space.
+#define STENCIL_PARTS(type, ...) STENCILCC_EACH(STENCIL_PART_, (type), __VA_ARGS__)(void) 0
+#define STENCIL_PART_(array, type) type* array = (type*)stencil_part(stencil_space_##array);
 
 // Each may use those before it.
 // clang-format off

@@ -59,8 +59,11 @@ static inline stencil_space stencil_reserve(stencil_entry* entry_, long count_,
   return stencil_reserve_parts(entry_, count_, size_, 1);
 }
 
-// For that many elements.
-#define STENCIL_SPACE(count, type) stencil_reserve(&entry, count, sizeof(type))
+// That many elements for each of the arrays, as `stencil_space_` and its name.
+#define STENCIL_SPACE(count, type, ...) \
+  STENCILCC_EACH(STENCIL_SPACE_, (stencil_reserve, count, type), __VA_ARGS__)(void) 0
+#define STENCIL_SPACE_(array, reserve, count, type) \
+  const stencil_space stencil_space_##array = reserve(&entry, count, sizeof(type));
 
 // The same from a plug-in's storage, which decides how its blocks are aligned.
 static inline stencil_space stencil_reserve_from(stencil_entry* entry_, long count_,

@@ -81,6 +81,9 @@ static inline int stencil_threads(void) {
 static inline int stencil_threads(void) { return 1; }
 #endif
 
+// The clause for `omp parallel`.
+#define STENCIL_TEAM num_threads(stencil_threads())
+
 // What the source's own call would have set, if the count is positive.
 static inline void stencil_set_threads(int count_) {
 #ifdef _OPENMP

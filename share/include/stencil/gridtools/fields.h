@@ -9,6 +9,14 @@
 #include "memory.h"
 
 namespace stencilcc {
+
+// What stages are written in.
+namespace vocabulary {
+using namespace gridtools::literals;
+using namespace gridtools::stencil;
+using namespace gridtools::stencil::cartesian;
+}  // namespace vocabulary
+
 namespace {
 
 namespace gt = gridtools;
@@ -28,9 +36,15 @@ class domain {
 
   bool is_empty() const { return ni_ <= 0 || nj_ <= 0 || nk_ <= 0; }
   int levels() const { return static_cast<int>(nk_); }
-  template <class Axis = gt::stencil::axis<1>>
-  auto grid() const {
-    return gt::stencil::make_grid(static_cast<int>(ni_), static_cast<int>(nj_), Axis(levels()));
+
+  // Runs a computation here, and waits for its results.
+  template <class Axis = gt::stencil::axis<1>, class Specification, class... Fields>
+  void run(Specification specification, Fields&&... fields) const {
+    if (is_empty()) return;
+    const auto grid =
+        gt::stencil::make_grid(static_cast<int>(ni_), static_cast<int>(nj_), Axis(levels()));
+    gt::stencil::run(specification, backend_t(), grid, std::forward<Fields>(fields)...);
+    wait();
   }
 
  private:
