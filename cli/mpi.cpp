@@ -30,7 +30,7 @@ MpiFlags ask_wrapper() {
   for (const Argument& argument : Command(split_words(answer.output)).arguments) {
     const bool links = argument.role == Role::Linking || argument.role == Role::OtherInput;
     if (argument.flag == "-I")
-      flags.compile.push_back("-isystem" + argument.value);
+      llvm::append_range(flags.compile, Words{"-isystem", argument.value});
     else if (argument.flag == "-pthread" || links)
       llvm::append_range(flags.link, argument.words);
   }

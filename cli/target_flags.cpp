@@ -26,6 +26,18 @@ const emitters::Target& builds_like(const Options& options) {
   return needs_nvcc(options) ? emitters::registered_targets().at("cuda") : *options.target;
 }
 
+// Nvcc knows -L and -l, but takes what is for the linker only after -Xlinker.
+Words for_nvcc_to_link(const Words& flags) {
+  Words result;
+  for (const std::string& flag : flags) {
+    if (flag.starts_with("-Wl,"))
+      llvm::append_range(result, Words{"-Xlinker", flag.substr(4)});
+    else
+      result.push_back(flag == "-pthread" ? "-lpthread" : flag);
+  }
+  return result;
+}
+
 // No result depends on the last two, since the tuned code does not run while exceptions trap.
 Words exact_flags(const View& view) {
   Words flags = {"-DSTENCIL_APART", "-fno-fast-math", "-ffp-contract=off", "-fno-trapping-math",
@@ -66,7 +78,9 @@ void add_target_cflags(const Options& options, Part part, const View& view, Comm
 
 Words target_libs(const Options& options) {
   Words flags = builds_like(options).libs;
-  if (options.target->distributes) llvm::append_range(flags, mpi_flags().link);
+  if (options.target->distributes)
+    llvm::append_range(flags,
+                       needs_nvcc(options) ? for_nvcc_to_link(mpi_flags().link) : mpi_flags().link);
   return flags;
 }
 

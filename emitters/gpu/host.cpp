@@ -71,7 +71,8 @@ std::string print_transfers(const Region& region, const ExpressionPrinter& print
 
 }  // namespace
 
-Body print_host_code(Function& function, const Dialect& dialect, Kernels& kernels) {
+Body print_host_code(Function& function, const Dialect& dialect, Kernels& kernels,
+                     const Additions& additions) {
   const Region& region = function.kernel->region;
   Names& names = function.names;
   const ExpressionPrinter print(region, dialect, names);
@@ -101,7 +102,8 @@ Body print_host_code(Function& function, const Dialect& dialect, Kernels& kernel
             .leave = "stencil_leave_device(&entry);\n"};
   std::optional<LaunchTimers> timers;
   if (function.profiling) timers.emplace(function, body);
-  body.statements = print_host_statements(region, dialect, names, memory, kernels, timers);
+  body.statements =
+      print_host_statements(region, dialect, names, memory, kernels, timers, additions);
   return body;
 }
 

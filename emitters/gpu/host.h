@@ -5,10 +5,12 @@
 #include <vector>
 
 #include "emitters/common/emitter.h"
+#include "emitters/gpu/additions.h"
 #include "emitters/gpu/kernels.h"
 
 namespace stencilcc::emitters::gpu {
 
-Body print_host_code(Function& function, const ir::Dialect& dialect, Kernels& kernels);
+Body print_host_code(Function& function, const ir::Dialect& dialect, Kernels& kernels,
+                     const Additions& additions = {});
 
 }  // namespace stencilcc::emitters::gpu

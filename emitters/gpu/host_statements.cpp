@@ -18,22 +18,26 @@ class HostPrinter : public StatementPrinter {
  public:
   HostPrinter(const Region& region, const Dialect& dialect, Names& names,
               const std::map<SymbolId, std::string>& memory, Kernels& kernels,
-              const std::optional<LaunchTimers>& timers)
+              const std::optional<LaunchTimers>& timers, const Additions& additions)
       : StatementPrinter(region, dialect, names),
         memory_(&memory),
         kernels_(&kernels),
         timers_(&timers),
+        additions_(&additions),
         covered_(covered_loops(region)) {}
 
   std::string text() {
     std::string result;
     for (const auto& [id, transfer] : region_->transfers)
       result += pointer(id, (*region_)[id].name + "_device");
+    if (additions_->start) result += additions_->start();
     return result + block(region_->body);
   }
 
  private:
   std::string statement(const Stmt& stmt) override {
+    if (auto added = additions_->statement ? additions_->statement(stmt) : std::nullopt)
+      return *added;
     if (const auto* kernel = stmt.as<Launch>())
       return *timers_ ? (*timers_)->timed(*kernel, launch(stmt), print_) : launch(stmt);
     if (const auto* declare = stmt.as<Declare>();
@@ -94,6 +98,7 @@ class HostPrinter : public StatementPrinter {
   const std::map<SymbolId, std::string>* memory_;
   Kernels* kernels_;
   const std::optional<LaunchTimers>* timers_;
+  const Additions* additions_;
   std::set<SymbolId> covered_;
 };
 
@@ -101,8 +106,9 @@ class HostPrinter : public StatementPrinter {
 
 std::string print_host_statements(const Region& region, const Dialect& dialect, Names& names,
                                   const std::map<SymbolId, std::string>& memory, Kernels& kernels,
-                                  const std::optional<LaunchTimers>& timers) {
-  return HostPrinter(region, dialect, names, memory, kernels, timers).text();
+                                  const std::optional<LaunchTimers>& timers,
+                                  const Additions& additions) {
+  return HostPrinter(region, dialect, names, memory, kernels, timers, additions).text();
 }
 
 }  // namespace stencilcc::emitters::gpu

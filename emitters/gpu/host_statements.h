@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "emitters/gpu/additions.h"
 #include "emitters/gpu/kernels.h"
 #include "emitters/gpu/launch_timers.h"
 
@@ -14,6 +15,7 @@ namespace stencilcc::emitters::gpu {
 // otherwise a void pointer.
 std::string print_host_statements(const ir::Region& region, const ir::Dialect& dialect,
                                   Names& names, const std::map<ir::SymbolId, std::string>& memory,
-                                  Kernels& kernels, const std::optional<LaunchTimers>& timers);
+                                  Kernels& kernels, const std::optional<LaunchTimers>& timers,
+                                  const Additions& additions);
 
 }  // namespace stencilcc::emitters::gpu

@@ -22,8 +22,10 @@ std::string field_of(const Region& region, const ExpressionPrinter& print, const
   strides.reserve(table.axes.size());
   for (const Axis& axis : table.axes)
     strides.push_back(print.assigned(Polynomial(*axis.stride).expr(wide_type())));
-  return fmt::format("STENCIL_UNSPLIT(&{}, {}, {}, {})", call.name, print.type(table.type),
-                     table.address, fmt::join(strides, ", "));
+  return fmt::format(
+      "STENCIL_UNSPLIT(&{}, {}, {}, {}, {})", call.name, print.type(table.type), table.address,
+      region.on_device() ? print.value(region.read(region.owner(id))) : table.address,
+      fmt::join(strides, ", "));
 }
 
 }  // namespace
@@ -57,24 +59,25 @@ std::string print_unforeseen(const Kernel& kernel, const RankCall& call) {
   return text;
 }
 
-std::string print_scalars(const Kernel& kernel, const RankCall& call) {
+std::string print_scalars(const Kernel& kernel, const ExpressionPrinter& print,
+                          const RankCall& call) {
   const Region& region = kernel.region;
   const std::set<SymbolId> exposed = scalar_flow(region.body).exposed;
   std::vector<std::string> values;
   for (const KernelParameter& parameter : kernel.parameters) {
     const SymbolId id = parameter.symbols[0];
-    std::string value = parameter.name;
-    if (parameter.passing == Passing::Address && exposed.contains(id))
-      value = fmt::format("{0} ? *{0} : 0", value);
-    else if (parameter.passing > Passing::Flag)
+    const bool is_in_memory = parameter.passing == Passing::Address && exposed.contains(id);
+    if (!is_in_memory && parameter.passing > Passing::Flag) continue;
+    std::string value = print.value(region.read(id));
+    if (region[id].storage == Storage::Device) value = "stencil_fetch_element(" + value + ")";
+    const auto add = [&](const std::string& number) {
+      values.push_back(is_in_memory ? fmt::format("{} ? {} : 0", parameter.name, number) : number);
+    };
+    if (region[id].type.kind != Kind::Complex) {
+      add(value);
       continue;
-    if (region[id].type.kind != Kind::Complex)
-      values.push_back(value);
-    else if (parameter.passing == Passing::Value)
-      values.push_back(fmt::format("STENCIL_PART({0}, 0), STENCIL_PART({0}, 1)", value));
-    else
-      values.push_back(fmt::format(
-          "{0} ? STENCIL_PART(*{0}, 0) : 0, {0} ? STENCIL_PART(*{0}, 1) : 0", parameter.name));
+    }
+    for (const int part : {0, 1}) add(fmt::format("STENCIL_PART({}, {})", value, part));
   }
   return values.empty() || region.distribution->dimensions.empty()
              ? ""

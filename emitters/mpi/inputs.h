@@ -12,7 +12,8 @@ namespace stencilcc::emitters::mpi {
 // Names the arrays that have no previews.
 std::string print_unforeseen(const ir::Kernel& kernel, const RankCall& call);
 // Compares the scalars whose values come from the caller.
-std::string print_scalars(const ir::Kernel& kernel, const RankCall& call);
+std::string print_scalars(const ir::Kernel& kernel, const ExpressionPrinter& print,
+                          const RankCall& call);
 std::string print_preview(const ir::Region& region, const ExpressionPrinter& print,
                           const RankCall& call, const ir::Preview& preview);
 

@@ -4,21 +4,14 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cctype>
 
 #include "emitters/mpi/inputs.h"
 #include "ir/polynomial.h"
-#include "ir/text/syntax.h"
+#include "ir/text/ranks.h"
 
 namespace stencilcc::emitters::mpi {
 using namespace ir;
 namespace {
-
-std::string fold_name(ReduceOp fold) {
-  std::string name(text::word(text::fold_words, fold));
-  for (char& letter : name) letter = static_cast<char>(std::toupper(letter));
-  return "STENCIL_" + name;
-}
 
 std::string print_exchange(const ExpressionPrinter& print, const RankCall& call,
                            const HaloExchange& exchange) {
@@ -43,7 +36,7 @@ std::string print_share(const ExpressionPrinter& print, const RankCall& call,
   if (share.fold == ReduceOp::ExactSum)
     return fmt::format("stencil_add_term({}, {});\n", start, values[0]);
   if (share.fold < ReduceOp::ExactSum)
-    return fmt::format("stencil_add_integer({}, {}, {});\n", start, fold_name(share.fold),
+    return fmt::format("stencil_add_integer({}, {}, {});\n", start, text::run_time_name(share.fold),
                        values[0]);
   if (values.size() == 2) values.emplace_back("0");
   return fmt::format("stencil_add_run({}, {}, {}, STENCIL_PLACE({}));\n", start, values[0],
@@ -83,9 +76,9 @@ std::string print_combine(const ExpressionPrinter& print, const RankCall& call,
     return fmt::format("{} = stencil_combine_terms({});\n", result, start);
   if (combine.fold < ReduceOp::ExactSum)
     return fmt::format("{0} = stencil_combine_integers({1}, {2}, {0});\n", result, start,
-                       fold_name(combine.fold));
+                       text::run_time_name(combine.fold));
   return fmt::format("{0} = stencil_combine_runs({1}, {2}, {0}, &{3});\n", result, start,
-                     fold_name(combine.fold), print.value(combine.results[1]));
+                     text::run_time_name(combine.fold), print.value(combine.results[1]));
 }
 
 // The user's own names are swapped too, for what comes after the region.

@@ -1,4 +1,4 @@
-// The MPI target: for each region, the OpenMP code for one rank's part of it.
+// The targets on ranks: for each region, the OpenMP or the CUDA code for one rank's part of it.
 
 #include <fmt/format.h>
 
@@ -8,6 +8,8 @@
 #include "emitters/common/work_space.h"
 #include "emitters/cpu/statements.h"
 #include "emitters/cpu/timers.h"
+#include "emitters/gpu/cuda.h"
+#include "emitters/gpu/host.h"
 #include "emitters/mpi/inputs.h"
 #include "emitters/mpi/messages.h"
 #include "ir/walk.h"
@@ -29,37 +31,73 @@ std::string print_whole_fields(const Region& region) {
   return text;
 }
 
-Body print_body(Function& function, const Dialect& dialect) {
+// What the ranks add to a function, whatever computes.
+class RankPrinter {
+ public:
+  RankPrinter(Function& function, const Dialect& dialect)
+      : kernel_(function.kernel), names_(&function.names), print_(region(), dialect, *names_) {
+    entry_ = print_whole_fields(region());
+    entry_ += print_fields(region(), print_, *names_, call_);
+    entry_ += print_unforeseen(*kernel_, call_);
+    entry_ += fmt::format("stencil_split(&{});\n", call_.name);
+    entry_ += define_values(region(), print_, *names_, call_);
+  }
+
+  std::string start() {
+    const std::string origins = define_origins(region(), print_, *names_, call_);
+    return fmt::format("{}{}stencil_start(&{});\n", origins, print_scalars(*kernel_, print_, call_),
+                       call_.name);
+  }
+
+  [[nodiscard]] auto statement() const {
+    return
+        [this](const Stmt& stmt) { return print_on_ranks(region(), print_, *names_, call_, stmt); };
+  }
+
+  [[nodiscard]] Body around(Body body) const {
+    body.before_guard += entry_;
+    body.is_ready = fmt::format("stencil_all_ready(&{})", call_.name);
+    body.leave.insert(0, fmt::format("stencil_finish(&{});\n", call_.name));
+    return body;
+  }
+
+ private:
+  [[nodiscard]] const Region& region() const { return kernel_->region; }
+
+  const Kernel* kernel_;
+  Names* names_;
+  ExpressionPrinter print_;
+  RankCall call_;
+  std::string entry_;
+};
+
+Body print_on_cpu(Function& function, const Dialect& dialect) {
   const Region& region = function.kernel->region;
   Names& names = function.names;
-  const ExpressionPrinter print(region, dialect, names);
-  RankCall call;
-  Body body{.before_guard = print_whole_fields(region)};
-  body.before_guard += print_fields(region, print, names, call);
-  body.before_guard += print_unforeseen(*function.kernel, call);
-  body.before_guard += fmt::format("stencil_split(&{});\n", call.name);
-  body.before_guard += define_values(region, print, names, call);
-  const auto [reservations, spaces] = print_work_space(region, print, names);
-  body.after_guard = reservations;
-  body.is_ready = fmt::format("stencil_all_ready(&{})", call.name);
-  body.leave = fmt::format("stencil_finish(&{});\n", call.name);
-  const std::string start =
-      print_scalars(*function.kernel, call) + define_origins(region, print, names, call);
-  const cpu::Extra on_ranks = [&](const Stmt& stmt) {
-    return print_on_ranks(region, print, names, call, stmt);
-  };
+  RankPrinter ranks(function, dialect);
+  const auto [reservations, spaces] =
+      print_work_space(region, ExpressionPrinter(region, dialect, names), names);
+  Body body{.after_guard = reservations, .leave = ""};
+  const std::string start = ranks.start();
   if (function.profiling)
-    cpu::add_timed_statements(region, dialect, names, spaces, *function.profiling, body, on_ranks);
+    cpu::add_timed_statements(region, dialect, names, spaces, *function.profiling, body,
+                              ranks.statement());
   else
-    body.statements = cpu::print_statements(region, dialect, names, spaces, {}, on_ranks);
+    body.statements = cpu::print_statements(region, dialect, names, spaces, {}, ranks.statement());
   body.statements.insert(0, start);
-  return body;
+  return ranks.around(std::move(body));
+}
+
+Body print_on_gpu(Function& function, const Dialect& dialect, gpu::Kernels& kernels) {
+  RankPrinter ranks(function, dialect);
+  return ranks.around(gpu::print_host_code(function, dialect, kernels,
+                                           {[&] { return ranks.start(); }, ranks.statement()}));
 }
 
 Code emit(Input& input) {
   Code code;
   for (Function& function : input.functions)
-    code.bodies.push_back(print_body(function, input.dialect));
+    code.bodies.push_back(print_on_cpu(function, input.dialect));
   return code;
 }
 
@@ -74,6 +112,20 @@ const bool mpi_added =
                 .emit = emit,
                 .host_uses = {.of_statements = true, .of_original = true},
                 .distributes = true});
+
+Target cuda_on_ranks() {
+  Target target = gpu::cuda_target(print_on_gpu);
+  target.name = "cuda+mpi";
+  target.summary = "The CUDA code, with each rank of MPI on its own part and its own GPU";
+  target.header = "stencil/cuda_mpi.h";
+  target.verify_header = "stencil/mpi/gpu_verify.h";
+  target.profile_header = "stencil/mpi/gpu_profile.h";
+  target.distributes = true;
+  target.calls_catalogs = false;
+  return target;
+}
+
+const bool cuda_on_ranks_added = add_target(cuda_on_ranks());
 
 }  // namespace
 }  // namespace stencilcc::emitters::mpi

@@ -174,10 +174,14 @@ std::string define_origins(const Region& region, const ExpressionPrinter& print,
   for (const auto& [id, field] : call.fields) {
     const Symbol& symbol = region[id];
     const bool is_given = region.distribution->parts.at(id).memory == Part::Memory::Given;
+    const std::string origin =
+        is_given && region.on_device()
+            ? fmt::format("stencil_origin_at({}, {})", field, names.of(region, id))
+            : fmt::format("stencil_origin({})", field);
     names.bind(id, names.fresh(symbol.name + (is_given ? "_part" : "")));
     all += fmt::format("{}{}* {} = {};\n", stored.contains(id) ? "" : "const ",
                        print.type(symbol.type), names.of(region, id),
-                       print.pointer_to(symbol.type, "stencil_origin(" + field + ")"));
+                       print.pointer_to(symbol.type, origin));
   }
   return all;
 }

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cctype>
 
 #include "ir/text/syntax.h"
 
@@ -261,6 +262,12 @@ bool RanksParser::statement(Stmt& stmt) {
     return false;
   }
   return true;
+}
+
+std::string run_time_name(ReduceOp fold) {
+  std::string name(word(fold_words, fold));
+  for (char& letter : name) letter = static_cast<char>(std::toupper(letter));
+  return "STENCIL_" + name;
 }
 
 }  // namespace stencilcc::ir::text

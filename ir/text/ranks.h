@@ -57,4 +57,7 @@ class RanksParser {
   ExprParser* exprs_;
 };
 
+// As the run-time header has it: `STENCIL_BIT_AND`.
+std::string run_time_name(ReduceOp fold);
+
 }  // namespace stencilcc::ir::text

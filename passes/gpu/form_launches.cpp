@@ -12,6 +12,7 @@
 #include "ir/analysis/dependence.h"
 #include "ir/calls.h"
 #include "ir/walk.h"
+#include "passes/gpu/contributions.h"
 #include "passes/gpu/steps.h"
 #include "passes/rewrites/loops.h"
 
@@ -19,9 +20,11 @@ namespace stencilcc::passes {
 using namespace ir;
 namespace {
 
-// Whether the statement holds a launch or a library node, or swaps fields from outside itself.
+// Whether the statement holds a launch, a library node or a use of MPI, or swaps fields from
+// outside itself.
 bool needs_host(const Stmt& stmt) {
-  return has_launch({&stmt, 1}) || has_library_node({&stmt, 1}) ||
+  return has_launch({&stmt, 1}) || has_library_node({&stmt, 1}) || has_communication({&stmt, 1}) ||
+         has_contribution({&stmt, 1}) ||
          !std::ranges::includes(declared({&stmt, 1}), swapped({&stmt, 1}));
 }
 
@@ -142,6 +145,9 @@ class Divider {
                                 all.written.contains(id) ? Download::Changes : Download::None};
     }
     for (const auto& [id, transfer] : region_->transfers) (*region_)[id].storage = Storage::Device;
+    if (region_->distribution)
+      for (const auto& [id, part] : region_->distribution->parts)
+        if (used.contains(id)) (*region_)[id].storage = Storage::Device;
   }
 
   Region* region_;

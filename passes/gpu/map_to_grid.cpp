@@ -21,6 +21,7 @@
 #include "ir/calls.h"
 #include "ir/simplify.h"
 #include "ir/walk.h"
+#include "passes/gpu/contributions.h"
 #include "passes/gpu/warp_reductions.h"
 #include "passes/pipeline/pass.h"
 #include "passes/rewrites/loops.h"
@@ -54,7 +55,8 @@ class Mapper {
     if (has_launch({&block[n], 1}) || has_library_node({&block[n], 1})) return false;
     Launch launch{.body = {block[n]}};
     const Nest nest = find_nest({launch.body.data(), scope});
-    if (nest.loops.empty()) return false;
+    if (nest.loops.empty() || !can_contribute_in_launch(dependences_->model(), block[n], scope))
+      return false;
     for (const Assumptions& assumptions : nest.assumptions) region_->assumptions.add(assumptions);
 
     const std::vector<PlacedLoop> axes = choose_axes(nest);
@@ -87,6 +89,8 @@ class Mapper {
       result =
           reduce_by_warps(*region_, dependences_->model(), launch, nest.loops, nest.reductions);
     }
+    std::ranges::move(contribute_in_launch(*region_, dependences_->model(), launch, scope),
+                      std::back_inserter(result));
     std::string comment = std::exchange(launch.body[0].comment, {});
     result.push_back({std::move(launch), location, std::move(comment)});
     replace(block, n, std::move(result));

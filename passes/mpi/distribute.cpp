@@ -248,7 +248,9 @@ const bool distribute_added = add_pass(
      Stage::Oir,
      {{"steps_per_exchange", 1, 1, 16, "A time loop exchanges wider halos once in so many steps"},
       {"whole_outer_axes", 0, 0, 5, "So many outermost axes are not split"}},
-     run_distribute});
+     run_distribute,
+     false,
+     {Platform::Host, Platform::Device}});
 
 }  // namespace
 }  // namespace mpi

@@ -196,7 +196,9 @@ const bool overlap_added = add_pass({"OverlapExchanges",
                                      "Works on a rank's interior while its halos are on their way",
                                      Stage::Oir,
                                      {},
-                                     run_overlap});
+                                     run_overlap,
+                                     false,
+                                     {Platform::Host, Platform::Device}});
 
 }  // namespace
 }  // namespace stencilcc::passes::mpi

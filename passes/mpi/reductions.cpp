@@ -38,7 +38,10 @@ RankReduction::RankReduction(const Region& region, SymbolId scalar, const Reduct
     : scalar_(scalar),
       reduction_(reduction),
       fold_(fold_of(reduction, region[scalar].type)),
-      slot_(slot) {}
+      slot_(slot),
+      takes_runs_(region.on_device()
+                      ? fold_ >= ReduceOp::FirstLeast && reduction.on_nan == OnNan::Takes
+                      : fold_ != ReduceOp::ExactSum) {}
 
 void RankReduction::contribute(Region& region, Block& stmts) const {
   const Location location = stmts[0].location;

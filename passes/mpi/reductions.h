@@ -7,7 +7,8 @@
 //                                  }
 //                                  combine(least_all); least = min(least, least_all)
 //
-// A floating sum is exact until it is rounded once, so each of its terms is a contribution.
+// A floating sum is exact until it is rounded once, so each of its terms is a contribution. So is
+// each on a GPU, whose threads have a point each, unless a NaN can make the scalar forget its past.
 #pragma once
 
 #include <vector>
@@ -21,7 +22,7 @@ class RankReduction {
   RankReduction(const ir::Region& region, ir::SymbolId scalar, const ir::Reduction& reduction,
                 int slot);
 
-  [[nodiscard]] bool takes_runs() const { return fold_ != ir::ReduceOp::ExactSum; }
+  [[nodiscard]] bool takes_runs() const { return takes_runs_; }
   // Has the statements, whose iterations are neighbours in the source's order, contribute as one.
   void contribute(ir::Region& region, ir::Block& stmts) const;
   [[nodiscard]] ir::Block combine(ir::Region& region, ir::Location location) const;
@@ -34,6 +35,7 @@ class RankReduction {
   ir::Reduction reduction_;
   ir::ReduceOp fold_;
   int slot_;
+  bool takes_runs_;
 };
 
 }  // namespace stencilcc::passes::mpi

@@ -111,7 +111,8 @@ void lower_for_host(Region& region, Context& context) {
 
 void lower_for_device(Region& region, Context& context) {
   form_launches(region, context);
-  build_checks(region);
+  with_source_strides(region, [&] { build_checks(region); });
+  prune_distribution(region);
   place_storage(region);
   count_threads(region);
   flatten_fields(region, region.body);

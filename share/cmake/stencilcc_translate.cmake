@@ -1,4 +1,4 @@
-# stencilcc_translate(<target> [AUTO] SOURCES <file>... [TARGET openmp|cuda|gridtools|mpi|<a plug-in's>]
+# stencilcc_translate(<target> [AUTO] SOURCES <file>... [TARGET openmp|cuda|gridtools|mpi|cuda+mpi|<a plug-in's>]
 #                     [BACKEND <of GridTools>] [PIPELINE <name or file>]
 #                     [PLUGINS <target or file>...] [OUTLINED]
 #                     [KERNEL_EXT <catalog>[:<priority>]...] [FLAGS <stencilcc's>...])
@@ -282,12 +282,12 @@ function(_stencilcc_translate target)
 
   if(NOT arg_TARGET)
     set(arg_TARGET openmp)
-  elseif(NOT arg_TARGET MATCHES "^(openmp|cuda|gridtools|mpi)$" AND NOT arg_PLUGINS)
-    message(FATAL_ERROR "stencilcc_translate: TARGET is openmp, cuda, gridtools, mpi or one that "
-                        "PLUGINS bring, not '${arg_TARGET}'")
+  elseif(NOT arg_TARGET MATCHES "^(openmp|cuda|gridtools|mpi|cuda[+]mpi)$" AND NOT arg_PLUGINS)
+    message(FATAL_ERROR "stencilcc_translate: TARGET is openmp, cuda, gridtools, mpi, cuda+mpi or one "
+                        "that PLUGINS bring, not '${arg_TARGET}'")
   endif()
   set(is_outlined ${arg_OUTLINED})
-  if(arg_TARGET MATCHES "^(cuda|gridtools)$")
+  if(arg_TARGET MATCHES "^(cuda|gridtools|cuda[+]mpi)$")
     set(is_outlined ON)
   endif()
   set(plugins "")
@@ -324,11 +324,12 @@ function(_stencilcc_translate target)
   set(other_ending .cpp)
   set(libs -fopenmp)
   set(program stencilcc::stencilcc)
-  if(arg_TARGET STREQUAL "cuda" OR arg_BACKEND STREQUAL "gpu")
+  if(arg_TARGET MATCHES "^cuda([+]mpi)?$" OR arg_BACKEND STREQUAL "gpu")
     set(with_nvcc ON)
     set(other_ending .cu)
     set(libs gomp)
-  elseif(arg_TARGET STREQUAL "mpi")
+  endif()
+  if(arg_TARGET MATCHES "^(cuda[+])?mpi$")
     # The headers are those of the MPI that is linked, whichever mpicc is on the path.
     set(program "${CMAKE_COMMAND}" -E env MPICC= "$<TARGET_FILE:stencilcc::stencilcc>")
     if(TARGET MPI::MPI_C)
@@ -336,7 +337,7 @@ function(_stencilcc_translate target)
     elseif(TARGET MPI::MPI_CXX)
       list(APPEND libs MPI::MPI_CXX)
     else()
-      message(FATAL_ERROR "stencilcc_translate: for TARGET mpi, call find_package(MPI) first")
+      message(FATAL_ERROR "stencilcc_translate: for TARGET ${arg_TARGET}, call find_package(MPI) first")
     endif()
   endif()
   get_property(languages GLOBAL PROPERTY ENABLED_LANGUAGES)

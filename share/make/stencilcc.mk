@@ -4,12 +4,13 @@
 #
 # Then, in a list of objects, write for model.o one of
 #
-#   model.omp.o    OpenMP
-#   model.mpi.o    MPI. If it is linked from an archive, link with mpicc
-#   model.cuda.o   CUDA, built by NVCC with NVCCFLAGS
-#   model.gt.o     GridTools, with the backend STENCILCC_BACKEND
+#   model.omp.o       OpenMP
+#   model.mpi.o       MPI. If it is linked from an archive, link with mpicc
+#   model.cuda.o      CUDA, built by NVCC with NVCCFLAGS
+#   model.cuda+mpi.o  CUDA on MPI's ranks, built in the same way
+#   model.gt.o        GridTools, with the backend STENCILCC_BACKEND
 #
-# For the last two, a C source also needs model.cuda.host.o or model.gt.host.o.
+# For the last three, a C source also needs a second object, such as model.cuda.host.o.
 # STENCILCC_KERNEL_EXT lists catalogs, each as --kernel-ext takes it.
 
 STENCILCC ?= stencilcc
@@ -22,8 +23,10 @@ stencilcc_catalogs = $(addprefix --kernel-ext=,$(STENCILCC_KERNEL_EXT))
 # so the linker is then offered all of the catalogs'.
 stencilcc_chosen = $(wildcard $(patsubst %.o,%.libs,$(filter %.omp.o %.cuda.o,$^)))
 stencilcc_offered = $(if $(filter-out %.o,$(or $^,unknown)),$(stencilcc_catalogs))
+stencilcc_on_ranks = $(if $(filter %.cuda+mpi.o,$^),--target cuda+mpi,\
+  $(if $(filter %.mpi.o,$^),--target mpi))
 override LDLIBS += $(addprefix @,$(if $(stencilcc_catalogs),$(stencilcc_chosen))) \
-  $(shell $(STENCILCC) --libs $(if $(filter %.mpi.o,$^),--target mpi) $(stencilcc_offered))
+  $(shell $(STENCILCC) --libs $(stencilcc_on_ranks) $(stencilcc_offered))
 
 stencilcc_as.c = $(CC) $(CPPFLAGS) $(CFLAGS)
 stencilcc_as.cpp = $(CXX) $(CPPFLAGS) $(CXXFLAGS)
@@ -67,13 +70,22 @@ define stencilcc_host_rules
 endef
 
 # A source in C++ stays with its kernels under nvcc, as it may hold code of its own for that.
+# The arguments are the source's ending and the target.
+define stencilcc_gpu_rules
+%.$2.cu $(if $(filter .c,$1),%.$2.host.c): %$1
+	$$(call stencilcc_translate,$2,$$*.$2.cu,$$<)
+%.$2.o: %.$2.cu %$1
+	$$(stencilcc_nvcc) $$(call stencilcc_cflags,$2,$$(stencilcc_part),$$(stencilcc_source)) -c $$< -o $$@
+%.$2.host.o: %.$2.host.c %.c
+	$$(stencilcc_as.c) $$(call stencilcc_cflags,$2,host,$$<) -iquote $$(stencilcc_home) -c $$< -o $$@
+.PRECIOUS: %.$2.cu %.$2.host.c
+endef
+
 define stencilcc_rules
 $(call stencilcc_host_rules,$1,openmp,omp)
 $(call stencilcc_host_rules,$1,mpi,mpi)
-%.cuda.cu $(if $(filter .c,$1),%.cuda.host.c): %$1
-	$$(call stencilcc_translate,cuda,$$*.cuda.cu,$$<)
-%.cuda.o: %.cuda.cu %$1
-	$$(stencilcc_nvcc) $$(call stencilcc_cflags,cuda,$$(stencilcc_part),$$(stencilcc_source)) -c $$< -o $$@
+$(call stencilcc_gpu_rules,$1,cuda)
+$(call stencilcc_gpu_rules,$1,cuda+mpi)
 ifneq ($(filter .c,$1)$(stencilcc_on_gpu),)
 %.gt.cpp $(if $(filter .c,$1),%.gt.host.c): %$1
 	$$(call stencilcc_translate,gridtools,$$*.gt.cpp,$$<)
@@ -90,15 +102,13 @@ endif
 endef
 $(foreach ending,.c .cpp .cc .cxx,$(eval $(call stencilcc_rules,$(ending))))
 
-%.cuda.host.o: %.cuda.host.c %.c
-	$(stencilcc_as.c) $(call stencilcc_cflags,cuda,host,$<) -iquote $(stencilcc_home) -c $< -o $@
 %.gt.host.o: %.gt.host.c %.c
 	$(stencilcc_as.c) $(call stencilcc_cflags,gridtools,host,$<) -iquote $(stencilcc_home) -c $< -o $@
-.PRECIOUS: %.cuda.cu %.cuda.host.c %.gt.cpp
+.PRECIOUS: %.gt.cpp
 
 # Reading the depfiles must not change which target is the first.
 stencilcc_goal := $(.DEFAULT_GOAL)
 STENCILCC_DEPFILES ?= $(shell find . -name '*.omp.c*.d' -o -name '*.mpi.c*.d' -o \
-  -name '*.cuda.cu.d' -o -name '*.gt.cpp.d')
+  -name '*.cuda*.cu.d' -o -name '*.gt.cpp.d')
 include $(STENCILCC_DEPFILES)
 .DEFAULT_GOAL := $(stencilcc_goal)

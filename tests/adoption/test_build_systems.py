@@ -152,6 +152,26 @@ def test_cmake_and_make_build_other_targets(target, example, monkeypatch):
         assert b"stencilcc_diffuse_" in Path(program).read_bytes()
 
 
+@pytest.mark.skipif(
+    NVCC is None or os.environ.get("CUDA_TESTS") != "all", reason="needs nvcc and CUDA_TESTS=all"
+)
+def test_cmake_make_and_the_builder_build_for_gpus_on_ranks(example):
+    example("model")
+    edit("CMakeLists.txt", "model C", "model C CXX CUDA")
+    edit("CMakeLists.txt", "find_package(", "find_package(MPI REQUIRED)\nfind_package(")
+    edit("CMakeLists.txt", "SOURCES diffuse.c", "SOURCES diffuse.c TARGET cuda+mpi")
+    configure("-DCMAKE_CUDA_ARCHITECTURES=80")
+    build()
+    edit("rules.mk", "main.o diffuse.omp.o", "main.o diffuse.cuda+mpi.o diffuse.cuda+mpi.host.o")
+    edit("rules.mk", "$(CC) $^", "$(NVCC) $^")
+    run("make", "-f", "rules.mk")
+    flags = ("--target=cuda+mpi", "--build", "--link-flags", "main.c")
+    run("stencilcc", "diffuse.c", *flags, "-o", "built")
+    for program in ("build/model", "./model", "./built"):
+        assert b"MPI_Isend" in Path(program).read_bytes()
+        assert mpi.run_on(2, program).printed == [HEAT] * 2
+
+
 def test_the_rules_for_make(example):
     example("model")
     make = ("make", "-j4", "-f", "rules.mk")

@@ -27,7 +27,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--pipeline", help="a pipeline's name or file, for stencilcc")
     add(
         "--target",
-        choices=("openmp", "cuda", "gridtools", "mpi"),
+        choices=("openmp", "cuda", "gridtools", "mpi", "cuda+mpi"),
         default="openmp",
         help="cuda runs on a stand-in",
     )
@@ -92,7 +92,7 @@ def main() -> int:
     kinds: Counter[str] = Counter()
     done = 0
     with ThreadPoolExecutor(arguments.jobs) as pool:
-        if setup.target == "mpi":
+        if setup.target.endswith("mpi"):
             refusals: list[str] = []
             batches = [
                 kept for kept in pool.map(lambda b: distributable(b, refusals), batches) if kept

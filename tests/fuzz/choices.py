@@ -55,6 +55,7 @@ SCHEDULES: dict[str, dict[str, Options]] = {
     "gridtools": {},
 }
 SCHEDULES["mpi"] = SCHEDULES["openmp"]
+SCHEDULES["cuda+mpi"] = SCHEDULES["cuda"]
 # Users choose these by name among the transformations. A group confines one to a kernel.
 PASSES = ("Simplify", "SplitIntervals", "ShrinkTemporaries", "ShareValues", "CacheLevels")
 HOST_PASSES = ("LineBuffers", "VectorizeColumns", "SkewedFusion", "HoistLoads", "SplitReductions")

@@ -48,6 +48,7 @@ TEAMS = tuple({"OMP_NUM_THREADS": str(count)} for count in (1, 3, 4, 6))
 TIME_LIMIT = 120
 # For MPI: the ranks, and their grid if it is not left to the run-time header.
 GRIDS = ((1, ""), (2, ""), (3, "1x3"), (4, "2x2"), (6, "1x2x3"), (6, "3x2"))
+GPU_GRIDS = GRIDS[:4]
 # `gpu` runs on the stand-in, and `nvcc` only compiles for that backend.
 BACKENDS = (*gridtools.CPU_BACKENDS, "naive", "gpu", "nvcc")
 
@@ -120,7 +121,8 @@ class Trial:
     def __init__(self, kernels: Sequence[Kernel], folder: Path, setup: Setup = DEFAULT) -> None:
         self.kernels, self.folder, self.setup = kernels, folder, setup
         self.source = folder / f"source{kernels[0].suffix}"
-        suffix = {"cuda": ".cu", "gridtools": ".cpp"}.get(setup.target, kernels[0].suffix)
+        suffixes = {"cuda": ".cu", "cuda+mpi": ".cu", "gridtools": ".cpp"}
+        suffix = suffixes.get(setup.target, kernels[0].suffix)
         self.output = folder / f"output{suffix}"
         self.source.write_text(program_text(kernels))
         # A device has one mode. Without the flag, a compiler works out constants in the usual one.
@@ -151,6 +153,8 @@ class Trial:
                 return next(filter(None, map(self._try_backend, self.setup.backends)), None)
             if self.setup.target == "cuda":
                 return self._build_for_stand_in() or self._compare(ORDERS)
+            if self.setup.target == "cuda+mpi":
+                return self._build_for_stand_in(*mpi.NAPPING) or self._compare_ranks(GPU_GRIDS)
             if self.setup.target == "mpi":
                 return self._try_ranks() or self._try_ranks(*mpi.AS_BLOCKS)
             return self._build() or self._compare(TEAMS)
@@ -205,11 +209,13 @@ class Trial:
             new -= _warnings(own.stderr)
         return Failure(f"new warning {min(new)}", result.stderr) if new else None
 
-    def _build_for_stand_in(self) -> Failure | None:
+    def _build_for_stand_in(self, *more: str) -> Failure | None:
         # With so few blocks, the threads go round their loops.
-        flags = [BUILDS[self.setup.build][0], "-DSTENCIL_MAX_BLOCKS=3", INCLUDE]
+        flags = [BUILDS[self.setup.build][0], "-DSTENCIL_MAX_BLOCKS=3", INCLUDE, *more]
         try:
-            build_for_stand_in(self.output, *flags, into=self.folder / "output")
+            build_for_stand_in(
+                self.output, *flags, into=self.folder / "output", target=self.setup.target
+            )
         except CommandError as error:
             return _build_failure(error.result.stderr)
         return None
@@ -234,15 +240,18 @@ class Trial:
         return failure and replace(failure, kind=f"{failure.kind} on {backend}")
 
     def _try_ranks(self, *flags: str) -> Failure | None:
-        if failure := self._build(*mpi.NAPPING, *flags):
-            return failure
+        how = " as blocks" if flags else ""
+        return self._build(*mpi.NAPPING, *flags) or self._compare_ranks(self.setup.grids, how)
+
+    def _compare_ranks(self, grids: Sequence[tuple[int, str]], how: str = "") -> Failure | None:
         expected = self.expected()
-        for ranks, grid in self.setup.grids:
+        for ranks, grid in grids:
             env = {"STENCIL_RANKS": grid, "OMP_NUM_THREADS": "3" if ranks < 3 else "1"}
+            env |= ORDERS[ranks % 2]
             outcome = mpi.run_on(ranks, self.folder / "output", env=env, timeout=TIME_LIMIT)
             # The rank that stopped first has the shortest output.
             for printed in sorted(outcome.printed, key=len):
-                way = f"{ranks} ranks {grid}{' as blocks' if flags else ''}"
+                way = f"{ranks} ranks {grid}{how}"
                 if failure := self._judge(expected, printed, outcome.status, outcome.errors, way):
                     return failure
         return None

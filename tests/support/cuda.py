@@ -18,8 +18,8 @@ ARCHITECTURES = tuple(f"-gencode=arch=compute_{n},code=sm_{n}" for n in (80, 90)
 
 
 @functools.cache
-def nvcc_flags(question: str = "--cflags") -> list[str]:
-    return shlex.split(run(STENCILCC, *TARGET, question).stdout)
+def nvcc_flags(question: str = "--cflags", target: str = "cuda") -> list[str]:
+    return shlex.split(run(STENCILCC, "--target", target, question).stdout)
 
 
 def for_nvcc(flags: Iterable[Argument]) -> list[str]:
@@ -52,10 +52,11 @@ def _stand_in_objects() -> list[Path]:
 
 
 def build_for_stand_in(
-    output: Path, *flags: Argument, into: Path, header: str = "cuda_runtime.h"
+    output: Path, *flags: Argument, into: Path, header: str = "cuda_runtime.h", target: str = "cuda"
 ) -> str:
     """Builds a program with the sanitizers. Returns the compilers' warnings."""
-    common = [nvcc_flags()[0], "-fopenmp", *SANITIZE, *flags]
+    includes = [flag for flag in nvcc_flags("--cflags", target) if flag[:2] not in ("-f", "-X")]
+    common = [*includes, "-fopenmp", *SANITIZE, *flags]
     objects: list[Path] = []
     warnings = ""
     for file in files_of(output):
@@ -66,14 +67,25 @@ def build_for_stand_in(
         warnings += run(
             *GCC.command(file), *common, *language, "-c", file, "-o", objects[-1]
         ).stderr
-    run(GCC.cxx, *common, *objects, *_stand_in_objects(), "-lboost_context", "-o", into)
+    libraries = ["-lboost_context", *nvcc_flags("--libs", target)]
+    run(GCC.cxx, *common, *objects, *_stand_in_objects(), *libraries, "-o", into)
     return warnings
 
 
 def build_with_nvcc(
-    output: Path, *flags: Argument, into: Path, architectures: Sequence[str] = ARCHITECTURES
+    output: Path,
+    *flags: Argument,
+    into: Path,
+    architectures: Sequence[str] = ARCHITECTURES,
+    target: str = "cuda",
 ) -> str:
     """Builds a program. Returns what nvcc printed."""
-    command = ["nvcc", "-std=c++20", *architectures, *nvcc_flags(), *for_nvcc(flags)]
-    result = run(*command, *files_of(output), "-o", into, *nvcc_flags("--libs"))
+    command = [
+        "nvcc",
+        "-std=c++20",
+        *architectures,
+        *nvcc_flags("--cflags", target),
+        *for_nvcc(flags),
+    ]
+    result = run(*command, *files_of(output), "-o", into, *nvcc_flags("--libs", target))
     return result.stdout + result.stderr

@@ -9,4 +9,6 @@
 #include "cuda/launch.h"
 #include "cuda/numbers.h"
 
+#define stencil_host_uses stencil_host_uses_beside_gpu
+
 #endif

@@ -1,5 +1,5 @@
-// Fields that no rank holds whole, for kernels translated with --target mpi. docs/mpi.md is the
-// guide. Valid as C99 and as C++11.
+// Fields that no rank holds whole, for kernels translated with --target mpi or cuda+mpi.
+// docs/mpi.md is the guide. Valid as C99 and as C++11.
 #ifndef STENCIL_DOMAIN_H
 #define STENCIL_DOMAIN_H
 #pragma GCC system_header

@@ -8,13 +8,10 @@
 #include "mpi/blocks.h"
 #define STENCIL_LIMIT_THREADS stencil_threads_of_rank
 #include "runtime.h"
-#include "mpi/fields.h"
-#include "mpi/split.h"
-#include "mpi/exchange.h"
-#include "mpi/inputs.h"
-#include "mpi/folds.h"
-#include "mpi/sums.h"
-#include "mpi/calls.h"
+#include "mpi/protocol.h"
+#include "mpi/on_host.h"
 // clang-format on
+
+#define stencil_host_uses stencil_host_uses_on_ranks
 
 #endif

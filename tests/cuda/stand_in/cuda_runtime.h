@@ -6,6 +6,7 @@
 //   STAND_IN_ORDER=backward   runs blocks and threads last first
 //   STAND_IN_BYTES=N          limits the devices' memory; with 0 there is no device
 //   STAND_IN_POOLS=0          leaves the devices without memory pools
+//   STAND_IN_MANAGED=0        leaves them without managed memory
 //   STAND_IN_COUNTS=1         prints the launches, waits and copied bytes at exit
 #pragma once
 
@@ -89,6 +90,9 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const vo
 cudaError_t cudaMalloc(void** block, size_t bytes);
 cudaError_t cudaMallocManaged(void** block, size_t bytes);
 
+cudaError_t cudaMallocHost(void** block, size_t bytes);
+cudaError_t cudaFreeHost(void* block);
+cudaError_t cudaMemsetAsync(void* to, int byte, size_t bytes, cudaStream_t stream);
 cudaError_t cudaHostRegister(void* block, size_t bytes, unsigned flags);
 cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps* properties);
 cudaError_t cudaMallocFromPoolAsync(void** block, size_t bytes, cudaMemPool_t pool,
@@ -147,6 +151,24 @@ T __shfl_down_sync(unsigned /*mask*/, T value, unsigned distance) {
   bits = stand_in::shuffle_down(bits, distance);
   std::memcpy(&value, &bits, sizeof value);
   return value;
+}
+
+// Threads take turns only where they meet, so each of these is atomic as it stands.
+#define STAND_IN_ATOMIC(name, result)                                                  \
+  inline unsigned long long name(unsigned long long* held, unsigned long long value) { \
+    const unsigned long long old = *held;                                              \
+    *held = (result);                                                                  \
+    return old;                                                                        \
+  }
+STAND_IN_ATOMIC(atomicAdd, old + value)
+STAND_IN_ATOMIC(atomicXor, old ^ value)
+STAND_IN_ATOMIC(atomicMax, old < value ? value : old)
+
+inline unsigned long long atomicCAS(unsigned long long* held, unsigned long long expected,
+                                    unsigned long long value) {
+  const unsigned long long old = *held;
+  if (old == expected) *held = value;
+  return old;
 }
 
 inline int __any_sync(unsigned /*mask*/, int holds) { return stand_in::any_in_warp(holds != 0); }

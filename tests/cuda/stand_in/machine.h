@@ -38,6 +38,7 @@ class Machine {
 
   cudaError_t allocate(void** block, const Allocation& wish);
   void pin(const void* block, size_t bytes, int device);
+  void unpin(const void* block) { live_.erase(static_cast<const char*>(block)); }
   void free(const void* block);
 
   // The action may use the memory that this device can reach.

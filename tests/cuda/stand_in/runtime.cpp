@@ -37,10 +37,12 @@ cudaStream_t resolved(cudaStream_t stream) {
   return stream ? stream : &null_streams.at(current);
 }
 
-bool has_pools() {
-  const char* const setting = std::getenv("STAND_IN_POOLS");
+bool has(const char* feature) {
+  const char* const setting = std::getenv(feature);
   return !setting || std::string_view(setting) != "0";
 }
+
+bool has_pools() { return has("STAND_IN_POOLS"); }
 
 // The driver is not built with a sanitizer, so it may read any byte that is mapped.
 __attribute__((no_sanitize("address"))) std::vector<char> read_as_driver(const void* from,
@@ -141,6 +143,7 @@ cudaError_t cudaMalloc(void** block, size_t bytes) {
 }
 
 cudaError_t cudaMallocManaged(void** block, size_t bytes) {
+  if (!stand_in::has("STAND_IN_MANAGED")) return cudaErrorNotSupported;
   const std::lock_guard held(machine().lock);
   return machine().allocate(block, {bytes, cudaMemoryTypeManaged, current});
 }
@@ -148,6 +151,18 @@ cudaError_t cudaMallocManaged(void** block, size_t bytes) {
 cudaError_t cudaHostRegister(void* block, size_t bytes, unsigned /*flags*/) {
   const std::lock_guard held(machine().lock);
   machine().pin(block, bytes, current);
+  return cudaSuccess;
+}
+
+cudaError_t cudaMallocHost(void** block, size_t bytes) {
+  *block = std::malloc(bytes);
+  return cudaHostRegister(*block, bytes, 0);
+}
+
+cudaError_t cudaFreeHost(void* block) {
+  const std::lock_guard held(machine().lock);
+  machine().unpin(block);
+  std::free(block);
   return cudaSuccess;
 }
 
@@ -220,6 +235,14 @@ cudaError_t cudaMemcpy2DAsync(void* to, size_t to_pitch, const void* from, size_
       std::memcpy(static_cast<char*>(to) + row * to_pitch,
                   static_cast<const char*>(from) + row * from_pitch, width);
   });
+  return cudaSuccess;
+}
+
+cudaError_t cudaMemsetAsync(void* to, int byte, size_t bytes, cudaStream_t stream) {
+  const std::lock_guard held(machine().lock);
+  if (machine().block_at(to, bytes).type == cudaMemoryTypeUnregistered)
+    return cudaErrorInvalidValue;
+  machine().enqueue(resolved(stream), current, [=] { std::memset(to, byte, bytes); });
   return cudaSuccess;
 }
 

@@ -114,11 +114,16 @@ inline void* stencil_reserve_on_device(stencil_entry* entry, long count, unsigne
       stencil_min(static_cast<unsigned long>(stencil_max(count, 1)), most) * size);
 }
 
+// Before the original code runs.
+inline void stencil_abandon_device(stencil_entry* entry) {
+  stencilcc::cuda::call::of(entry).hand_to_host();
+  stencilcc::cuda::call::end(entry);
+}
+
 // Whether the tuned code may run. If so, the device has what it reads, and it ends by leaving.
 inline int stencil_enter_device(stencil_entry* entry) {
   if (stencilcc::cuda::call::of(entry).enter()) return 1;
-  stencilcc::cuda::call::of(entry).hand_to_host();
-  stencilcc::cuda::call::end(entry);
+  stencil_abandon_device(entry);
   return 0;
 }
 
@@ -147,8 +152,8 @@ inline void stencil_leave_device(stencil_entry* entry) {
 }
 
 // The host's own code uses an array, as boundary.h lists. Returns whether the kernel may still run.
-inline int stencil_host_uses(const char* kernel, const char* name, const void* array, int use,
-                             int line) {
+inline int stencil_host_uses_beside_gpu(const char* kernel, const char* name, const void* array,
+                                        int use, int line) {
   using namespace stencilcc::cuda;
   const auto place = reinterpret_cast<address>(array);
   if (why_no_device() || (!array && line >= 0)) return 1;

@@ -7,6 +7,10 @@
 
 #include "../guard.h"
 
+// Every file of output for GPUs on ranks defines this: the rank's number among those of its node,
+// or -1 while that is not known.
+extern "C" __attribute__((__weak__)) int stencil_rank_on_node();
+
 namespace stencilcc::cuda {
 
 // What a failure is reported under: one of the user's kernels, or a function of device.h.
@@ -63,6 +67,20 @@ inline thread_local int device_of_stream = no_device;  // For the streams that e
 inline cudaStream_t stream() {
   const bool fits = device_of_stream == no_device || device_of_stream == current_device("CUDA");
   return fits ? chosen_stream : nullptr;
+}
+
+// The ranks of a node take its GPUs in turn, each thread when it first needs one. Not so if the
+// program has shown which it wants: by a stream, by another current device, or as `is_chosen` says.
+inline void choose_gpu_of_rank(subject who, bool is_chosen = false) {
+  static thread_local bool is_settled = false;
+  if (!stencil_rank_on_node || is_settled) return;
+  const int rank = stencil_rank_on_node();
+  is_chosen = is_chosen || device_of_stream != no_device || current_device(who) != 0;
+  is_settled = is_chosen || rank >= 0;
+  if (is_chosen || rank <= 0) return;
+  int count = 0;
+  check(cudaGetDeviceCount(&count), who, "cannot count the GPUs");
+  check(cudaSetDevice(rank % count), who, "cannot switch to the rank's GPU");
 }
 
 inline constexpr const char* late_failure =

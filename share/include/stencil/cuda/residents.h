@@ -46,6 +46,7 @@ class residents {
     const subject who = "stencil_keep_on_device";
     if (first_in(begin, begin + bytes))
       stop(who, "this memory is kept already", "release an array before it is freed");
+    choose_gpu_of_rank(who);
     // Elements keep their alignment.
     const size_t offset = begin % 16;
     void* block = nullptr;

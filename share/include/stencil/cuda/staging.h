@@ -53,6 +53,10 @@ class call {
     entry->held_ = nullptr;
   }
 
+  void* ranks = nullptr;  // The `stencil_call`, if the region is split over ranks.
+
+  std::vector<use>& uses() { return uses_; }
+
   use& use_of(const char* view) { return use_of(stencil_span_of(entry_, view)); }
 
   use& use_of(const stencil_span& span) {
@@ -178,6 +182,9 @@ class call {
   // The caller's own, unless its arrays are all on others. No stream orders the work of two
   // devices, so a call that uses another waits before it starts, and until it is done.
   void choose_device() {
+    choose_gpu_of_rank(who_, std::any_of(uses_.begin(), uses_.end(), [](const use& array) {
+                         return array.owner != no_device;
+                       }));
     const int callers = current_device(who_);
     const use* home = nullptr;
     for (const use& array : uses_) {

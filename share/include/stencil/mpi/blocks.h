@@ -20,9 +20,21 @@ typedef struct stencil_block {
   const stencil_domain* domain;
   char* data;
   long element, halo, bytes;
+  int is_on_gpu;
   int along[STENCIL_AXES];
   stencil_layout layout;
 } stencil_block;
+
+// Every file of output for GPUs on ranks defines these. The memory is all zeros, and the host can
+// use it too. It is null if the GPU has no such memory.
+#ifdef __cplusplus
+extern "C" {
+#endif
+__attribute__((__weak__)) void* stencil_allocate_on_gpu(unsigned long bytes);
+__attribute__((__weak__)) void stencil_free_on_gpu(void* memory);
+#ifdef __cplusplus
+}
+#endif
 
 // Splits a grid of these sizes. `ranks` has their number along each axis, or 0 to leave it to MPI;
 // null leaves all. A Cartesian `comm` has its own. All of its ranks must call this.
@@ -136,9 +148,12 @@ static inline void* stencil_create_shaped_block(const stencil_domain* domain, un
     if (__builtin_mul_overflow(block.bytes, layout->length[axis], &block.bytes))
       stencil_stop(self, "there is no memory for it");
   }
-  stencil_block* kept = (stencil_block*)__builtin_calloc(sizeof block + block.bytes + 2 * line, 1);
+  if (stencil_allocate_on_gpu) block.data = (char*)stencil_allocate_on_gpu(block.bytes + line);
+  block.is_on_gpu = block.data != 0;
+  stencil_block* kept = (stencil_block*)__builtin_calloc(
+      sizeof block + (block.is_on_gpu ? 0 : block.bytes + 2 * line), 1);
   if (!kept) stencil_stop(self, "there is no memory for it");
-  block.data = (char*)(kept + 1) + (line - (unsigned long)(kept + 1) % line);
+  if (!block.is_on_gpu) block.data = (char*)(kept + 1) + (line - (unsigned long)(kept + 1) % line);
   block.next = stencil_ranks.blocks;
   *kept = block;
   stencil_ranks.blocks = kept;
@@ -172,6 +187,7 @@ static inline void stencil_free_block(void* data) {
   stencil_block** link = &stencil_ranks.blocks;
   while (*link != block) link = &(*link)->next;
   *link = block->next;
+  if (block->is_on_gpu) stencil_free_on_gpu(data);
   __builtin_free(block);
 }
 

@@ -10,7 +10,8 @@
 static inline void stencil_view_on_rank(stencil_view* view) {
   const stencil_block* block = stencil_split_block((const void*)view->base_);
   if (block && view->span_.begin_ != view->span_.end_)
-    view->span_ = stencil_make_span(view->name_, (unsigned long)block->data, 1, 0, block->bytes);
+    view->span_ = stencil_make_span(view->name_, (unsigned long)block->data, 1, 0,
+                                    stencil_max(block->bytes - 1, 0));
 }
 
 static inline stencil_call stencil_begin(stencil_entry* entry, int dimensions, int reductions) {
@@ -56,8 +57,8 @@ static inline void stencil_expect_no_blocks(const char* kernel, const char* caus
 }
 
 // The host's own code uses an array, as boundary.h lists. One without a name may be any.
-static inline int stencil_host_uses(const char* kernel, const char* name, const void* array,
-                                    int use, int line) {
+static inline int stencil_host_uses_on_ranks(const char* kernel, const char* name,
+                                             const void* array, int use, int line) {
   const stencil_block* block = stencil_split_block(array);
   char cause[64] = "the original code would have to run";
   if (!block && (*name || !stencil_ranks.blocks)) return 1;
@@ -105,10 +106,12 @@ static inline long stencil_signature(const stencil_call* call) {
 // Whether the tuned code may run on every rank. If it does, it ends with stencil_finish().
 static inline int stencil_all_ready(stencil_call* call) {
   const stencil_domain* grid = &call->grid;
+  stencil_obtain_fields(call);
   if (grid->count > 1)
     call->entry->ready_ = stencil_vote(grid->own_comm, call->entry->kernel_,
                                        stencil_signature(call), call->entry->ready_, call->refusal);
   if (!call->entry->ready_) {
+    stencil_abandon_fields(call);
     stencil_forget(call);
     return stencil_ready(call->entry);
   }
@@ -116,9 +119,11 @@ static inline int stencil_all_ready(stencil_call* call) {
   if (call->slots)
     call->partials =
         (stencil_partial*)stencil_zeroed(sizeof(stencil_partial) * call->slots * call->threads);
-  stencil_realign(call, 0);
   return 1;
 }
+
+// Follows the definitions of the parts' pointers.
+static inline void stencil_start(stencil_call* call) { stencil_realign(call, 0); }
 
 static inline void stencil_finish(stencil_call* call) {
   for (stencil_field* field = call->fields; field; field = field->next)

@@ -9,6 +9,7 @@ extern int stencil_affinity(int, size_t, void*) STENCILCC_SYMBOL("sched_getaffin
 
 typedef struct {
   int sharers;  // The ranks that may run on this one's cores. 0 while that is not known.
+  int number;   // This rank's among those of its node, from 1 on. 0 while that is not known.
   int knows_level;
   int is_single;  // MPI was told that there would be no other thread.
   int is_silent;  // About that.
@@ -37,11 +38,13 @@ static inline int stencil_is_set(const char* variable) {
 static inline void stencil_count_sharers(MPI_Comm comm) {
   enum { words = 64 };
   unsigned long own[words] = {0};
-  int count = 0, sharers = 0;
+  int count = 0, sharers = 0, place = 0;
   MPI_Comm node;
   if (stencil_affinity(0, sizeof own, own) != 0) __builtin_memset(own, 0xff, sizeof own);
   MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
   MPI_Comm_size(node, &count);
+  MPI_Comm_rank(node, &place);
+  if (count > 1 && !STENCIL_CORES_GET(number)) STENCIL_CORES_SET(number, place + 1);
   unsigned long* all = (unsigned long*)stencil_resize(0, count * sizeof own);
   MPI_Allgather(own, words, MPI_UNSIGNED_LONG, all, words, MPI_UNSIGNED_LONG, node);
   MPI_Comm_free(&node);

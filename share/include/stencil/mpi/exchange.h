@@ -3,7 +3,8 @@
 #define STENCIL_MPI_EXCHANGE_H
 #pragma GCC system_header
 
-// They are kept in the order of their peers, and otherwise in that in which both ends add them.
+// Those that come are kept before those that go. Both are in the order of their peers, and
+// otherwise in that in which both ends add them.
 static inline void stencil_add_piece(stencil_call* call, stencil_field* field, int peer, int sends,
                                      const stencil_indices* box) {
   if (call->piece_count == call->piece_room) {
@@ -12,7 +13,8 @@ static inline void stencil_add_piece(stencil_call* call, stencil_field* field, i
         (stencil_piece*)stencil_resize(call->pieces, call->piece_room * sizeof *call->pieces);
   }
   stencil_piece* at = call->pieces + call->piece_count++;
-  for (; at > call->pieces && 2 * at[-1].peer + at[-1].sends > 2 * peer + sends; --at) *at = at[-1];
+  for (; at > call->pieces && (at[-1].sends == sends ? at[-1].peer > peer : !sends); --at)
+    *at = at[-1];
   const stencil_piece piece = {field, peer, sends, 0, *box};
   *at = piece;
 }
@@ -62,7 +64,7 @@ static inline stencil_indices stencil_box_in(const stencil_field* field, stencil
   const stencil_block* block = field->block ? field->block : field->lone_block;
   if (!field->block &&
       !(block && block->layout.axes == field->axes &&
-        (unsigned long)block->data == field->at.origin &&
+        (unsigned long)block->data == field->address &&
         __builtin_memcmp(block->layout.stride, field->at.stride, sizeof field->at.stride) == 0))
     return box;
   for (int axis = 0; axis < field->axes; ++axis)
@@ -85,23 +87,20 @@ static inline void stencil_fetch(stencil_call* call, stencil_field* field, stenc
   stencil_indices here = stencil_at_sides(call, field, box, &sides);
   if (!stencil_is_whole_array(field))
     here = stencil_at_sides(call, field, here, &own);
-  else if (!field->at.origin)
+  else if (!field->address)
     return;  // The loop that would read it does not run.
   stencil_add_halo(call, field, copy, &box, &sides);
-  stencil_copy_box(&copy->at, &field->at, &here, field->axes, field->element);
+  stencil_copy_field(call, copy, field, &here);
 }
 
-static inline stencil_buffer* stencil_messages(stencil_call* call) {
-  return call->grid.messages ? call->grid.messages : &call->messages;
-}
-
-static inline void stencil_post(stencil_call* call, long begin, long end, int peer, int sends) {
+static inline void stencil_post(stencil_call* call, char* buffer, long begin, long end, int peer,
+                                int sends) {
   for (; begin < end; begin += STENCIL_MAX_MESSAGE) {
     const int bytes = (int)stencil_min(end - begin, STENCIL_MAX_MESSAGE);
     call->requests = (MPI_Request*)stencil_resize(call->requests,
                                                   (call->request_count + 1) * sizeof(MPI_Request));
     MPI_Request* request = &call->requests[call->request_count++];
-    char* const start = stencil_messages(call)->data + begin;
+    char* const start = buffer + begin;
     if (sends)
       MPI_Isend(start, bytes, MPI_BYTE, peer, 0, call->grid.own_comm, request);
     else
@@ -109,44 +108,29 @@ static inline void stencil_post(stencil_call* call, long begin, long end, int pe
   }
 }
 
-static inline void stencil_move_piece(stencil_call* call, const stencil_piece* piece) {
-  const stencil_field* field = piece->field;
-  const stencil_elements_at packed = stencil_packed(stencil_messages(call)->data + piece->offset,
-                                                    &piece->box, field->axes, field->element);
-  stencil_copy_box(piece->sends ? &packed : &field->at, piece->sends ? &field->at : &packed,
-                   &piece->box, field->axes, field->element);
-}
-
 // Sends what has been added, in one message to each rank.
 static inline void stencil_exchange(stencil_call* call) {
-  stencil_piece* const pieces = call->pieces;
-  long total = 0;
-  for (int n = 0; n < call->piece_count; ++n) {
-    pieces[n].offset = total;
-    total += stencil_points(&pieces[n].box, pieces[n].field->axes) * pieces[n].field->element;
+  stencil_piece* const end = call->pieces + call->piece_count;
+  if (!call->piece_count) return;
+  call->coming_bytes = call->all_bytes = 0;
+  for (stencil_piece* piece = call->pieces; piece < end; ++piece) {
+    const long bytes = stencil_points(&piece->box, piece->field->axes) * piece->field->element;
+    piece->offset = call->all_bytes;
+    call->all_bytes += (bytes + 7) / 8 * 8;  // The next may be copied in whole words.
+    if (!piece->sends) call->coming_bytes = call->all_bytes;
   }
-  stencil_buffer* const buffer = stencil_messages(call);
-  if (total > buffer->room) {
-    __builtin_free(buffer->data);
-    buffer->data = (char*)stencil_resize(0, buffer->room = total);
-  }
-  for (int sends = 0; sends < 2; ++sends) {
-    for (int n = 0, next = 0; n < call->piece_count; n = next) {
-      for (; next < call->piece_count && pieces[next].peer == pieces[n].peer &&
-             pieces[next].sends == pieces[n].sends;
-           ++next)
-        if (sends && pieces[next].sends) stencil_move_piece(call, &pieces[next]);
-      if (pieces[n].sends == sends)
-        stencil_post(call, pieces[n].offset, next < call->piece_count ? pieces[next].offset : total,
-                     pieces[n].peer, sends);
-    }
+  char* const buffer = stencil_pack(call);
+  for (const stencil_piece *first = call->pieces, *next = first; first < end; first = next) {
+    while (next < end && next->peer == first->peer && next->sends == first->sends) ++next;
+    stencil_post(call, buffer, first->offset, next < end ? next->offset : call->all_bytes,
+                 first->peer, first->sends);
   }
 }
 
 static inline void stencil_await(stencil_call* call) {
-  if (call->request_count) MPI_Waitall(call->request_count, call->requests, MPI_STATUSES_IGNORE);
-  for (int n = 0; n < call->piece_count; ++n)
-    if (!call->pieces[n].sends) stencil_move_piece(call, &call->pieces[n]);
+  if (!call->piece_count) return;
+  MPI_Waitall(call->request_count, call->requests, MPI_STATUSES_IGNORE);
+  stencil_unpack(call);
   call->piece_count = call->request_count = 0;
 }
 

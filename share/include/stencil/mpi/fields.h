@@ -45,7 +45,9 @@ typedef struct stencil_field {
   long shift[STENCIL_AXES], skew[STENCIL_AXES];
   long element;
   stencil_list reach;
+  unsigned long address;  // As the caller gave it.
   stencil_elements_at at;
+  long room, least;  // Of work space: its elements, and the offset of the first from the origin.
   // Of all ranks together.
   int is_touched;
   stencil_indices touched;
@@ -87,7 +89,8 @@ typedef struct {
 
   stencil_piece* pieces;
   int piece_count, piece_room;
-  stencil_buffer messages;  // Where there is no domain to keep them.
+  long coming_bytes, all_bytes;  // In the buffer, where the pieces that come are first.
+  stencil_buffer messages;       // Where there is no domain to keep them.
   MPI_Request* requests;
   int request_count;
 
@@ -132,7 +135,7 @@ static inline stencil_field* stencil_given_field(stencil_call* call, const char*
                                                  stencil_list reach) {
   stencil_field* field = stencil_work_field(call, name, element, layout, along, strides, reach);
   field->is_given = 1;
-  field->at.origin = (unsigned long)address;
+  field->at.origin = field->address = (unsigned long)address;
   field->block = stencil_split_block(address);
   if (!field->block) field->lone_block = stencil_find_block(address);
   return field;

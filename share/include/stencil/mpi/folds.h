@@ -3,6 +3,13 @@
 #define STENCIL_MPI_FOLDS_H
 #pragma GCC system_header
 
+// For what a GPU's threads call too.
+#ifdef __CUDACC__
+#define STENCIL_ANYWHERE __host__ __device__ static inline
+#else
+#define STENCIL_ANYWHERE static inline
+#endif
+
 typedef enum {
   STENCIL_SUM,
   STENCIL_PRODUCT,
@@ -66,8 +73,8 @@ static inline int stencil_counts(const stencil_call* call) {
 
 // Integers
 
-static inline unsigned long stencil_fold_integers(stencil_fold fold, unsigned long a,
-                                                  unsigned long b) {
+STENCIL_ANYWHERE unsigned long stencil_fold_integers(stencil_fold fold, unsigned long a,
+                                                     unsigned long b) {
   switch (fold) {
     case STENCIL_SUM:
       return a + b;

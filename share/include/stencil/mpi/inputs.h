@@ -45,19 +45,22 @@ static inline unsigned long stencil_hash_long_doubles(unsigned long hash, const 
 
 typedef unsigned long (*stencil_hasher)(unsigned long, const char*, long);
 
-static inline unsigned long stencil_hash_box(const stencil_field* field, const stencil_indices* box,
-                                             stencil_hasher hasher) {
-  const int last = field->axes - 1, has_runs = field->at.stride[last] == 1;
+static inline unsigned long stencil_hash_box(stencil_call* call, const stencil_field* field,
+                                             const stencil_indices* box, stencil_hasher hasher) {
+  void* copy = 0;
+  const stencil_elements_at at = stencil_show_field(call, field, box, &copy);
+  const int last = field->axes - 1, has_runs = at.stride[last] == 1;
   const long run = field->element * (has_runs ? box->end[last] - box->first[last] : 1);
   unsigned long hash = 0;
   long index[STENCIL_AXES];
   __builtin_memcpy(index, box->first, sizeof index);
   for (int axis = 0; axis >= 0;) {
-    const long offset = stencil_dot(index, field->at.stride, field->axes) * field->element;
-    hash = hasher(hash, (const char*)(field->at.origin + offset), run);
+    const long offset = stencil_dot(index, at.stride, field->axes) * field->element;
+    hash = hasher(hash, (const char*)(at.origin + offset), run);
     for (axis = last - has_runs; axis >= 0 && ++index[axis] == box->end[axis]; --axis)
       index[axis] = box->first[axis];
   }
+  __builtin_free(copy);
   return hash;
 }
 
@@ -101,8 +104,8 @@ static inline void stencil_compare_inputs(stencil_call* call) {
 
 // Previews
 
-#define STENCIL_UNSPLIT(call, item, array, ...) \
-  stencil_unsplit(call, #array, array, sizeof(item), STENCIL_STRIDES(__VA_ARGS__))
+#define STENCIL_UNSPLIT(call, item, name, address, ...) \
+  stencil_unsplit(call, #name, address, sizeof(item), STENCIL_STRIDES(__VA_ARGS__))
 
 static inline int stencil_are_one_array(const stencil_field* one, const stencil_field* other) {
   return one->element == other->element && one->axes == other->axes &&
@@ -161,7 +164,8 @@ __attribute__((__noinline__, __unused__)) static void stencil_hash_inputs(stenci
            ++n)
         stencil_extend(&field->known, &other->known.at[n], field->axes);
   for (int n = stencil_extend(&field->known, &box, field->axes); n < field->known.count; ++n)
-    stencil_add_digest(call, field->name, stencil_hash_box(field, &field->known.at[n], hasher));
+    stencil_add_digest(call, field->name,
+                       stencil_hash_box(call, field, &field->known.at[n], hasher));
 }
 
 static inline void stencil_will_read(stencil_call* call, stencil_field* field, stencil_list ends) {

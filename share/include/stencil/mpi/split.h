@@ -4,11 +4,8 @@
 #pragma GCC system_header
 
 extern long stencil_to_long(const char*, char**, int) STENCILCC_SYMBOL("strtol");
-#ifdef _OPENMP
-extern int stencil_levels(void) STENCILCC_SYMBOL("omp_get_level");
-#else
-static inline int stencil_levels(void) { return 0; }
-#endif
+// Weak, as the program may have threads though this file is compiled without them.
+extern int stencil_levels(void) STENCILCC_SYMBOL("omp_get_level") __attribute__((__weak__));
 
 // The user's word that all ranks have the same data, and that each box lies in its array.
 #ifdef STENCIL_SAME_DATA
@@ -198,7 +195,8 @@ static inline void stencil_split_whole_arrays(stencil_call* call) {
   // A program with domains knows of ranks, and its plain arrays may be each rank's own.
   if (!call->dimensions || (stencil_ranks.has_had_domain && !stencil_ranks.is_comm_chosen)) return;
   // Calls from other threads come in no fixed order, so they could not find their partners.
-  if (stencil_levels() > 0 || !stencil_is_main_thread() || !stencil_start_mpi()) return;
+  if ((stencil_levels && stencil_levels() > 0) || !stencil_is_main_thread() || !stencil_start_mpi())
+    return;
   if (!stencil_ranks.has_comm) stencil_take_comm(MPI_COMM_WORLD);
   if (stencil_stays_whole(call)) return;
   grid->own_comm = stencil_ranks.comm;
@@ -247,8 +245,8 @@ static inline void stencil_place_work_field(stencil_call* call, stencil_field* f
     least += stencil_min(first, last);
     most += stencil_max(first, last);
   }
-  const stencil_space space = stencil_reserve(call->entry, most - least + 1, field->element);
-  field->at.origin = (unsigned long)space.start_ - least * field->element;
+  field->room = most - least + 1;
+  field->least = least;
 }
 
 // The code has one variable for the strides of each layout.

@@ -23,7 +23,7 @@ static inline void stencil_add_bits(stencil_partial* part, int is_negative, unsi
   if (++part->terms % (1L << 30) == 0) stencil_carry(part->words);
 }
 
-static inline unsigned long stencil_bits_of(double term) {
+STENCIL_ANYWHERE unsigned long stencil_bits_of(double term) {
   unsigned long bits;
   __builtin_memcpy(&bits, &term, sizeof bits);
   return bits;
@@ -32,12 +32,12 @@ static inline unsigned long stencil_bits_of(double term) {
 // A finite term is its fraction, as a whole number, at its place.
 enum { STENCIL_NO_PLACE = 0x7fe };
 
-static inline long stencil_place_of(unsigned long bits) {
+STENCIL_ANYWHERE long stencil_place_of(unsigned long bits) {
   const long exponent = bits >> 52 & 0x7ff;
   return exponent - (exponent != 0);
 }
 
-static inline unsigned long stencil_fraction_of(unsigned long bits) {
+STENCIL_ANYWHERE unsigned long stencil_fraction_of(unsigned long bits) {
   return (bits & ~(1UL << 63)) - ((unsigned long)stencil_place_of(bits) << 52);
 }
 

@@ -5,10 +5,6 @@
 #pragma GCC system_header
 
 #include "../mpi.h"
-#include "../verify.h"
-
-#define stencil_start_trial(watch, entry)                                         \
-  (stencil_expect_no_blocks((entry)->kernel_, "--verify runs the original code"), \
-   stencil_start_trial(watch, entry))
+#include "trials.h"
 
 #endif
