@@ -90,7 +90,7 @@ def test_blocks_in_three_dimensions(tmp_path):
         outcome = mpi.run_on(6, binary, "heat", *arguments.split())
         assert outcome.printed[-1].endswith("same\n"), outcome.errors
     for what, cause in (("thin", "it needs a halo of 1"), ("overlap", "cannot take a block")):
-        outcome = mpi.run_on(2, binary, what, *"8 8 8 2 1 1".split())
+        outcome = mpi.run_on(2, binary, what, *map(str, (8, 8, 8, 2, 1, 1)))
         assert outcome.status != 0 and cause in outcome.errors, outcome.errors
 
 
