@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "ir/analysis/liveness.h"
+#include "ir/path.h"
 #include "ir/polynomial.h"
 #include "ir/walk.h"
 
@@ -18,19 +19,22 @@ std::string field_of(const Region& region, const ExpressionPrinter& print, const
                      SymbolId id) {
   if (call.fields.contains(id)) return call.fields.at(id);
   const Symbol& table = region[id];
-  std::vector<std::string> strides;
+  std::vector<Expr> strides;
   strides.reserve(table.axes.size());
-  for (const Axis& axis : table.axes)
-    strides.push_back(print.assigned(Polynomial(*axis.stride).expr(wide_type())));
-  return fmt::format(
-      "STENCIL_UNSPLIT(&{}, {}, {}, {}, {})", call.name, print.type(table.type), table.address,
-      region.on_device() ? print.value(region.read(region.owner(id))) : table.address,
-      fmt::join(strides, ", "));
+  for (const Axis& axis : table.axes) strides.push_back(*axis.stride);
+  std::string address = table.address;
+  if (region.on_device())
+    address = print.value(region.read(region.owner(id)));
+  else if (member_offset(table) != 0)
+    address = fmt::format("(const char*){} + {}", address, member_offset(table));
+  return fmt::format("STENCIL_UNSPLIT(&{}, {}, {}, {}, {})", call.name, print.type(table.type),
+                     table.name, address, print_strides(print, table, strides));
 }
 
 }  // namespace
 
-std::string print_unforeseen(const Kernel& kernel, const RankCall& call) {
+std::string print_unforeseen(const Kernel& kernel, const ExpressionPrinter& print,
+                             const RankCall& call) {
   const Region& region = kernel.region;
   if (region.distribution->dimensions.empty()) return "";
   std::set<SymbolId> fetched;  // Under a mask.
@@ -46,17 +50,41 @@ std::string print_unforeseen(const Kernel& kernel, const RankCall& call) {
     for (const SymbolId id : *ids) used.insert(region.owner(id));
   std::string text;
   for (const KernelParameter& parameter : kernel.parameters) {
-    const auto open = std::ranges::find_if(parameter.symbols, [&](SymbolId id) {
-      return region[id].is_field() && used.contains(id) &&
-             !region.distribution->previewed.contains(id);
-    });
-    if (open == parameter.symbols.end()) continue;
-    text += call.fields.contains(*open)
-                ? fmt::format("stencil_has_no_preview({}, /*is_fetched=*/{:d});\n",
-                              call.fields.at(*open), fetched.contains(*open))
-                : fmt::format("{}.unforeseen = {};\n", call.name, c_string(parameter.name));
+    for (const SymbolId id : parameter.symbols) {
+      if (!region[id].is_field() || !used.contains(id) ||
+          region.distribution->previewed.contains(id))
+        continue;
+      const auto envelope = region.distribution->envelopes.find(id);
+      const Expr exists = envelope == region.distribution->envelopes.end()
+                              ? boolean(false)
+                              : envelope->second.exists;
+      if (!call.fields.contains(id)) {
+        if (constant_value(exists) != 1)
+          text += print_when(
+              print, {{constant_value(exists) ? boolean(true) : negation(exists),
+                       fmt::format("{}.unforeseen = {};\n", call.name, c_string(parameter.name))}});
+        continue;
+      }
+      text += fmt::format("stencil_has_no_preview({}, /*is_fetched=*/{:d});\n", call.fields.at(id),
+                          fetched.contains(id));
+      if (constant_value(exists) != 0)
+        text += fmt::format("stencil_has_envelope({}, {});\n", call.fields.at(id),
+                            print.condition(exists));
+    }
   }
   return text;
+}
+
+std::string print_envelopes(const Region& region, const ExpressionPrinter& print,
+                            const RankCall& call) {
+  std::vector<std::pair<Expr, std::string>> lines;
+  for (const auto& [id, envelope] : region.distribution->envelopes)
+    for (const PreviewedBox& each : envelope.boxes)
+      lines.emplace_back(each.when, fmt::format("stencil_may_{}(&{}, {}, {});\n",
+                                                each.is_stored ? "store" : "read", call.name,
+                                                field_of(region, print, call, each.field),
+                                                print_indices(print, each.box)));
+  return print_when(print, lines);
 }
 
 std::string print_scalars(const Kernel& kernel, const ExpressionPrinter& print,

@@ -10,7 +10,11 @@
 namespace stencilcc::emitters::mpi {
 
 // Names the arrays that have no previews.
-std::string print_unforeseen(const ir::Kernel& kernel, const RankCall& call);
+std::string print_unforeseen(const ir::Kernel& kernel, const ExpressionPrinter& print,
+                             const RankCall& call);
+// Gives the boxes around what may be used of those, once the ranks have split the call.
+std::string print_envelopes(const ir::Region& region, const ExpressionPrinter& print,
+                            const RankCall& call);
 // Compares the scalars whose values come from the caller.
 std::string print_scalars(const ir::Kernel& kernel, const ExpressionPrinter& print,
                           const RankCall& call);

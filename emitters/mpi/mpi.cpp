@@ -38,8 +38,9 @@ class RankPrinter {
       : kernel_(function.kernel), names_(&function.names), print_(region(), dialect, *names_) {
     entry_ = print_whole_fields(region());
     entry_ += print_fields(region(), print_, *names_, call_);
-    entry_ += print_unforeseen(*kernel_, call_);
+    entry_ += print_unforeseen(*kernel_, print_, call_);
     entry_ += fmt::format("stencil_split(&{});\n", call_.name);
+    entry_ += print_envelopes(region(), print_, call_);
     entry_ += define_values(region(), print_, *names_, call_);
   }
 

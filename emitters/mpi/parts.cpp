@@ -8,6 +8,7 @@
 #include <sstream>
 
 #include "ir/analysis/extents.h"
+#include "ir/path.h"
 #include "ir/walk.h"
 
 namespace stencilcc::emitters::mpi {
@@ -35,17 +36,33 @@ std::set<SymbolId> integers_in_use(const Region& region) {
   return used;
 }
 
+// The elements of a member that would fill one of the items of that step.
+std::int64_t spacing(const Symbol& field, std::size_t step) {
+  return field.path.empty() ? 1 : field.path[step].bytes / (field.type.bits / 8);
+}
+
+// What sets it apart from a plain array on the coarsest grid.
+std::string print_layout(const Symbol& field, const Part& part, const std::string& name) {
+  std::string text;
+  if (std::ranges::count(part.scales, 1) < std::ssize(part.scales))
+    text += fmt::format("stencil_scale({}, STENCIL_INDICES({}));\n", name,
+                        fmt::join(part.scales, ", "));
+  if (!field.path.empty())
+    text += fmt::format("stencil_member({}, /*offset=*/{}, /*spacing=*/{}, /*inner_axes=*/{});\n",
+                        name, member_offset(field), spacing(field, 0), inner_axes(field));
+  return text;
+}
+
 std::string print_field(const Region& region, const ExpressionPrinter& print, SymbolId id,
                         const RankCall& call) {
   const Part& part = region.distribution->parts.at(id);
   const Symbol& field = region[id];
   const std::string& name = call.fields.at(id);
   std::vector<std::string> along;
-  std::vector<std::string> strides;
   std::vector<std::string> origins;
   for (std::size_t axis = 0; axis < part.strides.size(); ++axis) {
     along.push_back(part.dimensions[axis] ? std::to_string(*part.dimensions[axis]) : "-1");
-    strides.push_back(print.assigned(Polynomial(part.strides[axis]).expr(wide_type())));
+
     origins.push_back(print.assigned(part.origins[axis]));
   }
 
@@ -69,10 +86,11 @@ std::string print_field(const Region& region, const ExpressionPrinter& print, Sy
   return fmt::format(
       "stencil_field* {} = stencil_{}_field(&{}, {}, {}sizeof({}), /*layout=*/{}, "
       "STENCIL_ALONG({}), "
-      "STENCIL_STRIDES({}), {});\n{}{}{}",
+      "STENCIL_STRIDES({}), {});\n{}{}{}{}",
       name, is_given ? "given" : "work", call.name, c_string(field.name),
       is_given ? address + ", " : "", print.type(field.type), part.layout, fmt::join(along, ", "),
-      fmt::join(strides, ", "), print_sides(print, part.reach),
+      print_strides(print, field, part.strides), print_sides(print, part.reach),
+      print_layout(field, part, name),
       std::ranges::count(origins, "0") == std::ssize(origins)
           ? ""
           : fmt::format("stencil_shift({}, STENCIL_INDICES({}));\n", name,
@@ -81,6 +99,18 @@ std::string print_field(const Region& region, const ExpressionPrinter& print, Sy
 }
 
 }  // namespace
+
+std::string print_strides(const ExpressionPrinter& print, const Symbol& field,
+                          const std::vector<Expr>& strides) {
+  const std::size_t outer = strides.size() - inner_axes(field);
+  std::vector<std::string> texts;
+  for (std::size_t axis = 0; axis < strides.size(); ++axis) {
+    const Polynomial stride = axis < outer ? Polynomial(strides[axis]) * spacing(field, 0)
+                                           : spacing(field, axis - outer + 1);
+    texts.push_back(print.assigned(stride.expr(wide_type())));
+  }
+  return fmt::to_string(fmt::join(texts, ", "));
+}
 
 std::string print_indices(const ExpressionPrinter& print, const std::vector<Range>& box) {
   std::vector<std::string> ends;
@@ -171,8 +201,19 @@ std::string define_origins(const Region& region, const ExpressionPrinter& print,
     if (const auto* swap = stmt.as<Swap>()) stored.insert({swap->a, swap->b});
   });
   std::string all;
+  std::map<std::pair<std::string, int>, std::string> items;  // By array and layout.
   for (const auto& [id, field] : call.fields) {
     const Symbol& symbol = region[id];
+    if (!symbol.path.empty() && !region.on_device()) {
+      std::string& name = items[{symbol.spelling, region.distribution->parts.at(id).layout}];
+      if (name.empty()) {
+        name = names.fresh(symbol.spelling + "_part");
+        all += fmt::format("__typeof__({0}) {1} = (__typeof__({0}))stencil_items({2});\n",
+                           symbol.spelling, name, field);
+      }
+      names.bind(id, name);
+      continue;
+    }
     const bool is_given = region.distribution->parts.at(id).memory == Part::Memory::Given;
     const std::string origin =
         is_given && region.on_device()

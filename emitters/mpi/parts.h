@@ -24,6 +24,9 @@ std::string define_values(const ir::Region& region, const ExpressionPrinter& pri
 std::string define_origins(const ir::Region& region, const ExpressionPrinter& print, Names& names,
                            const RankCall& call);
 
+// In elements, where those of a member of structs count whole items.
+std::string print_strides(const ExpressionPrinter& print, const ir::Symbol& field,
+                          const std::vector<ir::Expr>& strides);
 std::string print_indices(const ExpressionPrinter& print, const std::vector<ir::Range>& box);
 std::string print_sides(const ExpressionPrinter& print, const std::vector<ir::HaloSide>& sides);
 // Statements, each with its condition. Neighbours with the same condition share it.

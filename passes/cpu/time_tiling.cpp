@@ -178,6 +178,7 @@ std::optional<Expr> steps_of(Dependences& dependences, const Stmt& stmt, const S
   const Loop& time = *stmt.as<Loop>();
   if (!has_plain_header(dependences.model(), time) || std::abs(*constant_value(time.step)) != 1 ||
       !has_signed_header(region, time) || has_threads(time.body) ||
+      (region.distribution && has_effects(time.body)) ||
       !is_time_loop(region, time, inside(scope, stmt)) || dependences.is_parallel(time, scope))
     return std::nullopt;
   return upper_bound(dependences.model(), scope, trip_count(header(time)));

@@ -18,6 +18,7 @@
 #include <algorithm>
 #include <utility>
 #include <variant>
+#include <array>
 
 #include "ir/analysis/extents.h"
 #include "ir/walk.h"
@@ -63,6 +64,21 @@ std::variant<Trial, Refusal> try_cuts(Region region, const std::vector<GridAxis>
   } catch (Refusal& obstacle) {
     return std::move(obstacle);
   }
+}
+
+// What a domain must measure for its boundaries to stay apart, at each try. None after the last.
+std::vector<std::pair<SymbolId, Polynomial>> least_sizes(const GridAxis& cut, std::size_t tries) {
+  constexpr std::array<std::int64_t, 2> points = {4, 12};
+  // A size may count the ghost cells at both ends, and there may be other boundary statements.
+  constexpr std::array<std::pair<std::int64_t, std::int64_t>, 3> widths = {
+      {{1, 0}, {3, 0}, {4, 12}}};
+  std::vector<std::pair<SymbolId, Polynomial>> least;
+  if (cut.ghost_widths.empty() && tries < points.size())
+    for (const SymbolId id : cut.sizes) least.emplace_back(id, points.at(tries));
+  if (tries < widths.size())
+    for (const auto& [id, width] : cut.ghost_widths)
+      least.emplace_back(id, width * widths.at(tries).first + widths.at(tries).second);
+  return least;
 }
 
 class Distributor {
@@ -141,7 +157,7 @@ class Distributor {
     std::vector<GridAxis> cuts = cuts_;
     cuts.push_back(cut);
     Region region = region_;
-    std::vector<std::int64_t> least_sizes = {12, 4};
+    std::size_t tries = 0;
     std::vector<std::pair<Refusal, std::string>> whole;
 
     while (true) {
@@ -157,12 +173,11 @@ class Distributor {
       }
       const Refusal& obstacle = std::get<Refusal>(result);
       GridAxis& blocked = cuts[obstacle.cut];
-      if (obstacle.is_flow && !least_sizes.empty() && !blocked.sizes.empty()) {
+      if (const auto least = least_sizes(blocked, tries); obstacle.is_flow && !least.empty()) {
         // Boundary statements meet on a domain of a few points.
         region = region_;
-        for (const SymbolId id : blocked.sizes)
-          leave_out_tiny(region, region.read(id), least_sizes.back());
-        least_sizes.pop_back();
+        for (const auto& [id, size] : least) leave_out_tiny(region, region.read(id), size);
+        ++tries;
       } else if (obstacle.field && make_whole(*obstacle.field, blocked)) {
         whole.emplace_back(obstacle, blocked.name);
       } else {
@@ -284,6 +299,8 @@ void prune_distribution(Region& region) {
   const Uses all = uses(region.body);
   for (const auto* ids : {&all.read, &all.written})
     for (const SymbolId id : *ids) used.insert(region.owner(region[id].alias_of.value_or(id)));
+  std::erase_if(region.distribution->envelopes,
+                [&](const auto& entry) { return !used.contains(entry.first); });
   std::erase_if(region.distribution->parts, [&](const auto& entry) {
     const auto& [id, part] = entry;
     if (used.contains(id)) return false;

@@ -86,15 +86,16 @@ bool unwrap_on_large_domains(Region& region) {
 
 }  // namespace
 
-void leave_out_tiny(Region& region, const Expr& size, std::int64_t least) {
-  const Expr is_large = binary(Op::GreaterEqual, size, integer(least));
+void leave_out_tiny(Region& region, const Expr& size, const Polynomial& least) {
+  const Expr is_large = binary(Op::GreaterEqual, size, safe_expr(least));
   region.facts.push_back(is_large);
   region.declined = either(region.declined.value_or(boolean(false)), negation(is_large));
 }
 
 bool enable_decomposition(Region& region) {
   const bool is_unwrapped = unwrap_on_large_domains(region);
-  return separate_stages(region) || is_unwrapped;
+  const bool is_delayed = delay_periodic_stores(region);
+  return separate_stages(region) || is_unwrapped || is_delayed;
 }
 
 }  // namespace stencilcc::passes::mpi

@@ -15,6 +15,7 @@
 
 #include "ir/analysis/extents.h"
 #include "ir/walk.h"
+#include "passes/mpi/members.h"
 #include "passes/rewrites/loops.h"
 
 namespace stencilcc::passes::mpi {
@@ -213,7 +214,7 @@ class Placer {
     return region_->add({.name = source.name + "_far",
                          .type = source.type,
                          .role = Role::Local,
-                         .axes = source.axes});
+                         .axes = axes_of_copy(source)});
   }
 
   Region* region_;

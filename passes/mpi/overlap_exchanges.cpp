@@ -27,6 +27,7 @@ struct BoundaryStrip {
   std::size_t dimension = 0;
   Polynomial least;
   Polynomial most;
+  std::int64_t scale = 1;
 };
 
 class Overlapper {
@@ -80,9 +81,12 @@ class Overlapper {
         if (loop == around.end()) return no;
         const Polynomial offset = offset_from(*loop);
         BoundaryStrip& rim =
-            rims.try_emplace(loop->counter, BoundaryStrip{*dimensions[axis], offset, offset})
+            rims.try_emplace(loop->counter,
+                             BoundaryStrip{*dimensions[axis], offset, offset, part.scales[axis]})
                 .first->second;
-        if (rim.dimension != *dimensions[axis] || !(offset - rim.least).as_constant()) return no;
+        if (rim.dimension != *dimensions[axis] || rim.scale != part.scales[axis] ||
+            !(offset - rim.least).as_constant())
+          return no;
         if ((offset - rim.least).as_constant() < 0) rim.least = offset;
         if ((offset - rim.most).as_constant() > 0) rim.most = offset;
       }
@@ -161,11 +165,12 @@ class Overlapper {
       const BoundaryStrip& rim = rims.at(inner.counter);
       const Dimension& own = region_->distribution->dimensions[rim.dimension];
       const std::string name = (*region_)[inner.counter].name;
-      inner.first =
-          clipped(*region_, model, Op::Max, inner.first,
-                  Polynomial(region_->read(own.first)) - rim.least, name + "_inner_first");
-      inner.bound = clipped(*region_, model, Op::Min, inner.bound,
-                            Polynomial(region_->read(own.end)) - rim.most, name + "_inner_end");
+      inner.first = clipped(*region_, model, Op::Max, inner.first,
+                            Polynomial(region_->read(own.first)) * rim.scale - rim.least,
+                            name + "_inner_first");
+      inner.bound =
+          clipped(*region_, model, Op::Min, inner.bound,
+                  Polynomial(region_->read(own.end)) * rim.scale - rim.most, name + "_inner_end");
       for (const auto& [bound, word] :
            {std::pair(&thin.first, "first"), std::pair(&thin.bound, "end")}) {
         const SymbolId id = region_->add({.name = name + "_rim_" + word, .type = wide_type()});

@@ -7,6 +7,7 @@
 
 #include "ir/analysis/extents.h"
 #include "ir/walk.h"
+#include "passes/mpi/members.h"
 #include "passes/normalize/steps.h"
 #include "passes/rewrites/loops.h"
 #include "passes/rewrites/partial_results.h"
@@ -58,12 +59,13 @@ class Surveyor {
       const auto& axes = result_.cuts[cut].axes;
       if (!axes.contains(access.symbol) && !axes.contains(owner)) continue;
       if (field.view_of) refuse(access, cut, "takes the field in a second shape");
-      if (!field.path.empty()) refuse(access, cut, "is in an array of structs or a table of rows");
+      if (!is_strided(field)) refuse(access, cut, "is in a table of rows, or in a packed struct");
       if (field.axes.size() > most_split_axes) refuse(access, cut, "has more than six axes");
       if (!checked_.insert({owner, cut}).second) continue;
       for (const SymbolId id : swap_group(*region_, owner)) {
         const Symbol& partner = (*region_)[id];
         if (!axes.contains(id) || axes.at(id) != axes.at(owner) || partner.role != field.role ||
+            result_.cuts[cut].pitch(id) != result_.cuts[cut].pitch(owner) ||
             !std::ranges::equal(partner.axes, field.axes, [](const Axis& a, const Axis& b) {
               return constant_difference(*a.stride, *b.stride) == 0;
             }))
@@ -99,6 +101,18 @@ class Surveyor {
     return std::ranges::none_of(cut.sizes, [&](SymbolId id) { return width.mentions(id); });
   }
 
+  // Of the places at which the iterations that a rank runs have their base: the least beyond the
+  // rank's first point, and the greatest beyond its end.
+  static Offsets spread_of(const SharedLoop& loop, const GridAxis& cut, SymbolId counter) {
+    const std::int64_t pitch = cut.pitch(counter);
+    const auto base = loop.base.as_constant();
+    if (!base || cut.cell() % pitch != 0) return {-loop.most, -loop.least - 1};
+    const auto next = [&](std::int64_t offset) {
+      return *rounded_up(-*base - offset, pitch).as_constant() * pitch + *base;
+    };
+    return {next(loop.most), next(loop.least) - pitch};
+  }
+
   void set_reach(HaloAccess& touch, std::size_t cut) {
     const Access& access = touch.access;
     const std::size_t axis = result_.cuts[cut].axes.at(access.symbol);
@@ -110,22 +124,31 @@ class Surveyor {
 
     // Where the statement runs, as the ranks own it.
     std::optional<Polynomial> place;
-    Offsets extra = {0, 0};
+    Offsets extra;
     const auto* assign = touch.stmt->as<Assign>();
     if (around_[cut]) {
       const SharedLoop& loop = result_.shared.at(around_[cut]);
-      place = Polynomial(region_->read(around_[cut]->as<Loop>()->counter)) + loop.base;
-      extra = {-loop.most, -loop.least};
+      const SymbolId counter = around_[cut]->as<Loop>()->counter;
+      place = result_.cuts[cut].place(*region_, counter) + loop.base;
+      extra = spread_of(loop, result_.cuts[cut], counter);
     } else if (assign && result_.cuts[cut].axes.contains(assign->target->symbol)) {
       const Expr& own = assign->target->operands[result_.cuts[cut].axes.at(assign->target->symbol)];
       if (!model_->is_positional(own))
         refuse({assign->target->symbol, assign->target->operands, true, {}, 0, access.location},
                cut, "has a subscript that depends on data, so its rank is not known");
       place = result_.cuts[cut].place(assign->target->symbol, assign->target->operands);
+      extra = {0, -result_.cuts[cut].pitch(assign->target->symbol)};
     }
+    const auto reach_of = [&](const Polynomial& least, const Polynomial& most) {
+      const std::int64_t pitch = result_.cuts[cut].pitch(access.symbol);
+      return std::pair(rounded_up(least + extra.first, pitch),
+                       rounded_down(most + extra.second, pitch) + 1);
+    };
     const auto near = place ? offsets_of(index - *place, access.scope) : std::nullopt;
     if (near && std::max(-near->first, near->second) <= widest_halo) {
-      touch.reach[axis] = shifted(near->first + extra.first, near->second + extra.second);
+      const auto [least, most] = reach_of(near->first, near->second);
+      if (least.constant_term() < 0 || most.constant_term() > 0)
+        touch.reach[axis] = shifted(least.constant_term(), most.constant_term());
       return;
     }
     const auto offsets =
@@ -135,10 +158,10 @@ class Surveyor {
          !is_narrow(polynomial_range(*model_, access.scope, index), result_.cuts[cut])))
       refuse(written, cut, "reaches across all the ranks along " + result_.cuts[cut].name);
     touch.is_far = true;
-    touch.reach[axis] =
-        offsets ? HaloSide{HaloSide::Is::Shifted, offset_by(offsets->first, extra.first),
-                           offset_by(offsets->last, extra.second)}
-                : HaloSide{HaloSide::Is::All};
+    touch.reach[axis] = {HaloSide::Is::All};
+    if (!offsets) return;
+    const auto [least, most] = reach_of(Polynomial(offsets->first), Polynomial(offsets->last));
+    touch.reach[axis] = {HaloSide::Is::Shifted, least.expr(wide_type()), most.expr(wide_type())};
   }
 
   void note(const Stmt& stmt, const Expr& element, bool write, const Scope& scope) {
@@ -177,7 +200,8 @@ class Surveyor {
     }
     const auto distance = [&](const Access& access) {
       const Polynomial offset = cut.place(access.symbol, access.index).folded();
-      return std::pair(offset.coefficient(loop.counter) != 1, std::abs(offset.constant_term()));
+      return std::pair(offset.coefficient(loop.counter) != cut.pitch(loop.counter),
+                       std::abs(offset.constant_term()));
     };
     if (along.empty()) return {};
     return {*std::ranges::min_element(along, {}, distance)};
@@ -245,7 +269,7 @@ class Surveyor {
       throw Refusal{stmt.location, "a loop that is not counted stands around this reduction"};
 
     const auto offset = [&](const Access& access) {
-      return cut->place(access.symbol, access.index) - Polynomial(region_->read(loop.counter));
+      return cut->place(access.symbol, access.index) - cut->place(*region_, loop.counter);
     };
     const auto first = std::ranges::find_if(
         anchors, [&](const Access& access) { return model_->is_stable(offset(access).expr()); });

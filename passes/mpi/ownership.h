@@ -15,7 +15,7 @@ namespace stencilcc::passes::mpi {
 
 inline constexpr std::int64_t widest_halo = 16;
 
-// Its iteration stores at the counter plus `base`, plus from `least` to `most`.
+// Its iteration stores at the counter's place plus `base`, plus from `least` to `most`.
 struct SharedLoop {
   std::size_t cut = 0;
   ir::Polynomial base;

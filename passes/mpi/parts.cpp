@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "ir/analysis/extents.h"
+#include "ir/path.h"
 #include "ir/walk.h"
 #include "passes/mpi/rewrite.h"
 
@@ -57,7 +58,8 @@ class PartMaker {
       const auto cut = survey_->cut_of(field, axis);
       part.dimensions.push_back(cut);
       part.origins.push_back(cut ? survey_->cuts[*cut].origin(field).expr() : integer(0));
-      part.scales.push_back(1);
+      part.scales.push_back(cut ? survey_->cuts[*cut].cell() / survey_->cuts[*cut].pitch(field)
+                                : 1);
       part.strides.push_back(*symbol.axes[axis].stride);
     }
     if (id == field) part.reach.assign(symbol.axes.size(), shifted(0, 0));
@@ -107,6 +109,8 @@ class PartMaker {
                                 (*region_)[stored].type == (*region_)[other].type &&
                                 parts_->at(stored).dimensions == parts_->at(other).dimensions &&
                                 parts_->at(stored).origins == parts_->at(other).origins &&
+                                parts_->at(stored).scales == parts_->at(other).scales &&
+                                are_same_member((*region_)[stored], (*region_)[other]) &&
                                 !is_needed_after(other, store);
         const Verdict verdict = dependences_->separate(
             stored, other, may_be_one ? Separation::ApartOrSame : Separation::Apart);
@@ -123,14 +127,20 @@ class PartMaker {
     const Part& other = parts_->at(b);
     const auto is_copy = [&](SymbolId id) { return !survey_->fields.contains(id); };
     const auto is_variable = [&](SymbolId id) { return (*region_)[id].sharing == Sharing::None; };
+    const Symbol& field = (*region_)[a];
+    const Symbol& second = (*region_)[b];
     const bool has_strides = std::ranges::any_of(std::span(one.dimensions).subspan(1),
                                                  &std::optional<std::size_t>::has_value);
+    const bool are_one_array =
+        are_other_members(field, second) && field.spelling == second.spelling;
     return swap_group(*region_, a).contains(b) ||
-           (has_strides && !is_copy(a) && !is_copy(b) && one.memory == other.memory &&
-            is_variable(a) == is_variable(b) && one.dimensions == other.dimensions &&
-            std::ranges::equal(one.strides, other.strides, [](const Expr& x, const Expr& y) {
-              return constant_difference(x, y) == 0;
-            }));
+           ((has_strides || are_one_array) && !is_copy(a) && !is_copy(b) &&
+            one.memory == other.memory && is_variable(a) == is_variable(b) &&
+            row_part(field, one.dimensions) == row_part(second, other.dimensions) &&
+            row_part(field, one.scales) == row_part(second, other.scales) &&
+            std::ranges::equal(
+                row_part(field, one.strides), row_part(second, other.strides),
+                [](const Expr& x, const Expr& y) { return constant_difference(x, y) == 0; }));
   }
 
   void lay_out(SymbolId id, Part& part) {
@@ -142,7 +152,7 @@ class PartMaker {
     });
     part.layout = first->first == id ? layouts_++ : first->second.layout;
     bool is_outside_split = false;
-    for (std::size_t axis = field.axes.size(); axis-- > 0;) {
+    for (std::size_t axis = field.axes.size() - inner_axes(field); axis-- > 0;) {
       field.axes[axis].extent.reset();
       if (is_outside_split && first->first == id)
         field.axes[axis].stride = region_->read(add_entry_value(

@@ -9,6 +9,7 @@
 
 #include "ir/simplify.h"
 #include "ir/walk.h"
+#include "passes/mpi/members.h"
 #include "passes/mpi/ownership.h"
 #include "passes/normalize/steps.h"
 #include "passes/rewrites/loops.h"
@@ -16,20 +17,6 @@
 namespace stencilcc::passes::mpi {
 using namespace ir;
 namespace {
-
-// The first choice in a subscript between places that may be far apart.
-std::optional<Expr> far_choice(const Expr& index) {
-  if (index->op == Op::Read) return std::nullopt;
-  if (index->op == Op::Select) {
-    const Polynomial gap = Polynomial(index->operands[1]) - Polynomial(index->operands[2]);
-    const bool is_near = gap.degree() == 0 && std::abs(gap.constant_term()) < widest_halo;
-    return is_near ? std::nullopt : std::optional(index);
-  }
-  for (const Expr& operand : index->operands)
-    if (const auto choice = operand->type.is_integer() ? far_choice(operand) : std::nullopt)
-      return choice;
-  return std::nullopt;
-}
 
 Expr with_choices_outside(const Expr& element) {
   if (element->op != Op::Read) return element;
@@ -97,6 +84,19 @@ void turn_mirrored_loops(Region& region) {
 
 }  // namespace
 
+std::optional<Expr> far_choice(const Expr& index) {
+  if (index->op == Op::Read) return std::nullopt;
+  if (index->op == Op::Select) {
+    const Polynomial gap = Polynomial(index->operands[1]) - Polynomial(index->operands[2]);
+    const bool is_near = gap.degree() == 0 && std::abs(gap.constant_term()) < widest_halo;
+    return is_near ? std::nullopt : std::optional(index);
+  }
+  for (const Expr& operand : index->operands)
+    if (const auto choice = operand->type.is_integer() ? far_choice(operand) : std::nullopt)
+      return choice;
+  return std::nullopt;
+}
+
 void lift_choices(Region& region) {
   modify(region.body, [](Stmt& stmt) {
     auto* assign = stmt.as<Assign>();
@@ -106,6 +106,7 @@ void lift_choices(Region& region) {
 }
 
 void prepare(Region& region) {
+  join_rows_of_structs(region);
   settle_fields(region);
   turn_mirrored_loops(region);
   count_flags(region);

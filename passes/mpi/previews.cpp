@@ -20,6 +20,8 @@
 
 #include "ir/analysis/extents.h"
 #include "ir/walk.h"
+#include "passes/mpi/envelopes.h"
+#include "passes/mpi/members.h"
 
 namespace stencilcc::passes::mpi {
 using namespace ir;
@@ -345,7 +347,7 @@ class Previewer {
                          : level->condition && varies(*level->condition) &&
                                dependences_->model().is_positional(*level->condition);
     };
-    return field.role == Role::External && field.path.empty() && !access.index.empty() &&
+    return field.role == Role::External && is_strided(field) && !access.index.empty() &&
            field.axes.size() <= most_split_axes &&
            std::ranges::none_of(access.index, [&](const Expr& index) { return varies(index); }) &&
            std::ranges::none_of(levels(access.scope), moves);
@@ -416,6 +418,14 @@ std::set<SymbolId> unmasked_copies(Model& model, const Exchanges& exchanges) {
 
 }  // namespace
 
+std::vector<Box> boxes_without_corners(Model& model, const std::vector<Access>& accesses) {
+  std::vector<Box> all;
+  for (const OffsetPattern& pattern : patterns_of(accesses))
+    for (Box& box : pattern.boxes(model))
+      if (std::ranges::count(all, box) == 0) all.push_back(std::move(box));
+  return all;
+}
+
 Previews plan_previews(Region& region, Dependences& dependences, const Ownership& survey,
                        const Exchanges& exchanges, Context& context) {
   region.distribution->previewed = unmasked_copies(dependences.model(), exchanges);
@@ -433,11 +443,16 @@ Previews plan_previews(Region& region, Dependences& dependences, const Ownership
       region.distribution->previewed.insert(group.begin(), group.end());
     } catch (const Unforeseen& unforeseen) {
       const Access& cause = unforeseen.access;
-      context.refused(
-          cause.location,
-          fmt::format("only blocks are split: the elements that the {} {} reaches depend "
-                      "on data, or fill no box",
-                      cause.write ? "store to" : "read of", describe(region, cause)));
+      const std::string reach =
+          fmt::format("the elements that the {} {} reaches depend on data, or fill no box",
+                      cause.write ? "store to" : "read of", describe(region, cause));
+      if (auto envelope = envelope_of(region, dependences.model(), owner)) {
+        region.distribution->envelopes[owner] = std::move(*envelope);
+        context.applied(cause.location,
+                        "whole arrays are compared by their bounding boxes: " + reach);
+      } else {
+        context.refused(cause.location, "only blocks are split: " + reach);
+      }
     }
   }
   return result;

@@ -12,6 +12,7 @@
 
 #include "ir/walk.h"
 #include "passes/mpi/reductions.h"
+#include "passes/mpi/time_blocks.h"
 #include "passes/rewrites/loops.h"
 
 namespace stencilcc::passes::mpi {
@@ -87,11 +88,14 @@ class RankRewriter {
     return {{HaloExchange{halos}, location}, {await, location}};
   }
 
+  // In points, as places are.
   [[nodiscard]] Polynomial own_first(std::size_t cut) const {
-    return Polynomial(region_->read(region_->distribution->dimensions[cut].first)) - margins_[cut];
+    const Polynomial first(region_->read(region_->distribution->dimensions[cut].first));
+    return first * survey_->cuts[cut].cell() - margins_[cut];
   }
   [[nodiscard]] Polynomial own_end(std::size_t cut) const {
-    return Polynomial(region_->read(region_->distribution->dimensions[cut].end)) + margins_[cut];
+    const Polynomial end(region_->read(region_->distribution->dimensions[cut].end));
+    return end * survey_->cuts[cut].cell() + margins_[cut];
   }
   [[nodiscard]] Expr owns(std::size_t cut, const Polynomial& index) const {
     const Expr place = index.expr();
@@ -100,8 +104,9 @@ class RankRewriter {
   }
 
   void clip(Loop& loop, const SharedLoop& how) {
-    const Polynomial least = own_first(how.cut) - how.base - how.most;
-    const Polynomial end = own_end(how.cut) - how.base - how.least;
+    const std::int64_t pitch = survey_->cuts[how.cut].pitch(loop.counter);
+    const Polynomial least = rounded_up(own_first(how.cut) - how.base - how.most, pitch);
+    const Polynomial end = rounded_up(own_end(how.cut) - how.base - how.least, pitch);
     const std::string name = (*region_)[loop.counter].name;
     const std::int64_t step = *constant_value(loop.step);
     const std::int64_t length = std::abs(step);
@@ -177,7 +182,8 @@ class RankRewriter {
       else if (!loop && is_update)
         guard = both(guard, owns(cut, 0));
       else if (is_update && loop->how.least != loop->how.most)
-        guard = both(guard, owns(cut, Polynomial(region_->read(loop->counter)) + loop->how.base));
+        guard = both(guard,
+                     owns(cut, survey_->cuts[cut].place(*region_, loop->counter) + loop->how.base));
     }
     return guard;
   }
@@ -210,13 +216,6 @@ class RankRewriter {
     run(loop.body);
     if (how) around_[how->cut].reset();
     for (auto& [scalar, reduction] : reductions_) reduction.place.pop_back();
-    const auto halos = exchanges_->every_few_steps.find(&stmt);
-    if (halos == exchanges_->every_few_steps.end() || halos->second.empty()) return;
-    const Expr step = (Polynomial(counter) - Polynomial(loop.first)).expr();
-    const Expr is_due =
-        binary(Op::Equal, binary(Op::Remainder, step, integer(exchanges_->steps)), integer(0));
-    loop.body.insert(loop.body.begin(),
-                     {If{is_due, exchange(halos->second, stmt.location), {}}, stmt.location});
   }
 
   Block rewritten(Stmt& stmt) {
@@ -239,7 +238,11 @@ class RankRewriter {
     margins_ = margins;
 
     const bool is_backward = how && runs_backward(stmt.as<Loop>()->step);
+    const auto wide = exchanges_->every_few_steps.find(&stmt);
     Block result = {std::move(stmt)};
+    if (wide != exchanges_->every_few_steps.end() && !wide->second.empty())
+      result = in_time_blocks(*region_, std::move(result[0]), exchanges_->steps,
+                              exchange(wide->second, location));
     if (updated != reductions_.end() && !updated->second.is_in_run)
       updated->second.contribute(*region_, result);
     if (guard != boolean(true)) {

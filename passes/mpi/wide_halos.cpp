@@ -55,6 +55,10 @@ std::optional<std::string> why_not_wide(Region& region, Dependences& dependences
     return "the loop does not count up by one";
   if (std::ranges::any_of(survey.within(stmt), &HaloAccess::is_far))
     return "a read is periodic, or otherwise far from its point";
+  if (std::ranges::any_of(survey.cuts, [](const GridAxis& cut) {
+        return std::ranges::any_of(cut.pitches, [](const auto& entry) { return entry.second > 1; });
+      }))
+    return "the grids differ in resolution";
   if (auto harm = harm_in(region, model, stmt)) return harm;
   std::optional<std::string> reduction;
   visit(stmt, [&](const Stmt& part) {

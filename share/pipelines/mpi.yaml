@@ -24,6 +24,7 @@ oir:
   - SplitIntervals
   - ShareValues
   # Keep what is used again close.
+  - TimeTiling
   - SkewedFusion
   - LineBuffers
   - MapTiling

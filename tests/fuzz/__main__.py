@@ -9,8 +9,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from fuzz.choices import Choices
-from fuzz.generator import generate_batches
+from fuzz.generator import Generator, generate_batches
 from fuzz.kernel import kernel_text, program_text
+from fuzz.layouts import LayoutGenerator
 from fuzz.runner import BACKENDS, BUILDS, INCLUDE, KNOBS, Finding, Setup, distributable, findings
 from fuzz.schedules import Schedules
 from fuzz.shrinker import shrink_finding
@@ -44,6 +45,11 @@ def parse_arguments() -> argparse.Namespace:
         "--respell",
         action="store_true",
         help="use classes, macros and helpers, and random floating-point modes",
+    )
+    add(
+        "--layouts",
+        action="store_true",
+        help="use arrays of structs, periodic stores and grids of two resolutions",
     )
     add("--verify", action="store_true", help="translate with --verify")
     add("--build", choices=BUILDS, default="checked", help="how to compile (default: %(default)s)")
@@ -83,7 +89,8 @@ def main() -> int:
     backends = arguments.backend or CPU_BACKENDS
     schedules = Schedules(arguments.seed) if arguments.schedules else None
     setup = Setup(flags, arguments.build, arguments.target, backends, choices, schedules=schedules)
-    batches = generate_batches(arguments.seed, arguments.count, arguments.respell)
+    generator = LayoutGenerator if arguments.layouts else Generator
+    batches = generate_batches(arguments.seed, arguments.count, arguments.respell, generator)
     if "nvcc" in setup.backends:
         # It takes about a gigabyte for each kernel of a file.
         batches = [batch[n : n + 3] for batch in batches for n in range(0, len(batch), 3)]

@@ -83,3 +83,25 @@ static inline void show_float(const char* name, Shape shape, float* values, int 
 static inline void show_int(const char* name, Shape shape, int* values, int n) {
   show(name, shape, values, n * sizeof *values);
 }
+
+// It has no padding, whose bytes would be no part of the result.
+typedef struct {
+  double depth;
+  float flux[4];
+  double heat;
+} Cell;
+
+static inline Cell* new_Cell(int n, int seed) {
+  const double* values = field(6 * n, seed);
+  Cell* cells = (Cell*)calloc(n, sizeof(Cell));
+  for (int i = 0; i < n; ++i) {
+    cells[i].depth = *values++;
+    for (int k = 0; k < 4; ++k) cells[i].flux[k] = (float)*values++;
+    cells[i].heat = *values++;
+  }
+  return cells;
+}
+
+static inline void show_Cell(const char* name, Shape shape, Cell* cells, int n) {
+  show(name, shape, cells, n * sizeof *cells);
+}

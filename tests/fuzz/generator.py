@@ -552,18 +552,24 @@ class Generator:
         return first + self._nest(margins, body)
 
 
-def generate_batch(seed: int, numbers: range, respelled: bool) -> list[Kernel]:
+def generate_batch(
+    seed: int, numbers: range, respelled: bool, kind: type[Generator]
+) -> list[Kernel]:
     """Kernels for one file. Languages alternate, and in every fifth batch arguments overlap."""
     batch = numbers.start // BATCH_SIZE
     cxx, aliased = (seed + batch) % 2 == 0, batch % 5 == 2
 
     def kernel(n: int) -> Kernel:
         spelling = Spelling.choose(Random(f"spelling {seed} {n}"), cxx) if respelled else Spelling()
-        return Generator(Random(f"{seed} {n}"), cxx, spelling).kernel(f"kernel{n}", aliased)
+        return kind(Random(f"{seed} {n}"), cxx, spelling).kernel(f"kernel{n}", aliased)
 
     return [kernel(n) for n in numbers]
 
 
-def generate_batches(seed: int, count: int, respelled: bool = False) -> list[list[Kernel]]:
+def generate_batches(
+    seed: int, count: int, respelled: bool = False, kind: type[Generator] = Generator
+) -> list[list[Kernel]]:
     starts = range(0, count, BATCH_SIZE)
-    return [generate_batch(seed, range(n, min(n + BATCH_SIZE, count)), respelled) for n in starts]
+    return [
+        generate_batch(seed, range(n, min(n + BATCH_SIZE, count)), respelled, kind) for n in starts
+    ]

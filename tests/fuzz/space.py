@@ -45,6 +45,7 @@ class Field:
     undefined_margins: bool = False  # to read them is undefined, and not just unusual
     is_lambda: bool = False
     is_object: bool = False
+    member: str = ""  # follows the subscripts, in an array of structs
 
     def margin(self, axis: str) -> Margin:
         return self.margins.get(axis, Margin())

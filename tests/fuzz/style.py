@@ -66,7 +66,10 @@ class Style:
         return f"#define AT({', '.join(self.axes)}) ({position})"
 
     def access(self, target: Field, scope: Scope, offsets: Mapping[str, int] | None = None) -> str:
-        shifts = [(offsets or {}).get(axis, 0) for axis in target.axes]
+        return self._item(target, scope, offsets or {}) + target.member
+
+    def _item(self, target: Field, scope: Scope, offsets: Mapping[str, int]) -> str:
+        shifts = [offsets.get(axis, 0) for axis in target.axes]
         indices = [scope.indices[a].shifted(n) for a, n in zip(target.axes, shifts, strict=True)]
         if target.is_lambda or target.is_object:
             return f"{target.name}({', '.join(indices)})"

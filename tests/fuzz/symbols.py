@@ -44,7 +44,7 @@ class Symbols:
     def _dimensions(self, axes: str) -> str:
         return "".join(f"[{length}]" for length in self.style.lengths(axes))
 
-    def _parameter(self, stem: str, role: Role, element: str, axes: str) -> Field:
+    def parameter(self, stem: str, role: Role, element: str, axes: str) -> Field:
         name = self.name(stem)
         declarator = f" {name}{self._dimensions(axes)}"
         if self.style.subscripts != "vla":
@@ -63,11 +63,11 @@ class Symbols:
         return Field(name, element, axes, is_object=bool(made))
 
     def new_input(self, element: str, axes: str) -> Field:
-        self.inputs.append(self._parameter("in", Role.INPUT, element, axes))
+        self.inputs.append(self.parameter("in", Role.INPUT, element, axes))
         return self.inputs[-1]
 
     def new_output(self, element: str, axes: str) -> Field:
-        self.outputs.append(self._parameter("out", Role.OUTPUT, element, axes))
+        self.outputs.append(self.parameter("out", Role.OUTPUT, element, axes))
         return self.outputs[-1]
 
     def input(self) -> Field:
@@ -100,7 +100,7 @@ class Symbols:
         if kind == "visible":
             return self.new_output(element, axes)
         if kind == "scratch":
-            self.temporaries.append(self._parameter("work", Role.SCRATCH, element, axes))
+            self.temporaries.append(self.parameter("work", Role.SCRATCH, element, axes))
             return self.temporaries[-1]
 
         name, length = self.name("tmp"), " * ".join(style.lengths(axes))

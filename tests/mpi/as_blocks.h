@@ -32,6 +32,26 @@ static inline void copy_own(const stencil_call* call, const moved_field* moved, 
                    &box, field->axes, field->element);
 }
 
+// The members of one array share a pointer, so they move together.
+static inline int is_member(const stencil_field* field) {
+  return field->spacing > 1 || field->inner_axes > 0;
+}
+
+static inline void place_items(stencil_call* call, stencil_field* field) {
+  stencil_indices box = {{0}, {0}};
+  if (!stencil_held(call, field, &box)) return;
+  const long item = field->element * field->spacing;
+  long least = 0, most = 0;
+  for (int axis = 0; axis < stencil_outer_axes(field); ++axis) {
+    least += box.first[axis] * stencil_stride(field, axis);
+    most += (box.end[axis] - 1) * stencil_stride(field, axis);
+  }
+  const char* items = stencil_reserve(call->entry, most - least + 1, item).start_;
+  for (stencil_field* other = call->fields; other; other = other->next)
+    if (other->address == field->address && other->layout == field->layout)
+      other->at.origin = (unsigned long)items - least * item + other->offset;
+}
+
 static inline void split_into_blocks(stencil_call* call) {
   stencil_split(call);
   moved_count = 0;
@@ -44,6 +64,11 @@ static inline void split_into_blocks(stencil_call* call) {
     moved_fields[n].field->is_given = 0;
     stencil_place_work_field(call, moved_fields[n].field);
     stencil_share_strides(call, moved_fields[n].field);
+  }
+  for (int n = 0; n < moved_count; ++n) {
+    if (!is_member(moved_fields[n].field)) continue;
+    moved_fields[n].field->room = 0;
+    place_items(call, moved_fields[n].field);
   }
 }
 

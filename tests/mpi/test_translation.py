@@ -120,9 +120,6 @@ def test_refused(translate, body, clauses, cause):
     [
         ("EACH if (w[j][i] > 0) b[j][i] = 1;", "store to b[j, i]"),
         ("EACH b[j][i] = w[j][i] > 0 ? a[j + 1][i] : a[j][i];", "read of a[j + 1, i]"),
-        ("EACH if (i % 2) b[j][i] = 1;", "store to b[j, i]"),
-        # The mask may be true everywhere, and b need then have no values on entry.
-        ("EACH if (w[j][i] > 0) b[j][i] = 1;\nEACH a[j][i] = b[j][i];", "read of b[j, i]"),
         ("EACH if (a[j][i] < 0) a[j][i] = 0;", None),
         (
             "EACH if (w[j][i] > 1) b[j][i] = a[j][i]; else b[j][i] = w[j][i] ? a[j][i] : -a[j][i];",
@@ -136,6 +133,35 @@ def test_which_accesses_are_foreseen(translate, body, unforeseen):
     remarks = translate(body, "--explain=all").stderr
     found = re.findall(r"only blocks are split: the elements that the (.*) reaches", remarks)
     assert found == ([unforeseen] if unforeseen else [])
+
+
+@pytest.mark.parametrize(
+    ("body", "access"),
+    [
+        ("EACH if (i % 2) b[j][i] = 1;", "store to b[j, i]"),
+        # The mask may be true everywhere, and b need then have no values on entry.
+        ("EACH if (w[j][i] > 0) b[j][i] = 1;\nEACH a[j][i] = b[j][i];", "read of b[j, i]"),
+    ],
+)
+def test_boxes_between_certain_accesses_are_compared(translate, body, access):
+    remarks = translate(body, "--explain=all").stderr
+    assert f"compared by their bounding boxes: the elements that the {access} reaches" in remarks
+    assert "only blocks are split" not in remarks
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        # A later iteration, or the same one, reads the element; or too many make such a store.
+        ("EACH { b[j][i] += 1; if (i == 2) b[j][n - 3] = 0; }", "the i loop is sequential"),
+        ("EACH { b[j][i] = 1; if (i == 2) { b[j][n - 1] = 2; a[j][i] = b[j][n - 1]; } }", "b[j, n"),
+        ("EACH { b[j][i] = 1; if (2 * i < n) a[j][n - i] = 0; }", "no fixed distance"),
+    ],
+)
+def test_a_far_store_that_cannot_wait_keeps_its_axis_whole(translate, body, cause):
+    remarks = translate(body, "--explain=all").stderr
+    assert "split over ranks along j [" in remarks
+    assert re.search(f"no rank splits i: .*{re.escape(cause)}", remarks)
 
 
 def test_a_distant_read_needs_the_original_code_only_under_a_mask(translate):

@@ -110,6 +110,8 @@ static inline int stencil_all_ready(stencil_call* call) {
   if (grid->count > 1)
     call->entry->ready_ = stencil_vote(grid->own_comm, call->entry->kernel_,
                                        stencil_signature(call), call->entry->ready_, call->refusal);
+  if (call->entry->ready_ && call->has_envelopes)
+    stencil_original_if(call->entry, !stencil_envelopes_agree(call));
   if (!call->entry->ready_) {
     stencil_abandon_fields(call);
     stencil_forget(call);

@@ -62,12 +62,11 @@ static inline void stencil_add_halo(stencil_call* call, stencil_field* field, st
 
 static inline stencil_indices stencil_box_in(const stencil_field* field, stencil_indices box) {
   const stencil_block* block = field->block ? field->block : field->lone_block;
-  if (!field->block &&
-      !(block && block->layout.axes == field->axes &&
-        (unsigned long)block->data == field->address &&
-        __builtin_memcmp(block->layout.stride, field->at.stride, sizeof field->at.stride) == 0))
-    return box;
-  for (int axis = 0; axis < field->axes; ++axis)
+  const int axes = stencil_outer_axes(field);
+  int fits = block && block->layout.axes == axes && (unsigned long)block->data == field->address;
+  for (int axis = 0; fits && axis < axes; ++axis)
+    fits = block->layout.stride[axis] == stencil_stride(field, axis);
+  for (int axis = 0; fits && axis < axes; ++axis)
     stencil_narrow(&box, axis, 0, block->layout.size[axis]);
   return box;
 }
@@ -144,17 +143,14 @@ static inline void stencil_share_result(stencil_call* call, stencil_field* field
   stencil_await(call);
 }
 
-// Where blocks have different origins, a rank works on elements of which it owns only most. It gets
-// the others into its halo before the call, and gives them back afterwards.
+// Where blocks differ in origin or resolution, a rank works on elements of which it owns only most.
+// It gets the others into its halo before the call, and gives them back afterwards.
 static inline void stencil_realign(stencil_call* call, int is_back) {
   for (stencil_field* field = call->fields; field; field = field->next) {
     stencil_list owned = {0, {0}};
-    int is_skewed = 0;
-    for (int axis = 0; axis < field->axes; ++axis) {
-      owned.at[3 * axis + 1] = owned.at[3 * axis + 2] = -field->skew[axis];
-      is_skewed |= field->skew[axis] != 0;
-    }
-    for (int n = 0; is_skewed && n < (is_back ? field->may_store.count : 1); ++n) {
+    for (int axis = 0; axis < stencil_outer_axes(field); ++axis)
+      owned.at[3 * axis] = STENCIL_OF_BLOCK;
+    for (int n = 0; field->is_skewed && n < (is_back ? field->may_store.count : 1); ++n) {
       const stencil_indices box =
           stencil_box_in(field, is_back ? field->may_store.at[n] : field->touched);
       for (int owns = 0; owns < 2; ++owns)

@@ -32,6 +32,8 @@ inline stencil_list stencil_make_list(Number... numbers) {
 #define STENCIL_ALL STENCIL_SHIFTED(-4 * STENCIL_FAR, 4 * STENCIL_FAR)
 #define STENCIL_BELOW(width) -1, -(width), 0
 #define STENCIL_ABOVE(width) 1, 0, width
+// The first number of the side that is what the rank owns of a block.
+#define STENCIL_OF_BLOCK 2
 
 typedef struct stencil_field {
   struct stencil_field* next;
@@ -39,10 +41,15 @@ typedef struct stencil_field {
   const stencil_block* block;       // Null for a whole array, and for work space.
   const stencil_block* lone_block;  // Of a domain of one rank, and so a whole array.
   int is_given, is_scratch, layout, axes;
-  int has_no_preview, is_fetched;
+  int has_no_preview, is_fetched, has_envelope;
   int along[STENCIL_AXES];
-  // Its index for each dimension's index 0, and how far that takes it from what its block owns.
-  long shift[STENCIL_AXES], skew[STENCIL_AXES];
+  // Its index for each dimension's index 0, and its indices for each of the dimension's.
+  long shift[STENCIL_AXES], scale[STENCIL_AXES];
+  int is_skewed;  // A rank works on other elements than it owns of its block.
+  // Of a member of structs: its last axes that lie within one, its offset there in bytes, and the
+  // size of one in elements.
+  int inner_axes;
+  long offset, spacing;
   long element;
   stencil_list reach;
   unsigned long address;  // As the caller gave it.
@@ -84,6 +91,7 @@ typedef struct {
   char refusal[256];
 
   int compares;  // The ranks have whole arrays, which may differ.
+  int has_envelopes;
   stencil_digest* digests;
   int digest_count;
 
@@ -119,11 +127,13 @@ static inline stencil_field* stencil_work_field(stencil_call* call, const char* 
   field->name = name;
   field->element = (long)element;
   field->layout = layout;
+  field->spacing = 1;
   field->axes = along.count;
   field->reach = reach;
   for (int axis = 0; axis < field->axes; ++axis) {
     field->along[axis] = (int)along.at[axis];
     field->at.stride[axis] = strides.at[axis];
+    field->scale[axis] = 1;
   }
   return field;
 }
@@ -145,6 +155,26 @@ static inline void stencil_is_scratch(stencil_field* field) { field->is_scratch 
 
 static inline void stencil_shift(stencil_field* field, stencil_list origins) {
   __builtin_memcpy(field->shift, origins.at, sizeof(long) * origins.count);
+}
+
+static inline void stencil_scale(stencil_field* field, stencil_list scales) {
+  __builtin_memcpy(field->scale, scales.at, sizeof(long) * scales.count);
+}
+
+static inline void stencil_member(stencil_field* field, long offset, long spacing, int inner_axes) {
+  field->at.origin += field->offset = offset;
+  field->spacing = spacing;
+  field->inner_axes = inner_axes;
+}
+
+// Those that a block of it has.
+static inline int stencil_outer_axes(const stencil_field* field) {
+  return field->axes - field->inner_axes;
+}
+
+// As the code counts it, in whole structs.
+static inline long stencil_stride(const stencil_field* field, int axis) {
+  return field->at.stride[axis] / field->spacing;
 }
 
 // Its boxes may reach where only a mask keeps the source from going. So may one that is fetched.
@@ -194,15 +224,29 @@ static inline int stencil_grid_axis(const stencil_call* call, const stencil_fiel
   return field->along[axis] < 0 ? -1 : call->axis_of[field->along[axis]];
 }
 
+// The field's first index that the ranks at `place` work on, along an axis that is split.
+static inline long stencil_field_cut(const stencil_call* call, const stencil_field* field, int axis,
+                                     int place) {
+  return stencil_cut(&call->grid, stencil_grid_axis(call, field, axis), place) *
+             field->scale[axis] +
+         field->shift[axis];
+}
+
 // Narrows one axis of the box to what lies at that side of the ranks at `place` along it.
 static inline void stencil_narrow_to_side(const stencil_call* call, const stencil_field* field,
                                           stencil_indices* box, int axis, int place,
                                           const long* side) {
   const int split = stencil_grid_axis(call, field, axis);
-  const long first = split < 0 ? -STENCIL_FAR : stencil_cut(&call->grid, split, place);
-  const long end = split < 0 ? STENCIL_FAR : stencil_cut(&call->grid, split, place + 1);
-  stencil_narrow(box, axis, (side[0] > 0 ? end : first) + field->shift[axis] + side[1],
-                 (side[0] < 0 ? first : end) + field->shift[axis] + side[2]);
+  if (split >= 0 && side[0] == STENCIL_OF_BLOCK && split == field->block->along[axis]) {
+    const stencil_domain* domain = field->block->domain;
+    stencil_narrow(box, axis, stencil_cut(domain, split, place),
+                   stencil_cut(domain, split, place + 1));
+    return;
+  }
+  const long first = split < 0 ? -STENCIL_FAR : stencil_field_cut(call, field, axis, place);
+  const long end = split < 0 ? STENCIL_FAR : stencil_field_cut(call, field, axis, place + 1);
+  stencil_narrow(box, axis, (side[0] == 1 ? end : first) + side[1],
+                 (side[0] == -1 ? first : end) + side[2]);
 }
 
 // The same along all axes, for this rank.

@@ -79,10 +79,15 @@ static inline int stencil_is_unanimous(const stencil_call* call, unsigned long h
   return ends[0] == ~ends[1];
 }
 
-__attribute__((__cold__)) static inline void stencil_refuse_inputs(stencil_call* call) {
+// All ranks come here, once they know that a digest differs.
+__attribute__((__cold__)) static inline const char* stencil_first_difference(stencil_call* call) {
   int n = 0;
   while (stencil_is_unanimous(call, n < call->digest_count ? call->digests[n].hash : 0)) ++n;
-  const char* name = call->digests[stencil_min(n, call->digest_count - 1)].name;
+  return call->digests[stencil_min(n, call->digest_count - 1)].name;
+}
+
+__attribute__((__cold__)) static inline void stencil_refuse_inputs(stencil_call* call) {
+  const char* name = stencil_first_difference(call);
   STENCIL_REFUSE(call,
                  "they have different values in %.*s, and each would get a mixture; ranks with "
                  "data of their own need stencil_use_ranks(MPI_COMM_SELF) or --target openmp",

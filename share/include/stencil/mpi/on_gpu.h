@@ -93,7 +93,7 @@ static inline void move_pieces(stencil_call* ranks, char* buffer, bool sends) {
 
 // The pointer that takes global indices, for an array that the call has found or put at `device`.
 static inline void* stencil_origin_at(stencil_field* field, const void* device) {
-  field->at.origin += (unsigned long)device - field->address;
+  field->at.origin += (unsigned long)device - field->address - field->offset;
   return stencil_origin(field);
 }
 

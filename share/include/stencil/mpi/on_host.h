@@ -33,8 +33,11 @@ static inline void stencil_move_pieces(stencil_call* call, int sends) {
     if (piece->sends != sends) continue;
     const stencil_field* field = piece->field;
     const stencil_elements_at packed = stencil_piece_in(stencil_messages(call)->data, piece);
-    stencil_copy_box(sends ? &packed : &field->at, sends ? &field->at : &packed, &piece->box,
-                     field->axes, field->element);
+    if (!sends && field->has_envelope && stencil_is_whole_array(field))
+      stencil_copy_changes(field, &packed, &piece->box);
+    else
+      stencil_copy_box(sends ? &packed : &field->at, sends ? &field->at : &packed, &piece->box,
+                       field->axes, field->element);
   }
 }
 

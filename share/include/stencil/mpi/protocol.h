@@ -13,6 +13,7 @@
 #include "split.h"
 #include "exchange.h"
 #include "inputs.h"
+#include "envelopes.h"
 #include "folds.h"
 #include "sums.h"
 #include "calls.h"

@@ -34,48 +34,73 @@ static inline void stencil_match_axis(stencil_call* call, const stencil_field* f
   call->axis_of[dimension] = along;
 }
 
+// The halo must also reach from where the block is cut to where the ranks' work is.
+static inline void stencil_check_halo(stencil_call* call, stencil_field* field, int axis) {
+  const stencil_block* block = field->block;
+  const long* reach = &field->reach.at[3 * axis];
+  const int split = block->along[axis];
+  long halo = 0;
+  for (int place = 1; place < call->grid.ranks[split]; ++place) {
+    const long skew =
+        stencil_field_cut(call, field, axis, place) - stencil_cut(block->domain, split, place);
+    field->is_skewed |= skew != 0;
+    halo = stencil_max(halo, stencil_max(-reach[1] - skew, reach[2] + skew));
+  }
+  if (halo > block->halo)
+    STENCIL_REFUSE(call, "it needs a halo of %ld for %s, whose block has %ld", halo, field->name,
+                   block->halo);
+}
+
 // The ranks cut each dimension where its first block is cut, and those that are stored go first.
 static inline void stencil_align_blocks(stencil_call* call) {
-  long origin[STENCIL_AXES];
   int is_known[STENCIL_AXES] = {0};
   for (int is_stored = 1; is_stored >= 0; --is_stored) {
     for (stencil_field* field = call->fields; field; field = field->next) {
       if (!field->block || (field->may_store.count > 0) != is_stored) continue;
-      for (int axis = 0; axis < field->axes; ++axis) {
+      for (int axis = 0; axis < stencil_outer_axes(field); ++axis) {
         const int split = stencil_grid_axis(call, field, axis);
         if (split < 0 || split != field->block->along[axis]) continue;
-        if (!is_known[split]++) call->grid.origin[split] -= origin[split] = field->shift[axis];
-        const long skew = field->skew[axis] = field->shift[axis] - origin[split];
-        const long* reach = &field->reach.at[3 * axis];
-        const long halo = stencil_max(-reach[1] - skew, reach[2] + skew);
-        if (halo > field->block->halo)
-          STENCIL_REFUSE(call, "it needs a halo of %ld for %s, whose block has %ld", halo,
-                         field->name, field->block->halo);
+        if (!is_known[split]++) {
+          call->grid.origin[split] = -field->shift[axis] / field->scale[axis];
+          call->grid.size[split] = field->block->domain->size[split] / field->scale[axis];
+        }
+        stencil_check_halo(call, field, axis);
       }
     }
   }
 }
 
+// Domains of different sizes go together if each rank has the same place in both.
+static inline int stencil_have_same_ranks(const stencil_domain* one, const stencil_domain* other) {
+  int likeness = MPI_IDENT;
+  if (one->own_comm != other->own_comm) MPI_Comm_compare(one->own_comm, other->own_comm, &likeness);
+  return (likeness == MPI_IDENT || likeness == MPI_CONGRUENT) && one->axes == other->axes &&
+         __builtin_memcmp(one->ranks, other->ranks, sizeof one->ranks) == 0;
+}
+
 static inline void stencil_match_block(stencil_call* call, stencil_field* field) {
   const stencil_block* block = field->block;
   const stencil_layout* layout = &block->layout;
-  if (block->domain->own_comm != call->grid.own_comm)
-    STENCIL_REFUSE(call, "%s is of another domain than the other blocks", field->name);
-  else if (field->at.origin != (unsigned long)block->data)
+  const int axes = stencil_outer_axes(field);
+  const long item = field->element * field->spacing;
+  if (!stencil_have_same_ranks(block->domain, &call->grid))
+    STENCIL_REFUSE(call, "the domain of %s has another grid of ranks than the other blocks'",
+                   field->name);
+  else if (field->at.origin - field->offset != (unsigned long)block->data)
     STENCIL_REFUSE(call, "%s points into a block, and not to its start", field->name);
-  else if (block->element != field->element)
+  else if (block->element != item)
     STENCIL_REFUSE(call, "the elements of %s have %ld bytes, and those of its block %ld",
-                   field->name, field->element, block->element);
-  else if (layout->axes != field->axes)
-    STENCIL_REFUSE(call, "its subscripts give %s %d axes, and the block has %d", field->name,
-                   field->axes, layout->axes);
+                   field->name, item, block->element);
+  else if (layout->axes != axes)
+    STENCIL_REFUSE(call, "its subscripts give %s %d axes, and the block has %d", field->name, axes,
+                   layout->axes);
   if (call->refusal[0]) return;
   long stride = 1;
-  for (int axis = field->axes; axis-- > 0; stride *= layout->size[axis]) {
+  for (int axis = axes; axis-- > 0; stride *= layout->size[axis]) {
     // A mask may keep the reads of neighbours from going past the edge.
     const long* reach = &field->reach.at[3 * axis];
     if (field->is_touched &&
-        (field->at.stride[axis] != stride ||
+        (stencil_stride(field, axis) != stride ||
          field->touched.first[axis] < stencil_min(reach[1], 0) ||
          field->touched.end[axis] > layout->size[axis] + stencil_max(reach[2], 0)))
       STENCIL_REFUSE(call,
@@ -83,9 +108,9 @@ static inline void stencil_match_block(stencil_call* call, stencil_field* field)
                      "sizes of the whole field",
                      field->name, axis);
     stencil_match_axis(call, field, axis);
-    field->at.stride[axis] = layout->stride[axis];
+    field->at.stride[axis] = layout->stride[axis] * field->spacing;
   }
-  field->at.origin -= stencil_dot(layout->start, layout->stride, field->axes) * field->element;
+  field->at.origin -= stencil_dot(layout->start, layout->stride, axes) * item;
 }
 
 static inline void stencil_split_as_blocks(stencil_call* call, const stencil_domain* domain) {
@@ -182,13 +207,14 @@ static inline void stencil_split_whole_arrays(stencil_call* call) {
       const int along = field->along[axis];
       if (along < 0) continue;
       const long* reach = &field->reach.at[3 * axis];
-      const long first = field->touched.first[axis] - field->shift[axis];
-      const long end = field->touched.end[axis] - field->shift[axis];
+      const long first = (field->touched.first[axis] - field->shift[axis]) / field->scale[axis];
+      const long end = (field->touched.end[axis] - field->shift[axis]) / field->scale[axis];
       if (!known[along] || first < hull.first[along]) hull.first[along] = first;
       if (!known[along] || end > hull.end[along]) hull.end[along] = end;
       known[along] = 1;
       // A cut through the rows also shortens the vector loops.
-      const double own = 2.0 * stencil_min(reach[2] - reach[1], 8) + (axis == field->axes - 1) * 8;
+      const double own =
+          2.0 * stencil_min(reach[2] - reach[1], 8) + (axis == stencil_outer_axes(field) - 1) * 8;
       price[along] = stencil_max(price[along], own);
     }
   }
@@ -254,9 +280,15 @@ static inline void stencil_share_strides(stencil_call* call, stencil_field* fiel
   for (stencil_field* other = call->fields; other; other = other->next) {
     if (other->layout != field->layout || other == field) continue;
     if (!other->is_touched)
-      __builtin_memcpy(other->at.stride, field->at.stride, sizeof field->at.stride);
+      for (int axis = 0; axis < stencil_outer_axes(other); ++axis)
+        other->at.stride[axis] = stencil_stride(field, axis) * other->spacing;
     else if (field->block && !other->block)
       STENCIL_REFUSE(call, "%s is a block, so %s must be one too", field->name, other->name);
+    else if (field->block &&
+             __builtin_memcmp(field->block->domain->size, other->block->domain->size,
+                              sizeof call->grid.size) != 0)
+      STENCIL_REFUSE(call, "the blocks of %s and %s need the same domain", field->name,
+                     other->name);
     else if (field->block && field->block->halo != other->block->halo)
       STENCIL_REFUSE(call, "the blocks of %s and %s need the same halo", field->name, other->name);
     else if (field->block && __builtin_memcmp(field->block->along, other->block->along,
@@ -276,6 +308,8 @@ static inline void stencil_mind_masks(stencil_call* call, stencil_field* field, 
         call,
         "it is not known beforehand which elements of %s are used, so that must be a block too",
         field->name);
+  } else if (field->has_envelope) {
+    return;
   } else if (field->is_fetched && !field->lone_block && call->entry->ready_) {
     stencilcc_tell(call->entry->kernel_, "it is not known beforehand which elements of ",
                    field->name, " are read from afar, and that is no block");
@@ -318,12 +352,13 @@ static inline long stencil_own_end(const stencil_call* call, int dimension) {
   return stencil_own_cut(call, dimension, 1);
 }
 
-static inline long stencil_stride(const stencil_field* field, int axis) {
-  return field->at.stride[axis];
-}
-
 // The pointer that takes global indices.
 static inline void* stencil_origin(const stencil_field* field) { return (void*)field->at.origin; }
+
+// The same for the structs that it is a member of.
+static inline void* stencil_items(const stencil_field* field) {
+  return (void*)(field->at.origin - field->offset);
+}
 
 // The rims around an interior, two for each axis, as they lie along the axis `level`. The loop runs
 // from `first` to `end`, and the interior from `inner_first` to `inner_end`.
