@@ -18,7 +18,7 @@ namespace stencilcc::passes::mpi {
 using namespace ir;
 namespace {
 
-constexpr std::int64_t greatest_pitch = 16;
+
 
 // A subscript moves by `indices` for each `steps` of a counter.
 struct Slope {

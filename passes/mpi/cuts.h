@@ -12,6 +12,8 @@
 
 namespace stencilcc::passes::mpi {
 
+inline constexpr std::int64_t greatest_pitch = 16;
+
 // What would be one dimension of the ranks' grid.
 struct GridAxis {
   std::string name;

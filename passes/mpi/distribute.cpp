@@ -53,6 +53,7 @@ std::optional<Location> split(Region& region, const std::vector<GridAxis>& cuts,
 
 struct Trial {
   std::optional<Location> sweep;
+  std::set<SymbolId> rows_fit;  // The next trial need not ask again whether they can.
 };
 
 std::variant<Trial, Refusal> try_cuts(Region region, const std::vector<GridAxis>& cuts,
@@ -60,7 +61,8 @@ std::variant<Trial, Refusal> try_cuts(Region region, const std::vector<GridAxis>
   std::vector<Remark> remarks;
   Context context("", region.stage, {}, remarks);
   try {
-    return Trial{split(region, cuts, steps, true, context)};
+    const std::optional<Location> sweep = split(region, cuts, steps, true, context);
+    return Trial{sweep, region.assumptions.rows_fit};
   } catch (Refusal& obstacle) {
     return std::move(obstacle);
   }
@@ -162,10 +164,13 @@ class Distributor {
 
     while (true) {
       auto result = try_cuts(region, cuts, context_->option("steps_per_exchange"));
+      if (const auto* trial = std::get_if<Trial>(&result); trial && trial->sweep && !allows_sweeps)
+        // One ghost cell is filled from another only on a domain of a few points.
+        result = Refusal{*trial->sweep, "the ranks would have to meet at each level of this loop",
+                         std::nullopt, cuts.size() - 1, !cut.ghost_widths.empty()};
       if (auto* trial = std::get_if<Trial>(&result)) {
-        if (trial->sweep && !allows_sweeps)
-          return Refusal{*trial->sweep, "the ranks would have to meet at each level of this loop"};
         best_ = *trial;
+        region.assumptions.rows_fit = trial->rows_fit;
         region_ = std::move(region);
         cuts_ = std::move(cuts);
         std::ranges::move(whole, std::back_inserter(whole_));

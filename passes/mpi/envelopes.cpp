@@ -108,11 +108,11 @@ bool add_shape(Region& region, Model& model, const std::vector<Access>& accesses
       for (const std::optional<Range>& range : box.ranges) each.box.push_back(*range);
     }
   }
-  std::optional<Expr> exists = is_between_accesses(model, accesses, all);
-  if (size && exists != boolean(true)) {
-    exists = boolean(true);
-    for (const Box& box : all) exists = both(*exists, is_within_size(field, *size, box));
+  if (size) {
+    for (const Box& box : all) envelope.exists = both(envelope.exists, is_within_size(field, *size, box));
+    return true;
   }
+  const std::optional<Expr> exists = is_between_accesses(model, accesses, all);
   if (exists) envelope.exists = both(envelope.exists, *exists);
   return exists.has_value();
 }

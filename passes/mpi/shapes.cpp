@@ -2,6 +2,7 @@
 //
 //   for (c < nj * ni) a[c] = 0;      =>    for (j < nj) for (i < ni) a[j, i] = 0;
 //   a[2 * ni - 1]                    =>    a[1, ni - 1]
+//   a[2 * j + b, i, c]               =>    a[2 * j + b, 2 * i + c]
 //   var t = 0                        =>    var t; for (j ...) for (i ...) t[j, i] = 0;
 //
 // The offsets stay the same. That the rows fit is checked on entry, as for any field that is split.
@@ -12,6 +13,7 @@
 #include "ir/analysis/extents.h"
 #include "ir/analysis/lifetimes.h"
 #include "ir/walk.h"
+#include "passes/mpi/cuts.h"
 #include "passes/mpi/prepare.h"
 #include "passes/normalize/steps.h"
 
@@ -39,16 +41,16 @@ Stmt nest_over(const std::vector<SymbolId>& counters, const std::vector<Range>& 
   return body[0];
 }
 
-SymbolId view_like(Region& region, SymbolId field, SymbolId shaped) {
+SymbolId view_like(Region& region, SymbolId field, const Symbol& shaped) {
   const SymbolId owner = region.owner(field);
   for (const SymbolId id : region.ids())
-    if (region.owner(id) == owner && has_strides_of(region[id], region[shaped])) return id;
+    if (region.owner(id) == owner && has_strides_of(region[id], shaped)) return id;
   Symbol view = region[owner];
   view.view_of = owner;
   view.nested = false;
   view.index_type = wide_type();
   view.axes.clear();
-  for (const Axis& axis : region[shaped].axes) view.axes.push_back({.stride = axis.stride});
+  for (const Axis& axis : shaped.axes) view.axes.push_back({.stride = axis.stride});
   return region.add(view);
 }
 
@@ -116,7 +118,7 @@ class Unflattener {
               "two sizes are negative");
     std::map<SymbolId, SymbolId> views;
     for (const SymbolId id : flat) {
-      views[id] = view_like(*region_, id, shaped);
+      views[id] = view_like(*region_, id, (*region_)[shaped]);
       region_->extents[views[id]].push_back({has_points, {box.begin(), box.end()}});
     }
     rewrite(loop.body, [&](const Expr& node) {
@@ -180,13 +182,65 @@ void place_points(Region& region) {
     const auto index = point_in(region[shaped], Polynomial(access.index[0]));
     if (shaped == access.symbol || !index) continue;
     const Expr flat = region.read(access.symbol, access.index);
-    access.symbol = view_like(region, access.symbol, shaped);
+    access.symbol = view_like(region, access.symbol, region[shaped]);
     access.index = *index;
     placed.emplace(flat, region.read(access.symbol, access.index));
     std::ranges::move(boxes_of(model, {access}), std::back_inserter(region.extents[access.symbol]));
   }
   rewrite(region.body,
           [&](const Expr& node) { return placed.contains(node) ? placed.at(node) : node; });
+}
+
+// Whether the shape's last axis goes over the fine points of a coarse cell, and not over
+// components. Then the field is also used without it, or is fine along another axis too.
+bool has_fine_points(const Region& region, SymbolId id, const Symbol& joined,
+                     const std::vector<Access>& all) {
+  const std::set<SymbolId> group = swap_group(region, id);
+  const auto is_rescaled = [&](const Access& access) {
+    return std::ranges::any_of(loops(access.scope), [&](const Header& loop) {
+      return std::ranges::any_of(access.index, [&](const Expr& index) {
+        return Polynomial(index).coefficient(loop.counter).value_or(0).as_constant() > 1;
+      });
+    });
+  };
+  return std::ranges::any_of(all, [&](const Access& access) {
+    return access.symbol == id ? is_rescaled(access)
+                               : group.contains(region.owner(access.symbol)) &&
+                                     has_strides_of(region[access.symbol], joined);
+  });
+}
+
+void join_fine_points(Region& region) {
+  const std::vector<Access> all = all_accesses(region, region.body, nullptr);
+  for (const SymbolId id : region.ids()) {
+    Symbol joined = region[id];
+    if (joined.axes.size() < 2 || joined.nested || !joined.path.empty() ||
+        !region.extents.contains(id) || constant_value(*joined.axes.back().stride) != 1)
+      continue;
+    const std::int64_t ratio = constant_value(*(joined.axes.end() - 2)->stride).value_or(0);
+    joined.axes.erase(joined.axes.end() - 2);
+    if (ratio < 2 || ratio > greatest_pitch || !has_fine_points(region, id, joined, all)) continue;
+    const SymbolId view = view_like(region, id, joined);
+    const auto position = [&](const Expr& cell, const Expr& point) {
+      return (Polynomial(cell) * ratio + Polynomial(point)).expr(wide_type());
+    };
+    for (Box box : region.extents.at(id)) {
+      const std::optional<Range> points = box.ranges.back();
+      box.ranges.pop_back();
+      std::optional<Range>& cells = box.ranges.back();
+      if (cells && points)
+        cells = {position(cells->first, points->first), position(cells->last, points->last)};
+      else
+        cells.reset();
+      region.extents[view].push_back(std::move(box));
+    }
+    rewrite(region.body, [&](const Expr& node) {
+      if (node->op != Op::Read || node->symbol != id || node->operands.empty()) return node;
+      std::vector<Expr> index(node->operands.begin(), node->operands.end() - 1);
+      index.back() = position(index.back(), node->operands.back());
+      return region.read(view, index);
+    });
+  }
 }
 
 // Where one shape of a field is left in use, that becomes its own, and that of its swap partners.
@@ -280,6 +334,7 @@ void write_out_fills(Region& region) {
 }  // namespace
 
 void settle_fields(Region& region) {
+  join_fine_points(region);
   // One loop's fields may get their shape from another's.
   for (bool changed = true; std::exchange(changed, false);) {
     Unflattener unflattener(region);

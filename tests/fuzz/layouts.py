@@ -18,7 +18,9 @@ MEMBERS = {".depth": "double", ".flux[0]": "float", ".flux[2]": "float", ".heat"
 class LayoutGenerator(Generator):
     def __init__(self, random: Random, cxx: bool, spelling: Spelling) -> None:
         super().__init__(random, cxx, replace(spelling, field_class=""))
-        self.has_structs = self._chance(0.4)
+        # The frontend follows structs in a C array of variable length to two axes.
+        is_too_deep = self.style.subscripts == "vla" and len(self.axes) > 2
+        self.has_structs = self._chance(0.4) and not is_too_deep
         for role, known in ((Role.INPUT, self.symbols.inputs), (Role.OUTPUT, self.symbols.outputs)):
             if self.has_structs and (role is Role.OUTPUT or self._chance(0.5)):
                 cells = self.symbols.parameter("cells", role, "Cell", self.axes)

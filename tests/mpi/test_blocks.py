@@ -14,9 +14,9 @@ STEPS = 6
 pytestmark = pytest.mark.xdist_group("blocks")
 
 
-def built(folder, *flags):
+def built(folder, *flags, knobs=()):
     run(STENCILCC, SOURCE, "--target", "mpi", "-o", folder / "blocks.c", *flags)
-    checks = ["-Wall", "-Wextra", "-Werror", "-fsanitize=address"]
+    checks = ["-Wall", "-Wextra", "-Werror", "-fsanitize=address", *knobs]
     return mpi.build(folder / "blocks.c", *checks, into=folder / "blocks")
 
 
@@ -68,10 +68,12 @@ def test_the_documented_messages_are_the_counted_ones(program):
         assert sent == (STEPS * int(messages), STEPS * int(size.replace(",", "")))
 
 
-def test_wide_halos(tmp_path):
+def test_wide_halos_in_tiles(tmp_path):
     pipeline = tmp_path / "wide.yaml"
     pipeline.write_text("{version: 1, extends: mpi, oir: [Distribute: {steps_per_exchange: 3}]}")
-    wide = built(tmp_path, "--pipeline", pipeline)
+    knobs = ("-DSTENCIL_MIN_WORK=0", "-DSTENCIL_CACHE_BYTES=512", "-DSTENCIL_TIME_STEPS=3")
+    wide = built(tmp_path, "--pipeline", pipeline, knobs=knobs)
+    assert "several steps at once, in skewed tiles" in (tmp_path / "blocks.c").read_text()
     assert max(results(wide, (12, 9, 9), (2, 1, 1))[1])[0] == STEPS // 3
     # These blocks are thinner than the halo, and have neighbours at their corners.
     results(wide, (7, 9, 9), (3, 2, 1))

@@ -44,13 +44,13 @@ def test_both_axes_are_split(remarks):
 
 @pytest.mark.parametrize(("ranks", "grid"), [(1, ""), (2, "1x2"), (3, ""), (4, "2x2"), (6, "2x3")])
 def test_whole_arrays_and_blocks(binary, expected, ranks, grid):
-    for arguments, printed in zip(((), ("3",)), expected, strict=True):
+    for arguments, printed in zip(((), ("2", "2")), expected, strict=True):
         outcome = mpi.run_on(ranks, binary, *arguments, env={"STENCIL_RANKS": grid})
         assert outcome.printed == [printed] * ranks, outcome.errors
         assert "stencilcc:" not in outcome.errors
 
 
-def test_a_fine_block_that_is_cut_between_two_coarse_points_needs_a_wider_halo(binary):
-    outcome = mpi.run_on(2, binary, "1")
+def test_a_fine_block_that_is_cut_within_a_coarse_cell_needs_a_wider_halo(binary):
+    outcome = mpi.run_on(2, binary, "2", "1")
     assert outcome.status != 0
-    assert "it needs a halo of 2 for" in outcome.errors
+    assert "it needs a halo of 2 for fine, whose block has 1" in outcome.errors

@@ -43,6 +43,26 @@ def test_masks_keep_each_rank_within_its_own_arrays(program):
     assert outcome.errors.count("warning: each rank runs all of push") == 1
 
 
+def test_masked_and_strided_accesses_are_split_where_their_boxes_exist(program):
+    outcome = mpi.run_on(3, program, "bounded")
+    assert outcome.printed == ["right, split\n"] * 3, outcome.errors
+    assert "stencilcc:" not in outcome.errors
+
+
+def test_ranks_that_differ_between_the_used_elements_keep_their_own(program):
+    outcome = mpi.run_on(2, program, "gaps")
+    assert outcome.printed == ["right, alone\n"] * 2, outcome.errors
+    assert outcome.errors.count("original code: the ranks have different values in a,") == 1
+
+
+def test_wide_halos_compare_just_what_the_steps_read(tmp_path):
+    pipeline = tmp_path / "wide.yaml"
+    pipeline.write_text("{version: 1, extends: mpi, oir: [Distribute: {steps_per_exchange: 3}]}")
+    binary, _ = built(tmp_path, "whole.c", "--pipeline", pipeline)
+    assert mpi.run_on(2, binary, "rotate", "1").printed == ["right, split\n"] * 2
+    assert "they have different values in next," in mpi.run_on(2, binary, "rotate", "2").errors
+
+
 def test_nests_that_cannot_be_split_take_whole_arrays_only(tmp_path):
     binary, warnings = built(tmp_path, "unsplit.c")
     assert "warning: 'sweep' cannot be split over ranks" in warnings

@@ -1,5 +1,6 @@
 // Kernels with arrays of structs, periodic stores and grids of two resolutions. Without an argument
-// they get whole arrays. With one they get blocks, and it is the halo of those.
+// they get whole arrays. With two they get blocks, and those are the halos of the coarse and the
+// fine ones.
 #include <string.h>
 
 #include "case.h"
@@ -27,7 +28,7 @@ void members(int steps, int nj, int ni, cell* a, double* b) {
       a[AT(j, i)].depth = 0.5 * b[AT(j, i)] + a[AT((j + 1) % nj, i)].flux[0];
       for (int k = 1; k < 3; ++k) a[AT(j, i)].flux[k] *= 0.75f;
     }
-  }
+}
 }
 
 #pragma stencil kernel
@@ -92,6 +93,15 @@ void refine(int nj, int ni, const double* coarse, double* fine) {
   }
 }
 
+#pragma stencil kernel
+void average(int nj, int ni, const double* fine, double* coarse) {
+  EACH(0) {
+    double sum = 0;
+    for (int c = 0; c < 4; ++c) sum += fine[FINE(2 * j + (c >> 1), 2 * i + (c & 1))];
+    coarse[AT(j, i)] = sum / 4;
+  }
+}
+
 // Down and up again, with loops over the fine grid.
 #pragma stencil kernel
 void two_grids(int nj, int ni, double* coarse, double* fine) {
@@ -104,10 +114,8 @@ void two_grids(int nj, int ni, double* coarse, double* fine) {
 #ifdef ON_RANKS
 #include <stencil/domain.h>
 
-static int halo;
-
 // The rank's own part of the array, with something in the halos that would show.
-static void* share(const stencil_domain* domain, void* whole, size_t element) {
+static void* share(const stencil_domain* domain, void* whole, size_t element, int halo) {
   if (!domain) return whole;
   char* block = stencil_create_block(domain, element, halo);
   const stencil_layout layout = stencil_layout_of(block);
@@ -122,16 +130,15 @@ static void* share(const stencil_domain* domain, void* whole, size_t element) {
 static void collect(const stencil_domain* domain, const void* block, void* whole) {
   for (int root = 0; domain && root < domain->count; ++root) stencil_gather(block, whole, root);
 }
-#define DOMAIN(nj, ni) \
-  (argc > 1 ? (halo = atoi(argv[1]), stencil_create_domain(MPI_COMM_WORLD, 2, (long[]){nj, ni}, 0)) : 0)
+#define DOMAIN(nj, ni) (argc > 1 ? stencil_create_domain(MPI_COMM_WORLD, 2, (long[]){nj, ni}, 0) : 0)
 #else
-#define share(domain, whole, element) (whole)
+#define share(domain, whole, element, halo) (whole)
 #define collect(domain, block, whole)
 #define DOMAIN(nj, ni) 0
 #endif
 
 #define FIELD(type, name, grid, values) \
-  type *name##_whole = values, *name = share(grid, name##_whole, sizeof(type))
+  type *name##_whole = values, *name = share(grid, name##_whole, sizeof(type), grid##_halo)
 #define CHECK(name, grid, count) \
   collect(grid, name, name##_whole); \
   SHOW(name##_whole, count)
@@ -144,6 +151,7 @@ static cell* cells(int n, int seed) {
 }
 
 int main(int argc, char** argv) {
+  const int grid_halo = argc > 2 ? atoi(argv[1]) : 0, fine_grid_halo = argc > 2 ? atoi(argv[2]) : 0;
   const int sizes[][2] = {{13, 17}, {7, 6}, {3, 4}, {1, 1}};
   for (int s = 0; s < (argc > 1 ? 2 : 4); ++s) {
     const int nj = sizes[s][0], ni = sizes[s][1], n = nj * ni;
@@ -169,9 +177,10 @@ int main(int argc, char** argv) {
     CHECK(c, grid, n);
     refine(nj, ni, b, fine);
     CHECK(fine, fine_grid, 4 * n);
+    average(nj, ni, fine, b);
+    CHECK(b, grid, n);
     two_grids(nj, ni, a, fine);
     CHECK(a, grid, n);
     CHECK(fine, fine_grid, 4 * n);
   }
-  (void)argv;
 }

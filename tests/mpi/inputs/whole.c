@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 enum { n = 12 };
 
@@ -51,6 +52,29 @@ void halve(int count, const long double* a, long double* b) {
   for (int i = 0; i < count; ++i) b[i] = a[i] / 2;
 }
 
+#pragma stencil kernel
+void clip(int count, const double* limit, double* a, double* b) {
+  for (int i = 0; i < count; ++i) b[i] = a[i];
+  for (int i = 0; i < count - 1; ++i)
+    if (b[i] > limit[i]) a[i + 1] = limit[i];
+}
+
+#pragma stencil kernel
+void every_other(int count, double* a) {
+  for (int i = 0; i < count; i += 2) a[i] += 1;
+}
+
+#pragma stencil kernel
+void rotate(int steps, int count, double* older, double* now, double* next) {
+  for (int t = 0; t < steps; ++t) {
+    for (int i = 1; i < count - 1; ++i) next[i] = now[i - 1] + now[i + 1] - older[i];
+    double* held = older;
+    older = now;
+    now = next;
+    next = held;
+  }
+}
+
 static int messages;
 
 int MPI_Isend(const void* data, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm,
@@ -93,6 +117,32 @@ static int masks_hold(int rank) {
          memcmp(out + n, a, sizeof(double) * (n * n - n)) == 0;
 }
 
+// The mask is false all over the second page, which cannot be stored to.
+static int stores_only_changes(void) {
+  enum { page = 65536 / sizeof(double), count = 3 * page };
+  static double limit[count], b[count];
+  double* a = mmap(0, sizeof b, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  for (int i = 0; i < count; ++i) limit[i] = (i + 1) / page == 1 ? 1 : -i - 1;
+  if (mprotect(a + page, sizeof(double) * page, PROT_READ) != 0) return 0;
+  clip(count, limit, a, b);
+  int is_right = 1;
+  for (int i = 0; i < count; ++i) is_right &= a[i] == (i / page == 1 ? 0 : -i);
+  return is_right;
+}
+
+static int leaves_gaps(double gap) {
+  double a[] = {1, gap, 2, gap, 3, gap, 4};
+  every_other(7, a);
+  return a[0] == 2 && a[1] == gap && a[5] == gap && a[6] == 5;
+}
+
+// Each array's ends are read only once the swaps have made it `now`.
+static int rotates(int steps, double last_end) {
+  double older[n] = {0}, now[n] = {[n / 2] = 1}, next[n] = {last_end};
+  rotate(steps, n, older, now, next);
+  return next[n / 2 - 1] == 1 && next[n / 2 + 1] == 1;
+}
+
 static int ignores_padding(int rank) {
   long double a[n], b[n];
   memset(a, rank, sizeof a);
@@ -105,9 +155,12 @@ int main(int argc, char** argv) {
   int rank = 0;
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-  const int is_right = strcmp(argv[1], "masked") == 0
-                           ? masks_hold(rank)
-                           : relaxes_alike(argv[1], rank) && ignores_padding(rank);
+  const char* what = argv[1];
+  const int is_right = strcmp(what, "masked") == 0   ? masks_hold(rank)
+                       : strcmp(what, "bounded") == 0 ? stores_only_changes() && leaves_gaps(9)
+                       : strcmp(what, "gaps") == 0    ? leaves_gaps(rank)
+                       : strcmp(what, "rotate") == 0  ? rotates(atoi(argv[2]), rank)
+                                                      : relaxes_alike(what, rank) && ignores_padding(rank);
   printf("%s, %s\n", is_right ? "right" : "wrong", messages ? "split" : "alone");
   MPI_Finalize();
 }

@@ -48,23 +48,4 @@ static inline int stencil_envelopes_agree(stencil_call* call) {
   return agree;
 }
 
-// Stores only the elements that differ, since the source leaves the others alone, or may.
-static inline void stencil_copy_changes(const stencil_field* field, const stencil_elements_at* from,
-                                        const stencil_indices* box) {
-  const int axes = field->axes;
-  const long element = field->element;
-  long index[STENCIL_AXES];
-  __builtin_memcpy(index, box->first, sizeof index);
-  for (int axis = 0; axis >= 0;) {
-    char* target = (char*)(field->at.origin + stencil_dot(index, field->at.stride, axes) * element);
-    const char* source = (char*)(from->origin + stencil_dot(index, from->stride, axes) * element);
-    for (long n = box->first[axes - 1]; n < box->end[axes - 1]; ++n, source += element) {
-      if (__builtin_memcmp(target, source, element) != 0) __builtin_memcpy(target, source, element);
-      target += field->at.stride[axes - 1] * element;
-    }
-    for (axis = axes - 2; axis >= 0 && ++index[axis] == box->end[axis]; --axis)
-      index[axis] = box->first[axis];
-  }
-}
-
 #endif
