@@ -51,7 +51,10 @@ void add_timed_statements(const Region& region, const Dialect& dialect, Names& n
         nests.insert(nest.as<Loop>()->counter);
         return code;
       },
-      extra);
+      // `extra` knows only the names of the real printing.
+      [](const Stmt& stmt) {
+        return communicates(stmt) || stmt.as<Contribute>() ? std::optional<std::string>("") : std::nullopt;
+      });
   const std::map<SymbolId, ProfiledNest> rows = profile_rows(source, region, nests);
 
   const ExpressionPrinter print(region, dialect, names);

@@ -7,6 +7,7 @@ import pytest
 from fuzz.choices import REWRITES, SCHEDULES, Choices
 from fuzz.generator import generate_batches
 from fuzz.kernel import kernel_text, program_text
+from fuzz.layouts import LayoutGenerator
 from fuzz.runner import Setup, check, distributable, findings
 from fuzz.schedules import Schedules
 from fuzz.shrinker import shrink
@@ -76,6 +77,13 @@ def test_mpi_translations_give_the_same_bits():
     kernels = distributable(BATCHES[1][:6], [])
     assert len(kernels) >= 3
     failure = check(kernels, Setup(build="quick", target="mpi", choices=Choices(SEED, 4, "mpi")))
+    assert failure is None, f"{failure.kind}\n{failure.detail}"
+
+
+def test_mpi_translations_of_other_layouts_give_the_same_bits():
+    kernels = distributable(generate_batches(SEED, count=4, kind=LayoutGenerator)[0], [])
+    assert len(kernels) >= 3
+    failure = check(kernels, Setup(build="quick", target="mpi", grids=((6, "3x2"),)))
     assert failure is None, f"{failure.kind}\n{failure.detail}"
 
 

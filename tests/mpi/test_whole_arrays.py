@@ -89,3 +89,10 @@ def test_verify(tmp_path):
     outcome = mpi.run_on(2, binary, "nothing", env={"STENCIL_VERIFY_LOG": "1"})
     assert outcome.printed == ["right, split\n"] * 2, outcome.errors
     assert outcome.errors.count("relax agrees with its original") == 2
+
+
+def test_profile_of_a_reduction(tmp_path):
+    binary, _ = built(tmp_path, "whole.c", "--profile")
+    outcome = mpi.run_on(2, binary, "nothing")
+    assert outcome.printed == ["right, split\n"] * 2, outcome.errors
+    assert outcome.errors.count("relax, whole.c:") == 2
