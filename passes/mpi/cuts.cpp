@@ -209,6 +209,17 @@ class CutFinder {
     return pitches;
   }
 
+  // As a shift is not.
+  bool is_a_length(SymbolId scalar, SymbolId field) const {
+    bool found = std::ranges::any_of((*region_)[field].axes,
+                                     [&](const Axis& axis) { return mentions(*axis.stride, scalar); });
+    visit(region_->body, [&](const Stmt& stmt) {
+      if (const auto* loop = stmt.as<Loop>())
+        found = found || Polynomial(trip_count(header(*loop))).mentions(scalar);
+    });
+    return found;
+  }
+
   // A loop goes over ghost cells if it copies along the cut within one field, to or from a place
   // that is no neighbour, and a size that it does not count up to parts two of the subscripts.
   // Returns those sizes.
@@ -231,7 +242,8 @@ class CutFinder {
       if (!store.write || !moves(store) || std::ranges::none_of(all_, is_distant)) continue;
       for (const Access& other : all_)
         if (other.symbol == store.symbol)
-          sizes.merge(scalars_in(*region_, subscript(other) - subscript(store)));
+          for (const SymbolId id : scalars_in(*region_, subscript(other) - subscript(store)))
+            if (other.write || is_a_length(id, store.symbol)) sizes.insert(id);
     }
     std::erase_if(sizes, [&](SymbolId id) {
       return own.contains(id) || !model_.is_stable(region_->read(id));

@@ -88,6 +88,13 @@ def test_wide_periodic_ghosts_are_split_along_both_axes(translate):
     assert "split over ranks along j, i [" in translate(body, "--explain=all").stderr
 
 
+def test_a_shift_is_not_taken_for_the_distance_between_two_ends(translate):
+    body = "const int shift = to[0];\nEACH a[j][i] = a[j][i + shift];"
+    remarks = translate(body, "--explain=all").stderr
+    assert "split over ranks along j [" in remarks
+    assert "original code" not in remarks
+
+
 def test_a_sweep_stays_local(translate):
     remarks = translate("EACH a[j][i] += a[j - 1][i];", "--explain=all").stderr
     assert "split over ranks along i [" in remarks

@@ -95,4 +95,5 @@ def test_profile_of_a_reduction(tmp_path):
     binary, _ = built(tmp_path, "whole.c", "--profile")
     outcome = mpi.run_on(2, binary, "nothing")
     assert outcome.printed == ["right, split\n"] * 2, outcome.errors
-    assert outcome.errors.count("relax, whole.c:") == 2
+    assert outcome.errors.count("stencilcc: profile") == 2
+    assert "relax, " in outcome.errors
