@@ -53,7 +53,8 @@ void add_timed_statements(const Region& region, const Dialect& dialect, Names& n
       },
       // `extra` knows only the names of the real printing.
       [](const Stmt& stmt) {
-        return communicates(stmt) || stmt.as<Contribute>() ? std::optional<std::string>("") : std::nullopt;
+        return communicates(stmt) || stmt.as<Contribute>() ? std::optional<std::string>("")
+                                                           : std::nullopt;
       });
   const std::map<SymbolId, ProfiledNest> rows = profile_rows(source, region, nests);
 

@@ -4,8 +4,8 @@
 #include "passes/mpi/cuts.h"
 
 #include <algorithm>
-#include <tuple>
 #include <numeric>
+#include <tuple>
 
 #include "ir/analysis/extents.h"
 #include "ir/path.h"
@@ -17,8 +17,6 @@
 namespace stencilcc::passes::mpi {
 using namespace ir;
 namespace {
-
-
 
 // A subscript moves by `indices` for each `steps` of a counter.
 struct Slope {
@@ -211,8 +209,8 @@ class CutFinder {
 
   // As a shift is not.
   bool is_a_length(SymbolId scalar, SymbolId field) const {
-    bool found = std::ranges::any_of((*region_)[field].axes,
-                                     [&](const Axis& axis) { return mentions(*axis.stride, scalar); });
+    bool found = std::ranges::any_of(
+        (*region_)[field].axes, [&](const Axis& axis) { return mentions(*axis.stride, scalar); });
     visit(region_->body, [&](const Stmt& stmt) {
       if (const auto* loop = stmt.as<Loop>())
         found = found || Polynomial(trip_count(header(*loop))).mentions(scalar);

@@ -16,9 +16,9 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <utility>
 #include <variant>
-#include <array>
 
 #include "ir/analysis/extents.h"
 #include "ir/walk.h"

@@ -109,7 +109,8 @@ bool add_shape(Region& region, Model& model, const std::vector<Access>& accesses
     }
   }
   if (size) {
-    for (const Box& box : all) envelope.exists = both(envelope.exists, is_within_size(field, *size, box));
+    for (const Box& box : all)
+      envelope.exists = both(envelope.exists, is_within_size(field, *size, box));
     return true;
   }
   const std::optional<Expr> exists = is_between_accesses(model, accesses, all);

@@ -27,13 +27,15 @@ static inline stencil_buffer* stencil_messages(stencil_call* call) {
   return call->grid.messages ? call->grid.messages : &call->messages;
 }
 
-static inline void stencil_change_row(char* to, long step, const char* from, long count, long element) {
+static inline void stencil_change_row(char* to, long step, const char* from, long count,
+                                      long element) {
   for (; count-- > 0; to += step, from += element)
     if (__builtin_memcmp(to, from, element) != 0) __builtin_memcpy(to, from, element);
 }
 
 // Stores only the elements that differ, since a box may hold some that the source leaves alone.
-static inline void stencil_copy_changes(const stencil_field* field, const stencil_elements_at* packed,
+static inline void stencil_copy_changes(const stencil_field* field,
+                                        const stencil_elements_at* packed,
                                         const stencil_indices* box) {
   const int axes = field->axes, last = axes - 1;
   const long element = field->element, step = field->at.stride[last] * element;
@@ -61,7 +63,7 @@ static inline void stencil_move_pieces(stencil_call* call, int sends) {
     if (piece->sends != sends) continue;
     const stencil_field* field = piece->field;
     const stencil_elements_at packed = stencil_piece_in(stencil_messages(call)->data, piece);
-    if (!sends &&  stencil_is_whole_array(field))
+    if (!sends && stencil_is_whole_array(field))
       stencil_copy_changes(field, &packed, &piece->box);
     else
       stencil_copy_box(sends ? &packed : &field->at, sends ? &field->at : &packed, &piece->box,
