@@ -14,7 +14,7 @@ namespace stencilcc::frontend {
 namespace {
 
 constexpr std::size_t indent_width = 2;
-constexpr const char* by_lines = "STENCIL_BY_LINES";
+constexpr const char* by_lines = "STENCIL_BY_";  // LINES or VECTORS.
 constexpr const char* body_end = "stencil_body_ends;";
 
 // libFormat would indent a block that is a macro's last argument as deep as the other arguments. So
@@ -102,7 +102,7 @@ std::optional<std::string> laid_out(const std::string& text, std::size_t columns
   style.LineEnding = format::FormatStyle::LE_LF;
   style.AllowShortFunctionsOnASingleLine = format::FormatStyle::SFS_None;
   style.StatementMacros = {"STENCIL_LANES"};
-  style.ForEachMacros = {by_lines, "STENCIL_FOR_EACH_FRONT"};
+  style.ForEachMacros = {"STENCIL_BY_LINES", "STENCIL_BY_VECTORS", "STENCIL_FOR_EACH_FRONT"};
   style.SpaceBeforeParens = format::FormatStyle::SBPO_Custom;
   style.SpaceBeforeParensOptions.AfterForeachMacros = false;
   style.AllowShortLoopsOnASingleLine = false;

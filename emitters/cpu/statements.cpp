@@ -53,6 +53,13 @@ bool ends_in_branch(const Loop& loop) {
   return inner ? ends_in_branch(*inner) : loop.body[0].as<If>() != nullptr;
 }
 
+bool needs_whole_lines(const Schedule& schedule) {
+  std::set<Intrinsic> clauses;
+  for (const Expr& clause : schedule.line_clauses) clauses.insert(clause->intrinsic);
+  clauses.erase(Intrinsic::ShiftIn);
+  return clauses != std::set{Intrinsic::AlignTo, Intrinsic::OverlapEnds};
+}
+
 class OpenMpPrinter : public StatementPrinter {
  public:
   OpenMpPrinter(const Region& region, const Dialect& dialect, Names& names,
@@ -204,7 +211,9 @@ class OpenMpPrinter : public StatementPrinter {
     streamed_ = {};
     names_->close_scope();
     if (body.find("\n#") == std::string::npos)
-      return fmt::format("STENCIL_BY_LINES({}, {}, {}, {});\n", counter, range, lines, body);
+      return fmt::format("STENCIL_BY_{}({}, {}, {}, {});\n",
+                         needs_whole_lines(loop.schedule) ? "LINES" : "VECTORS", counter, range,
+                         lines, body);
     // A macro's argument cannot hold directives.
     return fmt::format(
         "STENCIL_WHOLE_LINES({0}, {1}, {2}) {3}\nSTENCIL_ROW_ENDS({0}, {2}) "

@@ -88,9 +88,8 @@ class LineBuilder {
   }
 
   Expr is_wanted(const Expr& streams) {
-    if (choice_.shifts) return either(choice_.shifts_if, streams);
-    if (!choice_.prefetches)
-      return choice_.streams ? streams : call(Intrinsic::AligningPays, bool_type(), {});
+    if (choice_.shifts || (!choice_.prefetches && !choice_.streams)) return boolean(true);
+    if (!choice_.prefetches) return streams;
     return either(flag("prefetches", Intrinsic::WorthPrefetching,
                        {traffic_->points, integer(traffic_->point_bytes)}),
                   streams);
@@ -178,22 +177,12 @@ void widen_counter(Region& region, Loop& loop) {
   substitute_counters(loop.body, {{std::exchange(loop.counter, wider), region.read(wider)}});
 }
 
-// Tiles in time have one step where the domain stays in the cache. Its rows are then too short for
-// shifts to make up for their ends.
-Expr is_tiled_in_time(const Region& region, const Scope& scope) {
-  for (const Header& loop : loops(scope))
-    if (loop.step->op == Op::Read && region[loop.step->symbol].definition &&
-        (*region[loop.step->symbol].definition)->intrinsic == Intrinsic::Steps)
-      return binary(Op::Greater, loop.step, integer(1));
-  return boolean(true);
-}
-
 void run_on_row(Region& region, Model& model, Context& context, Block& block, std::size_t n,
                 const Scope& scope, bool is_twin) {
   Loop& loop = *block[n].as<Loop>();
   RowTraffic traffic = row_traffic(model, loop, inside(scope, block[n]));
-  LineChoice choice = choose_lines(region, loop, traffic, is_twin, context);
-  choice.shifts_if = is_tiled_in_time(region, scope);
+  const LineChoice choice = choose_lines(region, loop, traffic, is_twin, context);
+
   std::vector<std::string> notes;
   if (choice.prefetches) notes.emplace_back("prefetching");
   if (choice.streams) notes.emplace_back("streaming stores on large domains");

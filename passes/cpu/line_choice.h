@@ -10,7 +10,7 @@ struct LineChoice {
   bool prefetches = false;
   bool streams = false;
   bool shifts = false;
-  ir::Expr shifts_if = ir::boolean(true);
+
   bool aligns = false;  // The lines are those of the last store. Streams and shifts need this.
 };
 

@@ -6,7 +6,8 @@
 //
 // A compiler cannot, since for all it knows the store changes `h`. Legal when the first read is
 // always made, and the entry checks already keep the two apart. In the same way, an element
-// that several statements update is held in a scalar, and stored once.
+// that several statements update is held in a scalar, and stored once. If the body has few stores,
+// and no later statement reads them, they all wait until its end instead.
 
 #include <fmt/format.h>
 
@@ -146,12 +147,55 @@ int share_loads(Region& region, Block& body) {
   return shared;
 }
 
+// A load stalls behind a store to the same place in another page. Returns how many stores it has
+// moved to the end of the body, past the loads of later statements.
+int delay_stores(Region& region, Block& body) {
+  constexpr std::ptrdiff_t most_stores = 4;  // Each holds a register meanwhile.
+  const auto is_store = [](const Stmt& stmt) {
+    return stmt.as<Assign>() && !stmt.as<Assign>()->target->operands.empty();
+  };
+  const auto is_ours = [&](const Stmt& store) {
+    const Symbol& field = region[store.as<Assign>()->target->symbol];
+    return field.role == Role::Local && !field.alias_of;
+  };
+  if (std::ranges::count_if(body, is_store) > most_stores ||
+      !std::ranges::all_of(body, [&](const Stmt& s) { return is_store(s) || s.as<Declare>(); }))
+    return 0;
+  const auto first = static_cast<std::size_t>(std::ranges::find_if(body, is_store) - body.begin());
+  bool loads_later = false;
+  for (std::size_t n = first; n < body.size(); ++n) {
+    if (!is_store(body[n])) continue;
+    for (const Access& later : accesses(region, std::span(body).subspan(n + 1), nullptr)) {
+      if (later.write) continue;
+      if (!stay_apart(region, body[n].as<Assign>()->target->symbol, later.symbol)) return 0;
+      loads_later = loads_later || (!later.index.empty() && !is_ours(body[n]));
+    }
+    for (const Expr& index : body[n].as<Assign>()->target->operands)
+      if (any(index,
+              [](const Expr& node) { return node->op == Op::Read && !node->operands.empty(); }))
+        return 0;
+  }
+  if (!loads_later) return 0;
+  Block stores;
+  for (Stmt& stmt : body) {
+    if (!is_store(stmt)) continue;
+    const Assign store = *stmt.as<Assign>();
+    const Expr result = add_scalar_for(region, store.target);
+    stmt.node = Declare{result->symbol, store.value};
+    stores.push_back({Assign{store.target, result}, stmt.location});
+  }
+  const int count = static_cast<int>(stores.size());
+  std::ranges::move(stores, std::back_inserter(body));
+  return count;
+}
+
 void run_share_loads(Region& region, Context& context) {
   modify(region.body, [&](Stmt& stmt) {
     auto* loop = stmt.as<Loop>();
     if (!loop || !loop->schedule.simd || has_loop(loop->body)) return;
     const int held = hold_updates(region, loop->body);
-    if (const int count = held + share_loads(region, loop->body); count > 0)
+    const int delayed = delay_stores(region, loop->body);
+    if (const int count = held + delayed + share_loads(region, loop->body); count > 0)
       context.applied(stmt.location,
                       fmt::format("the {} loop keeps {} element{} in registers across its stores",
                                   region[loop->counter].name, count, count == 1 ? "" : "s"));

@@ -8,20 +8,24 @@
 // iterations here. The *clauses* in the parentheses say what is done once for each line, and in
 // them `i` is the line's start. What the whole lines leave of the row, or all of a short row, goes
 // through a plain vector loop.
+//
+// STENCIL_BY_VECTORS takes the same arguments, for a body that may run twice at a point and moves
+// no whole lines. It goes by aligned vectors, with one more at each end that overlaps them.
 #ifndef STENCIL_BY_LINES_H
 #define STENCIL_BY_LINES_H
 #pragma GCC system_header
 
 // Clauses
 
-// They are expanded at four points, and each acts at its own. The loop hides the constants
+// They are expanded at five points, and each acts at its own. The loop hides the constants
 // below, which serve where there is no line.
 #define STENCIL_BEFORE_ROW_ 0
-#define STENCIL_BEFORE_LINE_ 1
-#define STENCIL_AFTER_LINE_ 2
-#define STENCIL_AFTER_LINES_ 3
+#define STENCIL_BEFORE_LINES_ 1
+#define STENCIL_BEFORE_LINE_ 2
+#define STENCIL_AFTER_LINE_ 3
+#define STENCIL_AFTER_LINES_ 4
 enum { stencil_point_ = STENCIL_BEFORE_LINE_ };
-enum { stencil_in_line_ = 0, stencil_lane_ = 0, stencil_is_first_ = 0 };
+enum { stencil_in_line_ = 0, stencil_lane_ = 0 };
 #define STENCIL_AT_(point, ...) (stencil_point_ == (point) ? (void)(__VA_ARGS__) : (void)0)
 
 // There are lines only if this holds. It comes first.
@@ -56,9 +60,10 @@ enum { stencil_in_line_ = 0, stencil_lane_ = 0, stencil_is_first_ = 0 };
 
 // The element lies `distance` before an aligned one, and its line is shifted into `buffer`, which
 // has room for two. The body reads it as stencil_shifted(buffer, element).
-#define stencil_shift_in(buffer, element, distance) \
-  STENCIL_AT_(STENCIL_BEFORE_LINE_,                 \
-              stencil_shift_line(buffer, &(element), distance, stencil_is_first_))
+#define stencil_shift_in(buffer, element, distance)                                     \
+  (STENCIL_AT_(STENCIL_BEFORE_LINES_,                                                   \
+               stencil_start_shifts(buffer, &(element), (distance) * sizeof(element))), \
+   STENCIL_AT_(STENCIL_BEFORE_LINE_, stencil_shift(buffer, &(element), distance, stencil_lanes_)))
 #define stencil_shifted(buffer, element) (stencil_in_line_ ? (buffer)[stencil_lane_] : (element))
 
 // The body stores to stencil_streamed(buffer, element), and each line is copied out from there. It
@@ -82,6 +87,7 @@ enum { stencil_in_line_ = 0, stencil_lane_ = 0, stencil_is_first_ = 0 };
 // clang-format off
 #define STENCIL_WHOLE_LINES(type, i, first, bound, lanes, clauses) \
   do { \
+    enum { stencil_lanes_ = lanes }; \
     const long stencil_first_ = (first), stencil_bound_ = (bound); \
     int stencil_has_lines_ = stencil_worth_lines(stencil_bound_ - stencil_first_, lanes); \
     int stencil_head_ = 0, stencil_is_aligned_ = 0, stencil_overlaps_ = 0; \
@@ -89,9 +95,9 @@ enum { stencil_in_line_ = 0, stencil_lane_ = 0, stencil_is_first_ = 0 };
     const long stencil_start_ = stencil_first_ + stencil_head_; \
     const long stencil_lines_ = stencil_has_lines_ ? (stencil_bound_ - stencil_start_) / (lanes) : 0; \
     const long stencil_rest_ = stencil_start_ + stencil_lines_ * (lanes); \
+    if (stencil_lines_ > 0) STENCIL_CLAUSES_(STENCIL_BEFORE_LINES_, type, i, stencil_start_, clauses) \
     for (long stencil_line_ = stencil_start_, stencil_done_ = 0; STENCIL_HAS_LINE_; \
          stencil_line_ += (lanes), ++stencil_done_) { \
-      const int stencil_is_first_ __attribute__((__unused__)) = stencil_line_ == stencil_start_; \
       STENCIL_CLAUSES_(STENCIL_BEFORE_LINE_, type, i, stencil_line_, clauses) \
       STENCIL_OPEN_LINE_(type, i, stencil_line_, lanes) \
         enum { stencil_in_line_ = 1 };
@@ -121,6 +127,34 @@ enum { stencil_in_line_ = 0, stencil_lane_ = 0, stencil_is_first_ = 0 };
 #define STENCIL_ROW_DONE() \
       } \
     } \
+  } while (0)
+
+#define STENCIL_BY_VECTORS(type, i, first, bound, line_lanes, clauses, ...) \
+  do { \
+    enum { stencil_lanes_ = (line_lanes) * STENCIL_VECTOR_BYTES / 64 }; \
+    const long stencil_first_ = (first), stencil_last_ = (long)(bound) - stencil_lanes_; \
+    int stencil_has_lines_ = stencil_first_ <= stencil_last_, stencil_head_ = 0; \
+    int stencil_is_aligned_ __attribute__((__unused__)), stencil_overlaps_ __attribute__((__unused__)); \
+    if (!stencil_has_lines_) { \
+      _Pragma("GCC unroll 1") \
+      for (type i = stencil_first_; i < stencil_last_ + stencil_lanes_; ++i) __VA_ARGS__ \
+      break; \
+    } \
+    STENCIL_CLAUSES_(STENCIL_BEFORE_ROW_, type, i, stencil_first_, clauses) \
+    const long stencil_start_ = stencil_first_ + (stencil_head_ & (stencil_lanes_ - 1)); \
+    if (stencil_start_ > stencil_first_) \
+      { STENCIL_OPEN_LINE_(type, i, stencil_first_, stencil_lanes_) __VA_ARGS__ } } \
+    long stencil_line_ = stencil_start_; \
+    if (stencil_line_ <= stencil_last_) STENCIL_CLAUSES_(STENCIL_BEFORE_LINES_, type, i, stencil_start_, clauses) \
+    for (; stencil_line_ <= stencil_last_; stencil_line_ += stencil_lanes_) { \
+      STENCIL_CLAUSES_(STENCIL_BEFORE_LINE_, type, i, stencil_line_, clauses) \
+      STENCIL_OPEN_LINE_(type, i, stencil_line_, stencil_lanes_) \
+        enum { stencil_in_line_ = 1 }; \
+        __VA_ARGS__ \
+      } \
+    } \
+    if (stencil_line_ < stencil_last_ + stencil_lanes_) \
+      { STENCIL_OPEN_LINE_(type, i, stencil_last_, stencil_lanes_) __VA_ARGS__ } } \
   } while (0)
 
 #define STENCIL_CLAUSES_(point, type, i, start, clauses) \

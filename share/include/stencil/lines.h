@@ -19,14 +19,9 @@ static inline long stencil_worth_streaming(long points_, long bytes_, long row_)
 // Whether a row is long enough to be taken a line of `lanes` elements at a time.
 #define stencil_worth_lines(length, lanes) ((length) >= (lanes) * STENCIL_AT_LEAST(8))
 
-// Whether it pays to do that for alignment alone, as when each unaligned vector spans two lines.
-#if defined(__AVX512F__) || defined(STENCIL_MIN_TILE)
-#define stencil_aligning_pays() 1
-#else
-#define stencil_aligning_pays() 0
-#endif
-#define stencil_worth_aligning(length, lanes) \
-  (stencil_aligning_pays() && stencil_worth_lines(length, lanes))
+// For stored IR text, which spells its lines out as loops.
+#define stencil_worth_aligning stencil_worth_lines
+#define stencil_shift_line(to, from, distance, is_first) __builtin_memcpy(to, from, 64)
 
 // Stands before a loop over one line, which Clang would write out before it came to vectorise it.
 #ifdef __clang__
@@ -58,44 +53,58 @@ typedef int stencil_line_int;
 #endif
 typedef double stencil_vector __attribute__((__vector_size__(STENCIL_VECTOR_BYTES), __may_alias__));
 
-// Fills the first half of `to` with the line at `from`, which starts `distance` elements before an
-// aligned one. The second half keeps that aligned line, so that the next call can shift it in a
-// register. Loading behind a fresh store stalls whenever two arrays start alike within their pages.
-// Clang carries such values by itself.
+// Shifts. A load that lies just behind a fresh store stalls whenever two arrays start alike within
+// their pages, as large ones do. So it is put together from two aligned vectors instead.
+
+typedef int stencil_words
+    __attribute__((__vector_size__(STENCIL_VECTOR_BYTES), __aligned__(4), __may_alias__));
+enum { stencil_word_count_ = STENCIL_VECTOR_BYTES / 4 };
+
+// The last `words` of one vector, and then the first of the next.
+STENCIL_INLINE stencil_words stencil_join(stencil_words one_, stencil_words next_, int words_) {
 #ifdef __clang__
-#define stencil_shift_line(to, from, distance, is_first) __builtin_memcpy(to, from, 64)
+  stencil_words joined_;
+  _Pragma("unroll") for (int n_ = 0; n_ < stencil_word_count_; ++n_) joined_[n_] =
+      n_ < words_ ? one_[stencil_word_count_ - words_ + n_] : next_[n_ - words_];
+  return joined_;
 #else
-#define stencil_shift_line(to, from, distance, is_first) \
-  (sizeof *(to) == 8 ? stencil_shift_wide : stencil_shift_narrow)(to, from, distance, is_first)
-#define STENCIL_DEFINE_SHIFT(name, Real, Lane)                                                  \
-  __attribute__((__always_inline__)) static inline void name(void* to_, const void* from_,      \
-                                                             int distance_, int is_first_) {    \
-    typedef Real Vector_                                                                        \
-        __attribute__((__vector_size__(STENCIL_VECTOR_BYTES), __aligned__(4), __may_alias__));  \
-    typedef Lane Lanes_                                                                         \
-        __attribute__((__vector_size__(STENCIL_VECTOR_BYTES), __aligned__(4), __may_alias__));  \
-    enum { width_ = sizeof(Vector_) / sizeof(Real), count_ = 64 / sizeof(Vector_) };            \
-    static const Lane numbers_[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};      \
-    const int start_ = width_ * count_ - distance_;                                             \
-    const Lanes_ lanes_ = *(const Lanes_*)numbers_ + start_ % width_;                           \
-    Vector_* const own_ = (Vector_*)to_;                                                        \
-    Vector_ both_[2 * count_];                                                                  \
-    _Pragma("GCC unroll 4") for (int n_ = 0; n_ < count_; ++n_) {                               \
-      both_[n_] = is_first_ ? *(const Vector_*)from_ : own_[count_ + n_];                       \
-      both_[count_ + n_] = ((const Vector_*)((const Real*)from_ + distance_))[n_];              \
-    }                                                                                           \
-    _Pragma("GCC unroll 4") for (int n_ = 0; n_ < count_; ++n_) {                               \
-      const int part_ = start_ / width_ + n_;                                                   \
-      const Vector_ shifted_ = __builtin_expect(is_first_, 0)                                   \
-                                   ? ((const Vector_*)from_)[n_]                                \
-                                   : __builtin_shuffle(both_[part_], both_[part_ + 1], lanes_); \
-      own_[n_] = shifted_;                                                                      \
-      own_[count_ + n_] = both_[count_ + n_];                                                   \
-    }                                                                                           \
-  }
-STENCIL_DEFINE_SHIFT(stencil_shift_wide, double, long)
-STENCIL_DEFINE_SHIFT(stencil_shift_narrow, float, int)
+  static const int numbers_[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+  const stencil_words number_ = *(const stencil_words*)numbers_;
+  if (STENCIL_VECTOR_BYTES != 32)
+    return __builtin_shuffle(one_, next_, number_ + (stencil_word_count_ - words_));
+  // Only whole halves cross the middle of such a vector quickly.
+  const stencil_words middle_ = __builtin_shuffle(one_, next_, number_ + 4);
+  const stencil_words within_ = (number_ & 3) + (-words_ & 3);
+  const stencil_words picks_ = (number_ & 4) + (within_ & 3) + 2 * (within_ & 4);
+  return words_ > 4 ? __builtin_shuffle(one_, middle_, picks_)
+                    : __builtin_shuffle(middle_, next_, picks_);
 #endif
+}
+
+// `buffer` has room for two lines. The first gets the `lanes` elements at `from`, which lie
+// `distance` before an aligned one, and the second keeps the last aligned vector for the next call.
+// Vectors of the elements' own type let the compiler share these loads with the body's.
+// clang-format off
+#define stencil_shift(buffer, from, distance, lanes) __extension__({ \
+    typedef __typeof__(+*(buffer)) Vector_ __attribute__((__vector_size__(STENCIL_VECTOR_BYTES), __aligned__(4))); \
+    enum { width_ = sizeof(Vector_) / sizeof *(buffer), kept_ = 64 / sizeof(Vector_) }; \
+    Vector_* const to_ = (Vector_*)(buffer); \
+    _Pragma("GCC unroll 4") for (int n_ = 0; n_ < (lanes) / width_; ++n_) { \
+      const Vector_ next_ = ((const Vector_*)((from) + (distance)))[n_]; \
+      to_[n_] = (distance) >= width_ ? ((const Vector_*)(from))[n_] \
+          : (Vector_)stencil_join((stencil_words)to_[kept_], (stencil_words)next_, (distance) * sizeof *(buffer) / 4); \
+      to_[kept_] = next_; \
+    } \
+  })
+// clang-format on
+
+// Before a row's first shift. What lies before `from` may not exist.
+STENCIL_INLINE void stencil_start_shifts(void* buffer_, const void* from_, int distance_) {
+  const stencil_words first_ = *(const stencil_words*)from_;
+  if (distance_ < STENCIL_VECTOR_BYTES)
+    ((stencil_words*)buffer_)[64 / STENCIL_VECTOR_BYTES] =
+        stencil_join(first_, first_, stencil_word_count_ - distance_ / 4);
+}
 
 // Copies one cache line. If it `streams`, the old contents are not loaded first.
 static inline void stencil_store_line(void* to_, const void* from_, int streams_) {

@@ -14,6 +14,7 @@ typedef struct {
   long margin_;  // If it is periodic: the positions at each end that may meet those at the other.
   long strips_, origin_, span_;  // Strip n starts at origin + n * span / strips.
   long advance_;                 // From one front to the next.
+  int has_end_seams_;            // Its strips shrink at its open ends too.
 } stencil_tiled_axis;
 
 typedef struct {
@@ -27,6 +28,7 @@ typedef struct {
   long low_, high_;
   long taper_;  // 1 if it shrinks with the lag, and -1 if it grows.
   long front_, advance_, fronts_;
+  long leap_;  // If not 0, the second half of its fronts are those of a copy, that much further on.
   long sides_;  // With two, it is what lies outside `low` and `high`.
 } stencil_window;
 
@@ -38,7 +40,7 @@ typedef struct {
 // Cutting
 
 static inline stencil_tiled_axis stencil_periodic_axis(long first_, long bound_, long margin_) {
-  const stencil_tiled_axis axis_ = {first_, bound_, margin_, 1, first_, bound_ - first_, 1};
+  const stencil_tiled_axis axis_ = {first_, bound_, margin_, 1, first_, bound_ - first_, 1, 0};
   return axis_;
 }
 
@@ -60,13 +62,14 @@ static inline int stencil_can_skew(long first_, long bound_) {
   return first_ < bound_ && !stencil_is_too_long(first_, bound_);
 }
 
-// Into that many strips, but none so thin that the seams on its two sides would meet. A strip does
-// not shrink at an open end, and is narrower there for it.
+// Into that many strips, but none so thin that the seams on its two sides would meet. The strips
+// shrink at open ends too, which leaves half a seam at each. So there are as many seams as strips,
+// and no thread waits while the others fill them in.
 static inline void stencil_cut_axis(stencil_tiled_axis* axis_, long strips_, long reach_) {
-  const long spare_ = axis_->margin_ ? 0 : reach_ / 2;
-  axis_->origin_ = axis_->first_ + axis_->margin_ - spare_;
-  axis_->span_ = stencil_inner_length(*axis_) + 2 * spare_;
+  axis_->origin_ = axis_->first_ + axis_->margin_;
+  axis_->span_ = stencil_inner_length(*axis_);
   axis_->strips_ = stencil_max(stencil_min(strips_, axis_->span_ / stencil_max(2 * reach_, 1)), 1);
+  axis_->has_end_seams_ = !axis_->margin_ && axis_->strips_ > 1;
 }
 
 // For nests that advance together along one axis.
@@ -102,6 +105,12 @@ static inline stencil_window stencil_window_of(stencil_tiled_axis axis_, long re
   const long cut_ = axis_.origin_ + strip_ * axis_.span_ / axis_.strips_;
   const long next_ = axis_.origin_ + (strip_ + 1) * axis_.span_ / axis_.strips_;
   const long past_ = axis_.bound_ + reach_;
+  if (is_seam_ && strip_ == 0 && axis_.has_end_seams_) {
+    const long fronts_ = (2 * reach_ + axis_.advance_ - 1) / axis_.advance_;
+    const stencil_window ends_ = {cut_,           cut_,        -1,          cut_,
+                                  axis_.advance_, 2 * fronts_, axis_.span_, 1};
+    return ends_;
+  }
   if (is_seam_ && strip_ == 0) {
     const stencil_window ends_ = {cut_,
                                   axis_.bound_ - axis_.margin_,
@@ -109,13 +118,15 @@ static inline stencil_window stencil_window_of(stencil_tiled_axis axis_, long re
                                   axis_.first_,
                                   past_ - axis_.first_,
                                   axis_.margin_ > 0,
+                                  0,
                                   2};
     return ends_;
   }
-  stencil_window window_ = {cut_, is_seam_ ? cut_ : next_, is_seam_ ? -1 : 1, 0, axis_.advance_, 0,
-                            1};
-  if (!axis_.margin_ && strip_ == 0) window_.low_ = axis_.first_ - reach_;
-  if (!axis_.margin_ && strip_ + 1 == axis_.strips_ && !is_seam_) window_.high_ = past_;
+  stencil_window window_ = {
+      cut_, is_seam_ ? cut_ : next_, is_seam_ ? -1 : 1, 0, axis_.advance_, 0, 0, 1};
+  const int has_flat_ends_ = !axis_.margin_ && !axis_.has_end_seams_;
+  if (has_flat_ends_ && strip_ == 0) window_.low_ = axis_.first_ - reach_;
+  if (has_flat_ends_ && strip_ + 1 == axis_.strips_ && !is_seam_) window_.high_ = past_;
   window_.front_ = stencil_max(window_.low_, axis_.first_);
   const long length_ = stencil_min(window_.high_ + 2 * reach_ * is_seam_, past_) - window_.front_;
   window_.fronts_ = length_ > 0 ? (length_ - 1) / axis_.advance_ + 1 : 0;
@@ -135,11 +146,22 @@ static inline long stencil_fronts(stencil_tile tile_) {
   return tile_.axes_[0].fronts_ * tile_.axes_[1].fronts_;
 }
 
+static inline stencil_window stencil_window_at(stencil_window window_, long front_) {
+  if (window_.leap_ && 2 * front_ >= window_.fronts_) {
+    front_ -= window_.fronts_ / 2;
+    window_.low_ += window_.leap_;
+    window_.high_ += window_.leap_;
+    window_.front_ += window_.leap_;
+  }
+  window_.front_ += front_ * window_.advance_;
+  return window_;
+}
+
 // The fronts go along the first axis, and then start again further along the second.
 static inline stencil_tile stencil_at_front(stencil_tile tile_, long front_) {
   const long along_ = tile_.axes_[0].fronts_;
-  tile_.axes_[0].front_ += front_ % along_ * tile_.axes_[0].advance_;
-  tile_.axes_[1].front_ += front_ / along_ * tile_.axes_[1].advance_;
+  tile_.axes_[0] = stencil_window_at(tile_.axes_[0], front_ % along_);
+  tile_.axes_[1] = stencil_window_at(tile_.axes_[1], front_ / along_);
   return tile_;
 }
 

@@ -27,7 +27,8 @@ typedef struct {
 // step has so much to work out that it would run no faster from there than from memory.
 static inline stencil_room stencil_room_for(long columns_, long slope_, long cell_, int busy_) {
   const long own_ = STENCIL_CACHE_BYTES, few_ = 12;
-  const long share_ = stencil_min(STENCIL_SHARED_CACHE_BYTES / 2 / stencil_threads(), 8 * own_);
+  const long most_share_ = STENCIL_SHARED_CACHE_BYTES / 2 / stencil_threads();
+  const long share_ = stencil_min(most_share_, 8 * own_);
   const long least_ = stencil_min(columns_, stencil_least_columns(slope_, few_, cell_));
   stencil_room room_ = {own_, 0, columns_, 64};
   if (busy_ || share_ <= own_) return room_;
@@ -40,9 +41,10 @@ static inline stencil_room stencil_room_for(long columns_, long slope_, long cel
     room_.bytes_ = share_;
     room_.least_columns_ = columns_;
   } else if (in_own_ < least_) {
-    // A few steps are enough to spare the memory, and more would leave each fewer hits nearby.
-    const long reach_ = stencil_max(stencil_least_columns(slope_, 2, cell_), few_);
-    room_.bytes_ = share_;
+    // A tile is three times as wide as it leans: more steps would leave each fewer hits nearby.
+    long reach_ = stencil_max(stencil_least_columns(slope_, 2, cell_), few_);
+    room_.bytes_ = stencil_min(most_share_, 28 * own_);
+    while (reach_ < 2 * few_ && 3 * (reach_ + 1) * (reach_ + 1) <= room_.bytes_ / cell_) ++reach_;
     room_.most_columns_ = 3 * reach_;
     room_.most_steps_ = stencil_min(reach_ / stencil_max(slope_, 1), room_.most_steps_);
   }
