@@ -22,19 +22,6 @@ namespace stencilcc::passes {
 using namespace ir;
 namespace {
 
-// How many planes along `counter` are in use at once, or 0 if none is used twice.
-std::int64_t planes_in_use(const std::vector<Access>& all, SymbolId counter) {
-  std::set<std::pair<SymbolId, Polynomial>> planes;
-  std::set<SymbolId> fields;
-  for (const Access& access : all) {
-    if (const auto axis = last_axis_with(access, counter)) {
-      planes.emplace(access.symbol, Polynomial(access.index[*axis]));
-      fields.insert(access.symbol);
-    }
-  }
-  return planes.size() > fields.size() ? static_cast<std::int64_t>(planes.size()) : 0;
-}
-
 void run_tile_planes(Region& region, Context& context) {
   Dependences dependences(region);
   Model& model = dependences.model();

@@ -4,7 +4,7 @@
 
 #include "ir/walk.h"
 #include "passes/rewrites/loops.h"
-#include "passes/schedule/row_reuse.h"
+#include "passes/schedule/reuse.h"
 
 namespace stencilcc::passes {
 
@@ -20,9 +20,7 @@ bool runs_better_untiled(const Model& model, const Stmt& stmt) {
   if (!loop) return stmt.as<While>() != nullptr;
   return !model.is_stable(loop->first) || !model.is_stable(loop->bound) ||
          (suits_line_buffers(model, *loop) &&
-          !plan_row_reuse(model.region(), loop->counter, *only_inner_loop(*loop),
-                          default_least_saving)
-               .reuses.empty());
+          !plan_row_reuse(model.region(), loop->counter, *only_inner_loop(*loop)).reuses.empty());
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
-// Names the parts of an expression that are one formula at several rows, as a macro leaves them.
-// They then have the form that a lambda or a work array gives, and line buffers can hold them.
+// Names the parts of an expression that are one formula at several planes, rows or columns, as a
+// macro leaves them. They then have the form that a lambda or a work array gives, and line buffers
+// can hold them.
 //
 //   out[j, i] = (a[j + 1, i] - a[j, i]) / h      const double term = (a[j + 1, i] - a[j, i]) / h;
 //             - (a[j, i] - a[j - 1, i]) / h; =>  const double term_jm1 = (a[j, i] - a[j - 1, i]) /
@@ -18,7 +19,7 @@
 #include "ir/walk.h"
 #include "passes/pipeline/pass.h"
 #include "passes/rewrites/loops.h"
-#include "passes/schedule/row_reuse.h"
+#include "passes/schedule/reuse.h"
 
 namespace stencilcc::passes {
 using namespace ir;
@@ -41,8 +42,13 @@ std::size_t certain_operands(const Expr& node) {
 
 class FieldNamer {
  public:
-  FieldNamer(Region& region, SymbolId rows, const Loop& inner)
-      : region_(&region), rows_(rows), inner_(inner), formulas_(region, rows, inner) {}
+  // Without a counter of rows, it looks along the columns.
+  FieldNamer(Region& region, std::optional<SymbolId> rows, std::size_t& count, const Loop& inner)
+      : region_(&region),
+        rows_(rows),
+        count_(&count),
+        inner_(inner),
+        formulas_(region, rows, inner) {}
 
   // The loop with the definitions.
   Loop run() {
@@ -76,13 +82,14 @@ class FieldNamer {
     bool has_name = false;
 
     // One that always stands in the same place of a larger formula is named with that.
-    [[nodiscard]] bool is_field() const {
-      return rows.size() > 1 && (has_name || parents.size() > 1 || !*parents.begin());
+    [[nodiscard]] bool is_field(bool has_rows) const {
+      return (has_rows ? rows : columns).size() > 1 &&
+             (has_name || parents.size() > 1 || !*parents.begin());
     }
   };
 
   void gather(const Expr& node, const Parent& parent) {
-    if (cost(node) < default_least_saving) return;
+    if (cost(node) < LeastSavings().rows) return;
     const auto placed = node->type.kind == Kind::Floating ? formulas_.place(node) : std::nullopt;
     if (placed) {
       FormulaUses& own = uses_[placed->formula];
@@ -102,14 +109,16 @@ class FieldNamer {
     if (!may_name || placed == places_.end() || names_.contains(node)) return;
     const auto& [formula, row, column] = placed->second;
     const FormulaUses& own = uses_.at(formula);
-    if (!own.is_field()) return;
+    if (!own.is_field(rows_.has_value())) return;
     const auto from_middle = [&](SymbolId counter, std::int64_t at, const auto& all) {
       return offset_by(region_->read(counter), at - *std::next(all.begin(), std::ssize(all) / 2));
     };
-    const std::size_t number = numbers_.try_emplace(formula, numbers_.size() + 1).first->second;
+    const auto [entry, is_new] = numbers_.try_emplace(formula, *count_ + 1);
+    if (is_new) ++*count_;
+    std::vector<Expr> point = {from_middle(inner_.counter, column, own.columns)};
+    if (rows_) point.insert(point.begin(), from_middle(*rows_, row, own.rows));
     const std::string name = name_at(
-        *region_, number == 1 ? "term" : fmt::format("term{}", number),
-        {from_middle(rows_, row, own.rows), from_middle(inner_.counter, column, own.columns)});
+        *region_, entry->second == 1 ? "term" : fmt::format("term{}", entry->second), point);
     const SymbolId id = region_->add({.name = name, .type = node->type});
     body.push_back({Declare{id, with_names(node)}, location});
     names_.emplace(node, region_->read(id));
@@ -124,7 +133,8 @@ class FieldNamer {
   }
 
   Region* region_;
-  SymbolId rows_;
+  std::optional<SymbolId> rows_;
+  std::size_t* count_;  // Of the formulas that have names.
   Loop inner_;
   Formulas formulas_;
   std::map<std::size_t, FormulaUses> uses_;
@@ -133,33 +143,48 @@ class FieldNamer {
   std::map<Expr, Expr> names_;
 };
 
+// Unless buffers will gain by the names, the user's text reads better.
+void name_terms(Region& region, Loop& inner, ReuseNest nest) {
+  std::int64_t least = plan_nest_reuse(region, nest).cost;
+  std::size_t count = 0;
+  std::vector<std::optional<SymbolId>> axes;
+  for (const auto& counter : {nest.rows, nest.planes})
+    if (counter) axes.push_back(counter);
+  axes.emplace_back();
+  for (const auto& axis : axes) {
+    std::size_t more = count;
+    Loop named = FieldNamer(region, axis, more, inner).run();
+    if (named.body.size() == inner.body.size()) continue;
+    nest.inner = &named;
+    const std::int64_t own = plan_nest_reuse(region, nest).cost;
+    if (own + LeastSavings().rows > least) continue;
+    least = own, count = more;
+    inner = std::move(named);
+  }
+}
+
 void run_name_derived_fields(Region& region, Context& context) {
   Dependences dependences(region);
-  innermost_first(region.body, nullptr, [&](Block& block, const Scope& scope) {
-    for (Stmt& stmt : block) {
-      auto* rows = stmt.as<Loop>();
-      if (!rows || !suits_line_buffers(dependences.model(), *rows)) continue;
-      Loop& inner = *only_inner_loop(*rows);
-      Loop named = FieldNamer(region, rows->counter, inner).run();
-      const auto cost_of = [&](const Loop& loop) {
-        return plan_row_reuse(region, rows->counter, loop, default_least_saving).cost;
-      };
-      // Unless line buffers will gain by the names, the user's text reads better.
-      if (named.body.size() == inner.body.size() ||
-          cost_of(named) + default_least_saving > cost_of(inner) ||
-          !dependences.is_parallel(*rows, scope))
-        continue;
-      context.applied(rows->body[0].location,
-                      fmt::format("{} terms that other rows compute too get names",
-                                  named.body.size() - inner.body.size()));
-      inner = std::move(named);
-    }
-  });
+  const LoopAction action = [&](Stmt& stmt, const Scope& scope, const std::vector<Header>&) {
+    Loop* inner = stmt.as<Loop>();
+    const auto nest = reuse_nest(dependences.model(), *inner);
+    if (!nest || !dependences.is_parallel(*inner, scope)) return false;
+    Location location = stmt.location;
+    for (; inner != nest->inner; inner = only_inner_loop(*inner))
+      location = inner->body[0].location;
+    const std::size_t before = inner->body.size();
+    name_terms(region, *inner, *nest);
+    if (inner->body.size() > before)
+      context.applied(location, fmt::format("{} terms that other points compute too get names",
+                                            inner->body.size() - before));
+    return true;
+  };
+  for_each_loop(dependences, region.body, nullptr, {}, action);
 }
 
 const bool name_derived_fields_added =
     add_pass({"NameDerivedFields",
-              "Names the terms that are one formula at several rows, as a macro leaves them",
+              "Names the terms that are one formula at several points, as a macro leaves them",
               Stage::Gtir,
               {},
               run_name_derived_fields});

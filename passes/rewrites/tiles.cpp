@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include <set>
 #include "ir/analysis/extents.h"
 #include "ir/simplify.h"
 #include "passes/rewrites/loops.h"
@@ -60,6 +61,18 @@ Expr tile_size(Model& model, const Header& loop, const Scope& scope,
 
 Expr cache_holds(const Polynomial& elements) {
   return call(Intrinsic::CacheHolds, wide_type(), {elements.expr(wide_type())});
+}
+
+std::int64_t planes_in_use(const std::vector<Access>& all, SymbolId counter) {
+  std::set<std::pair<SymbolId, Polynomial>> planes;
+  std::set<SymbolId> fields;
+  for (const Access& access : all) {
+    if (const auto axis = last_axis_with(access, counter)) {
+      planes.emplace(access.symbol, Polynomial(access.index[*axis]));
+      fields.insert(access.symbol);
+    }
+  }
+  return planes.size() > fields.size() ? static_cast<std::int64_t>(planes.size()) : 0;
 }
 
 Expr buffer_origin(const Expr& least) {

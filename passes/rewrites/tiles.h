@@ -27,6 +27,9 @@ ir::Expr tile_size(ir::Model& model, const ir::Header& loop, const ir::Scope& sc
 // How many times that many elements fit the cache.
 ir::Expr cache_holds(const ir::Polynomial& elements);
 
+// How many planes along `counter` are in use at once, or 0 if none is used twice.
+std::int64_t planes_in_use(const std::vector<ir::Access>& all, ir::SymbolId counter);
+
 // The index at which a buffer starts, given the least one: zero if that is near, for plain
 // subscripts.
 ir::Expr buffer_origin(const ir::Expr& least);

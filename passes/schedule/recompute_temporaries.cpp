@@ -12,31 +12,30 @@
 #include "passes/rewrites/loops.h"
 #include "passes/rewrites/recompute.h"
 #include "passes/rewrites/rename_values.h"
-#include "passes/schedule/row_reuse.h"
+#include "passes/schedule/reuse.h"
 #include "passes/schedule/tile_reuse.h"
 
 namespace stencilcc::passes {
 using namespace ir;
 namespace {
 
-// The cost of a point of each innermost loop, with the line buffers or shared tiles that it would
-// get.
-std::int64_t tuned_cost(const Region& region, const Model& model, const Block& block) {
+// The cost of a point of each innermost loop on a device, with the shared tiles that it would get.
+std::int64_t device_cost(const Model& model, const Block& block) {
   std::int64_t total = 0;
   for (const Stmt& stmt : block) {
-    if (const auto* rows = stmt.as<Loop>();
-        rows && region.platform != Platform::GridTools && suits_line_buffers(model, *rows)) {
-      total +=
-          region.on_device()
-              ? plan_tile_reuse(region, *rows, default_tile_rows, default_tile_saving).cost
-              : plan_row_reuse(region, rows->counter, *only_inner_loop(*rows), default_least_saving)
-                    .cost;
+    if (const auto* rows = stmt.as<Loop>(); rows && suits_line_buffers(model, *rows)) {
+      total += plan_tile_reuse(model.region(), *rows, default_tile_rows, default_tile_saving).cost;
       continue;
     }
     for (const Expr* expr : expressions(stmt)) total += cost(*expr);
-    for (const Block* inner : blocks(stmt)) total += tuned_cost(region, model, *inner);
+    for (const Block* inner : blocks(stmt)) total += device_cost(model, *inner);
   }
   return total;
+}
+
+std::int64_t tuned_cost(const Model& model, const Block& block) {
+  if (model.region().platform == Platform::Host) return cost_with_reuse(model, block);
+  return model.region().on_device() ? device_cost(model, block) : cost(block);
 }
 
 // One way through all the temporaries, on a copy of the region.
@@ -76,8 +75,7 @@ class Trial {
                              const Block& after, std::int64_t readers) const {
     const std::int64_t growth = cost(after) - cost(before);
     const std::int64_t added =
-        counts_on_buffers_ ? tuned_cost(region, model, after) - tuned_cost(region, model, before)
-                           : growth;
+        counts_on_buffers_ ? tuned_cost(model, after) - tuned_cost(model, before) : growth;
     // SkewedFusion can keep the rows of a 2-D field in the cache, but seldom a 3-D field's planes.
     const std::int64_t trip =
         context_->option(region[field].axes.size() == 2 ? "cache_cost" : "memory_cost");
@@ -106,8 +104,7 @@ bool loses_its_buffers(const Region& region) {
     };
     found = found ||
             (rows && suits_line_buffers(model, *rows) && std::ranges::any_of(stored, is_read) &&
-             !plan_row_reuse(region, rows->counter, *only_inner_loop(*rows), default_least_saving)
-                  .reuses.empty());
+             !plan_row_reuse(region, rows->counter, *only_inner_loop(*rows)).reuses.empty());
   });
   return found;
 }

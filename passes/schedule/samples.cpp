@@ -8,7 +8,7 @@
 namespace stencilcc::passes {
 using namespace ir;
 
-Formulas::Formulas(const Region& region, SymbolId rows, const Loop& inner)
+Formulas::Formulas(const Region& region, std::optional<SymbolId> rows, const Loop& inner)
     : region_(&region), counters_{rows, inner.counter} {
   for (const SymbolId id : uses(inner.body).written) varying_.insert(region.owner(id));
   const std::set<SymbolId> variables = assigned(inner.body);
@@ -34,6 +34,7 @@ std::optional<Placed> Formulas::place(const Expr& value) {
 
 std::optional<std::size_t> Formulas::number_of(const Expr& value) {
   anchor_ = {};
+  if (!counters_[0]) anchor_[0] = 0;
   const auto shape = relative(value);
   if (!shape) return std::nullopt;
   return numbers_.try_emplace(*shape, numbers_.size()).first->second;
@@ -47,9 +48,9 @@ Expr Formulas::anchored(std::size_t along, std::int64_t offset) {
 
 std::optional<Expr> Formulas::relative_index(const Expr& index) {
   for (std::size_t along = 0; along < 2; ++along) {
-    const SymbolId counter = counters_.at(along);
-    if (!mentions(index, counter)) continue;
-    const Polynomial position = (Polynomial(index) - Polynomial(region_->read(counter))).folded();
+    const std::optional<SymbolId> counter = counters_.at(along);
+    if (!counter || !mentions(index, *counter)) continue;
+    const Polynomial position = (Polynomial(index) - Polynomial(region_->read(*counter))).folded();
     const auto rest = relative((position - position.constant_term()).expr());
     if (!rest) return std::nullopt;
     return call(std::to_string(along), int_type(),
@@ -81,7 +82,8 @@ std::optional<Expr> Formulas::relative(const Expr& expr) {
   return expr.with(std::move(operands));
 }
 
-std::vector<std::vector<Sample>> samples_by_formula(const Region& region, SymbolId rows,
+std::vector<std::vector<Sample>> samples_by_formula(const Region& region,
+                                                    std::optional<SymbolId> rows,
                                                     const Loop& inner) {
   return Formulas(region, rows, inner).samples();
 }

@@ -30,7 +30,8 @@ struct Placed {
 // numbered after those that it uses.
 class Formulas {
  public:
-  Formulas(const ir::Region& region, ir::SymbolId rows, const ir::Loop& inner);
+  // Without a counter of rows, every value is in row 0.
+  Formulas(const ir::Region& region, std::optional<ir::SymbolId> rows, const ir::Loop& inner);
 
   // The body's definitions, by formula.
   [[nodiscard]] const std::vector<std::vector<Sample>>& samples() const { return samples_; }
@@ -47,7 +48,7 @@ class Formulas {
   std::optional<ir::Expr> relative(const ir::Expr& expr);
 
   const ir::Region* region_;
-  std::array<ir::SymbolId, 2> counters_;
+  std::array<std::optional<ir::SymbolId>, 2> counters_;
   std::set<ir::SymbolId> varying_;
   std::map<ir::Expr, std::size_t> numbers_;
   std::map<ir::SymbolId, std::pair<std::size_t, Offsets>> placed_;
@@ -57,7 +58,8 @@ class Formulas {
 
 // `inner` is all of the body of the loop with the counter `rows`. A formula comes after those that
 // it uses.
-std::vector<std::vector<Sample>> samples_by_formula(const ir::Region& region, ir::SymbolId rows,
+std::vector<std::vector<Sample>> samples_by_formula(const ir::Region& region,
+                                                    std::optional<ir::SymbolId> rows,
                                                     const ir::Loop& inner);
 
 // The one whose name shows no offset, or else the least.

@@ -85,7 +85,7 @@ static inline long stencil_tile_size(long length_, long others_, long least_, lo
   if (length_ <= least_ || others_ <= 0) return stencil_max(stencil_min(length_, least_), 1);
   long tiles_ = (length_ - 1) / stencil_max(most_, least_) + 1;
   while (others_ * tiles_ < 8 * threads_ && others_ * tiles_ % threads_ != 0) ++tiles_;
-  const long size_ = stencil_max((length_ - 1) / tiles_ + 1, least_);
+  const long size_ = (length_ - 1) / stencil_min(tiles_, (length_ - 1) / least_ + 1) + 1;
   return size_ < 64 ? size_ : (size_ + 15) / 16 * 16;  // Whole vectors.
 }
 
