@@ -127,6 +127,7 @@ constexpr auto intrinsics = std::to_array<IntrinsicInfo>({
     {Intrinsic::Prefetch, Helper, "stencil_prefetch"},
     {Intrinsic::PrefetchResult, Helper, "stencil_prefetch_result"},
     {Intrinsic::PrefetchLevel, Helper, "stencil_prefetch_level"},
+    {Intrinsic::PrefetchNext, Helper, "stencil_prefetch_next"},
     {Intrinsic::ShiftLine, Helper, "stencil_shift_line"},
     {Intrinsic::StoreLine, Helper, "stencil_store_line"},
     {Intrinsic::FinishLines, Helper, "stencil_finish_lines"},
@@ -136,7 +137,7 @@ constexpr auto intrinsics = std::to_array<IntrinsicInfo>({
     {Intrinsic::ShiftIn, Helper, "stencil_shift_in"},
     {Intrinsic::Shifted, Helper, "stencil_shifted"},
     {Intrinsic::StreamOut, Helper, "stencil_stream_out"},
-    {Intrinsic::AligningPays, Helper, "stencil_aligning_pays"},
+
     {Intrinsic::IsTooLong, Helper, "stencil_is_too_long"},
     {Intrinsic::RimFirst, Helper, "stencil_rim_first"},
     {Intrinsic::RimEnd, Helper, "stencil_rim_end"},

@@ -24,8 +24,8 @@ enum class Intrinsic : std::uint8_t {
   TileFirst, TileBound,
   WaveFront, WaveBand, WaveBlock, WorthFusing, RingRow, RingRows, RingRowLength, UntilOverwritten,
   MayLower, MayRaise, ToLine, WorthAligning, WorthPrefetching, WorthStreaming, WorthLines, Prefetch,
-  PrefetchResult, PrefetchLevel, ShiftLine, StoreLine, FinishLines,
-  LinesIf, AlignTo, OverlapEnds, ShiftIn, Shifted, StreamOut, AligningPays, IsTooLong, RimFirst, RimEnd, Unfolded,
+  PrefetchResult, PrefetchLevel, PrefetchNext, ShiftLine, StoreLine, FinishLines,
+  LinesIf, AlignTo, OverlapEnds, ShiftIn, Shifted, StreamOut,  IsTooLong, RimFirst, RimEnd, Unfolded,
   PowTo, PowOf, Reach, Fetch, Stream, IsPlusZero, DomainFits, TemporariesFit, IsConstant,
   Slice, KeptStore, GoesOn, Result, Next,
   // clang-format on

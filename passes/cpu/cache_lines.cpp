@@ -118,6 +118,9 @@ class LineBuilder {
       if (traffic_->level_step) {
         const Polynomial stride(traffic_->level_strides.at(lead->symbol));
         add(Intrinsic::PrefetchLevel, {element, wide(stride * *traffic_->level_step)});
+      } else if (traffic_->plane_strides.contains(lead->symbol)) {
+        add(Intrinsic::PrefetchNext,
+            {element, wide(Polynomial(traffic_->plane_strides.at(lead->symbol)))});
       } else {
         const bool is_read = uses(loop_->body).read.contains(lead->symbol);
         add(is_read ? Intrinsic::Prefetch : Intrinsic::PrefetchResult, {element});

@@ -74,6 +74,18 @@ bool is_swept_again(const Access& access, const std::vector<Header>& nest) {
   return tiles != nest.begin() && !last_axis_with(access, std::prev(tiles)->counter);
 }
 
+// The axis along which the loop around a tile of rows moves the access, a plane at a time.
+std::optional<std::size_t> axis_of_planes(const Region& region, const Access& access,
+                                          const std::vector<Header>& nest) {
+  if (nest.size() < 4 || !is_tile(region, nest[nest.size() - 2])) return std::nullopt;
+  const Header& planes = nest[nest.size() - 3];
+  const auto axis = last_axis_with(access, planes.counter);
+  return axis && *axis + 2 < access.index.size() && constant_value(planes.step) == 1 &&
+                 Polynomial(access.index[*axis]).coefficient(planes.counter) == 1
+             ? axis
+             : std::nullopt;
+}
+
 void find_leads(const Model& model, const std::vector<Access>& all, const std::vector<Header>& nest,
                 RowTraffic& traffic) {
   const Region& region = model.region();
@@ -91,6 +103,8 @@ void find_leads(const Model& model, const std::vector<Access>& all, const std::v
       continue;
     if (std::exchange(rank, access.index.size()) < access.index.size()) leads.clear();
     if (axis) traffic.level_strides[access.symbol] = *region[access.symbol].axes[*axis].stride;
+    if (const auto planes = axis_of_planes(region, access, nest))
+      traffic.plane_strides[access.symbol] = *region[access.symbol].axes[*planes].stride;
     const Expr element = region.read(access.symbol, access.index);
     Expr& lead = leads.try_emplace(access.symbol, element).first->second;
     if ((offsets(lead) < offsets(element)) != backward) lead = element;

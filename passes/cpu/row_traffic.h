@@ -21,6 +21,8 @@ struct RowTraffic {
   // memory.
   std::optional<std::int64_t> level_step;
   std::map<ir::SymbolId, ir::Expr> level_strides;
+  // For the fields of which the rows are a tile of one plane, and the next plane's follow.
+  std::map<ir::SymbolId, ir::Expr> plane_strides;
   std::int64_t rows = 0;  // In use at once. Each takes a register for its address.
   // For each field that is walked through in order, the access that reaches new memory first.
   std::vector<ir::Expr> leads;

@@ -29,7 +29,7 @@ class Cutter {
     for (const Access& access : all) {
       if (!is_swept(access.symbol)) continue;
       if (access.index.empty()) return false;
-      places.emplace_back(access.index[axis_->of_field.at(access.symbol)]);
+      places.push_back(axis_->place(access.symbol, access.index));
       if (access.write) stores.push_back(places.back());
     }
     if (places.empty()) return true;

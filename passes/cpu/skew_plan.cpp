@@ -185,6 +185,30 @@ class Planner {
     return of_field;
   }
 
+  // The stable terms that all a field's subscripts share, less those of the first field.
+  void find_origins(SweptAxis& axis) const {
+    const auto is_stable = [&](const Expr& atom) { return dependences_->model().is_stable(atom); };
+    for (const SymbolId id : changing_) {
+      std::optional<std::map<Polynomial::Monomial, std::int64_t>> shared;
+      for (const Access& access : all_) {
+        if (access.index.empty() || !may_be_one(id, access.symbol)) continue;
+        const auto terms =
+            Polynomial(access.index[axis.of_field.at(access.symbol)]).folded().terms();
+        if (!shared) shared = terms;
+        std::erase_if(*shared, [&](const auto& term) {
+          return term.first.empty() || !std::ranges::all_of(term.first, is_stable) ||
+                 !terms.contains(term.first) || terms.at(term.first) != term.second;
+        });
+      }
+      Polynomial& origin = axis.origins[id];
+      for (const auto& [product, factor] : shared ? *shared : Polynomial().terms())
+        origin = origin + Polynomial::term(product, factor);
+    }
+    if (axis.origins.empty()) return;
+    const Polynomial first = axis.origins.begin()->second;
+    for (auto& [id, origin] : axis.origins) origin = origin - first;
+  }
+
   bool find_axes(std::size_t count) {
     const std::vector<const Loop*> nest = main_nest(plan_.step);
     if (nest.size() < count) return refuse("it holds too few loops");
@@ -198,10 +222,12 @@ class Planner {
     }
     for (std::size_t n = 0; n < count; ++n) {
       const Loop& loop = *nest[n];
-      plan_.axes.push_back({name(loop.counter), follow(loop.counter), runs_backward(loop.step)});
+      plan_.axes.push_back(
+          {name(loop.counter), follow(loop.counter), {}, runs_backward(loop.step)});
       for (const SymbolId id : changing_)
         if (!plan_.axes.back().of_field.contains(id))
           return refuse(fmt::format("{} does not extend along {}", name(id), name(loop.counter)));
+      find_origins(plan_.axes.back());
     }
     limits_.resize(count);
     return true;
@@ -283,14 +309,15 @@ class Planner {
         });
         if (like == changing_.end()) continue;
         const std::size_t along = axis.of_field.at(*like);
-        const auto offset = (Polynomial(access.index[along]) - index_of(piece)).as_constant();
+        const Polynomial place = axis.place(*like, access.index);
+        const auto offset = (place - index_of(piece)).as_constant();
         if (!offset) irregular_.insert(access.symbol);
         FieldReach& reach = reaches[access.symbol];
         std::set<std::int64_t>& offsets = access.write ? reach.written : reach.read;
         if (offset || !changing_.contains(access.symbol)) {
           offsets.insert(offset.value_or(0));
         } else if (const auto wrap = find_wrap(dependences_->model(), axis, access.scope,
-                                               index_of(piece), Polynomial(access.index[along]))) {
+                                               index_of(piece), place)) {
           reach.wraps = true;
           axis.margin = std::max(axis.margin, wrap->margin);
           if (wrap->has_neighbours) offsets.insert({-wrap->margin, wrap->margin});
@@ -299,7 +326,7 @@ class Planner {
         }
         if (changing_.contains(access.symbol) && !offsets.empty())
           plan_.radius = std::max({plan_.radius, -*offsets.begin(), *offsets.rbegin()});
-        followed_[access.symbol].insert({&axis, along});
+        followed_[access.symbol].insert({&axis, along, axis.origins.at(*like)});
       }
     }
     return reaches;
@@ -483,7 +510,7 @@ class Planner {
   std::set<SymbolId> changing_;
   std::vector<std::vector<Reaches>> reaches_;  // For each statement and axis.
   std::vector<std::pair<std::vector<Expr>, std::vector<Expr>>> limits_;
-  std::map<SymbolId, std::set<std::pair<const SweptAxis*, std::size_t>>> followed_;
+  std::map<SymbolId, std::set<std::tuple<const SweptAxis*, std::size_t, Polynomial>>> followed_;
   std::set<SymbolId> irregular_;  // Not always read at a fixed offset from the position.
 };
 
@@ -493,6 +520,10 @@ bool SweepRequest::defers(const Stmt& stmt) const {
   if (deferred.empty()) return false;
   const Uses used = uses(stmt);
   return std::ranges::any_of(deferred, [&](SymbolId id) { return used.contains(id); });
+}
+
+Polynomial SweptAxis::place(SymbolId field, const std::vector<Expr>& index) const {
+  return Polynomial(index[of_field.at(field)]) - origins.at(field);
 }
 
 Expr SweptAxis::length() const { return (Polynomial(bound) - Polynomial(first)).expr(wide_type()); }

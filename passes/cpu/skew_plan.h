@@ -25,6 +25,8 @@ namespace stencilcc::passes {
 struct SweptAxis {
   std::string name;                              // That of the main sweep's counter.
   std::map<ir::SymbolId, std::size_t> of_field;  // Which axis it is, in each field that changes.
+  // What is added to all of a field's subscripts there, as the width of its own halo may be.
+  std::map<ir::SymbolId, ir::Polynomial> origins;
   // The main sweep runs towards lower indices. Positions are then the indices' negatives.
   bool backward = false;
   // Stable limits for all positions.
@@ -35,6 +37,8 @@ struct SweptAxis {
   std::int64_t margin = 0;
 
   [[nodiscard]] ir::Expr length() const;
+  // Where these subscripts lie, in that field or in one that is laid out like it.
+  [[nodiscard]] ir::Polynomial place(ir::SymbolId field, const std::vector<ir::Expr>& index) const;
 };
 
 enum class Within : std::uint8_t {

@@ -9,8 +9,9 @@
 //
 // Legal when the nests have a plan (cpu/skew_plan.h) and are parallel. A temporary is folded if it
 // lives only within them. The rows around each seam are used in both rounds, and so keep a place of
-// their own. The nests as they were may be kept for domains that are small, or too thin for the
-// threads (cpu/twins.h).
+// their own. A nest that keeps values from plane to plane is left out, as a front is too thin for
+// that. The nests as they were may be kept for domains that are small, or too thin for the threads
+// (cpu/twins.h).
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -26,6 +27,7 @@
 #include "passes/rewrites/loops.h"
 #include "passes/rewrites/skewed_tiles.h"
 #include "passes/rewrites/tiles.h"
+#include "passes/schedule/reuse.h"
 
 namespace stencilcc::passes {
 using namespace ir;
@@ -118,7 +120,8 @@ class SkewedFuser {
       return (*region_)[declare->symbol].is_field() && !declare->value;
     if (const auto* store = stmt.as<Assign>()) return !store->target->operands.empty();
     const auto* loop = stmt.as<Loop>();
-    return loop && !has_threads({&stmt, 1}) && dependences_.is_parallel(*loop, scope);
+    return loop && !has_threads({&stmt, 1}) && dependences_.is_parallel(*loop, scope) &&
+           !keeps_planes(dependences_.model(), *loop);
   }
 
   // What other passes have tiled in time is left alone, and so is its plain twin.
@@ -284,7 +287,8 @@ class SkewedFuser {
           index.push_back(
               axis.axis == along
                   ? call(Intrinsic::RingRow, wide_type(),
-                         {node->operands[along], rows.first, strip_size, margin, ring})
+                         {rows.place(fold.field, node->operands).expr(), rows.first, strip_size,
+                          margin, ring})
                   : (Polynomial(node->operands[axis.axis]) - Polynomial(axis.origin)).expr());
         return region_->read(buffer, std::move(index));
       });

@@ -26,10 +26,13 @@
 #include "passes/rewrites/dead_code.h"
 #include "passes/rewrites/loops.h"
 #include "passes/rewrites/skewed_tiles.h"
+#include "passes/schedule/reuse.h"
 
 namespace stencilcc::passes {
 using namespace ir;
 namespace {
+
+constexpr std::int64_t light = 5;  // Operations for each byte of a point.
 
 class TimeTiler {
  public:
@@ -55,7 +58,6 @@ class TimeTiler {
 
   // Puts the tiles in the place of the time loop.
   void build(Stmt& time, const Expr& steps, std::int64_t wished_steps, std::int64_t wished_width) {
-    constexpr std::int64_t light = 5;  // Operations for each byte of a point.
     const bool is_busy = cost(plan_.step) > light * plan_.point_bytes;
     const bool has_columns = plan_.axes.size() > 1;
     const bool has_twin = is_busy || !has_columns || needs_twin(dependences_->model(), plan_);
@@ -194,7 +196,11 @@ void run_tile_time(Region& region, Context& context) {
     TimeTiler tiler(region, dependences, stmt, scope);
     const SweepPlan& plan = tiler.plan();
     Verdict verdict = plan.verdict;
-    if (cost(plan.step) > context.option("most_operations") * plan.point_bytes)
+    // A tile computes again what buffers would keep.
+    const std::int64_t work = cost(plan.step);
+    const bool needs_buffers = work > light * plan.point_bytes &&
+                               2 * work > 3 * cost_with_reuse(dependences.model(), plan.step);
+    if (needs_buffers || work > context.option("most_operations") * plan.point_bytes)
       verdict &= Verdict::no("its time goes into arithmetic, not into memory");
     const std::string name = region[stmt.as<Loop>()->counter].name;
     if (!verdict) {

@@ -26,7 +26,8 @@ bool moves_over_neighbours(const Region& region, const Loop& loop, const Scope& 
     const Polynomial rest = Polynomial(index) - Polynomial(region.read(loop.counter));
     if (region.in_team && mentions(index, loop.counter) && rest.as_symbol()) return true;
     return mentions(index, loop.counter) && std::ranges::any_of(outer, [&](const Header& other) {
-             return Polynomial(index).coefficient(other.counter) == 1;
+             const auto slope = Polynomial(index).coefficient(other.counter);
+             return slope == 1 || slope == 2;  // The finer of two grids takes double steps.
            });
   };
   return std::ranges::any_of(accesses(region, loop.body, scope), [&](const Access& access) {

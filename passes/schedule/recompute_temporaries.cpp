@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include <limits>
 #include "ir/analysis/cost.h"
 #include "ir/walk.h"
 #include "passes/pipeline/pass.h"
@@ -33,16 +34,17 @@ std::int64_t device_cost(const Model& model, const Block& block) {
   return total;
 }
 
-std::int64_t tuned_cost(const Model& model, const Block& block) {
-  if (model.region().platform == Platform::Host) return cost_with_reuse(model, block);
+std::int64_t tuned_cost(const Model& model, const Block& block, const LeastSavings& least) {
+  if (model.region().platform == Platform::Host) return cost_with_reuse(model, block, least);
   return model.region().on_device() ? device_cost(model, block) : cost(block);
 }
 
-// One way through all the temporaries, on a copy of the region.
+// One way through all the temporaries, on a copy of the region. It counts on the buffers that make
+// those savings, if any are given.
 class Trial {
  public:
-  Trial(const Region& source, const Context& context, bool counts_on_buffers)
-      : region(source), context_(&context), counts_on_buffers_(counts_on_buffers) {
+  Trial(const Region& source, const Context& context, std::optional<LeastSavings> savings)
+      : region(source), context_(&context), savings_(savings) {
     RenamedValues renamed(region);
     run();
     if (renamed.is_empty() || renamed.give_back()) return;
@@ -75,7 +77,8 @@ class Trial {
                              const Block& after, std::int64_t readers) const {
     const std::int64_t growth = cost(after) - cost(before);
     const std::int64_t added =
-        counts_on_buffers_ ? tuned_cost(model, after) - tuned_cost(model, before) : growth;
+        savings_ ? tuned_cost(model, after, *savings_) - tuned_cost(model, before, *savings_)
+                 : growth;
     // SkewedFusion can keep the rows of a 2-D field in the cache, but seldom a 3-D field's planes.
     const std::int64_t trip =
         context_->option(region[field].axes.size() == 2 ? "cache_cost" : "memory_cost");
@@ -87,7 +90,7 @@ class Trial {
   }
 
   const Context* context_;
-  bool counts_on_buffers_;
+  std::optional<LeastSavings> savings_;
 };
 
 // A nest that reads a stored 2-D temporary advances row by row with the one that fills it, and then
@@ -109,9 +112,27 @@ bool loses_its_buffers(const Region& region) {
   return found;
 }
 
+// A nest with plane buffers advances with no other, so the temporaries that it uses stay whole.
+bool blocks_its_rings(const Region& region) {
+  if (region.platform != Platform::Host) return false;
+  const Model model(region);
+  const std::vector<SymbolId> stored = temporary_fields(region);
+  bool found = false;
+  visit(region.body, [&](const Stmt& stmt) {
+    const auto is_used = [&](SymbolId field) {
+      return region[field].axes.size() > 2 && touches(stmt, field);
+    };
+    found = found || (stmt.as<Loop>() && std::ranges::any_of(stored, is_used) &&
+                      keeps_planes(model, *stmt.as<Loop>()));
+  });
+  return found;
+}
+
 void run_recompute_temporaries(Region& region, Context& context) {
-  Trial trial(region, context, true);
-  if (loses_its_buffers(trial.region)) trial = Trial(region, context, false);
+  Trial trial(region, context, LeastSavings());
+  if (blocks_its_rings(trial.region))
+    trial = Trial(region, context, LeastSavings{.planes = std::numeric_limits<int>::max()});
+  if (loses_its_buffers(trial.region)) trial = Trial(region, context, std::nullopt);
   region = std::move(trial.region);
   for (const auto& [name, outcome] : trial.outcomes) {
     if (outcome.verdict)

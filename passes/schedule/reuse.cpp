@@ -224,15 +224,20 @@ ReusePlan plan_nest_reuse(const Region& region, const ReuseNest& nest, const Lea
   return deep.cost + least.planes <= flat.cost ? deep : flat;
 }
 
-std::int64_t cost_with_reuse(const Model& model, const Block& block) {
+bool keeps_planes(const Model& model, const Loop& outer) {
+  const auto nest = reuse_nest(model, outer);
+  return nest && nest->planes && !plan_nest_reuse(model.region(), *nest).reuses.empty();
+}
+
+std::int64_t cost_with_reuse(const Model& model, const Block& block, const LeastSavings& least) {
   std::int64_t total = 0;
   for (const Stmt& stmt : block) {
     if (const auto nest = stmt.as<Loop>() ? reuse_nest(model, *stmt.as<Loop>()) : std::nullopt) {
-      total += plan_nest_reuse(model.region(), *nest).cost;
+      total += plan_nest_reuse(model.region(), *nest, least).cost;
       continue;
     }
     for (const Expr* expr : expressions(stmt)) total += cost(*expr);
-    for (const Block* inner : blocks(stmt)) total += cost_with_reuse(model, *inner);
+    for (const Block* inner : blocks(stmt)) total += cost_with_reuse(model, *inner, least);
   }
   return total;
 }

@@ -54,8 +54,11 @@ std::optional<ReuseNest> reuse_nest(const ir::Model& model, const ir::Loop& oute
 ReusePlan plan_nest_reuse(const ir::Region& region, const ReuseNest& nest,
                           const LeastSavings& least = {});
 
+bool keeps_planes(const ir::Model& model, const ir::Loop& outer);
+
 // Of one pass through the statements, with all that they could keep.
-std::int64_t cost_with_reuse(const ir::Model& model, const ir::Block& block);
+std::int64_t cost_with_reuse(const ir::Model& model, const ir::Block& block,
+                             const LeastSavings& least = {});
 
 // The user's names for the plan's formulas.
 std::vector<std::string> names_in(const ir::Region& region, const ReusePlan& plan);

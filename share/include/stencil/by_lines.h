@@ -58,6 +58,9 @@ enum { stencil_in_line_ = 0, stencil_lane_ = 0 };
 #define stencil_prefetch_level(element, stride) \
   STENCIL_FETCH_(element, 2 * sizeof(element) * (stride))
 
+// The same place in the next plane, where a tile takes only a part of each.
+#define stencil_prefetch_next(element, stride) STENCIL_FETCH_(element, sizeof(element) * (stride))
+
 // The element lies `distance` before an aligned one, and its line is shifted into `buffer`, which
 // has room for two. The body reads it as stencil_shifted(buffer, element).
 #define stencil_shift_in(buffer, element, distance)                                     \
