@@ -392,11 +392,14 @@ class Translator {
     for (const Refusal& refusal : refusals)
       report_nest(refusal,
                   !translated && !kernel.is_wanted && refusal.message != Message::Orphaned);
+    // A list of a model's routines may well hold one without loops.
+    const bool is_listed = kernel.pragma->extent.begin == kernel.pragma->extent.end;
     // Of the overloads that one name stands for, some may have nothing to translate.
     const SourceLocation place = kernel.pragma->location;
     if (!translated && !serves_callers && !kernel.is_wanted && refusals.empty() &&
         reported_errors_ == errors_before && --overloads_[place] <= 0)
-      report({instantiated ? Message::NoNest : Message::NoInstantiation, place, name}, true);
+      report({instantiated ? Message::NoNest : Message::NoInstantiation, place, name},
+             !instantiated || !is_listed);
   }
 
   void remove_pragmas() {

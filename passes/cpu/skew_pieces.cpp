@@ -25,11 +25,13 @@ class Cutter {
     if (std::ranges::any_of(all, [&](const Access& a) { return a.write && !is_swept(a.symbol); }))
       return false;
     std::vector<Polynomial> places;
+    std::vector<Scope> scopes;
     std::vector<Polynomial> stores;
     for (const Access& access : all) {
       if (!is_swept(access.symbol)) continue;
       if (access.index.empty()) return false;
       places.push_back(axis_->place(access.symbol, access.index));
+      scopes.push_back(access.scope);
       if (access.write) stores.push_back(places.back());
     }
     if (places.empty()) return true;
@@ -41,7 +43,10 @@ class Cutter {
     const auto* loop = stmt.as<Loop>();
     const bool runs_along = loop && stored.mentions(loop->counter);
     const bool may_wrap = request_->may_wrap && (runs_along || stmt.as<Assign>());
-    const bool is_one_place = std::ranges::all_of(may_wrap ? stores : places, is_near);
+    bool is_one_place = std::ranges::all_of(stores, is_near);
+    for (std::size_t n = 0; n < places.size() && is_one_place && !may_wrap; ++n)
+      is_one_place = is_near(places[n]) || ((runs_along || is_fixed(stored)) &&
+                                            small_reach(*model_, scopes[n], places[n] - stored));
     if (is_one_place && is_fixed(stored)) {
       pieces.push_back({&stmt, scope, false, stored});
       return true;
@@ -95,6 +100,21 @@ class Cutter {
 };
 
 }  // namespace
+
+std::optional<std::int64_t> small_reach(Model& model, const Scope& scope,
+                                        const Polynomial& offset) {
+  constexpr std::int64_t farthest = 4;
+  if (!model.is_positional(offset.expr(wide_type()))) return std::nullopt;
+  const Set domain = model.domain(scope);
+  const auto is_within = [&](std::int64_t reach) {
+    return model.proves_nonnegative(domain, offset + reach) &&
+           model.proves_nonnegative(domain, Polynomial(reach) - offset);
+  };
+  if (!is_within(farthest)) return std::nullopt;
+  std::int64_t reach = 1;
+  while (reach < farthest && !is_within(reach)) ++reach;
+  return reach;
+}
 
 std::optional<std::vector<Piece>> pieces_of(Model& model, Stmt& sweep, const Scope& scope,
                                             const SweptAxis& axis, const SweepRequest& request) {

@@ -316,6 +316,9 @@ class Planner {
         std::set<std::int64_t>& offsets = access.write ? reach.written : reach.read;
         if (offset || !changing_.contains(access.symbol)) {
           offsets.insert(offset.value_or(0));
+        } else if (const auto near =
+                       small_reach(dependences_->model(), access.scope, place - index_of(piece))) {
+          offsets.insert({-*near, *near});
         } else if (const auto wrap = find_wrap(dependences_->model(), axis, access.scope,
                                                index_of(piece), place)) {
           reach.wraps = true;

@@ -67,6 +67,10 @@ struct Piece {
   ir::Polynomial shift;
 };
 
+// How far from zero the offset can be, if that is a few points, as for a clamped neighbour.
+std::optional<std::int64_t> small_reach(ir::Model& model, const ir::Scope& scope,
+                                        const ir::Polynomial& offset);
+
 // Nothing if the statement cannot be cut up along the axis. If it may wrap, reads may lie anywhere.
 std::optional<std::vector<Piece>> pieces_of(ir::Model& model, ir::Stmt& sweep,
                                             const ir::Scope& scope, const SweptAxis& axis,

@@ -51,6 +51,12 @@ std::set<SymbolId> scalars_in_subscripts(const Block& body) {
   return found;
 }
 
+bool sets_index(const Stmt& stmt, const std::set<SymbolId>& indices) {
+  const auto* assign = stmt.as<Assign>();
+  return assign && indices.contains(assign->target->symbol) && !any(assign->value, reads_array) &&
+         !mentions(assign->value, assign->target->symbol);
+}
+
 // The condition on which the statement chooses the value of an index, if that is all that it does.
 std::optional<Expr> chooser(const Stmt& stmt, const std::set<SymbolId>& indices) {
   const auto has_plain_arms = [](const Expr& choice) {
@@ -65,15 +71,38 @@ std::optional<Expr> chooser(const Stmt& stmt, const std::set<SymbolId>& indices)
   if (const auto* assign = stmt.as<Assign>())
     return condition_in(assign->target->symbol, assign->value);
   const auto* branch = stmt.as<If>();
-  const auto sets_index = [&](const Stmt& part) {
-    const auto* assign = part.as<Assign>();
-    return assign && indices.contains(assign->target->symbol) && !any(assign->value, reads_array) &&
-           !mentions(assign->value, assign->target->symbol);
-  };
-  if (!branch || !std::ranges::all_of(branch->then_body, sets_index) ||
-      !std::ranges::all_of(branch->else_body, sets_index))
+  const auto is_choice = [&](const Stmt& part) { return sets_index(part, indices); };
+  if (!branch || !std::ranges::all_of(branch->then_body, is_choice) ||
+      !std::ranges::all_of(branch->else_body, is_choice))
     return std::nullopt;
   return branch->condition;
+}
+
+// A branch that sets indices among other things, as one that only sets them and one for the rest.
+// The condition must then be given a name, as the first may change what it reads.
+std::optional<std::pair<Stmt, Stmt>> with_indices_first(const Stmt& stmt,
+                                                        const std::set<SymbolId>& indices) {
+  const auto* branch = stmt.as<If>();
+  if (!branch) return std::nullopt;
+  std::pair parts(stmt, stmt);
+  parts.second.comment.clear();
+  for (std::size_t side = 0; side < 2; ++side) {
+    Block& first = *blocks(parts.first)[side];
+    Block& rest = *blocks(parts.second)[side];
+    first.clear(), rest.clear();
+    for (const Stmt& part : *blocks(stmt)[side]) {
+      const Uses passed = uses(rest);
+      const bool moves =
+          sets_index(part, indices) && !passed.contains(part.as<Assign>()->target->symbol) &&
+          std::ranges::none_of(uses(part).read,
+                               [&](SymbolId id) { return passed.written.contains(id); });
+      (moves ? first : rest).push_back(part);
+    }
+  }
+  const If& first = *parts.first.as<If>();
+  if (first.then_body.empty() || first.else_body.empty() || has_loop({&stmt, 1}))
+    return std::nullopt;
+  return parts;
 }
 
 class ChoiceLifter {
@@ -132,12 +161,28 @@ void name_choices(Region& region) {
   const std::set<SymbolId> indices = scalars_in_subscripts(region.body);
   innermost_first(region.body, nullptr, [&](Block& block, const Scope&) {
     for (std::size_t n = block.size(); n-- > 0;) {
-      const auto condition = chooser(block[n], indices);
+      auto condition = chooser(block[n], indices);
+      // Another name could hide what the statements that change places have in common.
+      const auto is_shared = [&](SymbolId id) {
+        return !region[id].is_field() && region[id].sharing != Sharing::None;
+      };
+      auto parts = condition ? std::nullopt : with_indices_first(block[n], indices);
+      if (parts) {
+        Block moved = parts->first.as<If>()->then_body;
+        std::ranges::copy(parts->first.as<If>()->else_body, std::back_inserter(moved));
+        if (std::ranges::none_of(uses(moved).read, is_shared) &&
+            std::ranges::none_of(assigned(moved), is_shared))
+          condition = parts->first.as<If>()->condition;
+      }
       const auto is_data = [](const Expr& node) {
         return reads_array(node) || node->type.kind == Kind::Floating;
       };
       if (!condition || !any(*condition, is_data)) continue;
       const Expr name = region.read(region.add({.name = "choice", .type = bool_type()}));
+      if (parts) {
+        parts->second.as<If>()->condition = name;
+        replace(block, n, {std::move(parts->first), std::move(parts->second)});
+      }
       for (Expr* expr : expressions(block[n]))
         *expr = rewrite(*expr, [&](const Expr& node) { return node == *condition ? name : node; });
       Stmt definition = {Declare{name->symbol, condition}, block[n].location,

@@ -2,7 +2,8 @@
 //
 //   f[j, i] + f[2 * nj + j - 1, i]    =>    f[0, j, i] + f[2, j - 1, i]
 //
-// The offsets stay the same, and each row is proved to lie within its component.
+// The offsets stay the same. That each row lies within its component is proved, or else checked on
+// entry if a transformation needs it.
 
 #include <algorithm>
 
@@ -18,7 +19,7 @@ constexpr std::int64_t most_ghosts = 32;
 
 // What is added to the outermost subscript throughout the region, but for a number.
 Polynomial start_of(const Model& model, const Access& access) {
-  const Polynomial index(access.index[0]);
+  const Polynomial index = Polynomial(access.index[0]).folded();
   Polynomial start;
   for (const auto& [product, factor] : index.terms())
     if (!product.empty() &&
@@ -63,6 +64,32 @@ std::optional<std::vector<Access>> in_components(Model& model, std::vector<Acces
   return all;
 }
 
+// The same where the length is a number of its own, as an array class keeps it, so that nothing
+// relates it to the loops. Three whole multiples of it are taken to be components.
+std::optional<std::vector<Access>> in_unproved_components(const Model& model,
+                                                          std::vector<Access> all,
+                                                          const Polynomial& length) {
+  const auto symbol = length.as_symbol();
+  if (!symbol || all[0].index.size() < 2) return std::nullopt;
+  std::set<std::int64_t> components;
+  for (Access& access : all) {
+    const auto coefficient = Polynomial(access.index[0]).folded().coefficient(*symbol);
+    const std::int64_t component = coefficient ? coefficient->as_constant().value_or(-1) : -1;
+    const auto is_related = [&](const Header& loop) {
+      return mentions(loop.first, *symbol) || mentions(loop.bound, *symbol);
+    };
+    if (component < 0 || !model.is_positional(access.index[0]) ||
+        std::ranges::any_of(loops(access.scope), is_related))
+      return std::nullopt;
+    components.insert(component);
+    access.index[0] =
+        (Polynomial(access.index[0]).folded() - length * component).expr(access.index[0]->type);
+    access.index.insert(access.index.begin(), integer(component));
+  }
+  constexpr std::size_t least_components = 3;
+  return components.size() >= least_components ? std::optional(all) : std::nullopt;
+}
+
 // The new form of the accesses to one field, or to several that are swapped.
 struct Layout {
   Polynomial length;  // Of a component, in rows.
@@ -80,6 +107,8 @@ std::optional<Layout> find_layout(Model& model, const std::vector<Access>& all) 
   for (std::int64_t ghosts = 0; inner && ghosts <= most_ghosts; ++ghosts)
     if (auto placed = in_components(model, all, *inner, ghosts))
       return Layout{*inner + ghosts, std::move(*placed)};
+  if (auto placed = inner ? in_unproved_components(model, all, *inner) : std::nullopt)
+    return Layout{*inner, std::move(*placed)};
   return std::nullopt;
 }
 

@@ -11,6 +11,7 @@
 #include "passes/pipeline/pass.h"
 #include "passes/rewrites/fusion.h"
 #include "passes/rewrites/loops.h"
+#include "passes/rewrites/partial_results.h"
 
 namespace stencilcc::passes {
 using namespace ir;
@@ -84,6 +85,12 @@ class Fuser {
       if (static_cast<bool>(independent) != parallel_ || (loop->promised && !parallel_))
         return std::nullopt;
     }
+    // A loop that only reduces will get threads, which a true recurrence would take from it.
+    const auto only_reduces = [&](const Loop& loop) {
+      const auto [found, verdict] = find_reductions(dependences_, loop, scope);
+      return has_loop(loop.body) && !found.empty() && verdict;
+    };
+    if (!parallel_ && only_reduces(a) != only_reduces(b)) return std::nullopt;
     return axes.size();
   }
 

@@ -29,29 +29,63 @@ typedef struct stencil_table {
   unsigned long last_begin_;
 } stencil_table;
 
-static inline void stencil_note_row(stencil_view* view_, const long* at_, const char* row_,
-                                    long length_) {
-  stencil_table* table_ = view_->table_;
-  stencil_span span_ = stencil_make_span("", 0, 0, 0, 0);
-  unsigned long index_ = 0;
-  for (int number_ = 0; number_ < view_->box_count_; ++number_) {
-    const long* box_ = stencil_box_of(view_, number_);
-    for (int axis_ = 0; box_ && axis_ < table_->depth_; ++axis_)
-      if (at_[axis_] < box_[2 * axis_] || at_[axis_] > box_[2 * axis_ + 1]) box_ = 0;
-    if (!box_) continue;
-    long first_ = stencil_corner(view_, box_, 0), last_ = stencil_corner(view_, box_, 1);
-    if (length_ >= 0) first_ = stencil_max(first_, 0), last_ = stencil_min(last_, length_ - 1);
-    span_ = stencil_hull(span_,
-                         stencil_make_span("", (unsigned long)row_, view_->size_, first_, last_));
+// The box with that number, if it holds the subscripts before `axis`.
+static inline const long* stencil_box_at(const stencil_view* view_, int number_, const long* at_,
+                                         int axis_) {
+  const long* box_ = stencil_box_of(view_, number_);
+  for (int outer_ = 0; box_ && at_ && outer_ < axis_; ++outer_)
+    if (at_[outer_] < box_[2 * outer_] || at_[outer_] > box_[2 * outer_ + 1]) box_ = 0;
+  return box_;
+}
+
+// Notes the rows from `first` to `last` on the table's last axis, which are `items`. There may be
+// as many as the kernel has rows to work on, so each takes few instructions.
+__attribute__((__noinline__, __unused__)) static void stencil_note_rows(stencil_view* view_,
+                                                                        const long* at_,
+                                                                        const char* items_,
+                                                                        long first_, long last_) {
+  stencil_table table_ = *view_->table_;
+  const int axis_ = table_.depth_ - 1;
+  const long* level_ = table_.levels_ + 3 * axis_;
+  const unsigned long size_ = view_->size_;
+  unsigned long index_ = 0, least_ = ~0UL, most_ = 0;
+  for (int outer_ = 0; outer_ < axis_; ++outer_)
+    index_ = (index_ + (unsigned long)at_[outer_]) * 0x9e3779b97f4a7c15UL;
+  while (first_ <= last_) {
+    // The rows up to `stop` lie in the same boxes.
+    long stop_ = last_, from_ = __LONG_MAX__, to_ = -__LONG_MAX__;
+    for (int number_ = 0; number_ < view_->box_count_; ++number_) {
+      const long* box_ = stencil_box_at(view_, number_, at_, axis_);
+      if (!box_ || box_[2 * axis_ + 1] < first_) continue;
+      stop_ =
+          stencil_min(stop_, box_[2 * axis_] > first_ ? box_[2 * axis_] - 1 : box_[2 * axis_ + 1]);
+      if (box_[2 * axis_] > first_) continue;
+      from_ = stencil_min(from_, stencil_corner(view_, box_, 0));
+      to_ = stencil_max(to_, stencil_corner(view_, box_, 1));
+    }
+    for (; from_ <= to_ && first_ <= stop_; ++first_) {
+      const char* member_ = items_ + first_ * level_[0] + level_[1];
+      const char* row_ = member_;
+      if (level_[2] != stencil_in_place) __builtin_memcpy(&row_, member_, sizeof row_);
+      const int has_length_ = level_[2] == stencil_by_vector;
+      const stencil_span span_ = stencil_make_span(
+          "", (unsigned long)row_, size_, has_length_ ? stencil_max(from_, 0) : from_,
+          has_length_ ? stencil_min(to_, (long)stencil_length(member_, size_) - 1) : to_);
+      if (span_.begin_ == span_.end_) continue;
+      const stencil_row noted_ = {span_.base_, span_.begin_, span_.end_,
+                                  index_ + (unsigned long)first_};
+      table_.is_sorted_ &= noted_.begin_ >= table_.last_begin_;
+      table_.last_begin_ = noted_.begin_;
+      table_.rows_[table_.count_++] = noted_;
+      if (noted_.begin_ < least_) least_ = noted_.begin_;
+      if (noted_.end_ > most_) most_ = noted_.end_;
+    }
+    first_ = stop_ + 1;
   }
-  if (span_.begin_ == span_.end_) return;
-  for (int axis_ = 0; axis_ < table_->depth_; ++axis_)
-    index_ = index_ * 0x9e3779b97f4a7c15UL + (unsigned long)at_[axis_];
-  const stencil_row noted_ = {(unsigned long)row_, span_.begin_, span_.end_, index_};
-  if (noted_.begin_ < table_->last_begin_) table_->is_sorted_ = 0;
-  table_->last_begin_ = noted_.begin_;
-  table_->rows_[table_->count_++] = noted_;
-  view_->span_ = stencil_hull(view_->span_, span_);
+  *view_->table_ = table_;
+  stencil_span all_ = view_->span_;
+  all_.begin_ = least_, all_.end_ = most_;
+  if (least_ < most_) view_->span_ = stencil_hull(view_->span_, all_);
 }
 
 // The least or greatest index along an axis, over the boxes that hold the subscripts before it.
@@ -59,9 +93,7 @@ static inline long stencil_table_end(const stencil_view* view_, const long* at_,
                                      int is_last_) {
   long end_ = is_last_ ? -__LONG_MAX__ : __LONG_MAX__;
   for (int number_ = 0; number_ < view_->box_count_; ++number_) {
-    const long* box_ = stencil_box_of(view_, number_);
-    for (int outer_ = 0; box_ && at_ && outer_ < axis_; ++outer_)
-      if (at_[outer_] < box_[2 * outer_] || at_[outer_] > box_[2 * outer_ + 1]) box_ = 0;
+    const long* box_ = stencil_box_at(view_, number_, at_, axis_);
     if (box_)
       end_ = is_last_ ? stencil_max(end_, box_[2 * axis_ + 1]) : stencil_min(end_, box_[2 * axis_]);
   }
@@ -73,15 +105,16 @@ static inline void stencil_walk(stencil_view* view_, long* at_, int axis_, const
                                 long length_) {
   const stencil_table* table_ = view_->table_;
   if (!items_) return;
-  if (axis_ == table_->depth_) {
-    stencil_note_row(view_, at_, items_, length_);
-    return;
-  }
+
   const long* level_ = table_->levels_ + 3 * axis_;
-  const long unit_ = axis_ + 1 < table_->depth_ ? level_[3] : (long)view_->size_;
+
   long first_ = stencil_table_end(view_, at_, axis_, 0),
        last_ = stencil_table_end(view_, at_, axis_, 1);
   if (length_ >= 0) first_ = stencil_max(first_, 0), last_ = stencil_min(last_, length_ - 1);
+  if (axis_ + 1 == table_->depth_) {
+    stencil_note_rows(view_, at_, items_, first_, last_);
+    return;
+  }
   for (at_[axis_] = first_; at_[axis_] <= last_; ++at_[axis_]) {
     if (stencil_table_end(view_, at_, axis_ + 1, 0) == __LONG_MAX__) continue;
     const char* member_ = items_ + at_[axis_] * level_[0] + level_[1];
@@ -89,7 +122,7 @@ static inline void stencil_walk(stencil_view* view_, long* at_, int axis_, const
     if (level_[2] != stencil_in_place) __builtin_memcpy(&next_, member_, sizeof next_);
     stencil_walk(
         view_, at_, axis_ + 1, next_,
-        level_[2] == stencil_by_vector ? (long)stencil_length(member_, (size_t)unit_) : -1);
+        level_[2] == stencil_by_vector ? (long)stencil_length(member_, (size_t)level_[3]) : -1);
   }
 }
 
