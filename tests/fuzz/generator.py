@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import reduce
 from random import Random
 
 from fuzz.formulas import Formulas
@@ -66,7 +67,8 @@ class Generator:
             self._running_scalar: 1.2,
             self._pivots: 0.7,
             self._repeated_terms: 1,
-            self._upwind: 1,
+            self._fluxes: 3,
+            self._upwind: 2,
             self._physics: 3,
             self._reused_work: 2,
         }
@@ -282,26 +284,65 @@ class Generator:
         outer = {axis: margin for axis, margin in margins.items() if axis != columns}
         return self.loops.if_longer(columns, 1, self._nest(outer, row))
 
+    def _fluxes(self) -> Block:
+        """Dear formulas, each at neighbouring points along an axis, and made of smaller ones."""
+        source, target, read = self.symbols.input(), self.symbols.output(), self.formulas.read_at
+        source = target if self._chance(0.05) else source
+        one = self.formulas.constant(1.5)
+
+        def slope(at: Scope, axis: str, point: dict[str, int]) -> Expr:
+            here, ahead = (read(source, at, **point | {axis: point[axis] + n}) for n in (0, 1))
+            return binary(binary(ahead, "-", here), "/", binary(binary(here, "*", here), "+", one))
+
+        def difference(at: Scope, axis: str) -> Expr:
+            across, is_nested = self.random.choice(self.axes), self._chance(0.4)
+
+            def flux(offset: int) -> Expr:
+                point = dict.fromkeys(self.axes, 0) | {axis: offset}
+                value = slope(at, across, point)
+                if is_nested:
+                    behind = slope(at, across, point | {across: point[across] - 1})
+                    value = binary(value, "*", behind)
+                return binary(value, "/", binary(binary(value, "*", value), "+", one))
+
+            offsets = self.random.choice([(0, -1), (1, 0), (1, 0, -1), (1, -1)])
+            return reduce(lambda left, right: binary(left, "-", right), map(flux, offsets))
+
+        def body(at: Scope) -> Block:
+            axes = [axis for axis in self.axes if self._chance(0.8)] or [self.axes[0]]
+            value = reduce(lambda a, b: binary(a, "+", b), (difference(at, axis) for axis in axes))
+            scaled = binary(self.formulas.constant(0.1), "*", value)
+            return (assign(self.style.access(target, at), scaled, self.random.choice(["=", "+="])),)
+
+        return self._nest(dict.fromkeys(self.axes, Margin(2, 2)), body)
+
     def _upwind(self) -> Block:
-        """Reads the neighbour that the data choose."""
-        axis, source = self.random.choice(self.axes), self.symbols.input()
+        """Reads the neighbour that the data or the position choose, and may then overwrite it."""
+        overwrites = self._chance(0.4)
+        axis = self.random.choice(self.axes)
+        source = self.symbols.output() if overwrites else self.symbols.input()
         target, chosen = self.symbols.output(), self.symbols.name("from")
 
         def body(at: Scope) -> Block:
             behind, ahead = (at.indices[axis].shifted(n) for n in (-1, 1))
             kind, test = self.style.counter_type, (self.formulas.mean(at),)
+            kept = self.style.access(target, at)
             choice = self.random.choice(
                 [
                     f"{kind} {chosen} = ($0) > 0.6 ? {behind} : {ahead};",
                     f"{kind} {chosen} = {ahead}; if (($0) > 0.6) {chosen} = {behind};",
+                    f"{kind} {chosen} = {behind} > 2 ? {behind} : {ahead};",
+                    f"{kind} {chosen}; if (($0) > 0.6) {{ {kept} *= 0.5f; {chosen} = {behind}; }} "
+                    f"else {{ {chosen} = {ahead}; {kept} += {chosen} > 3; }}",
                 ]
             )
             there = replace(at.at(axis, Index(chosen, Margin())), has_centre=False)
             value = self.formulas.read_at(self.random.choice([source, source, target]), there)
-            store = assign(self.style.access(target, at), self.formulas.mean(at, (), value))
+            store = assign(kept, self.formulas.mean(at, (), value), "+=" if "{" in choice else "=")
             return (Stmt(choice, test, declares=chosen), store)
 
-        return self._nest(self._margins() | {axis: Margin(1, 1)}, body)
+        nest = self._nest(self._margins() | {axis: Margin(1, 1)}, body)
+        return (*nest, *self._stage(source, [target])) if overwrites else nest
 
     def _physics(self) -> Block:
         """Points that branch, iterate and call the maths library, perhaps along a recurrence."""
