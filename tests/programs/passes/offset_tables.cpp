@@ -1,5 +1,5 @@
 // Only a table that cannot change has its entries put in, and each instance has its own.
-// output: in[scrambled[1] + i]
+// output: in[scrambled_2 + i]
 // output: in[i - 3]
 // output: in[i + 2]
 // cuda: fallback
