@@ -18,10 +18,11 @@ IR_ROUND_TRIP = os.environ.get("IR_ROUND_TRIP", STENCILCC.with_name("ir_round_tr
 WARNINGS = ("-Wall", "-Wextra", "-Werror")
 BUILDS = {
     "optimised": ("1 2 5", GCC, "-O3", "-march=native", *WARNINGS),
-    "sanitised": ("5", GCC, "-O1", *SANITIZE),
+    "sanitised": ("5", GCC, "-Og", *SANITIZE),
     "clang": ("1 2", CLANG, "-O2", "-march=native"),
 }
 THOROUGH = os.environ.get("PROGRAM_TESTS") == "all"
+ABOUT_PASSES = ("core/", "hazards/", "passes/")
 SHOW_TEAMS = {"OMP_DISPLAY_AFFINITY": "true", "OMP_AFFINITY_FORMAT": "team of %N"}
 
 
@@ -49,6 +50,8 @@ def some_of(choices, program):
 
 def builds_for(program):
     """Their names. The last has no passes."""
+    if not (THOROUGH or program.name.startswith(ABOUT_PASSES) or program.is_one_in(4)):
+        return ["optimised"]
     others = ["sanitised", *([] if "gcc" in program.expects else ["clang"]), "none"]
     return ["optimised", *some_of(others, program)]
 
@@ -69,10 +72,11 @@ def check_text(program, directive, text):
 
 
 def check_translation(program, output):
+    """Translates it into `output`."""
+    remarks = program.translate("-Werror", "--explain=all", "-o", output).stderr
     code = output.read_text()
-    again = output.with_name("again")
-    remarks = program.translate("-Werror", "--explain=all", "-o", again).stderr
-    assert again.read_text() == code, "two runs wrote different bytes"
+    if THOROUGH or program.is_one_in(5):
+        assert program.translate().stdout == code, "two runs wrote different bytes"
     if "parallel" in program.expects:
         assert parallel_regions(code) > parallel_regions(program.text), "no new parallel region"
     # The directives are copied with the rest of the file, and would always match themselves.
@@ -82,7 +86,7 @@ def check_translation(program, output):
 
 @each(VALID)
 def test_same_results(program, tmp_path):
-    output = program.translate_into(tmp_path)
+    output = tmp_path / f"output{program.path.suffix}"
     check_translation(program, output)
     expected = functools.cache(lambda compiler: program.expected(compiler, tmp_path))
     for build in builds_for(program):

@@ -8,12 +8,11 @@ import os
 
 import pytest
 
-from support.cuda import NVCC, ORDERS, TARGET, build_for_stand_in, build_with_nvcc
+from support.cuda import NVCC, ORDERS, TARGET, THOROUGH, build_for_stand_in, build_with_nvcc
 from support.programs import FOLDER, FOR_CUDA, VALID
 from support.toolchain import GCC, STENCILCC, TEST_ENVIRONMENT, run
 
 IR_ROUND_TRIP = os.environ.get("IR_ROUND_TRIP", STENCILCC.with_name("ir_round_trip"))
-THOROUGH = os.environ.get("CUDA_TESTS") == "all"
 QUICK = ("device/", "thomas_", "older_c")
 CHOSEN = [each for each in FOR_CUDA if THOROUGH or any(part in each.name for part in QUICK)]
 PLANE = "for (int j = 1; j < n; ++j) for (int i = 1; i < n; ++i)"
@@ -37,20 +36,27 @@ def test_same_results_on_the_stand_in(program, tmp_path):
     for translation, build in ways:
         output = program.translate_into(tmp_path, *TARGET, *translation)
         binary = tmp_path / "program"
-        flags = ["-O1", "-Wall", "-Wextra", "-Wno-stringop-overflow", *build, *flags_of(program)]
+        flags = [
+            "-O1" if THOROUGH else "-Og",
+            "-Wall",
+            "-Wextra",
+            "-Wno-stringop-overflow",
+            *build,
+            *flags_of(program),
+        ]
         assert build_for_stand_in(output, *flags, into=binary) == ""
         for order in ORDERS:
             assert run(binary, env={**TEST_ENVIRONMENT, **order}).stdout == expected, order
 
 
 @pytest.mark.skipif(NVCC is None, reason="nvcc is not installed, so no output is built with it")
-@each(CHOSEN)
+@each(CHOSEN if THOROUGH else CHOSEN[::2])
 def test_nvcc_builds_it_without_warnings(program, tmp_path):
     output = program.translate_into(tmp_path, *TARGET)
     assert build_with_nvcc(output, *flags_of(program), into=tmp_path / "program") == ""
 
 
-@each(FOR_CUDA)
+@each([program for program in FOR_CUDA if THOROUGH or program.is_one_in(2)])
 def test_oir_parses_back_and_has_threads(program):
     text = program.translate(*TARGET, "--emit", "oir").stdout
     assert run(IR_ROUND_TRIP, stdin=text).stdout == text

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from support.cuda import ORDERS, TARGET, build_for_stand_in
+from support.cuda import ORDERS, TARGET, THOROUGH, build_for_stand_in
 from support.programs import FOLDER, Program
 from support.toolchain import GCC, TEST_ENVIRONMENT, run
 
@@ -24,7 +24,7 @@ FAULTS = {
 }
 
 
-@pytest.mark.parametrize("fault", FAULTS)
+@pytest.mark.parametrize("fault", FAULTS if THOROUGH else list(FAULTS)[::3])
 def test_it_catches(fault, tmp_path):
     output = PROGRAM.translate_into(tmp_path, *TARGET)
     pattern, replacement = FAULTS[fault]

@@ -11,7 +11,7 @@ from fuzz.layouts import LayoutGenerator
 from fuzz.runner import Setup, check, distributable, findings
 from fuzz.schedules import Schedules
 from fuzz.shrinker import shrink
-from support.gridtools import absence
+from support import cuda, gridtools
 from support.toolchain import STENCILCC, run
 
 SEED = 1
@@ -30,7 +30,9 @@ def test_respelled_kernels_give_the_same_bits(number):
     assert failure is None, f"{failure.detail}\nTo shrink it: ./dev fuzz --respell --seed {SEED}"
 
 
-@pytest.mark.parametrize("batch", BATCHES[:2], ids=lambda batch: batch[0].name)
+@pytest.mark.parametrize(
+    "batch", BATCHES[: 2 if cuda.THOROUGH else 1], ids=lambda batch: batch[0].name
+)
 def test_cuda_translations_give_the_same_bits(batch):
     failure = check(batch, Setup(build="quick", target="cuda"))
     assert failure is None, (
@@ -65,9 +67,10 @@ def test_the_fuzzer_knows_every_transformation():
     assert set(listed) == {*REWRITES, *SCHEDULES["openmp"], *SCHEDULES["cuda"]}
 
 
-@pytest.mark.skipif(bool(absence()), reason=absence())
+@pytest.mark.skipif(bool(gridtools.absence()), reason=gridtools.absence())
 def test_gridtools_translations_give_the_same_bits():
-    failure = check(BATCHES[0][:4], Setup(build="quick", target="gridtools"))
+    backends = gridtools.CPU_BACKENDS[: 2 if gridtools.THOROUGH else 1]
+    failure = check(BATCHES[0][:4], Setup(build="quick", target="gridtools", backends=backends))
     assert failure is None, (
         f"{failure.detail}\nTo shrink it: ./dev fuzz --target gridtools --seed {SEED}"
     )

@@ -1,6 +1,6 @@
 """Each program in programs/ must print the same on every backend of GridTools.
 
-A build takes up to a minute, so each backend gets a program or two unless GRIDTOOLS_TESTS=all.
+A build takes up to a minute, so each backend gets one program unless GRIDTOOLS_TESTS=all.
 """
 
 import os
@@ -21,8 +21,8 @@ BUILDS = {
     "naive": (CLANG, "-O1"),
 }
 QUICK = {
-    "cpu_ifirst": ("stages/extents", "stages/skipped_levels"),
-    "cpu_kfirst": ("stages/windows", "core/hdiff_lambdas"),
+    "cpu_ifirst": ("stages/extents",),
+    "cpu_kfirst": ("stages/windows",),
     "naive": ("stages/powers",),
     "gpu": ("stages/skipped_levels",),
     "nvcc": ("hazards/names",),
@@ -86,7 +86,7 @@ def test_nvcc_compiles_it_without_warnings(program, tmp_path):
     assert gridtools.compile_with_nvcc(translated(program, tmp_path), *flags_of(program)) == ""
 
 
-@each(FOR_ALL_TARGETS)
+@each([each for each in FOR_ALL_TARGETS if gridtools.THOROUGH or not each.is_one_in(2)])
 def test_oir_parses_back(program):
     result = program.translate(*gridtools.TARGET, "--emit", "oir")
     assert run(IR_ROUND_TRIP, stdin=result.stdout).stdout == result.stdout

@@ -14,7 +14,10 @@ TARGET = ("--target", "cuda")
 STAND_IN = ROOT / "tests/cuda/stand_in"
 ORDERS = ({"STAND_IN_ORDER": "forward"}, {"STAND_IN_ORDER": "backward"})
 NVCC = shutil.which("nvcc")
-ARCHITECTURES = tuple(f"-gencode=arch=compute_{n},code=sm_{n}" for n in (80, 90))
+THOROUGH = os.environ.get("CUDA_TESTS") == "all"
+ARCHITECTURES = tuple(
+    f"-gencode=arch=compute_{n},code=sm_{n}" for n in ((80, 90) if THOROUGH else (90,))
+)
 
 
 @functools.cache

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import zlib
 from pathlib import Path
 
 from support.toolchain import ROOT, STENCILCC, Argument, Compiler, Result, run, sources_in
@@ -25,6 +26,10 @@ class Program:
 
     def words(self, directive: str) -> list[str]:
         return shlex.split(" ".join(self.lines(directive)))
+
+    def is_one_in(self, count: int) -> bool:
+        """Whether it is in a fixed sample of about that share of the programs."""
+        return zlib.adler32(self.name.encode()) % count == 0
 
     def translate(self, *flags: Argument, check: bool = True) -> Result:
         own = self.words("flags")
