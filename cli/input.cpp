@@ -199,7 +199,7 @@ Input read_input(const Options& options, const View& view) {
     const std::string cause =
         view.obstacle.empty() ? "Clang cannot parse it: " + reading->failure : view.obstacle;
     if (options.survey) throw ir::InputError({}, cause);
-    std::cerr << message(options.file, {}, "warning", "this file is not translated, as " + cause);
+    std::cerr << message(options.file, {}, "warning", not_translated(cause));
     reading->sources.push_back({options.file, contents_of(options.file)});
   }
   for (frontend::Source& source : reading->sources) {

@@ -23,6 +23,10 @@ std::string message(std::string_view file, const ir::Location& location, std::st
   return fmt::format("{}:{}:{}: {}: {}\n", file, location.line, location.column, severity, text);
 }
 
+std::string not_translated(const std::string& cause) {
+  return "this file is not translated, as " + cause;
+}
+
 void Explanation::add(const ir::Region& region, const std::vector<passes::Remark>& remarks) {
   // A kernel's regions, and the instances of each, follow one another.
   if (kernels_.empty() || kernels_.back().name != region.kernel)

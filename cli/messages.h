@@ -14,6 +14,9 @@ namespace stencilcc::cli {
 std::string message(std::string_view file, const ir::Location& location, std::string_view severity,
                     std::string_view text);
 
+// The text for a file that is passed on as it is.
+std::string not_translated(const std::string& cause);
+
 // What `--explain` prints: the remarks on each kernel, in the order of the source.
 class Explanation {
  public:

@@ -107,7 +107,7 @@ class Launcher {
 
  private:
   static void warn_untranslated(const Argument& source, const std::string& cause) {
-    std::cerr << message(source.value, {}, "warning", "this file is not translated, as " + cause);
+    std::cerr << message(source.value, {}, "warning", not_translated(cause));
   }
 
   [[nodiscard]] bool links_openmp() const {
@@ -116,6 +116,21 @@ class Launcher {
     Words words = command_.compiler;
     llvm::append_range(words, Words{"-fopenmp", probe, "-o", folder_ / "probe"});
     return capture(words).status == 0;
+  }
+
+  // For a command without -fopenmp. Automatic sites only pay with threads, which we add if we can.
+  void drop_sites_without_threads(const Options& own,
+                                  std::vector<frontend::Source>& sources) const {
+    const auto has_automatic = [](const frontend::Source& each) {
+      return std::ranges::any_of(each.sites, &ir::Site::is_automatic);
+    };
+    if (std::ranges::none_of(sources, has_automatic) || (own.split && links_openmp())) return;
+    if (own.split)
+      std::cerr << message(
+          own.file, {}, "warning",
+          "only annotated kernels are translated, as this compiler cannot link with -fopenmp");
+    for (frontend::Source& each : sources)
+      std::erase_if(each.sites, std::mem_fn(&ir::Site::is_automatic));
   }
 
   // Coverage data and split debug information stay where the object was, under its name.
@@ -153,14 +168,15 @@ class Launcher {
     }
     if (!obstacle.empty()) {
       if (own.warnings_are_errors && !own.automatic)
-        throw ir::InputError({}, "this file is not translated, as " + obstacle, own.file);
+        throw ir::InputError({}, not_translated(obstacle), own.file);
       return warn_untranslated(source, obstacle);
     }
     std::vector<frontend::Source>& sources = input->reading.sources;
     if (sources.size() == 1 && sources[0].sites.empty() && sources[0].pragmas.empty()) return;
     own.split = builds_apart(view);
-    if (!own.split && !view.has_openmp && own.automatic) return;
-    if (!own.split && !view.has_openmp)
+    if (own.automatic && !view.has_openmp) drop_sites_without_threads(own, sources);
+    const auto has_sites = [](const frontend::Source& each) { return !each.sites.empty(); };
+    if (!own.split && !view.has_openmp && std::ranges::any_of(sources, has_sites))
       std::cerr << message(own.file, {}, "warning",
                            "with -S, the kernels only get threads if the command has -fopenmp");
     Words texts;
@@ -183,8 +199,7 @@ class Launcher {
     }
 
     if (is_untouched) return;
-    if (own.automatic && !view.has_openmp && !links_openmp())
-      return warn_untranslated(source, "this compiler cannot link with -fopenmp");
+
     // The compiler may take a branch that Clang did not.
     llvm::append_range(input->reading.inclusions, scanned);
     translated_.emplace(

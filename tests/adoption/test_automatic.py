@@ -10,6 +10,7 @@ from support.projects import KERNEL, MAIN, tuned_output, write
 from support.toolchain import run
 
 PLAIN = KERNEL.replace("#pragma stencil kernel\n", "").replace("FACTOR", "2")
+WITHOUT_OPENMP = '#!/bin/sh\ncase "$*" in *-c*|*-E*) ;; *-fopenmp*) exit 1 ;; esac\nexec gcc "$@"\n'
 NESTS = """\
   for (int i = 0; i < n - 1; ++i) WORK[i] = u[i + 1] - u[i];
   for (int i = 1; i < n - 1; ++i) out[i] = WORK[i] - WORK[i - 1];
@@ -249,11 +250,26 @@ def test_a_macro_that_is_undefined_again_costs_nothing_under_the_launcher():
 def test_a_compiler_without_openmps_library_builds_the_source():
     write("scale.c", PLAIN)
     write("main.c", MAIN)
-    script = '#!/bin/sh\ncase "$*" in *-c*|*-E*) ;; *-fopenmp*) exit 1 ;; esac\nexec gcc "$@"\n'
-    write("lean", script).chmod(0o755)
+    write("lean", WITHOUT_OPENMP).chmod(0o755)
     result = run("stencilcc", "--auto", "--launch", "./lean", "scale.c", "main.c", "-o", "model")
     assert "cannot link with -fopenmp" in result.stderr
     assert run("./model").stdout == "2\n"
+
+
+@pytest.mark.parametrize("command", [("gcc", "-S"), ("./lean", "-c")], ids=" ".join)
+def test_without_threads_only_annotated_kernels_are_translated(command):
+    write("lean", WITHOUT_OPENMP).chmod(0o755)
+    write("both.c", KERNEL.replace("FACTOR", "2") + PLAIN.replace("scale", "unasked"))
+    said = run("stencilcc", "--auto", "--launch", *command, "both.c", "-o", "both").stderr
+    assert "-fopenmp" in said
+    assert b"scale_tuned" in Path("both").read_bytes()
+    assert b"unasked_tuned" not in Path("both").read_bytes()
+
+
+def test_assembly_without_threads_is_left_silently():
+    write("scale.c", PLAIN)
+    assert run("stencilcc", "--auto", "--launch", "gcc", "-S", "scale.c").stderr == ""
+    assert "scale_tuned" not in Path("scale.s").read_text()
 
 
 def test_another_tools_scop_is_no_annotation():
