@@ -43,15 +43,10 @@ std::optional<Objection> judge(const ir::Instance& instance, const ir::Region& p
   const ir::Region& tuned = unit.region;
   if (const auto work = fixed_work(plain.body); work && *work < least_fixed_work)
     return too_small();
-  const ir::NestForecast* stuck = nullptr;
-  bool loses_threads = false;
-  for (const ir::NestForecast& nest : forecast.nests) {
-    if (nest.after.has_threads || tuned.in_team || 10 * nest.operations < forecast.operations())
-      continue;
-    if (!stuck || nest.operations > stuck->operations) stuck = &nest;
-    loses_threads |= nest.before.has_threads;
-  }
-  loses_threads |=
+  const std::vector<ir::NestForecast> stuck = nests_on_one_thread(forecast, tuned);
+  const bool loses_threads =
+      std::ranges::any_of(stuck,
+                          [](const ir::NestForecast& nest) { return nest.before.has_threads; }) ||
       missing_threads({"", tuned, instance.threaded}, unit.remarks).is_better_as_written;
   const bool is_row = std::ranges::none_of(
       forecast.nests, [](const ir::NestForecast& nest) { return nest.points >= 1000; });
@@ -64,7 +59,8 @@ std::optional<Objection> judge(const ir::Instance& instance, const ir::Region& p
         "its work is not known on entry, and may be too little; annotate it if calls are large";
     return Objection{text, text, true};
   }
-  if (const std::string cause = stuck ? sequential_cause(unit.remarks, stuck->location) : "";
+  if (const std::string cause =
+          stuck.empty() ? "" : sequential_cause(unit.remarks, stuck[0].location);
       !cause.empty())
     return Objection{
         "iterations may depend on each other; --kernel NAME --explain says if a clause would help",
@@ -74,6 +70,16 @@ std::optional<Objection> judge(const ir::Instance& instance, const ir::Region& p
 }
 
 }  // namespace
+
+std::vector<ir::NestForecast> nests_on_one_thread(const ir::Forecast& forecast,
+                                                  const ir::Region& tuned) {
+  std::vector<ir::NestForecast> nests;
+  for (const ir::NestForecast& nest : forecast.nests)
+    if (!nest.after.has_threads && !tuned.in_team && 10 * nest.operations >= forecast.operations())
+      nests.push_back(nest);
+  std::ranges::stable_sort(nests, std::greater(), &ir::NestForecast::operations);
+  return nests;
+}
 
 ir::Region plain_gtir(ir::Region region) {
   std::vector<passes::Remark> repeated;

@@ -27,6 +27,9 @@ struct Assessment {
 Assessment assess(const ir::Instance& instance, passes::Pipeline pipeline);
 // `instance` has the region that `tuned` was made from.
 ir::Forecast forecast_of(const ir::Instance& instance, const ir::Region& tuned);
+// The nests with a tenth of the work or more that get no threads, the heaviest first.
+std::vector<ir::NestForecast> nests_on_one_thread(const ir::Forecast& forecast,
+                                                  const ir::Region& tuned);
 // The region as GTIR, before any pass.
 ir::Region plain_gtir(ir::Region region);
 

@@ -11,10 +11,6 @@
 namespace stencilcc::cli {
 namespace {
 
-bool holds(const ir::Location& outer, const ir::Location& inner) {
-  return outer.line <= inner.line && inner.line <= outer.last_line;
-}
-
 // Passes reorder, split and fuse loops, so this asks about the statements of the source's nest.
 bool has_threads(const ir::Block& body, const ir::Location& nest) {
   bool found = false;
@@ -24,7 +20,7 @@ bool has_threads(const ir::Block& body, const ir::Location& nest) {
         loop && (loop->schedule.threads || loop->schedule.spread != ir::GpuMapping::None);
     if (!is_shared && !stmt.as<ir::Computation>()) return;
     ir::visit(*ir::blocks(stmt)[0],
-              [&](const ir::Stmt& inner) { found |= holds(nest, inner.location); });
+              [&](const ir::Stmt& inner) { found |= nest.holds(inner.location); });
   });
   return found;
 }
@@ -33,7 +29,7 @@ bool has_threads(const ir::Block& body, const ir::Location& nest) {
 const passes::Remark* first_about(const std::vector<passes::Remark>& remarks, passes::Topic topic,
                                   const ir::Location& nest) {
   const auto found = std::ranges::find_if(remarks, [&](const passes::Remark& remark) {
-    return remark.topic == topic && holds(nest, remark.location);
+    return remark.topic == topic && nest.holds(remark.location);
   });
   return found == remarks.end() ? nullptr : &*found;
 }

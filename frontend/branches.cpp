@@ -17,10 +17,6 @@ using llvm::dyn_cast;
 
 namespace {
 
-bool holds_loop(const clang::Stmt* stmt) {
-  return stmt && (is_loop(stmt) || std::ranges::any_of(parts_of(stmt), holds_loop));
-}
-
 void add_conjuncts(const ir::Expr& test, std::vector<ir::Expr>& terms) {
   if (test->op != Op::And) return terms.push_back(test);
   for (const ir::Expr& part : test->operands) add_conjuncts(part, terms);
@@ -93,8 +89,9 @@ void Builder::if_statement(const clang::IfStmt* source) {
     return append(block(source->getElse()));
   }
   // Two branches with nests are better off as sites of their own.
-  const bool may_be_optional = unit_.for_host && !surroundings_.is_inner && !unit_.only_regions &&
-                               !(holds_loop(source->getThen()) && holds_loop(source->getElse()));
+  const bool may_be_optional =
+      unit_.for_host && !surroundings_.is_inner && !unit_.only_regions &&
+      !(contains(source->getThen(), is_loop) && contains(source->getElse(), is_loop));
   const std::size_t before = optional_.size();
   ir::If result{test, branch(source->getThen(), test, may_be_optional),
                 branch(source->getElse(), ir::negation(test), may_be_optional)};

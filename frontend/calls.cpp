@@ -6,6 +6,7 @@
 
 #include <clang/AST/ASTLambda.h>
 #include "frontend/builder.h"
+#include "frontend/instances.h"
 #include "frontend/jumps.h"
 #include "frontend/lambda_loops.h"
 #include "ir/walk.h"
@@ -185,8 +186,7 @@ Value Builder::inline_call(const clang::Expr* source, Frame frame,
 // What the annotation of an inlined kernel says about its own parameters and variables.
 void Builder::keep_clauses(const clang::FunctionDecl* callee, const std::vector<Value>& arguments,
                            ir::Block& body) {
-  const clang::FunctionDecl* pattern = callee->getTemplateInstantiationPattern();
-  const auto found = kernel_.others.find(pattern ? pattern : callee);
+  const auto found = kernel_.others.find(written(callee));
   if (found == kernel_.others.end()) return;
   const Pragma& pragma = *found->second;
   keep_catalog_clauses(pragma, callee, arguments, body);

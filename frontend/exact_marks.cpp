@@ -6,14 +6,10 @@
 #include <clang/AST/TypeLoc.h>
 #include <clang/Lex/Lexer.h>
 #include <functional>
+#include "frontend/instances.h"
 
 namespace stencilcc::frontend {
 namespace {
-
-const clang::FunctionDecl* pattern_of(const clang::FunctionDecl* function) {
-  const clang::FunctionDecl* pattern = function->getTemplateInstantiationPattern();
-  return pattern ? pattern : function;
-}
 
 // Where its attribute goes: before a function, or after a lambda's parameters.
 std::optional<Position> attribute_place(const Unit& unit, const clang::FunctionDecl* function) {
@@ -104,12 +100,12 @@ std::map<Position, std::string> register_marks(const Unit& unit,
 
 bool is_marked_exact(const Unit& unit, const clang::FunctionDecl* kernel,
                      const clang::FunctionDecl* function) {
-  const clang::FunctionDecl* text = pattern_of(kernel);
+  const clang::FunctionDecl* text = written(kernel);
   return attribute_place(unit, text) &&
          (function == kernel ||
           (clang::isLambdaCallOperator(function) &&
            unit.extent(text->getBody()).holds(unit.position(function->getLocation())) &&
-           attribute_place(unit, pattern_of(function))));
+           attribute_place(unit, written(function))));
 }
 
 }  // namespace stencilcc::frontend

@@ -8,7 +8,7 @@
 
 #include <utility>
 #include <vector>
-#include "ir/site.h"
+#include "frontend/hanging_indent.h"
 
 namespace stencilcc::frontend {
 namespace {
@@ -50,6 +50,21 @@ std::string with_bodies_as_arguments(llvm::StringRef code) {
     } else {
       lines.push_back(line.str() + (std::exchange(is_end, false) ? ");" : ""));
     }
+  }
+  return llvm::join(lines, "\n");
+}
+
+// The macro stands before its statement as an attribute would, unless a directive is in between.
+std::string with_team_prefixes(llvm::StringRef code, std::size_t columns) {
+  std::vector<std::string> lines;
+  for (const llvm::StringRef line : llvm::split(code, '\n')) {
+    const llvm::StringRef text = line.ltrim();
+    if (!lines.empty() && llvm::StringRef(lines.back()).ltrim() == "STENCIL_JOIN_TEAM" &&
+        !text.starts_with('#') && !text.starts_with("//") &&
+        (text.ends_with("{") || text.ends_with(")")) && lines.back().size() + text.size() < columns)
+      lines.back() += " " + text.str();
+    else
+      lines.push_back(line.str());
   }
   return llvm::join(lines, "\n");
 }
@@ -106,6 +121,7 @@ std::optional<std::string> laid_out(const std::string& text, std::size_t columns
   style.SpaceBeforeParens = format::FormatStyle::SBPO_Custom;
   style.SpaceBeforeParensOptions.AfterForeachMacros = false;
   style.AllowShortLoopsOnASingleLine = false;
+  style.BreakTemplateDeclarations = format::FormatStyle::BTDS_No;
   style.AttributeMacros = {"__global__",    "__shared__",         "__launch_bounds__",
                            "STENCIL_TUNED", "STENCIL_AS_WRITTEN", "STENCILCC_KERNEL"};
   return llvm::expectedToStdOptional(clang::tooling::applyAllReplacements(
@@ -116,7 +132,7 @@ std::optional<std::string> laid_out(const std::string& text, std::size_t columns
 
 std::string format_declarations(const std::string& code, std::size_t columns) {
   const std::string for_pragma = "#pragma stencil omp";
-  const std::string for_line = "stencil_unbroken_line;";
+
   std::deque<std::string> held;
   std::string text;
   for (llvm::StringRef line : llvm::split(code, '\n')) {
@@ -124,25 +140,23 @@ std::string format_declarations(const std::string& code, std::size_t columns) {
     if (line.starts_with("//")) text += ' ';
     const bool is_pragma = line.starts_with("#pragma omp") && !text.ends_with("\\\n") &&
                            !line.ends_with("\\") && !line.contains("/*") && !line.contains("//");
-    const bool is_unbroken = line.consume_front(ir::unbroken_line);
-    if (is_pragma || is_unbroken) held.push_back(line.str());
-    text += (is_pragma ? for_pragma : is_unbroken ? for_line : line.str()) + '\n';
+    if (is_pragma) held.push_back(line.str());
+    text += (is_pragma ? for_pragma : line.str()) + '\n';
   }
   text.pop_back();
   if (const auto formatted = laid_out(with_bodies_as_loops(text), columns))
-    text = with_bodies_as_arguments(*formatted);
+    text = with_team_prefixes(with_hanging_indent(with_bodies_as_arguments(*formatted), columns),
+                              columns);
   std::string output;
   for (llvm::StringRef rest = text; !rest.empty();) {
     const auto [line, after] = rest.split('\n');
-    const bool is_held = !held.empty() && (line == for_pragma || line.ltrim() == for_line);
+    const bool is_held = !held.empty() && line == for_pragma;
     if (line.ltrim().starts_with("//") && precedes(after, for_pragma))
       output += next_indentation(after) + line.ltrim().str();
     else if (!is_held)
       output += line;
-    else if (line == for_pragma)
-      output += wrapped(held.front(), next_indentation(after));
     else
-      output += line.drop_back(for_line.size()).str() + held.front();
+      output += wrapped(held.front(), next_indentation(after));
     if (is_held) held.pop_front();
     output += '\n';
     rest = after;

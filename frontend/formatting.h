@@ -5,7 +5,7 @@
 
 namespace stencilcc::frontend {
 
-// Declarations. A line that begins with `unbroken_line` keeps its one line, without that mark.
+// Declarations.
 std::string format_declarations(const std::string& code, std::size_t columns = 100);
 // Statements whose lines, from the second on, start with `indent`.
 std::string format_statements(const std::string& code, const std::string& indent);

@@ -8,6 +8,7 @@
 #include "frontend/builder.h"
 #include "frontend/edges.h"
 #include "frontend/host_uses.h"
+#include "frontend/instances.h"
 #include "frontend/lambda_loops.h"
 #include "frontend/teams.h"
 #include "ir/walk.h"
@@ -16,11 +17,6 @@ namespace stencilcc::frontend {
 namespace {
 
 using namespace clang;
-
-bool contains(const Stmt* stmt, llvm::function_ref<bool(const Stmt*)> test) {
-  return test(stmt) || std::ranges::any_of(parts_of(stmt),
-                                           [&](const Stmt* part) { return contains(part, test); });
-}
 
 // The function that this expression calls, if it has a loop.
 const FunctionDecl* looping_callee(const Stmt* stmt) {
@@ -335,8 +331,8 @@ class SiteFinder {
       const auto* call = dyn_cast<CallExpr>(part);
       const FunctionDecl* callee =
           call && call->getDirectCallee() ? call->getDirectCallee()->getDefinition() : nullptr;
-      const FunctionDecl* pattern = callee ? callee->getTemplateInstantiationPattern() : nullptr;
-      return callee && !takes_lambda(callee) && kernel_.others.contains(pattern ? pattern : callee);
+
+      return callee && !takes_lambda(callee) && kernel_.others.contains(written(callee));
     };
     return is_loop(stmt) && contains(stmt, calls_kernel) &&
            !contains(stmt, [&](const Stmt* part) { return part != stmt && is_loop(part); });
@@ -484,15 +480,32 @@ class SiteFinder {
     return false;
   }
 
+  // Whether a `return` before the statements would skip them and nothing else, not even text that
+  // only another compiler sees.
+  [[nodiscard]] bool ends_function(Statements run, std::size_t end) const {
+    const FunctionDecl& function = *kernel_.function;
+    const auto* body = dyn_cast<CompoundStmt>(function.getBody());
+    if (!body || body->body_back() != run.back() || !function.getReturnType()->isVoidType() ||
+        function.isNoReturn())
+      return false;
+    // Older C has no declarations after a statement.
+    if (!unit_.cplusplus() && llvm::any_of(run, llvm::IsaPred<DeclStmt>)) return false;
+    return unit_.sources
+        .getBufferData(unit_.sources.getFileID(location_of(unit_.extent(run.back()).begin)))
+        .substr(end)
+        .ltrim()
+        .starts_with('}');
+  }
+
   // Returns whether the site has left out optional statements.
   bool build(Statements run, const Surroundings& around, Extent extent) {
     edges_.check_directives(extent, true);
     Builder builder(unit_, usage_, kernel_, around, extent);
-    const Stmt* first = run.front();
-    while (!run.empty()) run = run.drop_front(builder.add(run));
+    for (Statements rest = run; !rest.empty();) rest = rest.drop_front(builder.add(rest));
     ir::Site site{.begin = unit_.sources.getFileOffset(location_of(extent.begin)),
                   .end = unit_.sources.getFileOffset(location_of(extent.end))};
-    site.needs_braces = !in_blocks_.contains(first);
+    site.needs_braces = !in_blocks_.contains(run.front());
+    site.ends_function = ends_function(run, site.end);
     site.is_inner = around.is_inner;
     site.is_automatic = kernel_.is_automatic;
     site.is_constexpr = kernel_.function->isConstexpr();

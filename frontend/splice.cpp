@@ -118,9 +118,10 @@ class Splicer {
         format_statements(code.opening + stand_in + "\n" + code.closing, indent);
     const auto [before, after] = llvm::StringRef(laid_out).split(stand_in);
     const llvm::StringRef opening = before.rtrim(" \t");
-    if (!original.ends_with('\n')) original += own("\n");
+    const bool is_open = after.trim().empty() && !keeps_lines_;
+    if (!original.ends_with('\n') && !is_open) original += own("\n");
     const std::string closing =
-        after.drop_front().str() + (source_->text[site.end - 1] == '\n' ? "\n" : "");
+        is_open ? "" : after.substr(1).str() + (source_->text[site.end - 1] == '\n' ? "\n" : "");
     if (keeps_lines_)
       return own("\n" +
                  pin_lines(indent + opening.str(), site.instances[0].region.location.line,

@@ -141,6 +141,8 @@ struct Unit {
 
 // The statements inside one, with OpenMP's wrappers and a lambda's captures left out.
 std::vector<const clang::Stmt*> parts_of(const clang::Stmt* stmt);
+// Whether the test holds for the statement, which may be null, or for a part of it at any depth.
+bool contains(const clang::Stmt* stmt, llvm::function_ref<bool(const clang::Stmt*)> test);
 // The innermost statement with which this one ends.
 const clang::Stmt* last_statement(const clang::Stmt* stmt);
 // Any loop but `do ... while (0)`.

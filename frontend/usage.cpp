@@ -451,6 +451,12 @@ std::vector<const Stmt*> parts_of(const Stmt* stmt) {
   return parts;
 }
 
+bool contains(const Stmt* stmt, llvm::function_ref<bool(const Stmt*)> test) {
+  return stmt && (test(stmt) || llvm::any_of(parts_of(stmt), [&](const Stmt* part) {
+                    return contains(part, test);
+                  }));
+}
+
 const Stmt* last_statement(const Stmt* stmt) {
   while (isa<ForStmt, CXXForRangeStmt, WhileStmt, IfStmt, SwitchStmt, SwitchCase, LabelStmt,
              AttributedStmt, OMPExecutableDirective>(stmt) &&

@@ -26,12 +26,6 @@ constexpr double over_few = 4;
 constexpr int most_axes = 3;
 constexpr std::size_t least_steps = 4;
 
-bool has_part(const Stmt* stmt, llvm::function_ref<bool(const Stmt*)> test) {
-  return stmt && (test(stmt) || llvm::any_of(parts_of(stmt), [&](const Stmt* part) {
-                    return has_part(part, test);
-                  }));
-}
-
 int loop_depth(const Stmt* stmt) {
   int deepest = 0;
   for (const Stmt* part : parts_of(stmt)) deepest = std::max(deepest, loop_depth(part));
@@ -50,7 +44,7 @@ bool names_few(const Expr* bound, bool looks_back = true) {
                     (looks_back && local && local->isLocalVarDecl() && local->getInit() &&
                      names_few(local->getInit(), false)));
   };
-  return has_part(bound, is_named) && !has_part(bound, llvm::IsaPred<BinaryOperator>);
+  return contains(bound, is_named) && !contains(bound, llvm::IsaPred<BinaryOperator>);
 }
 
 // Whether the counter picks elements or goes to calls. Otherwise its loop only repeats.
@@ -58,14 +52,14 @@ bool is_index(const VarDecl* counter, const Stmt* body) {
   const auto is_counter = [&](const Stmt* part) {
     return variable_of(dyn_cast<Expr>(part)) == counter;
   };
-  return !counter || has_part(body, [&](const Stmt* part) {
+  return !counter || contains(body, [&](const Stmt* part) {
     const auto* call = dyn_cast<CallExpr>(part);
     const auto* store = dyn_cast<BinaryOperator>(part);
     // A message may give the number of the step.
     const bool uses = isa<ArraySubscriptExpr, DeclStmt>(part) ||
                       (store && store->isAssignmentOp()) ||
                       (call && call->getDirectCallee() && !call->getDirectCallee()->isVariadic());
-    return uses && has_part(part, is_counter);
+    return uses && contains(part, is_counter);
   });
 }
 
@@ -96,7 +90,7 @@ class Guesser {
     } else if (const auto* branch = dyn_cast<IfStmt>(stmt)) {
       // Output is written every so many steps.
       const double share =
-          has_part(branch->getCond(), is_remainder) && !branch->getElse() ? 0.05 : 0.5;
+          contains(branch->getCond(), is_remainder) && !branch->getElse() ? 0.05 : 0.5;
       for (const Stmt* part : parts_of(stmt))
         walk(part, part == branch->getThen() || part == branch->getElse() ? times * share : times);
     } else if (const auto* call = dyn_cast<CallExpr>(stmt)) {
@@ -159,7 +153,7 @@ class Guesser {
   // several.
   [[nodiscard]] std::size_t steps_in(const Stmt* loop) const {
     std::set<const FunctionDecl*> steps;
-    has_part(loop, [&](const Stmt* part) {
+    contains(loop, [&](const Stmt* part) {
       if (isa<CompoundStmt, IfStmt>(part))
         for (const Stmt* stmt : parts_of(part))
           if (const auto* call = dyn_cast<CallExpr>(stmt);
@@ -205,12 +199,12 @@ class Guesser {
     const auto shares_variable = [&](const Stmt* part) {
       const VarDecl* variable = variable_of(dyn_cast<Expr>(part));
       return variable && variable->getType()->isIntegerType() &&
-             has_part(first, [&](const Stmt* other) {
+             contains(first, [&](const Stmt* other) {
                return variable_of(dyn_cast<Expr>(other)) == variable;
              });
     };
-    if (own_trips_ > 1 && has_part(test->getRHS(), shares_variable) &&
-        has_part(test->getRHS(), llvm::IsaPred<ArraySubscriptExpr>))
+    if (own_trips_ > 1 && contains(test->getRHS(), shares_variable) &&
+        contains(test->getRHS(), llvm::IsaPred<ArraySubscriptExpr>))
       return over_few;
     return std::max(
         usual,

@@ -13,6 +13,10 @@ struct Location {
   int column = 0;
   int last_line = 0;  // Where the statement ends.
   auto operator<=>(const Location&) const = default;
+  // Whether the other starts on one of its lines.
+  [[nodiscard]] bool holds(const Location& other) const {
+    return line <= other.line && other.line <= last_line;
+  }
 };
 
 // A fault in the user's input. The driver prints it in Clang's format and exits with status 1.

@@ -70,9 +70,6 @@ struct Instance {
   [[nodiscard]] const Region& source() const { return replaced ? *replaced : region; }
 };
 
-// In an emitter's code, starts a line that is not to be broken when the code is laid out.
-inline constexpr std::string_view unbroken_line = "@";
-
 // What stands around a site's statements. It is not formatted.
 struct SiteCode {
   std::string opening;
@@ -84,8 +81,9 @@ struct SiteCode {
 struct Site {
   std::size_t begin = 0;  // Byte offsets in the file.
   std::size_t end = 0;
-  bool needs_braces = false;  // It is the whole body of another statement.
-  bool is_constexpr = false;  // Its function may run in the compiler.
+  bool needs_braces = false;   // It is the whole body of another statement.
+  bool ends_function = false;  // Its function returns nothing, and does so just after it.
+  bool is_constexpr = false;   // Its function may run in the compiler.
   // It lies within another site, and takes over when one of that site's optional statements is on.
   bool is_inner = false;
   bool is_automatic = false;  // Nobody asked for it, so it may be left out silently.

@@ -197,6 +197,14 @@ std::size_t node_count(const Expr& expr) {
   return count;
 }
 
+int loop_depth(std::span<const Stmt> block) {
+  int most = 0;
+  for (const Stmt& stmt : block)
+    for (const Block* inner : blocks(stmt))
+      most = std::max(most, loop_depth(*inner) + (stmt.as<If>() ? 0 : 1));
+  return most;
+}
+
 bool has_call(std::span<const Stmt> block) {
   bool found = false;
   visit(block, [&](const Stmt& stmt) { found = found || stmt.as<Call>(); });

@@ -42,6 +42,8 @@ std::int64_t statement_count(std::span<const Stmt> block);
 std::size_t node_count(const Expr& expr);
 // Whether the block holds a Loop or a While at any depth.
 bool has_loop(std::span<const Stmt> block);
+// The most loops that lie within one another.
+int loop_depth(std::span<const Stmt> block);
 // Whether it holds a Call at any depth.
 bool has_call(std::span<const Stmt> block);
 

@@ -152,22 +152,17 @@ std::vector<ir::WorkArray> work_arrays_of(const ir::Instance& instance) {
 
 Advice advice_on(const ir::Instance& instance, const passes::Unit& tuned,
                  const ir::Forecast& forecast, const passes::Pipeline& pipeline) {
-  const ir::NestForecast* stuck = nullptr;
-  for (const ir::NestForecast& nest : forecast.nests)
-    if (!nest.after.has_threads && !tuned.region.in_team &&
-        10 * nest.operations > forecast.operations() &&
-        (!stuck || nest.operations > stuck->operations))
-      stuck = &nest;
-  const std::string cause = stuck ? sequential_cause(tuned.remarks, stuck->location) : "";
+  const std::vector<ir::NestForecast> stuck = nests_on_one_thread(forecast, tuned.region);
+  const std::string cause = stuck.empty() ? "" : sequential_cause(tuned.remarks, stuck[0].location);
   const std::string one_thread =
       cause.empty() ? ""
-                    : fmt::format("one thread for line {}, as {}", stuck->location.line, cause);
+                    : fmt::format("one thread for line {}, as {}", stuck[0].location.line, cause);
 
   std::vector<Proposal> proposals;
   propose_scratch(instance, proposals);
   propose_reductions(instance, proposals);
   propose_vector_math(instance, proposals);
-  if (!cause.empty()) propose_map(instance, *stuck, one_thread, proposals);
+  if (!cause.empty()) propose_map(instance, stuck[0], one_thread, proposals);
 
   constexpr double worth_an_edit = 1.1;
   double best = forecast.time(&ir::NestForecast::after, usual_cores) / worth_an_edit;

@@ -116,7 +116,7 @@ std::string Summary::text() const {
     std::set<ir::Location> places;
     for (const frontend::Obstacle& obstacle : function.obstacles) {
       const auto is_inside = [&](const ir::Location& lines) {
-        return obstacle.statement.line <= lines.line && lines.line <= obstacle.statement.last_line;
+        return obstacle.statement.holds(lines);
       };
       if (function.is_automatic && std::ranges::none_of(translated_, is_inside) &&
           places.insert(obstacle.place).second)

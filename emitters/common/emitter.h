@@ -42,6 +42,7 @@ struct Body {
   std::string on_refusal;
   std::string statements;
   std::string leave = "stencil_leave(&entry);\n";
+  std::string summary;  // For the function's comment, if it is one nest with none of its own.
 };
 
 // None of it is formatted.

@@ -8,6 +8,7 @@
 #include <ranges>
 #include <stdexcept>
 
+#include <span>
 #include "ir/calls.h"
 #include "ir/layout.h"
 #include "ir/library.h"
@@ -206,6 +207,12 @@ std::string ExpressionPrinter::function_call(const Expr& expr) const {
                                   "cell", "work", "busy", "wished_steps", "wished_width"};
     for (std::size_t n = 0; n < std::min(names.size(), arguments.size()); ++n)
       if (*names[n] != 0) arguments[n].insert(0, fmt::format("/*{}=*/", names[n]));
+    constexpr std::size_t optional = 3;
+    const auto is_zero = [](const Expr& operand) { return constant_value(operand) == 0; };
+    if (arguments.size() == names.size() &&
+        std::ranges::all_of(std::span(expr->operands).last(optional), is_zero))
+      return fmt::format("STENCIL_TIME_TILES({})",
+                         fmt::join(std::span(arguments).first(names.size() - optional), ", "));
   }
   return fmt::format("{}{}({})", is_method ? print(expr->operands[0], primary_precedence) : "",
                      expr->text, fmt::join(arguments, ", "));

@@ -6,6 +6,7 @@
 
 #include "emitters/common/guard.h"
 #include "emitters/common/items.h"
+#include "emitters/common/name_lists.h"
 #include "ir/analysis/extents.h"
 #include "ir/polynomial.h"
 #include "ir/walk.h"
@@ -81,6 +82,7 @@ KernelFunction::KernelFunction(Kernel kernel, const Dialect& dialect, Purpose pu
         print.type(type), name, lengths, literal);
   }
   std::map<SymbolId, std::string> item_types;
+  NameLists held;
   for (const KernelParameter& parameter : kernel_.parameters) {
     const Symbol& symbol = region[parameter.symbols[0]];
     const bool is_holder = parameter.passing == Passing::Holder;
@@ -96,12 +98,15 @@ KernelFunction::KernelFunction(Kernel kernel, const Dialect& dialect, Purpose pu
       if (item.empty())
         item = declare_items(region, members, parameter.name, print, names_, prologue_);
       prologue_ += fmt::format("{0}* {1} = ({0}*){2};\n", item, parameter.name, pointer);
+    } else if (is_holder && given_.back() == parameter.name + "_holder") {
+      held.add_last("STENCIL_HELD", field_pointer(symbol, print, ""), parameter.name);
     } else if (is_holder) {
       prologue_ += fmt::format(
           "{} = {}{};\n", field_pointer(symbol, print, parameter.name),
           dialect.cplusplus ? "(" + field_pointer(symbol, print, "") + ")" : "", pointer);
     }
   }
+  prologue_ += held.text();
   if (!kernel_.guard.held.empty()) held_ = names_.fresh("scalars");
 }
 

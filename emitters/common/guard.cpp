@@ -76,6 +76,9 @@ class GuardPrinter {
 
   // The name of the view's layout, which the first to have it defines.
   std::string layout(const View& view, const std::string& item) {
+    if (view.strides.size() == 1 && constant_value(view.strides[0]) == 1 &&
+        (item == "double" || item == "float"))
+      return item + "s";
     constexpr std::array words = {"scalar", "line", "plane", "grid"};
     std::string text = "sizeof(" + item + (view.strides.empty() ? "), 1" : ")");
     for (const Expr& stride : view.strides) text += ", " + number(stride);
@@ -152,7 +155,13 @@ std::string print_guard(const Kernel& kernel, const ExpressionPrinter& print,
   std::string text;
   if (region.declined)
     text += fmt::format("stencil_original_if(&entry, {});\n", print.condition(*region.declined));
+  std::vector<Check> checks;
   for (const Check& check : region.checks)
+    if (!checks.empty() && checks.back().failure == check.failure)
+      checks.back().condition = both(checks.back().condition, check.condition);
+    else
+      checks.push_back(check);
+  for (const Check& check : checks)
     text += fmt::format("stencil_require(&entry, {}, {});\n", print.condition(check.condition),
                         c_string(check.failure));
   text += GuardPrinter(kernel, print).views();

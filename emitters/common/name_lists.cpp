@@ -6,11 +6,6 @@
 #include <algorithm>
 
 namespace stencilcc::emitters {
-namespace {
-
-constexpr std::size_t most_listed = 8;  // By STENCILCC_EACH.
-
-}  // namespace
 
 void NameLists::add_first(const std::string& macro, const std::string& name,
                           const std::string& after) {

@@ -6,6 +6,8 @@
 
 namespace stencilcc::emitters {
 
+inline constexpr std::size_t most_listed = 8;  // By STENCILCC_EACH.
+
 // Gathers the names of which the same is said.
 class NameLists {
  public:

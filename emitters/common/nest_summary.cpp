@@ -23,11 +23,18 @@ bool is_driver(const Loop& loop) {
   return found && loop.notes.empty();
 }
 
-std::string nest_summary(const Region& region, const Stmt& nest) {
-  if (const Loop* outermost = nest.as<Loop>(); outermost && is_driver(*outermost))
-    return fmt::format("{}: {} runs in order.", SourceLines(nest.location).title(),
-                       region[outermost->counter].name);
+const Stmt* sole_nest(const Region& region) {
+  const Block* block = &region.body;
+  for (;;) {
+    const auto is_work = [](const Stmt& stmt) { return !stmt.as<Declare>(); };
+    if (std::ranges::count_if(*block, is_work) != 1) return nullptr;
+    const Stmt& stmt = *std::ranges::find_if(*block, is_work);
+    if (!stmt.as<Team>()) return stmt.as<Loop>() && !is_driver(*stmt.as<Loop>()) ? &stmt : nullptr;
+    block = &stmt.as<Team>()->body;
+  }
+}
 
+std::string nest_changes(const Region& region, const Stmt& nest) {
   std::vector<std::string> notes;
   std::vector<std::string> schedules;
   std::vector<std::string> spread;
@@ -58,7 +65,14 @@ std::string nest_summary(const Region& region, const Stmt& nest) {
   if (!spread.empty()) schedules.push_back(fmt::format("threads over {}", fmt::join(spread, ", ")));
   if (schedules.empty()) schedules.emplace_back("sequential");
   std::ranges::copy(schedules, std::back_inserter(notes));
-  return fmt::format("{}: {}.", SourceLines(nest).title(), fmt::join(notes, "; "));
+  return fmt::format("{}", fmt::join(notes, "; "));
+}
+
+std::string nest_summary(const Region& region, const Stmt& nest) {
+  if (const Loop* outermost = nest.as<Loop>(); outermost && is_driver(*outermost))
+    return fmt::format("{}: {} runs in order.", SourceLines(nest.location).title(),
+                       region[outermost->counter].name);
+  return fmt::format("{}: {}.", SourceLines(nest).title(), nest_changes(region, nest));
 }
 
 }  // namespace stencilcc::emitters

@@ -10,6 +10,11 @@ namespace stencilcc::emitters {
 // Whether the loop only steps through nests that have threads, and comments, of their own.
 bool is_driver(const ir::Loop& loop);
 
+// The region's nest, if it has only one.
+const ir::Stmt* sole_nest(const ir::Region& region);
+
+// What was done to it, without its lines.
+std::string nest_changes(const ir::Region& region, const ir::Stmt& nest);
 // Of a loop or a launch.
 std::string nest_summary(const ir::Region& region, const ir::Stmt& nest);
 

@@ -212,6 +212,9 @@ SiteCode print_site(const Site& site, const std::vector<SiteCalls>& calls,
     const bool has_braces = site.needs_braces || !watch.empty() || !first.statements.empty();
     const bool is_one_call =
         calls[0].tuned->premises.empty() && first.call.find(" && ") == std::string::npos;
+    if (site.ends_function && !has_braces)
+      return {fmt::format("if ({}) return;\n{}", first.call, first.after_refusal), "",
+              code.at_kernel_start};
     code.opening = fmt::format(
         fmt::runtime(is_one_call ? "{}{}{}if (!{}) {{\n{}" : "{}{}{}if (!({})) {{\n{}"),
         has_braces ? "{\n" : "", watch, first.statements, first.call, first.after_refusal);

@@ -4,6 +4,8 @@
 //     the user's loops, untouched
 //   }
 //
+// Loops that end their function get `if (diffuse_tuned(...)) return;` before them instead.
+//
 // This is the only code in the user's scope, and the only code in the user's spellings.
 #pragma once
 

@@ -137,7 +137,7 @@ class UnitPrinter {
     return add_function(
         name + ending, is_tuned ? "STENCIL_TUNED " : "STENCIL_AS_WRITTEN ",
         comment(fmt::format("{} of {}{}.", SourceLines(region.location).title(), setting_->file,
-                            reason)) +
+                            parts.summary.empty() ? reason : ": " + parts.summary)) +
             (dialect_.marks_lines ? fmt::format("#line {}\n", region.location.line) : ""),
         {function.parameters(dialect_), function.parameters(setting_->dialect)},
         function.body(parts, is_tuned && is_verified));

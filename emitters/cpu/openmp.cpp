@@ -1,5 +1,6 @@
 // The OpenMP target: each kernel as C or C++ with OpenMP's directives.
 #include "emitters/common/emitter.h"
+#include "emitters/common/nest_summary.h"
 #include "emitters/common/work_space.h"
 #include "emitters/cpu/statements.h"
 #include "emitters/cpu/timers.h"
@@ -13,10 +14,14 @@ Body print_body(Function& function, const ir::Dialect& dialect) {
   const auto [reservations, spaces] =
       print_work_space(region, ExpressionPrinter(region, dialect, names), names);
   Body body{.after_guard = reservations};
-  if (function.profiling)
+  if (function.profiling) {
     add_timed_statements(region, dialect, names, spaces, *function.profiling, body);
-  else
+  } else if (const ir::Stmt* nest = sole_nest(region)) {
+    body.summary = nest_changes(region, *nest);
+    body.statements = print_sole_nest(region, dialect, names, spaces);
+  } else {
     body.statements = print_statements(region, dialect, names, spaces);
+  }
   return body;
 }
 

@@ -47,6 +47,28 @@ const Loop* fronts_of(const Loop& rounds) {
   return used.contains(parts->body[0].as<Declare>()->symbol) ? nullptr : fronts;
 }
 
+// Prefetches of one kind that follow each other share a clause.
+std::vector<std::string> print_line_clauses(const std::vector<Expr>& clauses,
+                                            const ExpressionPrinter& print) {
+  std::vector<std::string> texts;
+  std::string open;  // The start of the last one, if it can take more.
+  std::size_t count = 0;
+  for (const Expr& clause : clauses) {
+    std::string head;
+    if (clause->intrinsic == Intrinsic::Prefetch) head = "stencil_prefetch(";
+    if (clause->intrinsic == Intrinsic::PrefetchLevel)
+      head = fmt::format("stencil_prefetch_levels({}, ", print.assigned(clause->operands[1]));
+    count = !head.empty() && head == open ? (count + 1) % most_listed : 0;
+    if (count > 0)
+      texts.back().insert(texts.back().size() - 1, ", " + print.value(clause->operands[0]));
+    else
+      texts.push_back(head.empty() ? print.value(clause)
+                                   : head + print.value(clause->operands[0]) + ")");
+    open = head;
+  }
+  return texts;
+}
+
 bool ends_in_branch(const Loop& loop) {
   if (loop.body.size() != 1) return false;
   const auto* inner = loop.body[0].as<Loop>();
@@ -63,6 +85,17 @@ class OpenMpPrinter : public StatementPrinter {
         spaces_(&spaces),
         wrap_(&wrap),
         extra_(&extra) {}
+
+  std::string run(bool is_summarized) {
+    summarized_ = is_summarized;
+    bool has_other_teams = false;
+    visit(region_->body, [&](const Stmt& stmt) {
+      const auto* loop = stmt.as<Loop>();
+      has_other_teams = has_other_teams || is_library_node(stmt) ||
+                        (loop && loop->schedule.threads && !loop->schedule.kind.empty());
+    });
+    return (has_other_teams ? "STENCIL_LEND_MODE();\n" : "") + block(region_->body);
+  }
 
  private:
   std::string statement(const Stmt& stmt) override {
@@ -88,14 +121,15 @@ class OpenMpPrinter : public StatementPrinter {
     return symbol.is_field() && symbol.storage != Storage::Stack && !symbol.alias_of;
   }
 
-  // Declarations of one kind that work nothing out share a statement.
+  // Declarations of one kind share a statement if they only load, or work out offsets.
   [[nodiscard]] bool are_alike(const Stmt& one, const Stmt& other) const {
     const auto is_plain = [&](const Stmt& stmt) {
       const auto* declare = stmt.as<Declare>();
       if (!declare || is_in_work_space(stmt)) return false;
       Expr value = declare->value.value_or(Expr());
       if (is_conversion(value)) value = value->operands[0];
-      return value->op == Op::Read || value->op == Op::Literal;
+      return value->op == Op::Read || value->op == Op::Literal ||
+             (value->type.is_integer() && (value->op == Op::Add || value->op == Op::Subtract));
     };
     if (dialect_->marks_lines || !other.comment.empty() || !is_plain(one) || !is_plain(other))
       return false;
@@ -135,7 +169,7 @@ class OpenMpPrinter : public StatementPrinter {
   // left bare in another.
   [[nodiscard]] bool stands_alone(const Stmt& owner, const Block& body) const override {
     if (body.size() != 1 || !body[0].comment.empty()) return false;
-    if (const auto* branch = body[0].as<If>()) return owner.as<Loop>() && branch->else_body.empty();
+    if (body[0].as<If>()) return owner.as<Loop>() != nullptr;
     const auto* loop = body[0].as<Loop>();
     if (!loop) return body[0].as<Assign>() || (body[0].as<Swap>() && !*extra_);
     return is_one_statement(*loop) && (owner.as<Loop>() || !ends_in_branch(*loop));
@@ -192,9 +226,8 @@ class OpenMpPrinter : public StatementPrinter {
     names_->open_scope();
     const std::string counter =
         print_.type((*region_)[loop.counter].type) + ", " + names_->declare(*region_, loop.counter);
-    std::vector<std::string> clauses;
+    const std::vector<std::string> clauses = print_line_clauses(loop.schedule.line_clauses, print_);
     for (const Expr& clause : loop.schedule.line_clauses) {
-      clauses.push_back(print_.value(clause));
       if (clause->intrinsic == Intrinsic::StreamOut)
         streamed_ = {loop.body.back().as<Assign>(), print_.value(clause->operands[0])};
     }
@@ -282,9 +315,11 @@ class OpenMpPrinter : public StatementPrinter {
 
   std::string print(const Leader& leader) {
     whole_team_ = false;
-    const std::string body = braced(leader.body);
+    Block body = leader.body;
+    const std::string note = body.size() == 1 ? comment(std::exchange(body[0].comment, "")) : "";
+    const std::string text = note + "if (stencil_is_leader())" + body_of({If{}}, body);
     whole_team_ = true;
-    return fmt::format("if (stencil_is_leader()) {}\n", body);
+    return text;
   }
 
   // Where a thread notes that the program is to end, and the loop whose iteration it then leaves.
@@ -316,14 +351,12 @@ class OpenMpPrinter : public StatementPrinter {
 std::string print_statements(const Region& region, const Dialect& dialect, Names& names,
                              const std::map<SymbolId, std::string>& spaces, const NestWrapper& wrap,
                              const Extra& extra) {
-  bool has_other_teams = false;
-  visit(region.body, [&](const Stmt& stmt) {
-    const auto* loop = stmt.as<Loop>();
-    has_other_teams = has_other_teams || is_library_node(stmt) ||
-                      (loop && loop->schedule.threads && !loop->schedule.kind.empty());
-  });
-  return (has_other_teams ? "STENCIL_LEND_MODE();\n" : "") +
-         OpenMpPrinter(region, dialect, names, spaces, wrap, extra).block(region.body);
+  return OpenMpPrinter(region, dialect, names, spaces, wrap, extra).run(false);
+}
+
+std::string print_sole_nest(const Region& region, const Dialect& dialect, Names& names,
+                            const std::map<SymbolId, std::string>& spaces) {
+  return OpenMpPrinter(region, dialect, names, spaces, {}, {}).run(true);
 }
 
 }  // namespace stencilcc::emitters::cpu

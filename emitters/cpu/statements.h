@@ -21,4 +21,8 @@ std::string print_statements(const ir::Region& region, const ir::Dialect& dialec
                              const std::map<ir::SymbolId, std::string>& spaces,
                              const NestWrapper& wrap = {}, const Extra& extra = {});
 
+// The same for a region of one nest, whose comment stands elsewhere.
+std::string print_sole_nest(const ir::Region& region, const ir::Dialect& dialect, Names& names,
+                            const std::map<ir::SymbolId, std::string>& spaces);
+
 }  // namespace stencilcc::emitters::cpu

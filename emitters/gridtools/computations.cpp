@@ -85,27 +85,44 @@ class Printer {
     return print_.assigned(expr);
   }
 
+  // Whether GridTools' run_single_stage says it all.
+  [[nodiscard]] bool is_single_stage() const {
+    const StageView& stage = functors_[0].stage();
+    return functors_.size() == 1 && stage.execution == Execution::Parallel &&
+           stage.extent == HaloExtent() && temporaries_of(computation()).empty() &&
+           computation().body[stage.sweep].as<MultiStage>()->caches.empty();
+  }
+
   std::string body() {
     std::vector<const Argument*> passed;
     for (const Argument& argument : arguments_.all())
       if (argument.kind != Argument::Kind::Temporary) passed.push_back(&argument);
     std::ranges::stable_sort(passed, {}, &Argument::kind);
 
-    const std::string specification =
-        print_specification(outline_, print_, functors_, functor_names_, arguments_, passed);
+    std::string specification;
+    std::string first = "spec";
+    if (is_single_stage()) {
+      first = functor_names_[0] + "()";
+      passed.clear();
+      for (const Accessor& accessor : functors_[0].accessors()) passed.push_back(accessor.argument);
+    } else {
+      specification = fmt::format(
+          "const auto spec = {};\n",
+          print_specification(outline_, print_, functors_, functor_names_, arguments_, passed));
+    }
 
     std::vector<std::string> sizes;
     for (const auto& [first, last] : computation().domain)
       sizes.push_back(number(Polynomial(last) - Polynomial(first) + 1));
     if (!temporaries_of(computation()).empty()) sizes.emplace_back("stencilcc::with_temporaries");
     may_divide_ = false;
-    std::vector<std::string> list = {"spec"};
+    std::vector<std::string> list = {first};
     for (const Argument* argument : passed) list.push_back(value_of(*argument));
-    return fmt::format(
-        "const auto spec = {};\nconst stencilcc::domain domain({});\n{}{}domain.run{}({});\n",
-        specification, fmt::join(sizes, ", "),
-        may_divide_ ? "if (domain.is_empty()) return;\n" : "", layout_definitions_,
-        intervals_.definitions.empty() ? "" : "<axis_t>", fmt::join(list, ", "));
+    return fmt::format("{}const stencilcc::domain domain({});\n{}{}domain.run{}{}({});\n",
+                       specification, fmt::join(sizes, ", "),
+                       may_divide_ ? "if (domain.is_empty()) return;\n" : "", layout_definitions_,
+                       specification.empty() ? "_stage" : "",
+                       intervals_.definitions.empty() ? "" : "<axis_t>", fmt::join(list, ", "));
   }
 
   std::string value_of(const Argument& argument) {

@@ -112,16 +112,15 @@ Body print_host_code(Function& function, const Dialect& dialect, Computations& c
     const Symbol& symbol = region[id];
     if (symbol.storage != Storage::Heap) continue;
     spaces[id] = names.fresh(symbol.name + "_space");
-    text += fmt::format("void* const {} = STENCIL_RESERVE(&entry, {}, sizeof({}));\n", spaces[id],
+    text += fmt::format("void* const {} = STENCIL_RESERVE({}, {});\n", spaces[id],
                         print.assigned(*symbol.size), print.type(symbol.type));
   }
   return {
       .before_guard = print_reach("STENCIL_FOR_HOST", region, host_fields),
       .after_guard = text,
-      .is_ready = "STENCIL_READY(&entry)",
+
       .statements = "STENCIL_LEND_MODE();\n" +
-                    HostPrinter(region, dialect, names, spaces, computations).block(region.body),
-      .leave = "STENCIL_LEAVE(&entry);\n"};
+                    HostPrinter(region, dialect, names, spaces, computations).block(region.body)};
 }
 
 }  // namespace stencilcc::emitters::gridtools

@@ -36,20 +36,9 @@ double times_of(const Scope& scope) {
   return times;
 }
 
-bool is_on_lines(const Location& nest, const Location& place) {
-  return nest.line <= place.line && place.line <= nest.last_line;
-}
-
-int depth_of(const Stmt& stmt) {
-  int deepest = 0;
-  for (const Block* block : blocks(stmt))
-    for (const Stmt& inner : *block) deepest = std::max(deepest, depth_of(inner));
-  return deepest + (stmt.as<Loop>() || stmt.as<While>() ? 1 : 0);
-}
-
 // Whether the loop goes over the same elements again and again.
 bool is_time_loop(const Region& region, const Stmt& stmt) {
-  if (depth_of(stmt) < 2 || stmt.as<If>()) return false;
+  if (loop_depth({&stmt, 1}) < 2 || stmt.as<If>()) return false;
   const auto* loop = stmt.as<Loop>();
   if (!loop) return true;
   std::vector<Access> stores = accesses(region, loop->body, nullptr);
@@ -89,7 +78,7 @@ class SourceReader {
       const auto inner = blocks(stmt);
       // Such as a loop over tracers, whose nests each sweep a whole grid.
       const bool has_sweeps = std::ranges::count_if(*inner[0], [](const Stmt& part) {
-                                return depth_of(part) >= 3;
+                                return loop_depth({&part, 1}) >= 3;
                               }) > 1;
       if (!repeats && !has_sweeps && !stmt.as<If>()) {
         add(stmt, scope, time_loop);
@@ -111,7 +100,7 @@ class SourceReader {
     nest.before.operations = nest.operations - vectorised + vectorised / vector_gain;
     nest.before.has_vectors = 2 * vectorised > nest.operations;
     nest.before.has_threads = std::ranges::any_of(instance_->threaded, [&](const auto& loop) {
-      return is_on_lines(nest.location, loop.first) || is_on_lines(loop.first, nest.location);
+      return nest.location.holds(loop.first) || loop.first.holds(nest.location);
     });
     for (const Access& access : accesses(*region_, {&stmt, 1}, scope)) {
       if (access.index.empty()) continue;

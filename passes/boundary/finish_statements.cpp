@@ -82,9 +82,7 @@ void join_branches(const Model& model, Block& block) {
       continue;
     for (Block* inner : blocks(stmt)) join_branches(model, *inner);
     If* outer = plain_branch(stmt);
-    if (!outer || outer->then_body.size() != 1 || !plain_branch(outer->then_body[0]) ||
-        !model.is_positional(outer->condition))
-      continue;
+    if (!outer || outer->then_body.size() != 1 || !plain_branch(outer->then_body[0])) continue;
     outer->condition = both(outer->condition, outer->then_body[0].as<If>()->condition);
     outer->then_body = opened(std::move(outer->then_body[0]));
   }

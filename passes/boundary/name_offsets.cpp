@@ -19,6 +19,33 @@ namespace {
 
 constexpr std::size_t least_uses = 3;
 
+bool is_ring_row(const Stmt& stmt) {
+  const auto* declare = stmt.as<Declare>();
+  return declare && declare->value && (*declare->value)->intrinsic == Intrinsic::RingRow;
+}
+
+// Names the end of a tile, if several of the loops within it run up to there.
+void name_tile_end(Region& region, const Model& model, Loop& tiles) {
+  const std::set<SymbolId> inner = declared(tiles.body);
+  std::map<Expr, std::vector<Loop*>> loops_to;
+  modify(tiles.body, [&](Stmt& stmt) {
+    if (auto* loop = stmt.as<Loop>();
+        loop && loop->bound->op == Op::Min && mentions(loop->bound, tiles.counter) &&
+        model.is_positional(loop->bound) &&
+        std::ranges::none_of(inner, [&](SymbolId id) { return mentions(loop->bound, id); }))
+      loops_to[loop->bound].push_back(loop);
+  });
+  Block definitions;
+  for (const auto& [bound, loops] : loops_to) {
+    if (loops.size() < least_uses) continue;
+    const SymbolId end =
+        region.add({.name = region[loops[0]->counter].name + "_end", .type = bound->type});
+    definitions.push_back({Declare{end, bound}});
+    for (Loop* loop : loops) loop->bound = region.read(end);
+  }
+  tiles.body.insert(tiles.body.begin(), definitions.begin(), definitions.end());
+}
+
 class Namer {
  public:
   explicit Namer(Region& region) : region_(&region), model_(region) {}
@@ -46,7 +73,71 @@ class Namer {
     block = std::move(result);
   }
 
+  // Has the name of a ring's row stand for the offset at which the row starts.
+  void name_rows(Block& block) {
+    const std::int64_t padding = usual_padding(block);
+    for (std::size_t n = block.size(); n-- > 0;) {
+      for (Block* inner : blocks(block[n])) name_rows(*inner);
+      if (is_ring_row(block[n])) name_row(block, n, padding);
+    }
+  }
+
  private:
+  // The median of what subscripts add to the column in the block's rings, whose rows start before their
+  // fields'.
+  static std::int64_t usual_padding(Block& block) {
+    std::vector<std::int64_t> all;
+    const auto is_row = [&](const Expr& index) {
+      return index->op == Op::Read && std::ranges::any_of(block, [&](const Stmt& stmt) {
+               return is_ring_row(stmt) && stmt.as<Declare>()->symbol == index->symbol;
+             });
+    };
+    if (std::ranges::none_of(block, is_ring_row)) return 0;
+    rewrite(block, [&](const Expr& node) {
+      if (node->op == Op::Read && node->operands.size() > 1 && is_row(node->operands[0]))
+        all.push_back(Polynomial(node->operands.back()).constant_term());
+      return node;
+    });
+    std::ranges::sort(all);
+ return all.empty() ? 0 : all[all.size() / 2];
+  }
+
+  void name_row(Block& block, std::size_t position, std::int64_t padding) {
+    const Stmt old = block[position];
+    const auto& [id, value] = *old.as<Declare>();
+    if (assigned(block).contains(id)) return;
+    const Expr row = region_->read(id);
+    std::map<Expr, Expr> starts;  // By the stride.
+    Block definitions;
+    rewrite(block, [&](const Expr& node) {
+      if (node->op != Op::Read || node->operands.size() < 2 || node->operands[0] != row)
+        return node;
+      const Symbol field = (*region_)[node->symbol];
+      if (field.role != Role::Local || field.nested) return node;
+      const auto [start, is_new] = starts.try_emplace(*field.axes[0].stride);
+      if (is_new) {
+        start->second =
+            region_->read(region_->add({.name = (*region_)[id].name, .type = row->type}));
+        definitions.push_back(
+            {Declare{start->second->symbol,
+                     Polynomial(padding).added_to(binary(Op::Multiply, *value, start->first))},
+             old.location});
+      }
+      std::vector<Expr> within = node->operands;
+      within[0] = integer(0);
+      return region_->read(flat_view(node->symbol),
+                           {(flat_offset(field, within) - padding).added_to(start->second)});
+    });
+    bool is_used = false;
+    visit(block, [&](const Stmt& stmt) {
+      for (const auto& all : {expressions(stmt), schedule_expressions(stmt)})
+        is_used = is_used ||
+                  std::ranges::any_of(all, [&](const Expr* expr) { return mentions(*expr, id); });
+    });
+    if (is_used) definitions.push_back(old);
+    replace(block, position, std::move(definitions));
+  }
+
   // Accesses with one key are at fixed distances from each other.
   using Key = std::tuple<Polynomial, int>;
 
@@ -121,6 +212,17 @@ class Namer {
 
 }  // namespace
 
-void name_offsets(Region& region) { Namer(region).run(region.body); }
+void name_offsets(Region& region) {
+  Namer namer(region);
+  namer.name_rows(region.body);
+  namer.run(region.body);
+  if (region.platform != Platform::Host) return;
+  const Model model(region);
+  modify(region.body, [&](Stmt& stmt) {
+    // Loops that are collapsed have nothing between them.
+    if (auto* loop = stmt.as<Loop>(); loop && loop->body.size() > 1)
+      name_tile_end(region, model, *loop);
+  });
+}
 
 }  // namespace stencilcc::passes

@@ -33,6 +33,35 @@ std::set<SymbolId> set_by_ranks(const Region& region) {
   return all;
 }
 
+// The declined calls are those for which one of these holds.
+std::vector<Expr> alternatives_of(const Expr& condition) {
+  if (condition->op != Op::Or) return {condition};
+  std::vector<Expr> all = alternatives_of(condition->operands[0]);
+  std::ranges::copy(alternatives_of(condition->operands[1]), std::back_inserter(all));
+  return all;
+}
+
+// An axis of the tiles declines by itself if it is too long, so that its ends are written once.
+void check_axes_in_place(Region& region) {
+  if (!region.declined) return;
+  const std::vector<Expr> tests = alternatives_of(*std::exchange(region.declined, std::nullopt));
+  for (const Expr& test : tests) {
+    bool is_placed = false;
+    const auto place = [&](const Expr& node) {
+      if (node->intrinsic != Intrinsic::OpenAxis || node->operands != test->operands) return node;
+      is_placed = true;
+      Node checked = *node;
+      checked.text = "STENCIL_AXIS";
+      return Expr(std::move(checked));
+    };
+
+    for (Symbol& symbol : region.symbols)
+      if (test->intrinsic == Intrinsic::IsTooLong && symbol.role == Role::Setting)
+        symbol.definition = rewrite(*symbol.definition, place);
+    if (!is_placed) region.decline_if(test);
+  }
+}
+
 class KernelOutliner {
  public:
   KernelOutliner(Region region, const Outlining& how)
@@ -51,6 +80,7 @@ class KernelOutliner {
     keep_swapped_distinct();
     for (Expr* expr : expressions_in_use()) *expr = closed(*expr);
     for (Symbol& symbol : region_->symbols) close(symbol);
+    check_axes_in_place(*region_);
     for (KernelParameter& parameter : kernel_.parameters) spell(parameter);
     std::ranges::stable_sort(kernel_.parameters, {}, [](const KernelParameter& parameter) {
       return parameter.passing > Passing::Flag;

@@ -59,6 +59,38 @@ bool shares_a_field(const Region& region, const SweepPlan& plan) {
   return false;
 }
 
+// As stored_part(), but without a minimum or maximum where one store's end serves for all.
+std::optional<BufferAxis> plain_stored_part(Model& model, const std::vector<Access>& writes,
+                                            std::size_t axis) {
+  std::optional<Polynomial> first;
+  std::optional<Polynomial> last;
+  const auto bounds_all = [&](const Polynomial& end, std::int64_t sign) {
+    return std::ranges::all_of(writes, [&](const Access& write) {
+      return model.proves_nonnegative(model.domain(write.scope),
+                                      (end - Polynomial(write.index[axis])) * sign);
+    });
+  };
+  for (const Access& write : writes) {
+    const auto range = polynomial_range(model, write.scope, Polynomial(write.index[axis]));
+    if (range && !first && bounds_all(Polynomial(range->first), -1))
+      first = Polynomial(range->first);
+    if (range && !last && bounds_all(Polynomial(range->last), 1)) last = Polynomial(range->last);
+  }
+  if (!first || !last) return stored_part(model, writes, axis);
+  const Expr origin = buffer_origin(first->expr());
+  return BufferAxis{axis, origin, wide(*last - Polynomial(origin) + 1)};
+}
+
+// Rows that are about as long get one length, and so one offset serves them all.
+void even_out_rows(std::vector<FoldedStorage>& folds) {
+  constexpr std::int64_t little = 32;
+  for (FoldedStorage& fold : folds)
+    for (const FoldedStorage& other : folds)
+      if (const auto more = constant_difference(other.axes.back().length, fold.axes.back().length);
+          has_long_rows(fold) && more > 0 && more <= little)
+        fold.axes.back().length = other.axes.back().length;
+}
+
 // Moves a row's origin down, so that the first loop along it starts at a cache line.
 void align_to_stores(BufferAxis& row, const std::vector<Access>& writes, std::int64_t lanes) {
   for (const Access& write : writes) {
@@ -142,8 +174,7 @@ class SkewedFuser {
     if (!plan.verdict) {
       context_->refused(location, "these nests do not advance together: " + *plan.verdict.refusal);
       const auto obstacle = std::find_if(from, to, [&](const Stmt& stmt) {
-        return plan.obstacle && stmt.location.line <= plan.obstacle->line &&
-               plan.obstacle->line <= stmt.location.last_line;
+        return plan.obstacle && stmt.location.holds(*plan.obstacle);
       });
       if (obstacle == to) return;
       const auto middle = static_cast<std::size_t>(obstacle - block.begin());
@@ -205,13 +236,14 @@ class SkewedFuser {
       verdict &= dependences_.separate_from_all(field);
       FoldedStorage fold{field, {}, is_only_use};
       for (std::size_t n = 0; verdict && n < symbol.axes.size(); ++n)
-        if (const auto measured = stored_part(dependences_.model(), all, n))
+        if (const auto measured = plain_stored_part(dependences_.model(), writes, n))
           fold.axes.push_back(*measured);
       if (fold.axes.size() != symbol.axes.size()) continue;
       if (has_long_rows(fold)) align_to_stores(fold.axes.back(), writes, lanes_of(symbol.type));
       region_->assumptions.add(verdict.assumptions);
       folds.push_back(std::move(fold));
     }
+    even_out_rows(folds);
     return folds;
   }
 
@@ -241,11 +273,10 @@ class SkewedFuser {
     const SweptAxis& rows = plan.axes[0];
     const std::int64_t reach = last_lag(plan);
     const Expr strip_size =
-        wide(add_setting(*region_, rows.name + "_strip_size",
+        wide(add_setting(*region_, rows.name + "_strip",
                          call(Intrinsic::StripSize, wide_type(), {rows.length(), integer(reach)})));
-    const Polynomial front_size =
-        add_setting(*region_, rows.name + "_front_size",
-                    call(Intrinsic::FrontSize, wide_type(), {plan.points}));
+    const Polynomial front_size = add_setting(
+        *region_, rows.name + "_front", call(Intrinsic::FrontSize, wide_type(), {plan.points}));
     const SkewedTiles tiles(
         *region_, plan, rows.name,
         call(Intrinsic::TilesInSpace, tiling_type(),

@@ -1,12 +1,13 @@
 // Runs several rows of an in-place sweep at once, each a few points behind the last.
 //
-//   for (j ...)                                for (j_group ...; j_group += 8) {
-//     for (i ...)                                the first points of each row
-//       p[j, i] = p[j, i - 1] + p[j - 1, i];     for (i_front ...)
-//                                          =>      for (j in group)
-//                                                    the point at i_front - 4 * (j - j_group)
-//                                                the rest of each row
-//                                              }
+//   for (j ...)                                for (j_group ...; j_group += 8)
+//     for (i ...)                                for (part = 0; part < 2; ++part) {
+//       p[j, i] = p[j, i - 1] + p[j - 1, i];       the first points of each row, or else the last
+//                                          =>      if (part == 0)
+//                                                    for (i_front ...)
+//                                                      for (j in group)
+//                                                        the point at i_front - 4 * (j - j_group)
+//                                                }
 //
 // Each point of a row waits for the one before, so one row leaves the processor mostly idle.
 //
@@ -95,15 +96,15 @@ Stmt staggered(Region& region, const Stmt& nest, std::int64_t lag) {
     return binary(shift > 0 ? Op::Subtract : Op::Add, front.expr(),
                   binary(Op::Multiply, integer(lag), number));
   };
-  const auto each_row = [&](const Expr& bound, Block body, std::string comment) {
+  const auto each_row = [&](const Expr& bound, Block body) {
     const Loop loop{rows.counter, wide(group), bound, rows.step, std::move(body)};
-    return clone(region, {{loop, nest.location, std::move(comment)}})[0];
+    return clone(region, {{loop, nest.location}})[0];
   };
-  const auto part_of_row = [&](const Expr& first, const Expr& bound) {
-    Block part = rows.body;
-    part[0].as<Loop>()->first = first;
-    part[0].as<Loop>()->bound = bound;
-    return part;
+  const auto define = [&](Block& block, const std::string& name, const Expr& value,
+                          const Type& type) {
+    const SymbolId id = region.add({.name = name, .type = type});
+    block.push_back({Declare{id, convert(value, type)}});
+    return region.read(id);
   };
 
   const Polynomial front = add_counter(region, region[row.counter].name + "_front");
@@ -112,28 +113,38 @@ Stmt staggered(Region& region, const Stmt& nest, std::int64_t lag) {
   Block at_point = row.body;
   rename(at_point, {{row.counter, point}});
   at_point.insert(at_point.begin(), {Declare{point, convert(behind(front), region[point].type)}});
-  Block together = {
-      each_row(group_bound, part_of_row(row.first, behind(Polynomial(bound_at(row, lead)))),
-               "Each row gets its lead over the next."),
-      loop_over(front, {wide(lead), row.bound}, direction(row),
-                {each_row(group_bound, std::move(at_point), "")})};
+  Stmt together = loop_over(front, {wide(lead), row.bound}, direction(row),
+                            {each_row(group_bound, std::move(at_point))});
 
-  const bool backward = direction(rows) < 0;
-  const SymbolId whole = region.add({.name = "is_staggered", .type = bool_type()});
-  const Expr is_whole =
-      both(binary(backward ? Op::GreaterEqual : Op::LessEqual, group_bound, rows.bound),
-           binary(Op::GreaterEqual, trip_count(header(row)), integer(2 * lag * staggered_rows)));
-  const SymbolId rest =
-      region.add({.name = region[point].name + "_rest", .type = region[point].type});
-  Block rest_of_row = part_of_row(region.read(rest), row.bound);
-  const Expr done = select(region.read(whole), behind(end_of(row)), row.first);
-  rest_of_row.insert(rest_of_row.begin(), {Declare{rest, convert(done, region[rest].type)}});
   Loop groups{*group.as_symbol(), rows.first, rows.bound,
               integer(staggered_rows * direction(rows))};
-  groups.body = {{Declare{whole, is_whole}},
-                 {If{region.read(whole), std::move(together), {}}},
-                 each_row(binary(backward ? Op::Max : Op::Min, group_bound, rows.bound),
-                          std::move(rest_of_row), "What is left of each row.")};
+  const Expr last_rows =
+      define(groups.body, region[rows.counter].name + "_end",
+             binary(direction(rows) < 0 ? Op::Max : Op::Min, group_bound, rows.bound), wide_type());
+  const Expr is_staggered = define(
+      groups.body, "is_staggered",
+      both(binary(Op::Equal, last_rows, group_bound),
+           binary(Op::GreaterEqual, trip_count(header(row)), integer(2 * lag * staggered_rows))),
+      bool_type());
+
+  const Polynomial part = add_counter(region, "part");
+  region[*part.as_symbol()].wish.run = ScheduleRequest::For::Order;
+  const Expr is_lead = binary(Op::Equal, wide(part), integer(0));
+  const Symbol counter = region[point];
+  Block alone;
+  Stmt piece = rows.body[0];
+  piece.as<Loop>()->first = define(
+      alone, counter.name + "_first",
+      select(both(is_staggered, negation(is_lead)), behind(end_of(row)), row.first), counter.type);
+  piece.as<Loop>()->bound =
+      define(alone, counter.name + "_end",
+             select(is_lead, behind(Polynomial(bound_at(row, lead))), row.bound), wide_type());
+  alone.push_back(std::move(piece));
+  groups.body.push_back(
+      loop_over(part, {select(is_staggered, wide(0), wide(1)), wide(2)}, 1,
+                {each_row(last_rows, std::move(alone)), {If{is_lead, {std::move(together)}, {}}}}));
+  groups.body.back().comment =
+      "Each row gets its lead, they advance together, and each is finished.";
   groups.merged = rows.merged;
   groups.notes = rows.notes;
   add_note(groups,

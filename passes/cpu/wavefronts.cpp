@@ -69,22 +69,21 @@ void build(Region& region, Dependences& dependences, Stmt& stmt, const Scope& sc
   const bool has_twin = depth != 2 || needs_twin(dependences.model(), plan) ||
                         has_parallel_loop(dependences, outer.body, scope, 0);
   Polynomial front_size =
-      add_setting(region, axis.name + (has_twin ? "_front_size" : "_wave_size"),
+      add_setting(region, has_twin ? "front_size" : "wave_size",
                   call(Intrinsic::WaveFront, wide_type(), {axis.length(), work, group}));
   const Polynomial band_size =
-      add_setting(region, name + "_band_size",
+      add_setting(region, "band_size",
                   call(Intrinsic::WaveBand, wide_type(),
                        {steps, integer(plan.slope), axis.length(), wide(front_size), work}));
   const Polynomial block_size = add_setting(
-      region, name + "_block_size",
+      region, "block_size",
       call(Intrinsic::WaveBlock, wide_type(),
            {steps, wide(band_size), least_bands, wide(front_size), work, axis.first, axis.bound}));
   const Expr has_bands = binary(Op::Greater, wide(block_size), wide(band_size));
   if (!has_twin) {
     const Expr whole =
         binary(Op::Max, wide(Polynomial(axis.length()) + block_size * plan.slope), integer(1));
-    front_size =
-        add_setting(region, axis.name + "_front_size", select(has_bands, wide(front_size), whole));
+    front_size = add_setting(region, "front_size", select(has_bands, wide(front_size), whole));
   }
 
   const Polynomial block = add_counter(region, name + "_block");

@@ -40,14 +40,6 @@ bool has_signed_header(const Region& region, const Loop& loop) {
          holds_all_values(wide_type(), loop.bound->type);
 }
 
-int loop_depth(const Block& block) {
-  int most = 0;
-  for (const Stmt& stmt : block)
-    for (const Block* inner : blocks(stmt))
-      most = std::max(most, loop_depth(*inner) + (stmt.as<If>() ? 0 : 1));
-  return most;
-}
-
 bool has_threads(std::span<const Stmt> stmts) {
   bool found = false;
   visit(stmts, [&](const Stmt& stmt) {

@@ -20,8 +20,7 @@ bool has_plain_header(const ir::Model& model, const ir::Loop& loop);
 ir::Verdict has_free_header(const ir::Model& model, const ir::Loop& loop);
 // Whether the counter and the bounds can be mixed with wide, negative numbers.
 bool has_signed_header(const ir::Region& region, const ir::Loop& loop);
-// The most loops that lie within one another.
-int loop_depth(const ir::Block& block);
+
 // Whether a loop in the statements is shared among threads.
 bool has_threads(std::span<const ir::Stmt> stmts);
 bool has_launch(std::span<const ir::Stmt> stmts);

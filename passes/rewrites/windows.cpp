@@ -100,13 +100,16 @@ Block lagged_step(Region& region, Dependences& dependences, const SweepPlan& pla
   Block step = plan.step;
   mark_parallel_loops(region, dependences, step, scope);
   Block result;
-  const Polynomial lag = add_constant(region, result, "lag", first_lag);
+  const bool is_fixed = constant_value(first_lag).has_value();
+  const Polynomial lag =
+      is_fixed ? Polynomial(first_lag) : add_constant(region, result, "lag", first_lag);
   std::int64_t offset = 0;
   for (std::size_t n = 0; n < step.size(); ++n) {
     if (const auto own = plan.lags[n]) {
-      if (*own != offset) result.push_back({Assign{wide(lag), wide(lag + (*own - offset))}});
+      if (!is_fixed && *own != offset)
+        result.push_back({Assign{wide(lag), wide(lag + (*own - offset))}});
       offset = *own;
-      result.push_back(hold(std::move(step[n]), lag));
+      result.push_back(hold(std::move(step[n]), is_fixed ? lag + offset : lag));
     } else if (!plan.request.defers(step[n])) {
       result.push_back(std::move(step[n]));
     }

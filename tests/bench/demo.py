@@ -16,7 +16,7 @@ from support.toolchain import GCC, ROOT, STENCILCC, CommandError, run
 
 KERNELS = {"hdiff": "Horizontal diffusion", "vadv": "Vertical advection"}
 # The comment above each tuned nest, which says what was done to it.
-NEST_COMMENT = re.compile(r"^ +// Lines? [\d-]+: .*\n(?: +// .*\n)*", re.M)
+NEST_COMMENT = re.compile(r"^ *// Lines? [\d-]+(?: of \S+)?: .*\n(?: *// .*\n)*", re.M)
 
 
 def translation(title: str, workload: Workload) -> str:

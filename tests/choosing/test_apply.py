@@ -88,7 +88,7 @@ def test_once_everywhere_repeatedly_and_per_kernel():
     assert tiles("kernels: {sweep: [StripMining], absent: [StripMining]}") == 1
     loops = "".join(f"  for (int i = 0; i < n; ++i) a[i] += {n};\n" for n in range(4))
     write("model.c", f"#pragma stencil kernel\nvoid f(int n, double* a) {{\n{loops}}}\n")
-    count = lambda way: with_yaml(f"oir: [MapFusion: {{apply: {way}}}]").count("  // Line")  # noqa: E731
+    count = lambda way: with_yaml(f"oir: [MapFusion: {{apply: {way}}}]").count("sequential.")  # noqa: E731
     assert [count(way) for way in ("once", "everywhere", "repeatedly")] == [3, 2, 1]
 
 

@@ -154,7 +154,9 @@ def test_overloads_are_told_apart_by_their_types():
     )
     single, double = (kernel.replace("T", name) for name in ("float", "double"))
     dialogue("StripMining@4", "save p.yaml", source=write("f.cpp", single + double))
-    assert "// Line 2: tiled" in output(write("f.cpp", double + single), "--pipeline", "p.yaml")
+    assert "// Line 2 of f.cpp: tiled" in output(
+        write("f.cpp", double + single), "--pipeline", "p.yaml"
+    )
 
 
 class TestAfterAnEdit:

@@ -41,7 +41,7 @@ def test_an_edit_takes_effect_even_in_small_calls(stage):
 def test_entry_checks_follow_edited_subscripts():
     output("model.c", "--emit", "gtir", "-o", "ir")
     edit("ir", "u[j, i + 1] -", "u[j + 9, i + 1] -")
-    assert re.search(r"READS\(double, u,.*nj \+ [78],", output("ir", "--apply", "LoopToMap"))
+    assert re.search(r"READS\(u,.*nj \+ [78]L,", output("ir", "--apply", "LoopToMap"))
 
 
 def test_a_subscript_of_unknown_range_keeps_the_loop_sequential():

@@ -46,7 +46,7 @@ def test_a_missing_or_old_gridtools_is_named_with_the_cure(version, cause, tmp_p
 def test_translating_needs_no_gridtools(tmp_path):
     command = [STENCILCC, INPUTS / "guards.cpp", *gridtools.TARGET, "-o", tmp_path / "output.cpp"]
     run(*command, env={"GRIDTOOLS_INCLUDE_DIR": str(tmp_path)})
-    assert "execute_parallel()" in (tmp_path / "output.cpp").read_text()
+    assert "GT_FUNCTION static void apply" in (tmp_path / "output.cpp").read_text()
 
 
 @pytest.fixture

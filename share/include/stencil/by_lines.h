@@ -40,7 +40,9 @@ enum { stencil_in_line_ = 0, stencil_lane_ = 0, stencil_is_first_ = 0 };
 #define STENCIL_FETCH_(element, bytes) \
   STENCIL_AT_(STENCIL_BEFORE_LINE_,    \
               __builtin_prefetch((const void*)((unsigned long)&(element) + (bytes)), 0, 2))
-#define stencil_prefetch(element) STENCIL_FETCH_(element, STENCIL_PREFETCH_BYTES)
+#define stencil_prefetch(...) \
+  (STENCILCC_EACH(STENCIL_FETCH_AHEAD_, (STENCIL_PREFETCH_BYTES), __VA_ARGS__)(void) 0)
+#define STENCIL_FETCH_AHEAD_(element, bytes) STENCIL_FETCH_(element, bytes),
 
 // The same for a field that is only stored. It gains on processors with AVX-512, and loses on
 // Zen 3.
@@ -53,6 +55,9 @@ enum { stencil_in_line_ = 0, stencil_lane_ = 0, stencil_is_first_ = 0 };
 // The same place two levels on, in a column whose levels are `stride` elements apart.
 #define stencil_prefetch_level(element, stride) \
   STENCIL_FETCH_(element, 2 * sizeof(element) * (stride))
+#define stencil_prefetch_levels(stride, ...) \
+  (STENCILCC_EACH(STENCIL_FETCH_LEVEL_, ((stride)), __VA_ARGS__)(void) 0)
+#define STENCIL_FETCH_LEVEL_(element, stride) stencil_prefetch_level(element, stride),
 
 // The element lies `distance` before an aligned one, and its line is shifted into `buffer`, which
 // has room for two. The body reads it as stencil_shifted(buffer, element).

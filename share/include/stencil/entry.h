@@ -249,6 +249,10 @@ typedef struct {
   const void* now_;  // The elements that its name has come to stand for.
 } stencil_swapped;
 
+// Declares a pointer of that type to the elements of each holder, which is its name and `_holder`.
+#define STENCIL_HELD(type, ...) STENCILCC_EACH(STENCIL_HELD_, (type), __VA_ARGS__)(void) 0
+#define STENCIL_HELD_(array, type) __typeof__(type) array = (type)array##_holder.elements_;
+
 // Exchanges the user's own pointers or vectors as the kernel has exchanged its copies. The
 // arguments are a holder and its pointer, in braces, for each of those that it swaps with each
 // other.

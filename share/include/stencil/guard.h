@@ -22,6 +22,11 @@
   const unsigned long stencil_size_##layout = size; \
   const long stencil_strides_##layout[] = {__VA_ARGS__}
 
+// These two are always there: arrays of one axis, with no gaps.
+static const unsigned long stencil_size_doubles = sizeof(double),
+                           stencil_size_floats = sizeof(float);
+static const long stencil_strides_doubles[] = {1}, stencil_strides_floats[] = {1};
+
 #define STENCIL_READS(arrays, ...) \
   STENCILCC_EACH(STENCIL_ARRAY_, (0, "", __VA_ARGS__), STENCILCC_BARE(arrays))(void) 0
 #define STENCIL_WRITES(arrays, ...) \

@@ -56,6 +56,15 @@ static inline int stencil_is_too_long(long first_, long bound_) {
   return stencil_min(first_, bound_) <= -(1L << 30) || stencil_max(first_, bound_) >= 1L << 30;
 }
 
+// An open axis of a kernel that has no loops but its tiles. If it is too long, the original code
+// runs.
+#define STENCIL_AXIS(first, bound) stencil_checked_axis(&entry, first, bound)
+static inline stencil_tiled_axis stencil_checked_axis(stencil_entry* entry_, long first_,
+                                                      long bound_) {
+  stencil_original_if(entry_, stencil_is_too_long(first_, bound_));
+  return stencil_open_axis(first_, bound_);
+}
+
 static inline int stencil_can_skew(long first_, long bound_) {
   return first_ < bound_ && !stencil_is_too_long(first_, bound_);
 }

@@ -199,4 +199,7 @@ STENCIL_SMALL static stencil_tiling stencil_time_tiles(stencil_tiled_axis rows_,
 #define stencil_tiles_in_time(rows, columns, steps, slope, cell, ...) \
   stencil_time_tiles(rows, columns, steps, slope, slope, cell, 1, __VA_ARGS__)
 
+// For a kernel that is not busy, and has no wishes.
+#define STENCIL_TIME_TILES(...) stencil_time_tiles(__VA_ARGS__, 0, 0, 0)
+
 #endif

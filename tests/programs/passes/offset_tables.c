@@ -1,7 +1,7 @@
 // Loops that take their offsets from constant tables are written out, and become stencils.
 // expect: parallel
 // explain: the k loop is written out, with the entries of its tables
-// output: q_5 = f[c + 5L * ny * nx - nx - 1];
+// output: q_5 = f[c + 5L * ny * nx - nx - 1]
 // output-not: dx[2] = 1
 #include "case.h"
 

@@ -3,7 +3,7 @@
 #define STENCIL_GRIDTOOLS_CALLS_H
 #pragma GCC system_header
 
-#include "../entry.h"
+#include "../space.h"
 
 enum { stencil_for_host = 1, stencil_for_stages = 2 };
 
@@ -77,45 +77,9 @@ static inline int stencil_expect_on_host(const stencil_memory* memory_, const ch
 
 // Work space, which both the host and the backend can reach
 
-#define STENCIL_RESERVE(entry, count, size) stencil_reserve_in(&STENCIL_MEMORY, entry, count, size)
-#define STENCIL_READY(entry) \
-  (stencil_ready(entry) || (stencil_release_in(&STENCIL_MEMORY, entry), 0))
-#define STENCIL_LEAVE(entry) (stencil_release_in(&STENCIL_MEMORY, entry), stencil_leave(entry))
-
-typedef struct stencil_block {
-  struct stencil_block* next_;
-  void* start_;
-  unsigned long bytes_;
-} stencil_block;
-
-static inline void* stencil_reserve_in(const stencil_memory* memory_, stencil_entry* entry_,
-                                       long count_, unsigned long size_) {
-  unsigned long bytes_ = 0;
-  if (!entry_->ready_) return 0;
-  stencil_block* block_ = (stencil_block*)__builtin_malloc(sizeof(stencil_block));
-  const int fits_ =
-      !__builtin_mul_overflow((unsigned long)stencil_max(count_, 1), size_, &bytes_) &&
-      bytes_ < STENCIL_MAX_INDEX;
-  void* start_ = block_ && fits_ ? memory_->allocate_(bytes_) : 0;
-  if (!start_) {
-    __builtin_free(block_);
-    stencil_fail(entry_, "there is no memory for its work space", "", "");
-    return 0;
-  }
-  block_->next_ = (stencil_block*)entry_->held_;
-  block_->start_ = start_;
-  block_->bytes_ = bytes_;
-  entry_->held_ = block_;
-  return start_;
-}
-
-static inline void stencil_release_in(const stencil_memory* memory_, stencil_entry* entry_) {
-  while (entry_->held_) {
-    stencil_block* block_ = (stencil_block*)entry_->held_;
-    entry_->held_ = block_->next_;
-    memory_->release_(block_->start_, block_->bytes_);
-    __builtin_free(block_);
-  }
-}
+#define STENCIL_RESERVE(count, type)                                             \
+  stencil_reserve_from(&entry, count, sizeof(type), 1, STENCIL_MEMORY.allocate_, \
+                       STENCIL_MEMORY.release_)                                  \
+      .start_
 
 #endif

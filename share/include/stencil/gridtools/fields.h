@@ -47,6 +47,13 @@ class domain {
     wait();
   }
 
+  // The same for one parallel stage, whose accessors are these fields.
+  template <class Axis = gt::stencil::axis<1>, class Stage, class... Fields>
+  void run_stage(Stage, Fields&&... fields) const {
+    run<Axis>([](auto... each) { return gt::stencil::execute_parallel().stage(Stage(), each...); },
+              std::forward<Fields>(fields)...);
+  }
+
  private:
   long ni_, nj_, nk_;
 };
