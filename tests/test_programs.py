@@ -18,7 +18,7 @@ IR_ROUND_TRIP = os.environ.get("IR_ROUND_TRIP", STENCILCC.with_name("ir_round_tr
 WARNINGS = ("-Wall", "-Wextra", "-Werror")
 BUILDS = {
     "optimised": ("1 2 5", GCC, "-O3", "-march=native", *WARNINGS),
-    "sanitised": ("5", GCC, "-Og", *SANITIZE),
+    "sanitised": ("5", GCC, "-O1", *SANITIZE),
     "clang": ("1 2", CLANG, "-O2", "-march=native"),
 }
 THOROUGH = os.environ.get("PROGRAM_TESTS") == "all"

@@ -28,8 +28,8 @@ oir:
   - SkewedFusion
   - LineBuffers
   - MapTiling
-  - StaggerRows
   - SplitAtOverwrites
+  - StaggerRows
   - CacheLevels
   - HoldAccumulators
   - UnrollAndJam

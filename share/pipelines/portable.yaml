@@ -31,8 +31,8 @@ oir:
   - SkewedFusion
   - LineBuffers
   - MapTiling
-  - StaggerRows
   - SplitAtOverwrites
+  - StaggerRows
   - CacheLevels
   - HoldAccumulators
   - UnrollAndJam

@@ -37,7 +37,7 @@ def test_same_results_on_the_stand_in(program, tmp_path):
         output = program.translate_into(tmp_path, *TARGET, *translation)
         binary = tmp_path / "program"
         flags = [
-            "-O1" if THOROUGH else "-Og",
+            "-O1",
             "-Wall",
             "-Wextra",
             "-Wno-stringop-overflow",
