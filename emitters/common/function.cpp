@@ -163,7 +163,7 @@ std::string KernelFunction::body(const Body& parts, bool is_trial) const {
   if (is_trial)
     ending = fmt::format("{}{}stencil_set_aside({}, &entry);\nreturn 0;\n", parts.leave, swaps,
                          watch_name);
-  else if (parts.leave == Body().leave)
+  else if (parts.leave_gives_one || parts.leave == Body().leave)
     ending = swaps + "return " + parts.leave;
 
   const std::string small = region.small ? print.condition(*region.small) : "";

@@ -4,7 +4,10 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cctype>
 
+#include "emitters/mpi/boxes.h"
+#include "ir/analysis/boxes.h"
 #include "ir/analysis/liveness.h"
 #include "ir/path.h"
 #include "ir/polynomial.h"
@@ -14,10 +17,9 @@ namespace stencilcc::emitters::mpi {
 using namespace ir;
 namespace {
 
-// The `stencil_field` of a part, or of an array that no rank splits.
-std::string field_of(const Region& region, const ExpressionPrinter& print, const RankCall& call,
+// The `stencil_field` of an array that no rank splits.
+std::string table_of(const Region& region, const ExpressionPrinter& print, const RankCall& call,
                      SymbolId id) {
-  if (call.fields.contains(id)) return call.fields.at(id);
   const Symbol& table = region[id];
   std::vector<Expr> strides;
   strides.reserve(table.axes.size());
@@ -29,6 +31,67 @@ std::string field_of(const Region& region, const ExpressionPrinter& print, const
     address = fmt::format("(const char*){} + {}", address, member_offset(table));
   return fmt::format("STENCIL_UNSPLIT(&{}, {}, {}, {}, {})", call.name, print.type(table.type),
                      table.name, address, print_strides(print, table, strides));
+}
+
+// Boxes of one field that follow each other, and of which the same is said.
+struct BoxRun {
+  std::string verb;
+  std::vector<Box> boxes;
+};
+
+std::vector<BoxRun> runs_of(const Region& region, SymbolId field,
+                            const std::vector<PreviewedBox>& all, bool is_certain) {
+  const Type& type = region[field].type;
+  const bool is_padded = (type.kind == Kind::Floating && type.bits > 64) ||
+                         (type.kind == Kind::Complex && type.bits > 128);
+  const std::string reads = !is_certain ? "may_read"
+                            : is_padded ? "will_read_long_doubles"
+                                        : "will_read";
+  std::vector<BoxRun> runs;
+  for (const PreviewedBox& each : all) {
+    if (each.field != field) continue;
+    const std::string verb = !each.is_stored ? reads : is_certain ? "will_store" : "may_store";
+    if (runs.empty() || runs.back().verb != verb) runs.push_back({verb, {}});
+    runs.back().boxes.push_back({each.when, {each.box.begin(), each.box.end()}});
+  }
+  for (BoxRun& run : runs) tidy_boxes(run.boxes);
+  for (std::size_t n = runs.size(); n-- > 1;) {
+    if (runs[n - 1].verb != "will_read" || runs[n].verb != "will_store" ||
+        runs[n - 1].boxes != runs[n].boxes)
+      continue;
+    runs[n - 1].verb = "will_update";
+    runs.erase(runs.begin() + static_cast<std::ptrdiff_t>(n));
+  }
+  return runs;
+}
+
+// Only the order of one field's boxes matters, so the nth runs of all fields go together.
+std::string print_uses(const Region& region, const ExpressionPrinter& print, const RankCall& call,
+                       const std::vector<PreviewedBox>& all, bool is_certain) {
+  std::map<SymbolId, std::vector<BoxRun>> runs;
+  std::size_t most = 0;
+  for (const PreviewedBox& each : all)
+    if (!runs.contains(each.field))
+      most =
+          std::max(most, (runs[each.field] = runs_of(region, each.field, all, is_certain)).size());
+  std::string text;
+  for (std::size_t n = 0; n < most; ++n) {
+    FieldStatements parts(call.name);
+    for (const auto& [field, own] : runs) {
+      if (n >= own.size()) continue;
+      const std::string boxes = print_boxes(print, own[n].boxes);
+      std::string macro = "stencil_" + own[n].verb;
+      if (!call.ids.contains(field)) {
+        text += fmt::format("STENCIL_USE({}, {}, {}, {});\n", macro, call.name,
+                            table_of(region, print, call, field), boxes);
+        continue;
+      }
+      for (char& letter : macro) letter = static_cast<char>(std::toupper(letter));
+      parts.add(macro, call.ids.at(field), boxes);
+    }
+    text += parts.text();
+  }
+  return text;
 }
 
 }  // namespace
@@ -58,18 +121,18 @@ std::string print_unforeseen(const Kernel& kernel, const ExpressionPrinter& prin
       const Expr exists = envelope == region.distribution->envelopes.end()
                               ? boolean(false)
                               : envelope->second.exists;
-      if (!call.fields.contains(id)) {
+      if (!call.ids.contains(id)) {
         if (constant_value(exists) != 1)
           text += print_when(
               print, {{constant_value(exists) ? boolean(true) : negation(exists),
                        fmt::format("{}.unforeseen = {};\n", call.name, c_string(parameter.name))}});
         continue;
       }
-      text += fmt::format("stencil_has_no_preview({}, /*is_fetched=*/{:d});\n", call.fields.at(id),
+      text += fmt::format("stencil_has_no_preview({}, /*is_fetched=*/{:d});\n", call.field(id),
                           fetched.contains(id));
       if (constant_value(exists) != 0)
-        text += fmt::format("stencil_has_envelope({}, {});\n", call.fields.at(id),
-                            print.condition(exists));
+        text +=
+            fmt::format("stencil_has_envelope({}, {});\n", call.field(id), print.condition(exists));
     }
   }
   return text;
@@ -77,19 +140,16 @@ std::string print_unforeseen(const Kernel& kernel, const ExpressionPrinter& prin
 
 std::string print_envelopes(const Region& region, const ExpressionPrinter& print,
                             const RankCall& call) {
-  std::vector<std::pair<Expr, std::string>> lines;
+  std::vector<PreviewedBox> all;
   for (const auto& [id, envelope] : region.distribution->envelopes)
-    for (const PreviewedBox& each : envelope.boxes)
-      lines.emplace_back(each.when, fmt::format("stencil_may_{}(&{}, {}, {});\n",
-                                                each.is_stored ? "store" : "read", call.name,
-                                                field_of(region, print, call, each.field),
-                                                print_indices(print, each.box)));
-  return print_when(print, lines);
+    std::ranges::copy(envelope.boxes, std::back_inserter(all));
+  return print_uses(region, print, call, all, false);
 }
 
-std::string print_scalars(const Kernel& kernel, const ExpressionPrinter& print,
-                          const RankCall& call) {
+std::string print_start(const Kernel& kernel, const ExpressionPrinter& print,
+                        const RankCall& call) {
   const Region& region = kernel.region;
+  if (region.distribution->dimensions.empty()) return "";
   const std::set<SymbolId> exposed = scalar_flow(region.body).exposed;
   std::vector<std::string> values;
   for (const KernelParameter& parameter : kernel.parameters) {
@@ -107,26 +167,15 @@ std::string print_scalars(const Kernel& kernel, const ExpressionPrinter& print,
     }
     for (const int part : {0, 1}) add(fmt::format("STENCIL_PART({}, {})", value, part));
   }
-  return values.empty() || region.distribution->dimensions.empty()
-             ? ""
-             : fmt::format("STENCIL_COMPARE_SCALARS(&{}, {});\n", call.name,
-                           fmt::join(values, ", "));
+  return values.empty()
+             ? fmt::format("stencil_start(&{});\n", call.name)
+             : fmt::format("STENCIL_START({}, {});\n", call.name, fmt::join(values, ", "));
 }
 
 std::string print_preview(const Region& region, const ExpressionPrinter& print,
                           const RankCall& call, const Preview& preview) {
-  std::vector<std::pair<Expr, std::string>> lines;
-  for (const PreviewedBox& each : preview.boxes) {
-    const Type& type = region[each.field].type;
-    const bool is_padded = !each.is_stored && ((type.kind == Kind::Floating && type.bits > 64) ||
-                                               (type.kind == Kind::Complex && type.bits > 128));
-    lines.emplace_back(
-        each.when,
-        fmt::format("stencil_will_{}{}(&{}, {}, {});\n", each.is_stored ? "store" : "read",
-                    is_padded ? "_long_doubles" : "", call.name,
-                    field_of(region, print, call, each.field), print_indices(print, each.box)));
-  }
-  return print_when(print, lines) + fmt::format("stencil_compare_inputs(&{});\n", call.name);
+  return print_uses(region, print, call, preview.boxes, true) +
+         fmt::format("stencil_compare_inputs(&{});\n", call.name);
 }
 
 }  // namespace stencilcc::emitters::mpi

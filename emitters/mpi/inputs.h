@@ -15,9 +15,9 @@ std::string print_unforeseen(const ir::Kernel& kernel, const ExpressionPrinter& 
 // Gives the boxes around what may be used of those, once the ranks have split the call.
 std::string print_envelopes(const ir::Region& region, const ExpressionPrinter& print,
                             const RankCall& call);
-// Compares the scalars whose values come from the caller.
-std::string print_scalars(const ir::Kernel& kernel, const ExpressionPrinter& print,
-                          const RankCall& call);
+// Compares the scalars whose values come from the caller, and starts the call.
+std::string print_start(const ir::Kernel& kernel, const ExpressionPrinter& print,
+                        const RankCall& call);
 std::string print_preview(const ir::Region& region, const ExpressionPrinter& print,
                           const RankCall& call, const ir::Preview& preview);
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "emitters/mpi/halos.h"
 #include "emitters/mpi/inputs.h"
 #include "ir/polynomial.h"
 #include "ir/text/ranks.h"
@@ -12,20 +13,6 @@
 namespace stencilcc::emitters::mpi {
 using namespace ir;
 namespace {
-
-std::string print_exchange(const ExpressionPrinter& print, const RankCall& call,
-                           const HaloExchange& exchange) {
-  std::vector<std::pair<Expr, std::string>> halos;
-  for (const Halo& halo : exchange.halos) {
-    const bool is_copied = halo.into != halo.field;
-    halos.emplace_back(
-        halo.when,
-        fmt::format("stencil_{}(&{}, {}, {}{}, {});\n", is_copied ? "fetch" : "halo", call.name,
-                    call.fields.at(halo.field), is_copied ? call.fields.at(halo.into) + ", " : "",
-                    print_indices(print, halo.box), print_sides(print, halo.sides)));
-  }
-  return print_when(print, halos) + fmt::format("stencil_exchange(&{});\n", call.name);
-}
 
 std::string print_share(const ExpressionPrinter& print, const RankCall& call,
                         const Contribute& share) {
@@ -87,24 +74,31 @@ std::string print_swap(const Region& region, const Names& names, const RankCall&
   const auto line = [](const std::string& a, const std::string& b) {
     return fmt::format("stencil_swap({}, {});\n", a, b);
   };
+  const std::string& a = names.of(region, swap.a);
+  const std::string& b = names.of(region, swap.b);
   const bool is_given = region.distribution->parts.at(swap.a).memory == Part::Memory::Given;
-  return (is_given ? line(region[swap.a].spelling, region[swap.b].spelling) : "") +
-         line(names.of(region, swap.a), names.of(region, swap.b)) +
-         line(call.fields.at(swap.a), call.fields.at(swap.b));
+  const std::string own = is_given && a != region[swap.a].spelling
+                              ? line(region[swap.a].spelling, region[swap.b].spelling)
+                              : "";
+  if (a == call.ids.at(swap.a) && b == call.ids.at(swap.b))
+    return own + fmt::format("STENCIL_SWAP_PARTS({}, {});\n", a, b);
+  return own + line(a, b) + line(call.field(swap.a), call.field(swap.b));
 }
 
 }  // namespace
 
 std::optional<std::string> print_on_ranks(const Region& region, const ExpressionPrinter& print,
-                                          const Names& names, const RankCall& call,
-                                          const Stmt& stmt) {
+                                          Names& names, const RankCall& call, const Stmt& stmt) {
+  if (const auto* declare = stmt.as<Declare>())
+    return print_rim(region, print, names, call, *declare);
   if (const auto* exchange = stmt.as<HaloExchange>()) return print_exchange(print, call, *exchange);
   if (const auto* preview = stmt.as<Preview>()) return print_preview(region, print, call, *preview);
-  if (stmt.as<Await>()) return fmt::format("stencil_await(&{});\n", call.name);
+  if (stmt.as<Await>())
+    return ends_a_rim(region, stmt) ? "" : fmt::format("stencil_await(&{});\n", call.name);
   if (const auto* share = stmt.as<Contribute>()) return print_share(print, call, *share);
   if (const auto* loop = stmt.as<Loop>()) return print_terms(region, print, call, *loop);
   if (const auto* combine = stmt.as<Combine>()) return print_combine(print, call, *combine);
-  if (const auto* swap = stmt.as<Swap>(); swap && call.fields.contains(swap->a))
+  if (const auto* swap = stmt.as<Swap>(); swap && call.ids.contains(swap->a))
     return print_swap(region, names, call, *swap);
   return std::nullopt;
 }

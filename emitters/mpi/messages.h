@@ -9,7 +9,6 @@
 namespace stencilcc::emitters::mpi {
 
 std::optional<std::string> print_on_ranks(const ir::Region& region, const ExpressionPrinter& print,
-                                          const Names& names, const RankCall& call,
-                                          const ir::Stmt& stmt);
+                                          Names& names, const RankCall& call, const ir::Stmt& stmt);
 
 }  // namespace stencilcc::emitters::mpi

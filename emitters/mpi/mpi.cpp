@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "emitters/common/emitter.h"
+#include "emitters/common/name_lists.h"
 #include "emitters/common/work_space.h"
 #include "emitters/cpu/statements.h"
 #include "emitters/cpu/timers.h"
@@ -20,15 +21,13 @@ namespace {
 
 // Code that is not split would take a block for the whole field.
 std::string print_whole_fields(const Region& region) {
-  std::string text;
+  NameLists arrays;
   for (const SymbolId id : region.ids())
     if (const Symbol& field = region[id]; field.role == Role::External && field.is_field() &&
                                           !field.view_of && field.sharing >= Sharing::Restrict &&
                                           !region.distribution->parts.contains(id))
-      text += fmt::format(
-          "STENCIL_EXPECT_WHOLE({}, {}, \"every rank needs all of it; --explain=all says why\");\n",
-          c_string(region.kernel), field.address);
-  return text;
+      arrays.add_last("STENCIL_EXPECT_WHOLE", c_string(region.kernel), field.address);
+  return arrays.text();
 }
 
 // What the ranks add to a function, whatever computes.
@@ -37,17 +36,16 @@ class RankPrinter {
   RankPrinter(Function& function, const Dialect& dialect)
       : kernel_(function.kernel), names_(&function.names), print_(region(), dialect, *names_) {
     entry_ = print_whole_fields(region());
-    entry_ += print_fields(region(), print_, *names_, call_);
+    entry_ += print_fields(*kernel_, print_, *names_, call_);
     entry_ += print_unforeseen(*kernel_, print_, call_);
-    entry_ += fmt::format("stencil_split(&{});\n", call_.name);
+    entry_ += print_split(region(), *names_, call_);
     entry_ += print_envelopes(region(), print_, call_);
     entry_ += define_values(region(), print_, *names_, call_);
   }
 
   std::string start() {
     const std::string origins = define_origins(region(), print_, *names_, call_);
-    return fmt::format("{}{}stencil_start(&{});\n", origins, print_scalars(*kernel_, print_, call_),
-                       call_.name);
+    return origins + print_start(*kernel_, print_, call_);
   }
 
   [[nodiscard]] auto statement() const {
@@ -58,6 +56,8 @@ class RankPrinter {
   [[nodiscard]] Body around(Body body) const {
     body.before_guard += entry_;
     body.is_ready = fmt::format("stencil_all_ready(&{})", call_.name);
+    body.statements += restore_swapped(region(), call_);
+    body.leave_gives_one = body.leave.empty();
     body.leave.insert(0, fmt::format("stencil_finish(&{});\n", call_.name));
     return body;
   }

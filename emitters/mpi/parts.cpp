@@ -5,8 +5,11 @@
 
 #include <algorithm>
 #include <ranges>
-#include <sstream>
+#include <utility>
 
+#include "emitters/common/name_lists.h"
+#include "emitters/mpi/boxes.h"
+#include "ir/analysis/boxes.h"
 #include "ir/analysis/extents.h"
 #include "ir/path.h"
 #include "ir/walk.h"
@@ -42,8 +45,15 @@ std::int64_t spacing(const Symbol& field, std::size_t step) {
 }
 
 // What sets it apart from a plain array on the coarsest grid.
-std::string print_layout(const Symbol& field, const Part& part, const std::string& name) {
+std::string print_layout(const ExpressionPrinter& print, const Symbol& field, const Part& part,
+                         const std::string& name) {
   std::string text;
+  std::vector<std::string> origins;
+  origins.reserve(part.origins.size());
+  for (const Expr& origin : part.origins) origins.push_back(print.assigned(origin));
+  if (std::ranges::count(origins, "0") < std::ssize(origins))
+    text +=
+        fmt::format("stencil_shift({}, STENCIL_INDICES({}));\n", name, fmt::join(origins, ", "));
   if (std::ranges::count(part.scales, 1) < std::ssize(part.scales))
     text += fmt::format("stencil_scale({}, STENCIL_INDICES({}));\n", name,
                         fmt::join(part.scales, ", "));
@@ -53,49 +63,67 @@ std::string print_layout(const Symbol& field, const Part& part, const std::strin
   return text;
 }
 
-std::string print_field(const Region& region, const ExpressionPrinter& print, SymbolId id,
-                        const RankCall& call) {
-  const Part& part = region.distribution->parts.at(id);
-  const Symbol& field = region[id];
-  const std::string& name = call.fields.at(id);
+// A parameter that is simply the array's address, and so can be made to point to the rank's part.
+bool is_plain(const Kernel& kernel, SymbolId id) {
+  return kernel.region[id].path.empty() &&
+         std::ranges::any_of(kernel.parameters, [&](const KernelParameter& parameter) {
+           return parameter.symbols[0] == id;
+         });
+}
+
+std::string print_shape(const ExpressionPrinter& print, const Symbol& field, const Part& part) {
   std::vector<std::string> along;
-  std::vector<std::string> origins;
-  for (std::size_t axis = 0; axis < part.strides.size(); ++axis) {
-    along.push_back(part.dimensions[axis] ? std::to_string(*part.dimensions[axis]) : "-1");
+  along.reserve(part.dimensions.size());
+  for (const auto& dimension : part.dimensions)
+    along.push_back(dimension ? std::to_string(*dimension) : "-1");
+  std::vector<std::string> reach;
+  reach.reserve(part.reach.size());
+  for (const auto& [is, least, most] : part.reach)
+    reach.push_back(is == HaloSide::Is::All   ? "STENCIL_ANY_DISTANCE"
+                    : is == HaloSide::Is::Own ? "0, 0"
+                    : is == HaloSide::Is::Below
+                        ? fmt::format("-({}), 0", print.assigned(most))
+                        : fmt::format("{}, {}",
+                                      is == HaloSide::Is::Above ? "0" : print.assigned(least),
+                                      print.assigned(most)));
+  while (!reach.empty() && reach.back() == "0, 0") reach.pop_back();
+  if (reach.empty()) reach = {"0"};
+  return fmt::format("{}, {}, ({}), ({}), ({})", print.type(field.type), part.layout,
+                     fmt::join(along, ", "), print_strides(print, field, part.strides),
+                     fmt::join(reach, ", "));
+}
 
-    origins.push_back(print.assigned(part.origins[axis]));
-  }
+// Those of the touched boxes that say more than the stored ones.
+std::vector<Box> only_touched(const Part& part) {
+  std::vector<Box> stored = part.stored;
+  std::vector<Box> all = stored;
+  std::ranges::copy(part.touched, std::back_inserter(all));
+  tidy_boxes(stored);
+  tidy_boxes(all);
+  std::erase_if(all, [&](const Box& box) { return std::ranges::count(stored, box) > 0; });
+  return all;
+}
 
-  std::vector<std::pair<Expr, std::string>> boxes;
-  for (const auto* list : {&part.touched, &part.stored}) {
-    for (const Box& box : *list) {
-      if (list == &part.touched && std::ranges::count(part.stored, box) > 0) continue;
-      std::vector<Range> ranges;
-      ranges.reserve(box.ranges.size());
-      for (const auto& range : box.ranges) ranges.push_back(*range);
+std::string move_parameters(const Region& region, const RankCall& call, const char* macro,
+                            const std::set<SymbolId>& ids) {
+  std::vector<std::string> names;
+  for (const SymbolId id : region.on_device() ? std::set<SymbolId>() : ids)
+    names.push_back(call.ids.at(id));
+  std::string text;
+  for (std::size_t n = 0; n < names.size(); n += most_listed)
+    text += fmt::format(
+        "{}({});\n", macro,
+        fmt::join(std::span(names).subspan(n, std::min(most_listed, names.size() - n)), ", "));
+  return text;
+}
 
-      boxes.emplace_back(box.when, fmt::format("stencil_{}({}, {});\n",
-                                               list == &part.stored ? "stores" : "touches", name,
-                                               print_indices(print, ranges)));
-    }
-  }
-  const bool is_given = part.memory == Part::Memory::Given;
-  const std::string& address = field.address;
-  const bool is_live = std::ranges::any_of(swap_group(region, id),
-                                           [&](SymbolId each) { return region[each].live_out; });
-  return fmt::format(
-      "stencil_field* {} = stencil_{}_field(&{}, {}, {}sizeof({}), /*layout=*/{}, "
-      "STENCIL_ALONG({}), "
-      "STENCIL_STRIDES({}), {});\n{}{}{}{}",
-      name, is_given ? "given" : "work", call.name, c_string(field.name),
-      is_given ? address + ", " : "", print.type(field.type), part.layout, fmt::join(along, ", "),
-      print_strides(print, field, part.strides), print_sides(print, part.reach),
-      print_layout(field, part, name),
-      std::ranges::count(origins, "0") == std::ssize(origins)
-          ? ""
-          : fmt::format("stencil_shift({}, STENCIL_INDICES({}));\n", name,
-                        fmt::join(origins, ", ")),
-      print_when(print, boxes), is_given && !is_live ? "stencil_is_scratch(" + name + ");\n" : "");
+// Two at a time, as the bounds of a loop come.
+std::string print_longs(const std::vector<std::string>& definitions) {
+  std::string text;
+  for (std::size_t n = 0; n < definitions.size(); n += 2)
+    text += fmt::format("const long {}{};\n", definitions[n],
+                        n + 1 < definitions.size() ? ", " + definitions[n + 1] : "");
+  return text;
 }
 
 }  // namespace
@@ -112,30 +140,6 @@ std::string print_strides(const ExpressionPrinter& print, const Symbol& field,
   return fmt::to_string(fmt::join(texts, ", "));
 }
 
-std::string print_indices(const ExpressionPrinter& print, const std::vector<Range>& box) {
-  std::vector<std::string> ends;
-  for (const Range& range : box)
-    for (const Expr& end : {range.first, range.last}) ends.push_back(print.assigned(end));
-  return fmt::format("STENCIL_INDICES({})", fmt::join(ends, ", "));
-}
-
-std::string print_sides(const ExpressionPrinter& print, const std::vector<HaloSide>& sides) {
-  std::vector<std::string> texts;
-  for (const auto& [is, least, most] : sides) {
-    if (is == HaloSide::Is::All)
-      texts.emplace_back("STENCIL_ALL");
-    else if (is == HaloSide::Is::Own || (constant_value(least) == 0 && constant_value(most) == 0))
-      texts.emplace_back("STENCIL_OWN");
-    else if (is == HaloSide::Is::Shifted)
-      texts.push_back(
-          fmt::format("STENCIL_SHIFTED({}, {})", print.assigned(least), print.assigned(most)));
-    else
-      texts.push_back(fmt::format("STENCIL_{}({})", is == HaloSide::Is::Below ? "BELOW" : "ABOVE",
-                                  print.assigned(most)));
-  }
-  return fmt::format("STENCIL_SIDES({})", fmt::join(texts, ", "));
-}
-
 std::string print_when(const ExpressionPrinter& print,
                        const std::vector<std::pair<Expr, std::string>>& statements) {
   std::string text;
@@ -150,8 +154,9 @@ std::string print_when(const ExpressionPrinter& print,
   return text;
 }
 
-std::string print_fields(const Region& region, const ExpressionPrinter& print, Names& names,
+std::string print_fields(const Kernel& kernel, const ExpressionPrinter& print, Names& names,
                          RankCall& call) {
+  const Region& region = kernel.region;
   const Distribution& distribution = *region.distribution;
   int slots = 0;
   visit(region.body, [&](const Stmt& stmt) {
@@ -161,70 +166,108 @@ std::string print_fields(const Region& region, const ExpressionPrinter& print, N
   std::string text = fmt::format(
       "stencil_call {} = stencil_begin(&entry, /*dimensions=*/{}, /*reductions=*/{});\n", call.name,
       distribution.dimensions.size(), slots);
-  if (!distribution.parts.empty())
-    text +=
-        "// Each field that is split: how far it is read beyond a rank's own, and what is used.\n";
+  FieldStatements fields(call.name);
+  FieldStatements boxes(call.name);
+  std::string layouts;
   for (const auto& [id, part] : distribution.parts) {
-    call.fields[id] = names.fresh(region[id].name + "_field");
-    text += print_field(region, print, id, call);
+    const Symbol& field = region[id];
+    const bool is_given = part.memory == Part::Memory::Given;
+    const bool is_scratch = std::ranges::none_of(
+        swap_group(region, id), [&](SymbolId each) { return region[each].live_out; });
+    if (is_plain(kernel, id)) call.parameters.insert(id);
+    const std::string& name = call.ids[id] =
+        is_plain(kernel, id) ? field.address : names.fresh(field.name + (is_given ? "_part" : ""));
+    const std::string shape = print_shape(print, field, part);
+    if (is_given && !is_plain(kernel, id))
+      text += fmt::format("STENCIL_FIELD({}, {}, {}, {}, {:d}, {});\n", call.name, name,
+                          c_string(field.name), field.address, is_scratch, shape);
+    else
+      fields.add(!is_given    ? "STENCIL_WORK"
+                 : is_scratch ? "STENCIL_SCRATCH"
+                              : "STENCIL_GIVEN",
+                 name, shape);
+    layouts += print_layout(print, field, part, call.field(id));
+    if (const std::vector<Box> touched = only_touched(part); !touched.empty())
+      boxes.add("STENCIL_TOUCHES", name, print_boxes(print, touched));
+    if (!part.stored.empty()) boxes.add("STENCIL_STORES", name, print_boxes(print, part.stored));
   }
-  return text;
+  return text + fields.text() + layouts + boxes.text();
+}
+
+std::string print_split(const Region& region, Names& names, const RankCall& call) {
+  std::vector<std::string> ranges;
+  for (const Dimension& dimension : region.distribution->dimensions) {
+    ranges.push_back(names.fresh(dimension.name + "_own"));
+    names.bind(dimension.first, ranges.back() + ".first");
+    names.bind(dimension.end, ranges.back() + ".end");
+  }
+  return ranges.empty()
+             ? fmt::format("stencil_split(&{});\n", call.name)
+             : fmt::format("STENCIL_SPLIT({}, {});\n", call.name, fmt::join(ranges, ", "));
 }
 
 std::string define_values(const Region& region, const ExpressionPrinter& print, Names& names,
                           const RankCall& call) {
   const Distribution& distribution = *region.distribution;
-  std::string all;
+  std::vector<std::string> definitions;
   std::set<SymbolId> wanted = integers_in_use(region);
-  const auto set = [&](SymbolId id, const std::string& value) {
-    if (wanted.erase(id) > 0)
-      all += fmt::format("const long {} = {};\n", names.declare(region, id), value);
-  };
-  for (std::size_t n = 0; n < distribution.dimensions.size(); ++n) {
-    set(distribution.dimensions[n].first, fmt::format("stencil_own_first(&{}, {})", call.name, n));
-    set(distribution.dimensions[n].end, fmt::format("stencil_own_end(&{}, {})", call.name, n));
-  }
   for (const auto& [id, value] : distribution.values)
-    if (wanted.contains(id)) set(id, print.assigned(*value));
-  for (const auto& [id, part] : distribution.parts)
-    for (std::size_t axis = 0; axis < part.strides.size(); ++axis)
-      if (const Expr& stride = *region[id].axes[axis].stride; stride != part.strides[axis])
-        set(stride->symbol, fmt::format("stencil_stride({}, {})", call.fields.at(id), axis));
-  return all;
+    if (wanted.contains(id))
+      definitions.push_back(names.declare(region, id) + " = " + print.assigned(*value));
+  std::string text = print_longs(definitions);
+  for (const auto& [id, part] : distribution.parts) {
+    std::vector<SymbolId> own;
+    for (std::size_t axis = 0;
+         axis < part.strides.size() && *region[id].axes[axis].stride != part.strides[axis]; ++axis)
+      own.push_back((*region[id].axes[axis].stride)->symbol);
+    if (std::ranges::none_of(own, [&](SymbolId stride) { return wanted.contains(stride); }))
+      continue;
+    std::vector<std::string> strides;
+    for (const SymbolId stride : own) {
+      strides.push_back(names.declare(region, stride));
+      wanted.erase(stride);
+    }
+    text +=
+        fmt::format("STENCIL_PART_STRIDES({}, {});\n", call.ids.at(id), fmt::join(strides, ", "));
+  }
+  return text;
 }
 
 std::string define_origins(const Region& region, const ExpressionPrinter& print, Names& names,
                            const RankCall& call) {
-  std::set<SymbolId> stored;
-  visit(region.body, [&](const Stmt& stmt) {
-    if (const auto* assign = stmt.as<Assign>()) stored.insert(region.owner(assign->target->symbol));
-    if (const auto* swap = stmt.as<Swap>()) stored.insert({swap->a, swap->b});
-  });
-  std::string all;
+  NameLists all;
   std::map<std::pair<std::string, int>, std::string> items;  // By array and layout.
-  for (const auto& [id, field] : call.fields) {
+  for (const auto& [id, name] : call.ids) {
     const Symbol& symbol = region[id];
-    if (!symbol.path.empty() && !region.on_device()) {
-      std::string& name = items[{symbol.spelling, region.distribution->parts.at(id).layout}];
-      if (name.empty()) {
-        name = names.fresh(symbol.spelling + "_part");
-        all += fmt::format("__typeof__({0}) {1} = (__typeof__({0}))stencil_items({2});\n",
-                           symbol.spelling, name, field);
-      }
-      names.bind(id, name);
-      continue;
+    const Part& part = region.distribution->parts.at(id);
+    const std::string type = print.type(symbol.type);
+    std::string pointer = name;
+    if (part.memory == Part::Memory::Own) {
+      all.add_last("STENCIL_WORK_PARTS", type, name);
+    } else if (region.on_device()) {
+      pointer = names.fresh(symbol.name + "_part");
+      all.add(fmt::format(
+          "{}* {} = {};\n", type, pointer,
+          print.pointer_to(symbol.type, fmt::format("stencil_origin_at({}, {})", call.field(id),
+                                                    names.of(region, id)))));
+    } else if (!symbol.path.empty()) {
+      const auto [array, is_new] = items.try_emplace({symbol.spelling, part.layout}, name);
+      pointer = array->second;
+      if (is_new)
+        all.add(fmt::format("__typeof__({0}) {1} = (__typeof__({0}))stencil_items({2});\n",
+                            symbol.spelling, pointer, call.field(id)));
+    } else if (!call.parameters.contains(id)) {
+      all.add_last("STENCIL_WORK_PARTS", type, name);
     }
-    const bool is_given = region.distribution->parts.at(id).memory == Part::Memory::Given;
-    const std::string origin =
-        is_given && region.on_device()
-            ? fmt::format("stencil_origin_at({}, {})", field, names.of(region, id))
-            : fmt::format("stencil_origin({})", field);
-    names.bind(id, names.fresh(symbol.name + (is_given ? "_part" : "")));
-    all += fmt::format("{}{}* {} = {};\n", stored.contains(id) ? "" : "const ",
-                       print.type(symbol.type), names.of(region, id),
-                       print.pointer_to(symbol.type, origin));
+    names.bind(id, pointer);
   }
-  return all;
+  return all.text() + move_parameters(region, call, "STENCIL_TO_PARTS", call.parameters);
+}
+
+std::string restore_swapped(const Region& region, const RankCall& call) {
+  std::set<SymbolId> moved = swapped(region.body);
+  std::erase_if(moved, [&](SymbolId id) { return !call.parameters.contains(id); });
+  return move_parameters(region, call, "STENCIL_FROM_PARTS", moved);
 }
 
 }  // namespace stencilcc::emitters::mpi

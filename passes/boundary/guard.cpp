@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include "ir/analysis/boxes.h"
 #include "ir/analysis/extents.h"
 #include "ir/path.h"
 #include "ir/polynomial.h"
 #include "ir/walk.h"
-#include "passes/boundary/boxes.h"
 #include "passes/boundary/steps.h"
 
 namespace stencilcc::passes {

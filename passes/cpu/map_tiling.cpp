@@ -44,8 +44,10 @@ void run_tile_planes(Region& region, Context& context) {
     const Loop* row = middle ? only_inner_loop(*middle) : nullptr;
     if (!row || has_loop(row->body) || !has_plain_header(model, outer) ||
         !has_plain_header(model, *middle) || constant_value(middle->step) != 1 ||
-        header_mentions(*middle, outer.counter) || !model.is_stable(trip_count(header(*row))))
+        header_mentions(*middle, outer.counter))
       return false;
+    const Polynomial row_length = for_all_rims(Polynomial(trip_count(header(*row))));
+    if (!model.is_stable(row_length.expr(wide_type()))) return false;
     const Scope between = inside(scope, stmt);
     const std::vector<Access> all = accesses(region, outer.body, between);
     const std::int64_t planes = planes_in_use(all, outer.counter);
@@ -67,10 +69,9 @@ void run_tile_planes(Region& region, Context& context) {
       return access.index.empty() || region[access.symbol].type.bits <= 32;
     });
     const std::int64_t rows = is_narrow ? (planes + 1) / 2 : planes;
-    const Expr size = fixed > 0
-                          ? integer(fixed, wide_type())
-                          : tile_size(model, header(*middle), scope, team, 8,
-                                      cache_holds(Polynomial(trip_count(header(*row))) * rows));
+    const Expr size = fixed > 0 ? integer(fixed, wide_type())
+                                : tile_size(model, header(*middle), scope, team, 8,
+                                            cache_holds(row_length * rows));
     Stmt tiles = strip_mine(region, std::move(outer.body[0]), "tile");
     Loop& tile_loop = *tiles.as<Loop>();
     region[tile_loop.step->symbol].definition = size;

@@ -107,6 +107,15 @@ class Unswitcher {
     return true;
   }
 
+  // As around the stores to a boundary, which are too few to be worth copies of their loop.
+  [[nodiscard]] bool picks_a_rank(const Expr& test) const {
+    const auto is_in_test = [&](const Dimension& own) {
+      return mentions(test, own.first) || mentions(test, own.end);
+    };
+    return region_->distribution && model_.is_stable(test) &&
+           std::ranges::any_of(region_->distribution->dimensions, is_in_test);
+  }
+
   // One that decides whether an element is touched. A choice between numbers costs little.
   std::optional<Expr> fixed_test(const Loop& loop, const Scope& scope) {
     std::vector<Expr> tests;
@@ -126,7 +135,8 @@ class Unswitcher {
         });
     });
     const auto open = std::ranges::find_if(tests, [&](const Expr& test) {
-      return !model_.proves(scope, test) && !model_.proves(scope, negation(test));
+      return !picks_a_rank(test) && !model_.proves(scope, test) &&
+             !model_.proves(scope, negation(test));
     });
     return open == tests.end() ? std::nullopt : std::optional(*open);
   }

@@ -11,6 +11,8 @@ Steps distribution_before(const Steps& steps);
 
 // Runs `action` while the parts have the source's strides, which the entry checks are about.
 void with_source_strides(ir::Region& region, const std::function<void()>& action);
+// Gives the bounds of each rim variables of their own.
+void name_rims(ir::Region& region);
 // Forgets the parts that other passes have left unused.
 void prune_distribution(ir::Region& region);
 

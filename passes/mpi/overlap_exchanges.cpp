@@ -1,9 +1,10 @@
 // Works on the interior of a rank's part while its halos are on their way.
 //
 //   exchange a; await a                     exchange a
-//   for (j = j_first; j < j_end; ++j)       for (j = j_inner_first; j < j_inner_end; ++j) ...
-//     b[j] = a[j - 1] + a[j + 1];     =>    await a
-//                                           for (rim < 2) for (j in that rim) ...
+//   for (j = j_first; j < j_end; ++j)       for (rim = -1; rim < 2; ++rim) {  // -1 is the interior
+//     b[j] = a[j - 1] + a[j + 1];     =>      for (j in that rim) ...
+//                                             await a  // which has nothing to do after the first
+//                                           }
 //
 // Statements that use none of the awaited fields go first as they are. Cutting up a nest is legal
 // when its loops are parallel down to the last that is cut, and each access to those fields is at a
@@ -12,6 +13,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "ir/walk.h"
 #include "passes/mpi/rewrite.h"
@@ -139,52 +141,47 @@ class Overlapper {
     }
     if (!verdict) return verdict;
     region_->assumptions.add(verdict.assumptions);
-    Stmt outer = split_off_rims(nest, band, rims, dependences.model());
-    std::swap(block[at], block[at + 1]);
-    block.insert(block.begin() + static_cast<std::ptrdiff_t>(at) + 2, std::move(outer));
+    block[at] = by_rims(nest, band, rims, block[at]);
+    block.erase(block.begin() + static_cast<std::ptrdiff_t>(at) + 1);
     return verdict;
   }
 
-  // Leaves the interior in the nest. One copy serves all the rims.
-  Stmt split_off_rims(Stmt& nest, const std::vector<Stmt*>& band,
-                      const std::map<SymbolId, BoundaryStrip>& rims, const Model& model) {
+  // Each bound stays within the old one, which tells the analyses and the work space enough.
+  Stmt by_rims(Stmt& nest, const std::vector<Stmt*>& band,
+               const std::map<SymbolId, BoundaryStrip>& rims, const Stmt& await) {
     const SymbolId counter =
         region_->add({.name = "rim", .type = int_type(), .role = Role::Counter});
-    Loop outer{counter, integer(0), integer(2 * static_cast<std::int64_t>(rims.size())),
+    Loop outer{counter, integer(-1), integer(2 * static_cast<std::int64_t>(rims.size())),
                integer(1)};
-    outer.notes = {"the rims, which need the halos"};
-    Stmt copy = clone(*region_, {nest})[0];
-    copy.comment.clear();
-    Stmt* twin = &copy;
+    outer.notes = {"the interior, then the rims"};
     std::int64_t level = 0;
     for (Stmt* stmt : band) {
-      Loop& inner = *stmt->as<Loop>();
-      Loop& thin = *twin->as<Loop>();
-      twin = &thin.body.back();
-      if (!rims.contains(inner.counter)) continue;
-      const BoundaryStrip& rim = rims.at(inner.counter);
+      Loop& loop = *stmt->as<Loop>();
+      if (!rims.contains(loop.counter)) continue;
+      const BoundaryStrip& rim = rims.at(loop.counter);
       const Dimension& own = region_->distribution->dimensions[rim.dimension];
-      const std::string name = (*region_)[inner.counter].name;
-      inner.first = clipped(*region_, model, Op::Max, inner.first,
-                            Polynomial(region_->read(own.first)) * rim.scale - rim.least,
-                            name + "_inner_first");
-      inner.bound =
-          clipped(*region_, model, Op::Min, inner.bound,
-                  Polynomial(region_->read(own.end)) * rim.scale - rim.most, name + "_inner_end");
-      for (const auto& [bound, word] :
-           {std::pair(&thin.first, "first"), std::pair(&thin.bound, "end")}) {
-        const SymbolId id = region_->add({.name = name + "_rim_" + word, .type = wide_type()});
-        const Expr value =
-            call(bound == &thin.first ? Intrinsic::RimFirst : Intrinsic::RimEnd, wide_type(),
-                 {region_->read(counter), integer(level), *bound, inner.first, inner.bound});
-        outer.body.push_back({Declare{id, value}, nest.location});
-        *bound = region_->read(id);
-      }
+      const auto inner = [&](Op op, const Expr& bound, SymbolId limit, const Polynomial& reach) {
+        return binary(op, bound,
+                      (Polynomial(region_->read(limit)) * rim.scale - reach).expr(wide_type()));
+      };
+      const Expr first = convert(loop.first, wide_type());
+      const Expr end = convert(loop.bound, wide_type());
+      const Expr inner_first = inner(Op::Max, first, own.first, rim.least);
+      const Expr inner_end = inner(Op::Min, end, own.end, rim.most);
+      const auto clip = [&](Op op, Intrinsic function, const Expr& bound) {
+        return binary(
+            op, bound,
+            call(function, wide_type(),
+                 {region_->read(counter), integer(level), bound, inner_first, inner_end}));
+      };
+      loop.first = clip(Op::Max, Intrinsic::RimFirst, first);
+      loop.bound = clip(Op::Min, Intrinsic::RimEnd, end);
       ++level;
     }
-    add_note(*nest.as<Loop>(), "the interior, while the halos are on their way");
-    outer.body.push_back(std::move(copy));
-    return {std::move(outer), nest.location};
+    const Location location = nest.location;
+    std::string comment = std::exchange(nest.comment, {});
+    outer.body = {std::move(nest), await};
+    return {std::move(outer), location, std::move(comment)};
   }
 
   Region* region_;

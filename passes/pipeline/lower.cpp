@@ -184,6 +184,7 @@ void lower_to_oir(Region& region, Context& /*context*/) {
 void lower_for_target(Region& region, Context& context) {
   remove_unused(region, region.body);
   explain_sequential_loops(region, context);
+  name_rims(region);
   if (region.platform == Platform::Host) lower_for_host(region, context);
   if (region.platform == Platform::Device) lower_for_device(region, context);
   if (region.platform == Platform::GridTools) lower_for_stages(region, context);

@@ -137,7 +137,9 @@ bool suits_line_buffers(const Model& model, const Loop& rows) {
   const Loop* inner = only_inner_loop(rows);
   return inner && !has_loop(inner->body) && has_plain_header(model, rows) &&
          has_plain_header(model, *inner) && constant_value(rows.step) == 1 &&
-         constant_value(inner->step) == 1 && model.is_stable(runs_at_all(header(*inner)));
+         constant_value(inner->step) == 1 &&
+         model.is_stable(binary(Op::Less, without_rim(inner->first).value_or(inner->first),
+                                without_rim(inner->bound).value_or(inner->bound)));
 }
 
 std::optional<std::size_t> last_axis_with(const Access& access, SymbolId counter) {
@@ -173,9 +175,31 @@ std::set<SymbolId> counters_in_lanes(const Block& block) {
   return all;
 }
 
+std::optional<Expr> without_rim(const Expr& bound) {
+  if (bound->op != Op::Max && bound->op != Op::Min) return std::nullopt;
+  const Intrinsic rim = bound->op == Op::Max ? Intrinsic::RimFirst : Intrinsic::RimEnd;
+  // A constant may have been added to both sides.
+  const auto is_rim = [&](const Expr& side) {
+    const Polynomial value(side);
+    return (value - value.constant_term()).expr(wide_type())->intrinsic == rim;
+  };
+  for (const int side : {0, 1})
+    if (is_rim(bound->operands[side])) return bound->operands[1 - side];
+  return std::nullopt;
+}
+
+Polynomial for_all_rims(const Polynomial& value) {
+  Polynomial result = value;
+  for (const auto& [product, factor] : value.terms())
+    if (product.size() == 1 && (product[0]->op == Op::Min) == (factor > 0))
+      if (const auto whole = without_rim(product[0]))
+        result = result + (Polynomial(*whole) - Polynomial::term(product, 1)) * factor;
+  return result;
+}
+
 std::optional<Expr> upper_bound(Model& model, const Scope& scope, const Expr& value) {
   if (model.is_stable(value)) return value;
-  const auto range = polynomial_range(model, scope, Polynomial(value));
+  const auto range = polynomial_range(model, scope, for_all_rims(Polynomial(value)));
   return range ? std::optional(range->last) : std::nullopt;
 }
 

@@ -115,7 +115,9 @@ NestWork estimate(Model& model, const Stmt& nest, const Stmt& stmt, const Scope&
   if (!loop || std::ranges::any_of(tiles, is_within)) return work;
   const Expr trips = trip_count(*loop);
   constexpr std::int64_t guess = 16;
-  const bool is_stable = scope == nullptr || model.is_stable(trips);
+  const bool is_of_rim =
+      for_all_rims(Polynomial(trips)) != Polynomial(trips) && is_known_before(model, trips, nest);
+  const bool is_stable = scope == nullptr || is_of_rim || model.is_stable(trips);
   const std::optional<Expr> most = is_stable ? trips : upper_bound(model, scope, trips);
   work.trips.insert(work.trips.begin(),
                     most.value_or(is_known_before(model, trips, nest) ? trips : integer(guess)));

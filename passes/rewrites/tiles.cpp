@@ -49,7 +49,8 @@ Expr tile_size(Model& model, const Header& loop, const Scope& scope,
                const std::optional<Expr>& most) {
   Expr others = integer(1);
   for (const Header& outer : team) {
-    const Expr count = trip_count(outer);
+    Expr count = trip_count(outer);
+    if (!model.is_stable(count)) count = for_all_rims(Polynomial(count)).expr(wide_type());
     if (model.is_stable(count))
       others = constant_value(others) == 1 ? count : binary(Op::Multiply, others, count);
   }
@@ -87,12 +88,16 @@ std::optional<BufferAxis> stored_part(Model& model, const std::vector<Access>& a
 
 SymbolId add_buffer(Region& region, const std::string& name, const Type& type,
                     const std::vector<Expr>& lengths) {
-  Symbol buffer{.name = name, .type = type, .axes = std::vector<Axis>(lengths.size())};
-  buffer.index_type = lengths.size() > 1 ? wide_type() : int_type();
+  std::vector<Expr> sizes = lengths;
+  for (Expr& length : sizes)
+    if (const Polynomial most = for_all_rims(Polynomial(length)); most != Polynomial(length))
+      length = most.expr(wide_type());
+  Symbol buffer{.name = name, .type = type, .axes = std::vector<Axis>(sizes.size())};
+  buffer.index_type = sizes.size() > 1 ? wide_type() : int_type();
   Expr size = integer(1);
-  for (std::size_t axis = lengths.size(); axis-- > 0;) {
-    buffer.axes[axis] = {lengths[axis], size};
-    const Expr length = Polynomial(lengths[axis]).expr(wide_type());
+  for (std::size_t axis = sizes.size(); axis-- > 0;) {
+    buffer.axes[axis] = {sizes[axis], size};
+    const Expr length = Polynomial(sizes[axis]).expr(wide_type());
     size = constant_value(size) == 1 ? length : binary(Op::Multiply, length, size);
   }
   buffer.size = size;

@@ -80,7 +80,7 @@ static inline int all_ready_in_blocks(stencil_call* call) {
   return 1;
 }
 
-static inline void finish_in_blocks(stencil_call* call) {
+static inline int finish_in_blocks(stencil_call* call) {
   for (int n = 0; n < moved_count; ++n) {
     stencil_field* field = moved_fields[n].field;
     field->stored.count = 0;
@@ -91,7 +91,7 @@ static inline void finish_in_blocks(stencil_call* call) {
     field->at = moved_fields[n].whole;
     field->is_given = 1;
   }
-  stencil_finish(call);
+  return stencil_finish(call);
 }
 
 #define stencil_split split_into_blocks

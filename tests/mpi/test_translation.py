@@ -63,7 +63,7 @@ def test_a_field_that_stays_is_exchanged_before_the_time_loop(translate):
     before = before[before.index("exchange {") :]
     assert "w[" in before and "a[" not in before
     assert "at(below(1), own)" in inside and "above" not in inside
-    assert inside.index("exchange {") < inside.index("j_inner_first") < inside.index("await(a)")
+    assert inside.index("exchange {") < inside.index("for j in j_from") < inside.index("await(a)")
 
 
 def test_the_text_parses_back_and_translates(translate, tmp_path):
@@ -174,7 +174,7 @@ def test_a_far_store_that_cannot_wait_keeps_its_axis_whole(translate, body, caus
 def test_a_distant_read_needs_the_original_code_only_under_a_mask(translate):
     for read, is_fetched in (("a[0][i]", 0), ("(w[j][i] > 1 ? a[0][i] : 0)", 1)):
         text = translate(f"EACH b[j][i] = {read} + (w[j][i] > 0 ? a[j][i] : 0);").stdout
-        assert f"stencil_has_no_preview(a_field, /*is_fetched=*/{is_fetched})" in text
+        assert f"stencil_has_no_preview(stencil_field_a, /*is_fetched=*/{is_fetched})" in text
 
 
 def test_only_inputs_are_compared(translate):

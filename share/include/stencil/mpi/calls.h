@@ -38,11 +38,16 @@ __attribute__((__cold__)) static inline void stencil_refuse_block(const char* ke
   MPI_Abort(block->domain->own_comm, 1);
 }
 
-#define STENCIL_EXPECT_WHOLE(kernel, address, cause)                                 \
-  do {                                                                               \
-    const stencil_block* stencil_found = stencil_split_block(address);               \
-    if (stencil_found) stencil_refuse_block(kernel, stencil_found, #address, cause); \
-  } while (0)
+static inline void stencil_expect_whole(const char* kernel, const char* name,
+                                        const volatile void* address) {
+  const stencil_block* block = stencil_split_block(address);
+  if (block)
+    stencil_refuse_block(kernel, block, name, "every rank needs all of it; --explain=all says why");
+}
+
+#define STENCIL_EXPECT_WHOLE(kernel, ...) \
+  STENCILCC_EACH(STENCIL_EXPECT_WHOLE_, (kernel), __VA_ARGS__)(void) 0
+#define STENCIL_EXPECT_WHOLE_(address, kernel) stencil_expect_whole(kernel, #address, address);
 
 // For such code, if it is not known which arrays it uses.
 static inline void stencil_expect_no_blocks(const char* kernel, const char* cause) {
@@ -127,12 +132,12 @@ static inline int stencil_all_ready(stencil_call* call) {
 // Follows the definitions of the parts' pointers.
 static inline void stencil_start(stencil_call* call) { stencil_realign(call, 0); }
 
-static inline void stencil_finish(stencil_call* call) {
+static inline int stencil_finish(stencil_call* call) {
   for (stencil_field* field = call->fields; field; field = field->next)
     if (stencil_is_whole_array(field) && !field->is_scratch) stencil_share_result(call, field);
   stencil_realign(call, 1);
   stencil_forget(call);
-  stencil_leave(call->entry);
+  return stencil_leave(call->entry);
 }
 
 #endif

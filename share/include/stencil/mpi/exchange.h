@@ -78,6 +78,41 @@ static inline void stencil_halo(stencil_call* call, stencil_field* field, stenci
   stencil_add_halo(call, field, field, &box, &sides);
 }
 
+// The same for what the points of a box read at the offsets in the rows after it. One to a corner
+// takes in those to the edges and faces beside it.
+STENCIL_SMALL static void stencil_halo_at(stencil_call* call, stencil_field* field,
+                                          const stencil_box* rows, int count) {
+  const long* const points = rows[0];
+  int directions = 1;
+  for (int axis = 0; axis < field->axes; ++axis) directions *= 3;
+  if (call->grid.count == 1 || !points[0] || !field->is_touched) return;
+  for (int direction = 1; direction < directions; ++direction) {
+    long sign[STENCIL_AXES], width[STENCIL_AXES] = {0};
+    int is_read = 0;
+    for (int axis = field->axes, rest = direction; axis-- > 0; rest /= 3)
+      sign[axis] = rest % 3 == 1 ? -1 : rest % 3 / 2;
+    for (const stencil_box* offset = rows + 1; offset < rows + count; ++offset) {
+      int leads_there = 1;
+      for (int axis = 0; axis < field->axes; ++axis)
+        leads_there &= !sign[axis] || sign[axis] * (*offset)[axis] > 0;
+      for (int axis = 0; leads_there && axis < field->axes; ++axis)
+        width[axis] = stencil_max(width[axis], sign[axis] * (*offset)[axis]);
+      is_read |= leads_there;
+    }
+    if (!is_read) continue;
+    stencil_indices box = stencil_box_in(field, field->touched);
+    stencil_list sides = {0, {0}};
+    for (int axis = 0; axis < field->axes; ++axis) {
+      long* const side = &sides.at[3 * axis];
+      side[0] = sign[axis];
+      side[sign[axis] < 0 ? 1 : 2] = sign[axis] * width[axis];
+      stencil_narrow(&box, axis, points[1 + 2 * axis] + side[1],
+                     points[2 + 2 * axis] + side[2] + 1);
+    }
+    stencil_add_halo(call, field, field, &box, &sides);
+  }
+}
+
 // The same for elements that go into a copy, this rank's own among them.
 static inline void stencil_fetch(stencil_call* call, stencil_field* field, stencil_field* copy,
                                  stencil_list ends, stencil_list sides) {

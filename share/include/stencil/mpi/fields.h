@@ -21,19 +21,23 @@ inline stencil_list stencil_make_list(Number... numbers) {
   ((stencil_list){sizeof((long[]){__VA_ARGS__}) / sizeof(long), {__VA_ARGS__}})
 #endif
 
-// For each axis: the first and the last index; the dimension that it lies along, or -1; its stride.
+// For each axis: the first and the last index, or its stride.
 #define STENCIL_INDICES STENCIL_LIST
-#define STENCIL_ALONG STENCIL_LIST
+
 #define STENCIL_STRIDES STENCIL_LIST
 // For each axis, indices as they lie to those that a rank owns.
 #define STENCIL_SIDES STENCIL_LIST
 #define STENCIL_SHIFTED(least, most) 0, least, most
 #define STENCIL_OWN STENCIL_SHIFTED(0, 0)
-#define STENCIL_ALL STENCIL_SHIFTED(-4 * STENCIL_FAR, 4 * STENCIL_FAR)
+#define STENCIL_ANY_DISTANCE -4 * STENCIL_FAR, 4 * STENCIL_FAR
+#define STENCIL_ALL 0, STENCIL_ANY_DISTANCE
 #define STENCIL_BELOW(width) -1, -(width), 0
 #define STENCIL_ABOVE(width) 1, 0, width
 // The first number of the side that is what the rank owns of a block.
 #define STENCIL_OF_BLOCK 2
+
+// Whether it counts, and its first and last index along each axis.
+typedef long stencil_box[1 + 2 * STENCIL_AXES];
 
 typedef struct stencil_field {
   struct stencil_field* next;
@@ -129,29 +133,30 @@ static inline stencil_field* stencil_work_field(stencil_call* call, const char* 
   field->layout = layout;
   field->spacing = 1;
   field->axes = along.count;
-  field->reach = reach;
+
   for (int axis = 0; axis < field->axes; ++axis) {
     field->along[axis] = (int)along.at[axis];
     field->at.stride[axis] = strides.at[axis];
     field->scale[axis] = 1;
+    field->reach.at[3 * axis + 1] = reach.at[2 * axis];
+    field->reach.at[3 * axis + 2] = reach.at[2 * axis + 1];
   }
   return field;
 }
 
 static inline stencil_field* stencil_given_field(stencil_call* call, const char* name,
-                                                 const volatile void* address,
+                                                 const volatile void* address, int is_scratch,
                                                  unsigned long element, int layout,
                                                  stencil_list along, stencil_list strides,
                                                  stencil_list reach) {
   stencil_field* field = stencil_work_field(call, name, element, layout, along, strides, reach);
   field->is_given = 1;
+  field->is_scratch = is_scratch;
   field->at.origin = field->address = (unsigned long)address;
   field->block = stencil_split_block(address);
   if (!field->block) field->lone_block = stencil_find_block(address);
   return field;
 }
-
-static inline void stencil_is_scratch(stencil_field* field) { field->is_scratch = 1; }
 
 static inline void stencil_shift(stencil_field* field, stencil_list origins) {
   __builtin_memcpy(field->shift, origins.at, sizeof(long) * origins.count);
@@ -204,17 +209,18 @@ static inline void stencil_cover(stencil_indices* hull, int is_set, const stenci
   }
 }
 
-static inline void stencil_touches(stencil_field* field, stencil_list ends) {
+static inline void stencil_touches(stencil_call* call, stencil_field* field, stencil_list ends) {
+  (void)call;
   const stencil_indices box = stencil_indices_of(&ends);
   if (stencil_points(&box, field->axes) == 0) return;
   stencil_cover(&field->touched, field->is_touched, &box);
   field->is_touched = 1;
 }
 
-static inline void stencil_stores(stencil_field* field, stencil_list ends) {
+static inline void stencil_stores(stencil_call* call, stencil_field* field, stencil_list ends) {
   const stencil_indices box = stencil_indices_of(&ends);
   if (stencil_points(&box, field->axes) == 0) return;
-  stencil_touches(field, ends);
+  stencil_touches(call, field, ends);
   stencil_add_box(&field->may_store, box);
 }
 

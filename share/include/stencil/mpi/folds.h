@@ -3,13 +3,6 @@
 #define STENCIL_MPI_FOLDS_H
 #pragma GCC system_header
 
-// For what a GPU's threads call too.
-#ifdef __CUDACC__
-#define STENCIL_ANYWHERE __host__ __device__ static inline
-#else
-#define STENCIL_ANYWHERE static inline
-#endif
-
 typedef enum {
   STENCIL_SUM,
   STENCIL_PRODUCT,

@@ -198,8 +198,10 @@ static inline void stencil_compare_values(stencil_call* call, const char* names,
   stencil_compare_inputs(call);
 }
 
-#define STENCIL_COMPARE_SCALARS(call, ...) \
-  ((call)->compares ? STENCIL_COMPARE_(call, #__VA_ARGS__, __VA_ARGS__) : (void)0)
+// Compares these scalars, and then starts as stencil_start() does.
+#define STENCIL_START(call, ...)                                                   \
+  ((call).compares ? STENCIL_COMPARE_(&call, #__VA_ARGS__, __VA_ARGS__) : (void)0, \
+   stencil_start(&call))
 
 // STENCIL_PART is the real or the imaginary part of a complex number.
 #ifdef __cplusplus

@@ -17,6 +17,7 @@
 #include "folds.h"
 #include "sums.h"
 #include "calls.h"
+#include "statements.h"
 // clang-format on
 
 #endif

@@ -22,6 +22,13 @@
 #define STENCIL_MAX_MESSAGE (1L << 30)
 #endif
 
+// For what a GPU's threads call too.
+#ifdef __CUDACC__
+#define STENCIL_ANYWHERE __host__ __device__ static inline
+#else
+#define STENCIL_ANYWHERE static inline
+#endif
+
 // From `first` up to `end`, along each axis.
 typedef struct {
   long first[STENCIL_AXES], end[STENCIL_AXES];

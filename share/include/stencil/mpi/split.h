@@ -338,18 +338,17 @@ static inline void stencil_split(stencil_call* call) {
     if (field->is_touched) stencil_share_strides(call, field);
 }
 
-static inline long stencil_own_cut(const stencil_call* call, int dimension, int step) {
+typedef struct {
+  long first, end;
+} stencil_range;
+
+static inline stencil_range stencil_own(const stencil_call* call, int dimension) {
   const int axis = call->axis_of[dimension];
-  if (axis < 0) return step ? STENCIL_FAR : -STENCIL_FAR;
-  return stencil_cut(&call->grid, axis, call->grid.place[axis] + step);
-}
-
-static inline long stencil_own_first(const stencil_call* call, int dimension) {
-  return stencil_own_cut(call, dimension, 0);
-}
-
-static inline long stencil_own_end(const stencil_call* call, int dimension) {
-  return stencil_own_cut(call, dimension, 1);
+  stencil_range own = {-STENCIL_FAR, STENCIL_FAR};
+  if (axis < 0) return own;
+  own.first = stencil_cut(&call->grid, axis, call->grid.place[axis]);
+  own.end = stencil_cut(&call->grid, axis, call->grid.place[axis] + 1);
+  return own;
 }
 
 // The pointer that takes global indices.
@@ -361,16 +360,18 @@ static inline void* stencil_items(const stencil_field* field) {
 }
 
 // The rims around an interior, two for each axis, as they lie along the axis `level`. The loop runs
-// from `first` to `end`, and the interior from `inner_first` to `inner_end`.
-static inline long stencil_rim_first(int rim, int level, long first, long inner_first,
-                                     long inner_end) {
+// from `first` to `end`, and the interior from `inner_first` to `inner_end`. Rim -1 is the
+// interior.
+STENCIL_ANYWHERE long stencil_rim_first(int rim, int level, long first, long inner_first,
+                                        long inner_end) {
   if (rim == 2 * level + 1) return stencil_max(inner_first, inner_end);
-  return rim > 2 * level ? inner_first : first;
+  return rim < 0 || rim > 2 * level ? inner_first : first;
 }
 
-static inline long stencil_rim_end(int rim, int level, long end, long inner_first, long inner_end) {
+STENCIL_ANYWHERE long stencil_rim_end(int rim, int level, long end, long inner_first,
+                                      long inner_end) {
   if (rim == 2 * level) return stencil_min(inner_first, end);
-  return rim > 2 * level + 1 ? inner_end : end;
+  return rim < 0 || rim > 2 * level + 1 ? inner_end : end;
 }
 
 #endif

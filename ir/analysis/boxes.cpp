@@ -1,12 +1,10 @@
-#include "passes/boundary/boxes.h"
+#include "ir/analysis/boxes.h"
 
 #include <algorithm>
 
 #include "ir/polynomial.h"
 
-namespace stencilcc::passes {
-using namespace ir;
-namespace {
+namespace stencilcc::ir {
 
 std::vector<Expr> tests_in(const Expr& condition) {
   if (condition->op != Op::And) return {condition};
@@ -15,7 +13,6 @@ std::vector<Expr> tests_in(const Expr& condition) {
   return all;
 }
 
-// What the test says is not negative.
 std::optional<Polynomial> room_in(const Expr& test) {
   if (test->op < Op::Less || test->op > Op::GreaterEqual ||
       test->operands[0]->type.kind != Kind::Signed)
@@ -24,6 +21,8 @@ std::optional<Polynomial> room_in(const Expr& test) {
   return (test->op >= Op::Greater ? excess : Polynomial() - excess) -
          (test->op == Op::Less || test->op == Op::Greater ? 1 : 0);
 }
+
+namespace {
 
 bool is_at_least(const Polynomial& a, const Polynomial& b) {
   return (a - b).as_constant().value_or(-1) >= 0;
@@ -71,4 +70,4 @@ void tidy_boxes(std::vector<Box>& boxes) {
   boxes = std::move(kept);
 }
 
-}  // namespace stencilcc::passes
+}  // namespace stencilcc::ir
