@@ -69,7 +69,7 @@ std::string with_team_prefixes(llvm::StringRef code, std::size_t columns) {
   return llvm::join(lines, "\n");
 }
 
-// Broken between clauses if it is too long, where libFormat would break it inside one.
+// If it is too long, it is broken between clauses or their alternatives, unlike by libFormat.
 std::string wrapped(llvm::StringRef pragma, const std::string& indent) {
   std::string result = indent;
   std::size_t width = indent.size();
@@ -77,7 +77,8 @@ std::string wrapped(llvm::StringRef pragma, const std::string& indent) {
   for (std::size_t start = 0, at = 0; at <= pragma.size(); ++at) {
     if (at < pragma.size()) {
       depth += static_cast<int>(pragma[at] == '(') - static_cast<int>(pragma[at] == ')');
-      if (depth > 0 || pragma[at] != ' ' || pragma.substr(at).starts_with(" (")) continue;
+      const bool is_between = depth == 0 || (depth == 1 && pragma.substr(at).starts_with(" || "));
+      if (!is_between || pragma[at] != ' ' || pragma.substr(at).starts_with(" (")) continue;
     }
     const llvm::StringRef clause = pragma.slice(start, at);
     if (start > 0 && width + clause.size() > 98) {

@@ -60,7 +60,9 @@ def test_the_examples_translate_to_short_code(target, most, tmp_path):
         translated += len(lines)
         assert loop_depth(lines) <= 8, name
         # The user's own lines are not broken, though they gain marks.
-        assert [line for line in lines if len(line) > 100 and "STENCILCC_EXACT" not in line] == []
+        long = [line for line in lines if len(line) > 100 and "STENCILCC_EXACT" not in line]
+        # Nor is one test of a pragma, which on ranks may count the points of several loops.
+        assert [line for line in long if target != "mpi" or not line.endswith("\\")] == []
     assert translated <= most * written
 
 
