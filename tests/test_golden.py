@@ -44,7 +44,9 @@ def loop_depth(lines):
     return deepest
 
 
-@pytest.mark.parametrize(("target", "most"), [("openmp", 4.0), ("cuda", 4.6), ("gridtools", 5.0)])
+@pytest.mark.parametrize(
+    ("target", "most"), [("openmp", 4.0), ("cuda", 4.6), ("gridtools", 5.0), ("mpi", 5.4)]
+)
 def test_the_examples_translate_to_short_code(target, most, tmp_path):
     """At most so many lines for each line of a kernel, in all the files that are written."""
     written = translated = 0
@@ -58,7 +60,9 @@ def test_the_examples_translate_to_short_code(target, most, tmp_path):
         translated += len(lines)
         assert loop_depth(lines) <= 8, name
         # The user's own lines are not broken, though they gain marks.
-        assert [line for line in lines if len(line) > 100 and "STENCILCC_EXACT" not in line] == []
+        long = [line for line in lines if len(line) > 100 and "STENCILCC_EXACT" not in line]
+        # Nor is one test of a pragma, which on ranks may count the points of several loops.
+        assert [line for line in long if target != "mpi" or not line.endswith("\\")] == []
     assert translated <= most * written
 
 
