@@ -102,7 +102,7 @@ def test_ranks_whose_inputs_differ_are_stopped(flag, tmp_path):
     binary = built(source, tmp_path, translation=[flag])
     outcome = mpi.run_on(3, binary, "nothing", env={"STENCIL_VERIFY_LOG": "1"})
     assert outcome.printed == ["right, split\n"] * 3, outcome.errors
-    assert ("relax agrees" if flag == "--verify" else "relax, whole.c") in outcome.errors
+    assert ("relax agrees" if flag == "--verify" else "stencilcc: profile") in outcome.errors
     for name in ("now", "weight", "limit"):
         assert f"they have different values in {name}," in mpi.run_on(2, binary, name).errors
 
