@@ -202,7 +202,8 @@ std::optional<ReuseNest> reuse_nest(const Model& model, const Loop& outer) {
   const Loop* middle = only_inner_loop(outer);
   if (suits_line_buffers(model, outer)) return ReuseNest{middle, outer.counter};
   const auto is_box = [&](const Loop& loop) {
-    return model.is_stable(loop.first) && model.is_stable(loop.bound) && !is_short(loop) &&
+    return model.is_stable(without_rim(loop.first).value_or(loop.first)) &&
+           model.is_stable(without_rim(loop.bound).value_or(loop.bound)) && !is_short(loop) &&
            has_signed_header(model.region(), loop);
   };
   if (!middle || !suits_line_buffers(model, *middle) || !has_plain_header(model, outer) ||
