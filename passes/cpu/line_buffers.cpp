@@ -18,14 +18,23 @@ namespace stencilcc::passes {
 using namespace ir;
 namespace {
 
-// The side of a clipped bound that the source wrote.
-std::optional<Expr> stable_side(const Model& model, const Expr& bound, Op clip) {
-  if (model.is_stable(bound)) return bound;
-  if (is_conversion(bound) && holds_all_values(bound->type, bound->operands[0]->type))
-    return stable_side(model, bound->operands[0], clip);
-  if (bound->op != clip) return std::nullopt;
-  const auto left = stable_side(model, bound->operands[0], clip);
-  return left ? left : stable_side(model, bound->operands[1], clip);
+// The bound as it was before a tile or a rim clipped it.
+Expr unclipped(const Expr& bound) {
+  if (bound->op != Op::Min && bound->op != Op::Max) return bound;
+  const auto is_tile_edge = [](const Expr& node) {
+    return node->intrinsic == Intrinsic::TileFirst || node->intrinsic == Intrinsic::TileBound;
+  };
+  return any(bound->operands[1], is_tile_edge) ? bound->operands[0]
+                                               : without_rim(bound).value_or(bound);
+}
+
+// Stable limits for the counter, in all the rows.
+std::optional<Range> columns_of(Model& model, const Loop& loop, const Scope& scope) {
+  const Header whole{loop.counter, unclipped(loop.first), unclipped(loop.bound), loop.step};
+  if (model.is_stable(whole.first) && model.is_stable(whole.bound))
+    return Range{whole.first, offset_by(whole.bound, -1)};
+  if (!model.is_positional(whole.first) || !model.is_positional(whole.bound)) return std::nullopt;
+  return model.range(inside(scope, whole), Polynomial(model.region().read(loop.counter)));
 }
 
 class ValueKeeper {
@@ -133,21 +142,19 @@ class ValueKeeper {
   void keep_columns(Block& block, std::size_t n, const Scope& scope) {
     Model& model = dependences_.model();
     const Loop& loop = *block[n].as<Loop>();
-    const auto first = stable_side(model, loop.first, Op::Max);
-    const auto bound = stable_side(model, loop.bound, Op::Min);
-    if (!first || !bound || constant_value(loop.step) != 1 || loop.schedule != Schedule() ||
+    if (constant_value(loop.step) != 1 || loop.schedule != Schedule() ||
         !has_signed_header(*region_, loop) ||
         !dependences_.keeps_its_bounds(loop, scope, accesses(*region_, loop.body, scope)))
       return;
     const ReusePlan plan = plan_column_reuse(*region_, loop, least_.columns);
-    if (plan.reuses.empty() || !accept(block[n], loop, plan, dependences_.is_parallel(loop, scope),
-                                       "row buffers", "from column to column"))
+    const auto columns = plan.reuses.empty() ? std::nullopt : columns_of(model, loop, scope);
+    if (!columns || !accept(block[n], loop, plan, dependences_.is_parallel(loop, scope),
+                            "row buffers", "from column to column"))
       return;
     const Expr has_columns = simplified(model, runs_at_all(header(loop)), scope);
     const Location location = block[n].location;
     add_note(*block[n].as<Loop>(), note_);
-    Block parts =
-        with_row_buffers(*region_, std::move(block[n]), plan, {*first, offset_by(*bound, -1)});
+    Block parts = with_row_buffers(*region_, std::move(block[n]), plan, *columns);
     // What fills a buffer may have columns of its own to share.
     for (std::size_t part = parts.size() - 1; part-- > 0;)
       if (parts[part].as<Loop>()) keep_columns(parts, part, scope);

@@ -65,13 +65,15 @@ std::optional<std::vector<Access>> in_components(Model& model, std::vector<Acces
 }
 
 // The same where the length is a number of its own, as an array class keeps it, so that nothing
-// relates it to the loops. Three whole multiples of it are taken to be components.
+// relates it to the loops. Three whole multiples of it are taken to be components if two are stored
+// to, which a dilated stencil never does.
 std::optional<std::vector<Access>> in_unproved_components(const Model& model,
                                                           std::vector<Access> all,
                                                           const Polynomial& length) {
   const auto symbol = length.as_symbol();
   if (!symbol || all[0].index.size() < 2) return std::nullopt;
   std::set<std::int64_t> components;
+  std::set<std::int64_t> stored;
   for (Access& access : all) {
     const auto coefficient = Polynomial(access.index[0]).folded().coefficient(*symbol);
     const std::int64_t component = coefficient ? coefficient->as_constant().value_or(-1) : -1;
@@ -82,12 +84,14 @@ std::optional<std::vector<Access>> in_unproved_components(const Model& model,
         std::ranges::any_of(loops(access.scope), is_related))
       return std::nullopt;
     components.insert(component);
+    if (access.write) stored.insert(component);
     access.index[0] =
         (Polynomial(access.index[0]).folded() - length * component).expr(access.index[0]->type);
     access.index.insert(access.index.begin(), integer(component));
   }
   constexpr std::size_t least_components = 3;
-  return components.size() >= least_components ? std::optional(all) : std::nullopt;
+  return components.size() >= least_components && stored.size() > 1 ? std::optional(all)
+                                                                    : std::nullopt;
 }
 
 // The new form of the accesses to one field, or to several that are swapped.

@@ -77,8 +77,9 @@ static inline long stencil_cache_holds(long elements_) {
   return STENCIL_CACHE_BYTES / 8 / stencil_max(elements_, 1);
 }
 
-// Cuts `length` into even tiles of `least` to `most`. They are as large as they can be while the
-// threads still get equal shares of them, counted across `others` iterations of outer loops.
+// Cuts `length` into even tiles of up to `most`, and into no more than tiles of `least` would be.
+// They are as large as they can be while the threads still get equal shares of them, counted across
+// `others` iterations of outer loops.
 static inline long stencil_tile_size(long length_, long others_, long least_, long most_) {
   const long threads_ = stencil_threads();
   least_ = STENCIL_AT_LEAST(least_);

@@ -75,12 +75,23 @@ void two_results(int nj, int ni, const double* q, double* first, double* second)
     }
 }
 
+// A buffer is as long as the rows are, whatever the limit.
+#pragma stencil kernel
+void band(int nj, int ni, int cap, const double* q, double* out) {
+  for (int j = 0; j < nj && j < ni - 1; ++j)
+    for (int i = 1; i < (j < cap ? j : cap); ++i) {
+      const int c = j * ni + i;
+      out[c] += limited(q[c], q[c + 1]) - limited(q[c - 1], q[c]);
+    }
+}
+
 int main() {
   FOR_EACH_SHAPE {
     double *q = field(n, 1), *out = field(n, 2), *other = field(n, 3);
     divergence(nk, nj, ni, q, out);
     three_planes(nk, nj, ni, q, out);
     cascade(nk * nj, ni, q, out);
+    band(nk * nj, ni, 2147483647, q, out);
     SHOW(out, n);
     two_results(nk * nj, ni, q, out, other);
     SHOW(out, n);

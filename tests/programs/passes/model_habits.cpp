@@ -85,6 +85,15 @@ void components(State& u, int ke, int je, int ie) {
       }
 }
 
+// Multiples of a small distance are no components.
+#pragma stencil kernel
+void dilated(int nj, int ni, int s, double* t, double* out) {
+  for (int j = 0; j < nj; ++j)
+    for (int i = 0; i < ni; ++i) t[j * ni + i] *= 0.5;
+  for (int j = 0; j < nj - 4; ++j)
+    for (int i = 0; i < ni; ++i) out[j * ni + i] = t[j * ni + i] + t[(j + s) * ni + i] + t[(j + 2 * s) * ni + i];
+}
+
 int order[3] = {2, 0, 1};
 
 #pragma stencil kernel
@@ -118,6 +127,7 @@ int main() {
     double *a = field(n, 3), *b = field(n, 4), *c = field(n, 5), *three = field(3 * n, 6);
     clamped(nk * nj, ni, a, b);
     donor(nk * nj, ni, c, a, b);
+    dilated(nk * nj, ni, 2, a, b);
     SHOW(a, n);
     SHOW(b, n);
     State u = {nk, nj, ni, three};
