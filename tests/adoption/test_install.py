@@ -38,7 +38,7 @@ def test_the_man_page_and_the_completion_know_every_flag(prefix):
     complete = lambda word, before: run("bash", "-c", script, "", word, before).stdout.split()  # noqa: E731
     flags = set(complete("-", "stencilcc"))
     assert flags >= {*re.findall(r"--[a-z][-a-z]+", run("stencilcc", "--help").stdout), "-o", "-MD"}
-    assert complete("cu", "--target") == ["cuda"]
+    assert complete("cu", "--target") == ["cuda", "cuda+mpi"]
     assert complete("po", "--pipeline") == ["portable"]
     page = (prefix / "share/man/man1/stencilcc.1").read_text().replace("\\-", "-")
     assert [

@@ -71,7 +71,8 @@ enum { stencil_in_line_ = 0, stencil_lane_ = 0 };
 #define stencil_shift_in(buffer, element, distance)                                     \
   (STENCIL_AT_(STENCIL_BEFORE_LINES_,                                                   \
                stencil_start_shifts(buffer, &(element), (distance) * sizeof(element))), \
-   STENCIL_AT_(STENCIL_BEFORE_LINE_, stencil_shift(buffer, &(element), distance, stencil_lanes_)))
+   STENCIL_AT_(STENCIL_BEFORE_LINE_,                                                    \
+               stencil_shift_vectors(buffer, &(element), distance, stencil_lanes_)))
 #define stencil_shifted(buffer, element) (stencil_in_line_ ? (buffer)[stencil_lane_] : (element))
 
 // The body stores to stencil_streamed(buffer, element), and each line is copied out from there. It

@@ -85,15 +85,21 @@ STENCIL_INLINE stencil_words stencil_join(stencil_words one_, stencil_words next
 // `distance` before an aligned one, and the second keeps the last aligned vector for the next call.
 // Vectors of the elements' own type let the compiler share these loads with the body's.
 // clang-format off
-#define stencil_shift(buffer, from, distance, lanes) __extension__({ \
-    typedef __typeof__(+*(buffer)) Vector_ __attribute__((__vector_size__(STENCIL_VECTOR_BYTES), __aligned__(4))); \
-    enum { width_ = sizeof(Vector_) / sizeof *(buffer), kept_ = 64 / sizeof(Vector_) }; \
-    Vector_* const to_ = (Vector_*)(buffer); \
-    _Pragma("GCC unroll 4") for (int n_ = 0; n_ < (lanes) / width_; ++n_) { \
-      const Vector_ next_ = ((const Vector_*)((from) + (distance)))[n_]; \
-      to_[n_] = (distance) >= width_ ? ((const Vector_*)(from))[n_] \
-          : (Vector_)stencil_join((stencil_words)to_[kept_], (stencil_words)next_, (distance) * sizeof *(buffer) / 4); \
-      to_[kept_] = next_; \
+#define stencil_shift_vectors(buffer, from, distance, lanes) __extension__({ \
+    typedef __typeof__(+*(buffer)) stencil_part_type_ \
+        __attribute__((__vector_size__(STENCIL_VECTOR_BYTES), __aligned__(4))); \
+    enum { stencil_part_width_ = sizeof(stencil_part_type_) / sizeof *(buffer), \
+           stencil_kept_ = 64 / sizeof(stencil_part_type_) }; \
+    stencil_part_type_* const stencil_parts_ = (stencil_part_type_*)(buffer); \
+    _Pragma("GCC unroll 4") \
+    for (int stencil_n_ = 0; stencil_n_ < (int)(lanes) / stencil_part_width_; ++stencil_n_) { \
+      const stencil_part_type_ stencil_next_ = \
+          ((const stencil_part_type_*)((from) + (distance)))[stencil_n_]; \
+      stencil_parts_[stencil_n_] = (distance) >= stencil_part_width_ \
+          ? ((const stencil_part_type_*)(from))[stencil_n_] \
+          : (stencil_part_type_)stencil_join((stencil_words)stencil_parts_[stencil_kept_], \
+                (stencil_words)stencil_next_, (distance) * sizeof *(buffer) / 4); \
+      stencil_parts_[stencil_kept_] = stencil_next_; \
     } \
   })
 // clang-format on

@@ -85,6 +85,13 @@ void band(int nj, int ni, int cap, const double* q, double* out) {
     }
 }
 
+// Names such as a class gives its members are not captured by the run-time header's macros.
+#pragma stencil kernel
+void member_names(int width_, int n_, const double* next_, double* to_) {
+  for (int kept_ = 0; kept_ < width_; ++kept_)
+    for (int i = 1; i < n_ - 1; ++i) to_[kept_ * n_ + i] = next_[kept_ * n_ + i - 1] + next_[kept_ * n_ + i + 1];
+}
+
 int main() {
   FOR_EACH_SHAPE {
     double *q = field(n, 1), *out = field(n, 2), *other = field(n, 3);
@@ -95,6 +102,8 @@ int main() {
     SHOW(out, n);
     two_results(nk * nj, ni, q, out, other);
     SHOW(out, n);
+    SHOW(other, n);
+    member_names(nk * nj, ni, q, other);
     SHOW(other, n);
     free(q), free(out), free(other);
   }
