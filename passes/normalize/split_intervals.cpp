@@ -53,6 +53,13 @@ Expr exact_point(const Polynomial& point, const Loop& loop) {
   return below >= 0 && below <= near && top->type == int_type() ? point.expr() : safe_expr(point);
 }
 
+// Each split nests the bounds deeper, and may repeat one within the other.
+int clamp_depth(const Expr& bound) {
+  int deepest = 0;
+  for (const Expr& operand : bound->operands) deepest = std::max(deepest, clamp_depth(operand));
+  return deepest + (bound->op == Op::Min || bound->op == Op::Max ? 1 : 0);
+}
+
 class Splitter {
  public:
   Splitter(Region& region, Context& context)
@@ -80,6 +87,9 @@ class Splitter {
     Model& model = dependences_.model();
     if (!has_plain_header(model, loop) || std::abs(*constant_value(loop.step)) != 1 ||
         has_communication(loop.body))
+      return std::nullopt;
+    constexpr int deepest_clamp = 5;
+    if (std::max(clamp_depth(loop.first), clamp_depth(loop.bound)) > deepest_clamp)
       return std::nullopt;
     // A compiler writes out a loop over a few components, and then knows each test.
     if (is_short(loop) && !has_loop(loop.body) && region_->platform == Platform::Host)
