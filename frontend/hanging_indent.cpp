@@ -74,7 +74,8 @@ std::vector<std::string> refilled(llvm::ArrayRef<llvm::StringRef> lines, std::si
   if (text.find_first_of("#\\'") != std::string::npos || llvm::StringRef(text).contains("//"))
     return best;
   // A loop's head is broken only between its parts.
-for (const std::vector<LineEnd>& ends : llvm::ArrayRef(ways).take_front(text.starts_with("for (") ? 1 : ways.size()))
+  for (const std::vector<LineEnd>& ends :
+       llvm::ArrayRef(ways).take_front(text.starts_with("for (") ? 1 : ways.size()))
     if (auto own =
             filled(cut_after(text, ends), lines[0].size() - lines[0].ltrim().size(), columns);
         own.size() < best.size() &&

@@ -38,7 +38,7 @@ def loop_depth(lines):
             continue
         indent = len(line) - len(line.lstrip())
         around = [outer for outer in around if outer < indent]
-        if re.match(r" *((for|while) |STENCIL_BY_LINES|STENCIL_BY_VECTORS|STENCIL_FOR_EACH_FRONT)\(", line):
+        if re.match(r" *((for|while) |STENCIL_BY_[A-Z]+|STENCIL_FOR_EACH_FRONT)\(", line):
             around.append(indent)
         deepest = max(deepest, len(around))
     return deepest

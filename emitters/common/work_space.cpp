@@ -59,7 +59,8 @@ WorkSpace print_work_space(const Region& region, const ExpressionPrinter& print,
     if (const Expr& value = *region[id].definition; value->intrinsic == Intrinsic::Steps)
       names.bind(id, print.value(value->operands[0]) + ".steps_");
     else
-      result.text += fmt::format("const {} {} = {};\n", print.type(region[id].type), names.declare(region, id), print.assigned(value));
+      result.text += fmt::format("const {} {} = {};\n", print.type(region[id].type),
+                                 names.declare(region, id), print.assigned(value));
   const std::set<SymbolId> vectors = vectors_in(region);
   NameLists lines;
   std::set<std::string> stems;

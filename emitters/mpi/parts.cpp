@@ -242,7 +242,9 @@ std::string define_origins(const Region& region, const ExpressionPrinter& print,
     const Part& part = region.distribution->parts.at(id);
     const std::string type = print.type(symbol.type);
     std::string pointer = name;
-    if (part.memory == Part::Memory::Own) {
+    const bool is_plain_local =
+        !region.on_device() && symbol.path.empty() && !call.parameters.contains(id);
+    if (part.memory == Part::Memory::Own || is_plain_local) {
       all.add_last("STENCIL_WORK_PARTS", type, name);
     } else if (region.on_device()) {
       pointer = names.fresh(symbol.name + "_part");
@@ -256,8 +258,6 @@ std::string define_origins(const Region& region, const ExpressionPrinter& print,
       if (is_new)
         all.add(fmt::format("__typeof__({0}) {1} = (__typeof__({0}))stencil_items({2});\n",
                             symbol.spelling, pointer, call.field(id)));
-    } else if (!call.parameters.contains(id)) {
-      all.add_last("STENCIL_WORK_PARTS", type, name);
     }
     names.bind(id, pointer);
   }

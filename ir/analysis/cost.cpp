@@ -26,7 +26,8 @@ std::int64_t cost(const Expr& expr) {
   if (expr->op == Op::Call) return total + call_cost(expr->intrinsic);
   if (expr->op == Op::Read) return total + (expr->operands.empty() ? 0 : 1);
   const auto is_read = [](const Expr& node) { return node->op == Op::Read; };
-  if (total == 0 && (expr->type.is_integer() || expr->operands.size() < 2 || !any(expr, is_read))) return 0;
+  if (total == 0 && (expr->type.is_integer() || expr->operands.size() < 2 || !any(expr, is_read)))
+    return 0;
   return total + (expr->op == Op::Divide || expr->op == Op::Remainder ? division : 1);
 }
 

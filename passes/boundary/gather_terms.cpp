@@ -39,14 +39,15 @@ std::optional<Expr> added_element(const Region& region, const Stmt& stmt) {
 
 // Adds the term to the last statement that sets the sum, if it can get there.
 bool add_to_last(const Region& region, Block& before, SymbolId sum, const Expr& term) {
-  for (auto stmt = before.rbegin(); stmt != before.rend(); ++stmt) {
-    const auto id = variable_set_by(region, *stmt);
+  for (std::size_t n = before.size(); n-- > 0;) {
+    Stmt& stmt = before[n];
+    const auto id = variable_set_by(region, stmt);
     if (id == sum) {
-      Expr& value = stmt->as<Assign>() ? stmt->as<Assign>()->value : *stmt->as<Declare>()->value;
+      Expr& value = stmt.as<Assign>() ? stmt.as<Assign>()->value : *stmt.as<Declare>()->value;
       value = binary(Op::Add, value, term);
       return true;
     }
-    if (!id || mentions(term, *id) || touches(*stmt, sum)) return false;
+    if (!id || mentions(term, *id) || touches(stmt, sum)) return false;
   }
   return false;
 }

@@ -22,22 +22,26 @@ bool uses_once(const Stmt& stmt, SymbolId id) {
   for (const Expr* expr : expressions(stmt))
     visit(*expr, [&](const Expr& node) {
       count += node->op == Op::Read && node->symbol == id ? 1 : 0;
-      has_choice = has_choice || node->op == Op::Select || node->op == Op::And || node->op == Op::Or;
+      has_choice =
+          has_choice || node->op == Op::Select || node->op == Op::And || node->op == Op::Or;
     });
   return count == 1 && !has_choice;
 }
 
-void inline_in(Block& block, const std::set<SymbolId>& buffers, const std::set<SymbolId>& variables) {
+void inline_in(Block& block, const std::set<SymbolId>& buffers,
+               const std::set<SymbolId>& variables) {
   for (std::size_t n = block.size(); n-- > 0;) {
     for (Block* inner : blocks(block[n])) inline_in(*inner, buffers, variables);
     const auto* load = block[n].as<Declare>();
-    if (!load || !load->value || (*load->value)->op != Op::Read || (*load->value)->operands.empty() ||
-        !buffers.contains((*load->value)->symbol) || variables.contains(load->symbol) || !block[n].comment.empty())
+    if (!load || !load->value || (*load->value)->op != Op::Read ||
+        (*load->value)->operands.empty() || !buffers.contains((*load->value)->symbol) ||
+        variables.contains(load->symbol) || !block[n].comment.empty())
       continue;
     const auto is_user = [&](const Stmt& stmt) { return touches(stmt, load->symbol); };
     const auto next = block.begin() + std::ptrdiff_t(n) + 1;
     const auto user = std::find_if(next, block.end(), is_user);
-    if (user == block.end() || std::any_of(user + 1, block.end(), is_user) || !uses_once(*user, load->symbol) ||
+    if (user == block.end() || std::any_of(user + 1, block.end(), is_user) ||
+        !uses_once(*user, load->symbol) ||
         !std::all_of(next, user, [](const Stmt& stmt) { return stmt.as<Declare>() != nullptr; }))
       continue;
     for (Expr* expr : expressions(*user)) *expr = substitute(*expr, {{load->symbol, *load->value}});

@@ -83,8 +83,8 @@ class Namer {
   }
 
  private:
-  // The median of what subscripts add to the column in the block's rings, whose rows start before their
-  // fields'.
+  // The median of what subscripts add to the column in the block's rings, whose rows start before
+  // their fields'.
   static std::int64_t usual_padding(Block& block) {
     std::vector<std::int64_t> all;
     const auto is_row = [&](const Expr& index) {
@@ -99,7 +99,7 @@ class Namer {
       return node;
     });
     std::ranges::sort(all);
- return all.empty() ? 0 : all[all.size() / 2];
+    return all.empty() ? 0 : all[all.size() / 2];
   }
 
   void name_row(Block& block, std::size_t position, std::int64_t padding) {

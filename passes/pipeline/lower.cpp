@@ -105,7 +105,7 @@ void lower_for_host(Region& region, Context& context) {
   prune_distribution(region);
   place_storage(region);
   gather_terms(region, region.body);
- inline_loads(region);
+  inline_loads(region);
   name_offsets(region);
   form_teams(region, context);
 }
