@@ -165,6 +165,12 @@ class TestInput:
     def test_no_kernel(self, text):
         assert re.search("error: .*kernel", failure(1, write("plain.c", text)))
 
+    def test_a_named_function_without_loops_is_a_warning(self):
+        source = write("mixed.c", KERNEL + "void inject(double* a) { a[0] += 1; }\n")
+        result = run(STENCILCC, source, "--kernel", "inject")
+        assert "warning: 'inject' has no loop nest" in result.stderr
+        assert "scale_tuned" in result.stdout
+
     @pytest.mark.parametrize(
         ("start", "newline"), [("", "\r\n"), ("\ufeff", "\n"), ("\ufeff", "\r\n")]
     )
