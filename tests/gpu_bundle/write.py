@@ -1,10 +1,12 @@
 """The bundle's files: those in files/, the headers, the cases and the benchmark's kernels."""
 
+import os
 import re
 import shlex
 import shutil
 import tempfile
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from support import gridtools
@@ -34,14 +36,15 @@ def is_inexact(output: Path) -> bool:
     return any(INEXACT.search(kernel) for kernel in kernels)
 
 
-def write_case(program: Program, folder: Path, scratch: Path) -> str:
+def write_case(program: Program, folder: Path) -> str:
     """Returns its lines for the Makefile."""
     name = re.sub(r"\W", "_", program.name)
     output = folder / f"{name}.cu"
     program.translate(*TARGET, "-Werror", "-o", output)
     # Hashes cannot be compared within a tolerance, so such a program prints its numbers.
     close = ["-DCASE_SHOWS_NUMBERS"] if is_inexact(output) else []
-    output.with_suffix(".expected").write_text(program.expected(GCC, scratch, *close))
+    with tempfile.TemporaryDirectory() as scratch:
+        output.with_suffix(".expected").write_text(program.expected(GCC, Path(scratch), *close))
     for header in program.path.parent.glob("*.h"):
         shutil.copy(header, folder)
     flags = [*program.flags_for("cuda"), *close]
@@ -79,7 +82,8 @@ def write_bundle(folder: Path, programs: Sequence[Program]) -> None:
             write_peer(bundle / "peer")
         flags = [f"STENCIL_FLAGS = {shlex.join(nvcc_flags()[1:])}\n"]
         flags.append(f"STENCIL_LIBS = {shlex.join(nvcc_flags('--libs'))}\n")
-        cases = [write_case(program, bundle / "cases", scratch) for program in programs]
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            cases = list(pool.map(lambda each: write_case(each, bundle / "cases"), programs))
         (bundle / "cases.mk").write_text("".join([*flags, *cases]))
         shutil.rmtree(folder, ignore_errors=True)
         shutil.copytree(bundle, folder)
