@@ -45,7 +45,7 @@ def loop_depth(lines):
 
 
 @pytest.mark.parametrize(
-    ("target", "most"), [("openmp", 4.0), ("cuda", 4.6), ("gridtools", 5.0), ("mpi", 5.5)]
+    ("target", "most"), [("openmp", 4.0), ("cuda", 4.6), ("gridtools", 5.0), ("mpi", 5.0)]
 )
 def test_the_examples_translate_to_short_code(target, most, tmp_path):
     """At most so many lines for each line of a kernel, in all the files that are written."""

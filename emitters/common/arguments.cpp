@@ -104,8 +104,27 @@ std::string SiteArguments::guarded(const std::vector<std::string>& through, cons
   return text;
 }
 
+Symbol SiteArguments::as_written(const Kernel& kernel, const KernelParameter& parameter) const {
+  Symbol symbol = parameter.source;
+  const auto rows = std::ranges::find_if(source_->symbols, [&](const Symbol& each) {
+    return each.nested && each.address == symbol.address && each.spelling == symbol.spelling;
+  });
+  if (kernel.region.distribution && symbol.path.empty() && rows != source_->symbols.end()) {
+    symbol.nested = true;
+    symbol.axes = rows->axes;
+  }
+  return symbol;
+}
+
+bool SiteArguments::may_drop_const(const Kernel& kernel, const KernelParameter& parameter) const {
+  return kernel.region.distribution && parameter.is_stored &&
+         std::ranges::none_of(assigned(source_->body), [&](SymbolId id) {
+           return (*source_)[id].spelling == parameter.source.spelling;
+         });
+}
+
 std::string SiteArguments::argument(const Kernel& kernel, const KernelParameter& parameter) {
-  Symbol source = parameter.source;
+  Symbol source = as_written(kernel, parameter);
   // Such a scalar's address is the pointer itself.
   if (parameter.passing == Passing::Address && source.is_pointee()) source.through.pop_back();
   prepare(source);
@@ -132,7 +151,8 @@ std::string SiteArguments::argument(const Kernel& kernel, const KernelParameter&
       std::ranges::any_of(source.axes, varies) && prelude_.find(use) == std::string::npos)
     prelude_ += use;
   const bool is_exact =
-      !casts_ && (!source.path.empty() || (!own.type.is_integer() && (!has_rows || own.nested)));
+      !casts_ && !may_drop_const(kernel, parameter) &&
+      (!source.path.empty() || (!own.type.is_integer() && (!has_rows || own.nested)));
   if (is_exact && has_rows && source.path.empty() && !dialect_->cplusplus && !parameter.is_stored)
     adds_const_to_rows_ = true;
   if (is_exact) return guarded(source.through, start);

@@ -33,7 +33,15 @@ class SiteArguments {
   [[nodiscard]] const std::string& prelude() const { return prelude_; }
   [[nodiscard]] std::string condition() const { return has_safety_ ? "stencilcc_is_safe" : ""; }
 
+  // What the parameter is given, with the rows that its array has in the source. Ranks flatten
+  // them.
+  [[nodiscard]] ir::Symbol as_written(const ir::Kernel& kernel,
+                                      const ir::KernelParameter& parameter) const;
+
  private:
+  // Ranks store to the halos of arrays that the source only reads.
+  [[nodiscard]] bool may_drop_const(const ir::Kernel& kernel,
+                                    const ir::KernelParameter& parameter) const;
   void prepare(const std::string& pointer, const std::vector<std::string>& before);
   std::string print(const ir::Expr& condition);
   std::string argument(const ir::Kernel& kernel, const ir::KernelParameter& parameter);

@@ -44,6 +44,7 @@ struct Body {
   std::string leave = "stencil_leave(&entry);\n";
   std::string summary;  // For the function's comment, if it is one nest with none of its own.
   bool leave_gives_one = false;  // `leave` is one call, whose value the function may return.
+  std::string enter;             // Takes the place of STENCIL_ENTER, for a tuned function.
 };
 
 // None of it is formatted.

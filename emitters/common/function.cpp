@@ -167,11 +167,15 @@ std::string KernelFunction::body(const Body& parts, bool is_trial) const {
     ending = swaps + "return " + parts.leave;
 
   const std::string small = region.small ? print.condition(*region.small) : "";
-  std::string start =
-      fmt::format("STENCIL_ENTER{}({});\n{}{}{}", purpose_ == Purpose::Tuned ? "" : "_AS_WRITTEN",
-                  c_string(region.kernel), prologue_, parts.before_guard,
-                  small.empty() ? "" : "STENCIL_SMALL_IF(" + small + ");\n");
-  if (region.small && parts.before_guard.empty() && is_of_values(kernel_, *region.small))
+  const std::string enter =
+      parts.enter.empty()
+          ? fmt::format("STENCIL_ENTER{}({});\n", purpose_ == Purpose::Tuned ? "" : "_AS_WRITTEN",
+                        c_string(region.kernel))
+          : parts.enter;
+  std::string start = enter + prologue_ + parts.before_guard +
+                      (small.empty() ? "" : "STENCIL_SMALL_IF(" + small + ");\n");
+  if (region.small && parts.enter.empty() && parts.before_guard.empty() &&
+      is_of_values(kernel_, *region.small))
     start =
         fmt::format("STENCIL_ENTER_UNLESS({}, {});\n{}", c_string(region.kernel), small, prologue_);
   return fmt::format("{{\n{}{}{}if (!{}) {}\n{}{}{}}}\n", start, print_guard(kernel_, print, held_),

@@ -47,6 +47,9 @@ class GuardPrinter {
                : print_->value(plain);
   }
 
+  // A local array of the source has none, and its view only tests its shape.
+  [[nodiscard]] bool has_address(SymbolId id) const { return !kernel_->region[id].address.empty(); }
+
   [[nodiscard]] std::string rules(const View& view) const {
     static const std::map<Overlap, char> signs = {{Overlap::None, '!'},
                                                   {Overlap::SameElements, '='},
@@ -62,7 +65,7 @@ class GuardPrinter {
     const auto listed = [&](std::optional<Overlap> rest) {
       std::string text = rest ? fmt::format(" {}*", signs.at(*rest)) : "";
       for (const auto& [other, overlap] : view.with_others)
-        if (overlap != rest.value_or(usual(other)))
+        if (overlap != rest.value_or(usual(other)) && has_address(other))
           text += fmt::format(" {}{}", signs.at(overlap), names_.at(other));
       return text;
     };
@@ -112,18 +115,24 @@ class GuardPrinter {
     const std::string& name = names_.at(view.symbol);
     const int number = ++seen_[view.symbol];
     const std::size_t depth = table_axes(symbol);
-    const std::string own_rules = c_string(rules(view));
+    const std::string own_rules = rules(view);
     std::string item = print_->type(symbol.type);
     if (!symbol.path.empty())
       item = depth == 0 ? "*" + symbol.address : fmt::format("char[{}]", symbol.path[depth].bytes);
-    if (symbol.address == name && number == 1 && depth == 0 &&
-        (view.is_written || own_rules == "\"\""))
-      return lines_.add_first(view.is_written ? "STENCIL_WRITES" : "STENCIL_READS", name,
-                              (view.is_written ? own_rules + ", " : "") + shape(view, item));
+    if (number == 1 && depth == 0) {
+      if (!has_address(view.symbol) && view.with_itself == Overlap::None)
+        return lines_.add_first("STENCIL_ROWS_FIT", name, shape(view, item));
+      if (symbol.address == name && view.is_written)
+        return lines_.add_first("STENCIL_WRITES", name,
+                                c_string(own_rules) + ", " + shape(view, item));
+      if (symbol.address == name && (own_rules.empty() || own_rules == "!" + name))
+        return lines_.add_first(own_rules.empty() ? "STENCIL_READS" : "STENCIL_READS_ROWS", name,
+                                shape(view, item));
+    }
     const std::string id = number == 1 ? name : fmt::format("{}_{}", number, name);
-    const std::string rest = fmt::format("{}, {}, {}, {}, {}", c_string(name),
-                                         symbol.address.empty() ? "0" : symbol.address,
-                                         view.is_written ? 1 : 0, own_rules, shape(view, item));
+    const std::string rest = fmt::format(
+        "{}, {}, {}, {}, {}", c_string(name), has_address(view.symbol) ? symbol.address : "0",
+        view.is_written ? 1 : 0, c_string(own_rules), shape(view, item));
     if (depth == 0) return lines_.add(fmt::format("STENCIL_VIEW({}, {});\n", id, rest));
     static const std::map<Holder, const char*> ways = {{Holder::Array, "stencil_in_place"},
                                                        {Holder::Pointer, "stencil_by_pointer"},

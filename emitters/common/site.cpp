@@ -33,9 +33,8 @@ class AttemptPrinter {
         kernel_(c_string(calls.tuned->kernel)),
         arguments_(
             *calls.source, instance.facts, *setting.dialect,
-            // Ranks store to the halos of arrays that the source only reads.
-            calls.tuned->distribution ||
-                std::ranges::any_of(calls.tuned->premises, std::not_fn(&Premise::is_of_layout)) ||
+
+            std::ranges::any_of(calls.tuned->premises, std::not_fn(&Premise::is_of_layout)) ||
                 (!instance.condition.empty() && !setting.dialect->if_constexpr)) {
     if (setting.host_uses.of_pointers)
       arguments_.test_pointers([this](const std::string& pointer) {
@@ -90,8 +89,10 @@ class AttemptPrinter {
  private:
   [[nodiscard]] std::string host_use(const std::string& name, const std::string& address,
                                      const char* use, int line) const {
-    return fmt::format("{}({}, {}, {}, stencilcc_{}, {})", setting_->host_function, kernel_,
-                       c_string(name), address, use, line);
+    // It may be a macro's argument.
+    return fmt::format(
+        "{}({}, {}, {}, stencilcc_{}, {})", setting_->host_function, kernel_, c_string(name),
+        address.find(',') == std::string::npos ? address : "(" + address + ")", use, line);
   }
 
   // It is not known which arrays a nest uses that is left as written, and none may be a block.
@@ -102,12 +103,12 @@ class AttemptPrinter {
   }
 
   // The region's own memory that a pointer can lead to.
-  [[nodiscard]] std::vector<const Symbol*> shared() const {
-    std::vector<const Symbol*> all;
+  [[nodiscard]] std::vector<Symbol> shared() const {
+    std::vector<Symbol> all;
     for (const KernelParameter& parameter : tuned().parameters)
       if (parameter.passing > Passing::Flag && parameter.passing != Passing::Unset &&
           parameter.source.sharing != Sharing::None)
-        all.push_back(&parameter.source);
+        all.push_back(arguments_.as_written(tuned(), parameter));
     return all;
   }
 
@@ -162,12 +163,12 @@ class AttemptPrinter {
 
   std::string original_uses(bool may_skip_the_call) {
     NameLists lines;
-    for (const Symbol* symbol : shared())
-      if (symbol->through.empty() && start_of(*symbol) == symbol->name)
+    for (const Symbol& symbol : shared())
+      if (symbol.through.empty() && start_of(symbol) == symbol.name)
         lines.add_last("STENCILCC_FALLS_BACK", setting_->host_function + ", " + kernel_,
-                       symbol->name);
+                       symbol.name);
       else
-        lines.add(use_of(*symbol, "falls_back", 0));
+        lines.add(use_of(symbol, "falls_back", 0));
     const std::string text = lines.text();
     return may_skip_the_call ? text + host_use("", "0", "falls_back", -1) + ";\n" : text;
   }

@@ -163,8 +163,13 @@ std::string StatementPrinter::branch(const Stmt& stmt) {
   }
   const std::string text =
       fmt::format("if ({}) {}", print_.condition(condition), braced(then_body));
-  if (rest.size() == 1 && rest[0].as<If>() && rest[0].comment.empty() &&
-      may_follow_else(*rest[0].as<If>())) {
+  const auto is_chained = [&](const Stmt& next) {
+    // A leader's test is printed as an `if`, after the comment of its body.
+    if (const auto* leader = next.as<Leader>())
+      return leader->body.size() != 1 || leader->body[0].comment.empty();
+    return next.as<If>() && may_follow_else(*next.as<If>());
+  };
+  if (rest.size() == 1 && rest[0].comment.empty() && is_chained(rest[0])) {
     after_else_ = rest.data();
     return text + (marks_lines_ ? " else\n" : " else ") + block(rest);
   }

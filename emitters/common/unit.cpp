@@ -146,6 +146,7 @@ class UnitPrinter {
   std::string define_host_function() {
     const HostUses& uses = target_->host_uses;
     if (!uses.of_pointers && !uses.of_statements && !uses.of_original) return "";
+    if (!setting_->is_apart) return "STENCIL_HOST_USES";
     std::string name = name_for(
         in_ascii("in_" + std::filesystem::path(setting_->file).stem().string()) + "_host_uses", "");
     unit_.kernels += fmt::format("\n{} STENCIL_DEFINE_HOST_USES({});\n", linkage(), name);

@@ -3,9 +3,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <algorithm>
-
-#include "emitters/common/name_lists.h"
 #include "ir/analysis/boxes.h"
 #include "ir/polynomial.h"
 
@@ -33,29 +30,6 @@ std::string print_boxes(const ExpressionPrinter& print, std::vector<Box> boxes) 
   texts.reserve(boxes.size());
   for (const Box& box : boxes) texts.push_back(print_box(print, box));
   return fmt::to_string(fmt::join(texts, ", "));
-}
-
-void FieldStatements::add(const std::string& macro, const std::string& name,
-                          const std::string& rest) {
-  auto same = std::ranges::find_if(statements_, [&](const Statement& each) {
-    return each.macro == macro && each.rest == rest && each.names.size() < most_listed;
-  });
-  if (same == statements_.end()) same = statements_.insert(same, {macro, {}, rest});
-  same->names.push_back(name);
-}
-
-bool FieldStatements::end_with(const std::string& macro) {
-  if (!statements_.empty()) statements_.back().macro = macro;
-  return !statements_.empty();
-}
-
-std::string FieldStatements::text() const {
-  std::string text;
-  for (const auto& [macro, names, rest] : statements_)
-    text += fmt::format("{}({}, {}, {});\n", macro, call_,
-                        names.size() > 1 ? fmt::format("({})", fmt::join(names, ", ")) : names[0],
-                        rest);
-  return text;
 }
 
 }  // namespace stencilcc::emitters::mpi

@@ -5,10 +5,10 @@
 
 #include <algorithm>
 
+#include "emitters/common/name_lists.h"
 #include "emitters/mpi/boxes.h"
 #include "ir/analysis/boxes.h"
 #include "ir/polynomial.h"
-#include "ir/walk.h"
 
 namespace stencilcc::emitters::mpi {
 using namespace ir;
@@ -106,33 +106,6 @@ std::string print_halo(const ExpressionPrinter& print, const RankCall& call, con
                      print_sides(print, halo.sides));
 }
 
-// Whether it has just the form that STENCIL_RIM gives it.
-bool is_rim_bound(const Declare& declare) {
-  if (!declare.value) return false;
-  const Expr& value = *declare.value;
-  const bool is_first = value->op == Op::Max;
-  if ((!is_first && value->op != Op::Min) ||
-      value->operands[1]->intrinsic != (is_first ? Intrinsic::RimFirst : Intrinsic::RimEnd))
-    return false;
-  const std::vector<Expr>& rim = value->operands[1]->operands;
-  return rim.size() == 5 && rim[3]->op == Op::Max && rim[4]->op == Op::Min &&
-         rim[2] == value->operands[0] && rim[2] == rim[is_first ? 3 : 4]->operands[0];
-}
-
-// The bound of the same rim at the loop's other end.
-const Declare* other_bound(const Region& region, const Expr& bound) {
-  const Declare* found = nullptr;
-  const std::vector<Expr>& own = bound->operands[1]->operands;
-  visit(region.body, [&](const Stmt& stmt) {
-    const auto* declare = stmt.as<Declare>();
-    if (!declare || !is_rim_bound(*declare) || (*declare->value)->op == bound->op) return;
-    const std::vector<Expr>& other = (*declare->value)->operands[1]->operands;
-    if (own[0] == other[0] && own[1] == other[1] && own[3] == other[3] && own[4] == other[4])
-      found = declare;
-  });
-  return found;
-}
-
 }  // namespace
 
 std::string print_exchange(const ExpressionPrinter& print, const RankCall& call,
@@ -146,44 +119,15 @@ std::string print_exchange(const ExpressionPrinter& print, const RankCall& call,
     else if (std::ranges::none_of(all, [&](Neighbours& each) { return absorb(each, *own); }))
       all.push_back(*own);
   }
-  FieldStatements halos(call.name);
+  NameLists halos;
   for (const auto& [field, points, offsets] : all) {
     std::string text = print_box(print, points);
     for (const Offset& offset : offsets) text += fmt::format(", {{{}}}", fmt::join(offset, ", "));
-    halos.add("STENCIL_HALO", call.ids.at(field), text);
+    halos.add_between("STENCIL_HALO", call.name, call.ids.at(field), text);
   }
   const bool is_started = halos.end_with("STENCIL_EXCHANGE");
   return print_when(print, others) +
          (is_started ? halos.text() : fmt::format("stencil_exchange(&{});\n", call.name));
-}
-
-bool ends_a_rim(const Region& region, const Stmt& await) {
-  const auto waits = [&](const Stmt& stmt) {
-    const auto* bound = stmt.as<Declare>();
-    return bound && is_rim_bound(*bound) && other_bound(region, *bound->value);
-  };
-  bool found = false;
-  visit(region.body, [&](const Stmt& stmt) {
-    const Loop* rims = stmt.as<Loop>();
-    found = found || (rims && !rims->body.empty() && &rims->body.back() == &await &&
-                      constant_value(rims->first) == -1 && constant_value(rims->bound) > 0 &&
-                      waits(rims->body[0]));
-  });
-  return found;
-}
-
-std::optional<std::string> print_rim(const Region& region, const ExpressionPrinter& print,
-                                     Names& names, const RankCall& call, const Declare& bound) {
-  const Declare* other = is_rim_bound(bound) ? other_bound(region, *bound.value) : nullptr;
-  if (!other) return std::nullopt;
-  if ((*bound.value)->op == Op::Min) return "";
-  const std::vector<Expr>& rim = (*bound.value)->operands[1]->operands;
-  std::vector<std::string> arguments = {names.declare(region, bound.symbol),
-                                        names.declare(region, other->symbol)};
-  for (const Expr& each :
-       {rim[0], rim[1], rim[2], rim[4]->operands[0], rim[3]->operands[1], rim[4]->operands[1]})
-    arguments.push_back(print.assigned(each));
-  return fmt::format("STENCIL_RIM({}, {});\n", call.name, fmt::join(arguments, ", "));
 }
 
 }  // namespace stencilcc::emitters::mpi

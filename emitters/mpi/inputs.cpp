@@ -6,8 +6,10 @@
 #include <algorithm>
 #include <cctype>
 
+#include "emitters/common/name_lists.h"
 #include "emitters/mpi/boxes.h"
 #include "ir/analysis/boxes.h"
+#include "ir/analysis/extents.h"
 #include "ir/analysis/liveness.h"
 #include "ir/path.h"
 #include "ir/polynomial.h"
@@ -17,9 +19,8 @@ namespace stencilcc::emitters::mpi {
 using namespace ir;
 namespace {
 
-// The `stencil_field` of an array that no rank splits.
-std::string table_of(const Region& region, const ExpressionPrinter& print, const RankCall& call,
-                     SymbolId id) {
+// The arguments that describe an array that no rank splits.
+std::string table_of(const Region& region, const ExpressionPrinter& print, SymbolId id) {
   const Symbol& table = region[id];
   std::vector<Expr> strides;
   strides.reserve(table.axes.size());
@@ -29,8 +30,8 @@ std::string table_of(const Region& region, const ExpressionPrinter& print, const
     address = print.value(region.read(region.owner(id)));
   else if (member_offset(table) != 0)
     address = fmt::format("(const char*){} + {}", address, member_offset(table));
-  return fmt::format("STENCIL_UNSPLIT(&{}, {}, {}, {}, {})", call.name, print.type(table.type),
-                     table.name, address, print_strides(print, table, strides));
+  return fmt::format("{}, {}, {}, ({})", table.name, address, print.type(table.type),
+                     print_strides(print, table, strides));
 }
 
 // Boxes of one field that follow each other, and of which the same is said.
@@ -76,25 +77,51 @@ std::string print_uses(const Region& region, const ExpressionPrinter& print, con
           std::max(most, (runs[each.field] = runs_of(region, each.field, all, is_certain)).size());
   std::string text;
   for (std::size_t n = 0; n < most; ++n) {
-    FieldStatements parts(call.name);
+    NameLists parts;
     for (const auto& [field, own] : runs) {
       if (n >= own.size()) continue;
       const std::string boxes = print_boxes(print, own[n].boxes);
       std::string macro = "stencil_" + own[n].verb;
       if (!call.ids.contains(field)) {
-        text += fmt::format("STENCIL_USE({}, {}, {}, {});\n", macro, call.name,
-                            table_of(region, print, call, field), boxes);
+        text += fmt::format("STENCIL_UNSPLIT({}, {}, {}, {});\n", call.name, macro,
+                            table_of(region, print, field), boxes);
         continue;
       }
       for (char& letter : macro) letter = static_cast<char>(std::toupper(letter));
-      parts.add(macro, call.ids.at(field), boxes);
+      parts.add_between(macro, call.name, call.ids.at(field), boxes);
     }
     text += parts.text();
   }
   return text;
 }
 
+const Preview* opening_preview(const Region& region) {
+  return region.body.empty() ? nullptr : region.body[0].as<Preview>();
+}
+
 }  // namespace
+
+std::string print_early_preview(const Region& region, const ExpressionPrinter& print,
+                                const RankCall& call) {
+  const Preview* preview = opening_preview(region);
+  if (!preview) return "";
+  std::vector<PreviewedBox> boxes = preview->boxes;
+  std::erase_if(boxes, [&](const PreviewedBox& box) { return !call.ids.contains(box.field); });
+  return print_uses(region, print, call, boxes, true);
+}
+
+std::set<SymbolId> foreseen_on_entry(const Region& region) {
+  const Preview* first = opening_preview(region);
+  if (!first) return {};
+  std::set<SymbolId> fields;
+  for (const PreviewedBox& box : first->boxes)
+    if (swap_group(region, box.field).size() == 1) fields.insert(box.field);
+  visit(region.body, [&](const Stmt& stmt) {
+    if (const auto* later = stmt.as<Preview>(); later && later != first)
+      for (const PreviewedBox& box : later->boxes) fields.erase(box.field);
+  });
+  return fields;
+}
 
 std::string print_unforeseen(const Kernel& kernel, const ExpressionPrinter& print,
                              const RankCall& call) {
@@ -172,9 +199,21 @@ std::string print_start(const Kernel& kernel, const ExpressionPrinter& print,
              : fmt::format("STENCIL_START({}, {});\n", call.name, fmt::join(values, ", "));
 }
 
-std::string print_preview(const Region& region, const ExpressionPrinter& print,
-                          const RankCall& call, const Preview& preview) {
-  return print_uses(region, print, call, preview.boxes, true) +
+std::string print_preview(const Kernel& kernel, const ExpressionPrinter& print,
+                          const RankCall& call, const Stmt& preview) {
+  const Region& region = kernel.region;
+  // The kernel's own constant tables are the same on all ranks.
+  const auto is_given = [&](SymbolId id) {
+    return std::ranges::any_of(kernel.parameters, [&](const KernelParameter& parameter) {
+      return std::ranges::count(parameter.symbols, region.owner(id)) > 0;
+    });
+  };
+  std::vector<PreviewedBox> boxes = preview.as<Preview>()->boxes;
+  std::erase_if(boxes, [&](const PreviewedBox& box) {
+    return call.ids.contains(box.field) ? &preview == region.body.data() : !is_given(box.field);
+  });
+  if (boxes.empty()) return "";
+  return print_uses(region, print, call, boxes, true) +
          fmt::format("stencil_compare_inputs(&{});\n", call.name);
 }
 

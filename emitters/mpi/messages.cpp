@@ -7,6 +7,7 @@
 
 #include "emitters/mpi/halos.h"
 #include "emitters/mpi/inputs.h"
+#include "emitters/mpi/rims.h"
 #include "ir/polynomial.h"
 #include "ir/text/ranks.h"
 
@@ -87,12 +88,13 @@ std::string print_swap(const Region& region, const Names& names, const RankCall&
 
 }  // namespace
 
-std::optional<std::string> print_on_ranks(const Region& region, const ExpressionPrinter& print,
+std::optional<std::string> print_on_ranks(const Kernel& kernel, const ExpressionPrinter& print,
                                           Names& names, const RankCall& call, const Stmt& stmt) {
+  const Region& region = kernel.region;
   if (const auto* declare = stmt.as<Declare>())
     return print_rim(region, print, names, call, *declare);
   if (const auto* exchange = stmt.as<HaloExchange>()) return print_exchange(print, call, *exchange);
-  if (const auto* preview = stmt.as<Preview>()) return print_preview(region, print, call, *preview);
+  if (stmt.as<Preview>()) return print_preview(kernel, print, call, stmt);
   if (stmt.as<Await>())
     return ends_a_rim(region, stmt) ? "" : fmt::format("stencil_await(&{});\n", call.name);
   if (const auto* share = stmt.as<Contribute>()) return print_share(print, call, *share);

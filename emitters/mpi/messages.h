@@ -8,7 +8,7 @@
 
 namespace stencilcc::emitters::mpi {
 
-std::optional<std::string> print_on_ranks(const ir::Region& region, const ExpressionPrinter& print,
+std::optional<std::string> print_on_ranks(const ir::Kernel& kernel, const ExpressionPrinter& print,
                                           Names& names, const RankCall& call, const ir::Stmt& stmt);
 
 }  // namespace stencilcc::emitters::mpi

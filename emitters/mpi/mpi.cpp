@@ -35,8 +35,10 @@ class RankPrinter {
  public:
   RankPrinter(Function& function, const Dialect& dialect)
       : kernel_(function.kernel), names_(&function.names), print_(region(), dialect, *names_) {
+    call_.name = names_->fresh("call");
     entry_ = print_whole_fields(region());
-    entry_ += print_fields(*kernel_, print_, *names_, call_);
+    entry_ += print_fields(*kernel_, print_, *names_, foreseen_on_entry(region()), call_);
+    entry_ += print_early_preview(region(), print_, call_);
     entry_ += print_unforeseen(*kernel_, print_, call_);
     entry_ += print_split(region(), *names_, call_);
     entry_ += print_envelopes(region(), print_, call_);
@@ -50,10 +52,12 @@ class RankPrinter {
 
   [[nodiscard]] auto statement() const {
     return
-        [this](const Stmt& stmt) { return print_on_ranks(region(), print_, *names_, call_, stmt); };
+        [this](const Stmt& stmt) { return print_on_ranks(*kernel_, print_, *names_, call_, stmt); };
   }
 
   [[nodiscard]] Body around(Body body) const {
+    body.enter =
+        fmt::format("STENCIL_ENTER_ON_RANKS({}, {});\n", c_string(region().kernel), call_.name);
     body.before_guard += entry_;
     body.is_ready = fmt::format("stencil_all_ready(&{})", call_.name);
     body.statements += restore_swapped(region(), call_);

@@ -106,15 +106,10 @@ std::vector<Box> only_touched(const Part& part) {
 
 std::string move_parameters(const Region& region, const RankCall& call, const char* macro,
                             const std::set<SymbolId>& ids) {
-  std::vector<std::string> names;
+  NameLists names;
   for (const SymbolId id : region.on_device() ? std::set<SymbolId>() : ids)
-    names.push_back(call.ids.at(id));
-  std::string text;
-  for (std::size_t n = 0; n < names.size(); n += most_listed)
-    text += fmt::format(
-        "{}({});\n", macro,
-        fmt::join(std::span(names).subspan(n, std::min(most_listed, names.size() - n)), ", "));
-  return text;
+    names.add_last(macro, "", call.ids.at(id));
+  return names.text();
 }
 
 // Two at a time, as the bounds of a loop come.
@@ -155,19 +150,17 @@ std::string print_when(const ExpressionPrinter& print,
 }
 
 std::string print_fields(const Kernel& kernel, const ExpressionPrinter& print, Names& names,
-                         RankCall& call) {
+                         const std::set<SymbolId>& foreseen, RankCall& call) {
   const Region& region = kernel.region;
   const Distribution& distribution = *region.distribution;
   int slots = 0;
   visit(region.body, [&](const Stmt& stmt) {
     if (const auto* combine = stmt.as<Combine>()) slots = std::max(slots, combine->slot + 1);
   });
-  call.name = names.fresh("call");
-  std::string text = fmt::format(
-      "stencil_call {} = stencil_begin(&entry, /*dimensions=*/{}, /*reductions=*/{});\n", call.name,
-      distribution.dimensions.size(), slots);
-  FieldStatements fields(call.name);
-  FieldStatements boxes(call.name);
+  std::string text =
+      slots > 0 ? fmt::format("stencil_has_reductions(&{}, {});\n", call.name, slots) : "";
+  NameLists fields;
+  NameLists boxes;
   std::string layouts;
   for (const auto& [id, part] : distribution.parts) {
     const Symbol& field = region[id];
@@ -182,20 +175,22 @@ std::string print_fields(const Kernel& kernel, const ExpressionPrinter& print, N
       text += fmt::format("STENCIL_FIELD({}, {}, {}, {}, {:d}, {});\n", call.name, name,
                           c_string(field.name), field.address, is_scratch, shape);
     else
-      fields.add(!is_given    ? "STENCIL_WORK"
-                 : is_scratch ? "STENCIL_SCRATCH"
-                              : "STENCIL_GIVEN",
-                 name, shape);
+      fields.add_between(!is_given    ? "STENCIL_WORK"
+                         : is_scratch ? "STENCIL_SCRATCH"
+                                      : "STENCIL_GIVEN",
+                         call.name, name, shape);
     layouts += print_layout(print, field, part, call.field(id));
+    if (foreseen.contains(id)) continue;
     if (const std::vector<Box> touched = only_touched(part); !touched.empty())
-      boxes.add("STENCIL_TOUCHES", name, print_boxes(print, touched));
-    if (!part.stored.empty()) boxes.add("STENCIL_STORES", name, print_boxes(print, part.stored));
+      boxes.add_between("STENCIL_TOUCHES", call.name, name, print_boxes(print, touched));
+    if (!part.stored.empty())
+      boxes.add_between("STENCIL_STORES", call.name, name, print_boxes(print, part.stored));
   }
   return text + fields.text() + layouts + boxes.text();
 }
 
-std::string print_split(const Region& region, Names& names, const RankCall& call) {
-  std::vector<std::string> ranges;
+std::string print_split(const Region& region, Names& names, RankCall& call) {
+  std::vector<std::string>& ranges = call.ranges;
   for (const Dimension& dimension : region.distribution->dimensions) {
     ranges.push_back(names.fresh(dimension.name + "_own"));
     names.bind(dimension.first, ranges.back() + ".first");

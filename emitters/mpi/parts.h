@@ -15,16 +15,17 @@ struct RankCall {
   std::string name;                         // Of its `stencil_call`.
   std::map<ir::SymbolId, std::string> ids;  // By which stencil/mpi/statements.h knows each part.
   std::set<ir::SymbolId> parameters;        // The parts for which that is a parameter's name.
+  std::vector<std::string> ranges;          // What the rank owns along each dimension.
 
   [[nodiscard]] std::string field(ir::SymbolId id) const { return "stencil_field_" + ids.at(id); }
 };
 
-// Declares the call and its fields.
+// Declares the fields, and what the call touches of those that are not `foreseen`.
 std::string print_fields(const ir::Kernel& kernel, const ExpressionPrinter& print, Names& names,
-                         RankCall& call);
+                         const std::set<ir::SymbolId>& foreseen, RankCall& call);
 
 // Declares the range that the rank owns along each dimension.
-std::string print_split(const ir::Region& region, Names& names, const RankCall& call);
+std::string print_split(const ir::Region& region, Names& names, RankCall& call);
 
 // The integers that are set on entry, and the pointers that the tuned code has for the parts.
 std::string define_values(const ir::Region& region, const ExpressionPrinter& print, Names& names,

@@ -1,9 +1,8 @@
 // Names the bounds of a rim, once no pass needs to see what they are made of.
 //
-//   for (rim ...)                                      for (rim ...) {
-//     for (j = max(j_first, rim_first(rim, ...)) =>      var j_from = max(j_first, rim_first(rim,
-//     ...))
-//                                                        for (j = j_from; ...
+//   for (rim ...)                                for (rim ...) {
+//     for (j = max(first, rim_first(...))   =>     var j_from = max(first, rim_first(...))
+//                                                  for (j = j_from; ...
 
 #include <algorithm>
 #include <map>
@@ -15,6 +14,24 @@
 namespace stencilcc::passes {
 using namespace ir;
 namespace {
+
+// Names `to - from`, if the test for threads counts its points by that.
+void name_count(Region& region, Loop& rims, SymbolId from, SymbolId to, Block& names) {
+  const Expr length = binary(Op::Subtract, region.read(to), region.read(from));
+  std::optional<SymbolId> count;
+  const auto name_it = [&](const Expr& node) {
+    if (node != length) return node;
+    if (!count) {
+      const std::string& old = region[to].name;
+      count = region.add({.name = old.substr(0, old.rfind("_to")) + "_count", .type = wide_type()});
+    }
+    return region.read(*count);
+  };
+  rewrite(rims.body, [&](const Expr& node) {
+    return node->intrinsic == Intrinsic::WorthThreads ? rewrite(node, name_it) : node;
+  });
+  if (count) names.push_back({Declare{*count, length}, names.back().location});
+}
 
 void name_bounds_of(Region& region, Stmt& stmt) {
   Loop* rims = stmt.as<Loop>();
@@ -41,7 +58,11 @@ void name_bounds_of(Region& region, Stmt& stmt) {
     return offset_by(region.read(bound->second.symbol), offset);
   });
   Block names;
-  for (const auto& [place, bound] : bounds) names.push_back({bound, stmt.location});
+  for (const auto& [place, bound] : bounds) {
+    names.push_back({bound, stmt.location});
+    if (const auto from = bounds.find({place.first, false}); place.second && from != bounds.end())
+      name_count(region, *rims, from->second.symbol, bound.symbol, names);
+  }
   rims->body.insert(rims->body.begin(), names.begin(), names.end());
 }
 

@@ -276,7 +276,7 @@ enum {
   stencilcc_falls_back      // The original code is about to run. With the line -1, on any array.
 };
 
-// The function by which a file's own code tells the target of such a use.
+// The function by which a file tells the target of such a use, if its kernels are compiled apart.
 #define STENCILCC_HOST_USES(function)                                                         \
   int function(const char* kernel_, const char* name_, const volatile void* array_, int use_, \
                int line_)

@@ -235,11 +235,12 @@ static inline int stencil_leave(stencil_entry* entry_) {
   return 1;
 }
 
-// Hands the calls of boundary.h's function to the target's own.
-#define STENCIL_DEFINE_HOST_USES(function)                                      \
-  STENCILCC_HOST_USES(function) {                                               \
-    return stencil_host_uses(kernel_, name_, (const void*)array_, use_, line_); \
-  }                                                                             \
+// Tells the target of a use that boundary.h lists.
+#define STENCIL_HOST_USES(kernel, name, array, use, line) \
+  stencil_host_uses(kernel, name, (const void*)(array), use, line)
+// The same for a file whose kernels are compiled apart.
+#define STENCIL_DEFINE_HOST_USES(function)                                                         \
+  STENCILCC_HOST_USES(function) { return STENCIL_HOST_USES(kernel_, name_, array_, use_, line_); } \
   struct stencil_view
 
 // Swaps

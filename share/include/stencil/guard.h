@@ -32,6 +32,14 @@ static const long stencil_strides_doubles[] = {1}, stencil_strides_floats[] = {1
 #define STENCIL_WRITES(arrays, ...) \
   STENCILCC_EACH(STENCIL_ARRAY_, (1, __VA_ARGS__), STENCILCC_BARE(arrays))(void) 0
 #define STENCIL_ARRAY_(array, ...) STENCIL_VIEW(array, #array, array, __VA_ARGS__);
+// The same as STENCIL_READS, and the rows must not run into each other.
+#define STENCIL_READS_ROWS(arrays, ...) \
+  STENCILCC_EACH(STENCIL_ROWS_, (__VA_ARGS__), STENCILCC_BARE(arrays))(void) 0
+#define STENCIL_ROWS_(array, ...) STENCIL_ARRAY_(array, 0, "!" #array, __VA_ARGS__)
+// Only that test, for the source's local arrays.
+#define STENCIL_ROWS_FIT(arrays, ...) \
+  STENCILCC_EACH(STENCIL_ROWS_FIT_, (__VA_ARGS__), STENCILCC_BARE(arrays))(void) 0
+#define STENCIL_ROWS_FIT_(array, ...) STENCIL_VIEW(array, #array, 0, 0, "!" #array, __VA_ARGS__);
 // For what is not just a parameter in its one shape.
 #define STENCIL_VIEW(id, ...) STENCIL_VIEW_(id, 0, stencil_measure, __VA_ARGS__)
 // `levels` is a list in parentheses: see stencil_table.

@@ -14,17 +14,21 @@ static inline void stencil_view_on_rank(stencil_view* view) {
                                     stencil_max(block->bytes - 1, 0));
 }
 
-static inline stencil_call stencil_begin(stencil_entry* entry, int dimensions, int reductions) {
+static inline stencil_call stencil_begin(stencil_entry* entry) {
   stencil_call call;
   __builtin_memset(&call, 0, sizeof call);
   call.entry = entry;
-  call.dimensions = dimensions;
   call.grid.count = 1;
   for (int n = 0; n < STENCIL_DIMENSIONS; ++n) call.axis_of[n] = -1;
-  call.slots = reductions;
-
   return call;
 }
+
+// Declares `entry`, and the call.
+#define STENCIL_ENTER_ON_RANKS(kernel, call) \
+  STENCIL_ENTER(kernel);                     \
+  stencil_call call = stencil_begin(&entry)
+
+static inline void stencil_has_reductions(stencil_call* call, int count) { call->slots = count; }
 
 // For code that would take a block for the whole field. All of the domain's ranks come here.
 __attribute__((__cold__)) static inline void stencil_refuse_block(const char* kernel,
@@ -89,6 +93,7 @@ static inline void stencil_free_fields(stencil_field* field) {
 static inline void stencil_forget(stencil_call* call) {
   stencil_free_fields(call->fields);
   stencil_free_fields(call->tables);
+  __builtin_free(call->early);
   __builtin_free(call->digests);
   for (int n = 0; n < call->slots * call->threads; ++n) __builtin_free(call->partials[n].runs);
   __builtin_free(call->partials);
@@ -130,7 +135,12 @@ static inline int stencil_all_ready(stencil_call* call) {
 }
 
 // Follows the definitions of the parts' pointers.
-static inline void stencil_start(stencil_call* call) { stencil_realign(call, 0); }
+static inline void stencil_start(stencil_call* call) {
+  for (const stencil_early_box* box = call->early; box < call->early + call->early_count; ++box)
+    box->use(call, box->field, box->ends);
+  stencil_compare_inputs(call);
+  stencil_realign(call, 0);
+}
 
 static inline int stencil_finish(stencil_call* call) {
   for (stencil_field* field = call->fields; field; field = field->next)

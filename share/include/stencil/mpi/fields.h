@@ -21,10 +21,9 @@ inline stencil_list stencil_make_list(Number... numbers) {
   ((stencil_list){sizeof((long[]){__VA_ARGS__}) / sizeof(long), {__VA_ARGS__}})
 #endif
 
-// For each axis: the first and the last index, or its stride.
+// For each axis: the first and the last index, or one number.
 #define STENCIL_INDICES STENCIL_LIST
 
-#define STENCIL_STRIDES STENCIL_LIST
 // For each axis, indices as they lie to those that a rank owns.
 #define STENCIL_SIDES STENCIL_LIST
 #define STENCIL_SHIFTED(least, most) 0, least, most
@@ -82,20 +81,32 @@ typedef struct {
   unsigned long hash;
 } stencil_digest;
 
+struct stencil_call;
 struct stencil_partial;
 
+typedef void (*stencil_box_use)(struct stencil_call*, stencil_field*, stencil_list);
+
+// One of the first preview, which comes before the ranks know whether they have whole arrays.
 typedef struct {
+  stencil_box_use use;
+  stencil_field* field;
+  stencil_list ends;
+} stencil_early_box;
+
+typedef struct stencil_call {
   stencil_entry* entry;
   stencil_field* fields;
   stencil_field* tables;   // The arrays that no rank splits, once they have had a preview.
   const char* unforeseen;  // An array that has none.
-  int dimensions;
+  int dimensions, is_split;
   stencil_domain grid;
   int axis_of[STENCIL_DIMENSIONS];  // The grid's, for each dimension. -1 if it has one rank.
   char refusal[256];
 
   int compares;  // The ranks have whole arrays, which may differ.
   int has_envelopes;
+  stencil_early_box* early;
+  int early_count;
   stencil_digest* digests;
   int digest_count;
 

@@ -109,8 +109,19 @@ static inline void stencil_compare_inputs(stencil_call* call) {
 
 // Previews
 
-#define STENCIL_UNSPLIT(call, item, name, address, ...) \
-  stencil_unsplit(call, #name, address, sizeof(item), STENCIL_STRIDES(__VA_ARGS__))
+// A preview that stands before the split tells what the call touches, and the rest of its work
+// waits for stencil_start(). Returns whether this is one.
+STENCIL_SMALL static int stencil_is_early(stencil_call* call, stencil_box_use use,
+                                          stencil_field* field, const stencil_list* ends) {
+  if (call->is_split) return 0;
+  stencil_touches(call, field, *ends);
+  if (field->block) return 1;
+  const stencil_early_box box = {use, field, *ends};
+  call->early =
+      (stencil_early_box*)stencil_resize(call->early, (call->early_count + 1) * sizeof box);
+  call->early[call->early_count++] = box;
+  return 1;
+}
 
 static inline int stencil_are_one_array(const stencil_field* one, const stencil_field* other) {
   return one->element == other->element && one->axes == other->axes &&
@@ -150,7 +161,11 @@ static inline int stencil_extend(stencil_boxes* boxes, const stencil_indices* bo
 }
 
 static inline void stencil_will_store(stencil_call* call, stencil_field* field, stencil_list ends) {
-  if (call->grid.count == 1 || !field || !stencil_is_whole_array(field)) return;
+  if (stencil_is_early(call, stencil_will_store, field, &ends)) {
+    stencil_stores(call, field, ends);
+    return;
+  }
+  if (call->grid.count == 1 || !stencil_is_whole_array(field)) return;
   const stencil_indices box = stencil_indices_of(&ends);
   stencil_extend(&field->stored, &box, field->axes);
   stencil_extend(&field->known, &box, field->axes);
@@ -174,12 +189,14 @@ __attribute__((__noinline__, __unused__)) static void stencil_hash_inputs(stenci
 }
 
 static inline void stencil_will_read(stencil_call* call, stencil_field* field, stencil_list ends) {
-  if (call->compares) stencil_hash_inputs(call, field, &ends, stencil_hash_bytes);
+  if (!stencil_is_early(call, stencil_will_read, field, &ends) && call->compares)
+    stencil_hash_inputs(call, field, &ends, stencil_hash_bytes);
 }
 
 static inline void stencil_will_read_long_doubles(stencil_call* call, stencil_field* field,
                                                   stencil_list ends) {
-  if (call->compares) stencil_hash_inputs(call, field, &ends, stencil_hash_long_doubles);
+  if (!stencil_is_early(call, stencil_will_read_long_doubles, field, &ends) && call->compares)
+    stencil_hash_inputs(call, field, &ends, stencil_hash_long_doubles);
 }
 
 // Scalars
@@ -195,10 +212,9 @@ static inline void stencil_compare_values(stencil_call* call, const char* names,
       depth += (*names == '(') - (*names == ')');
     names += __builtin_strspn(names, ", ");
   }
-  stencil_compare_inputs(call);
 }
 
-// Compares these scalars, and then starts as stencil_start() does.
+// Starts as stencil_start() does, which then compares these scalars too.
 #define STENCIL_START(call, ...)                                                   \
   ((call).compares ? STENCIL_COMPARE_(&call, #__VA_ARGS__, __VA_ARGS__) : (void)0, \
    stencil_start(&call))

@@ -322,6 +322,7 @@ static inline void stencil_split(stencil_call* call) {
   const stencil_domain* domain = 0;
   int is_alone = 0;  // In a domain of one rank.
   stencil_field* field = call->fields;
+  call->is_split = 1;
   for (; field; field = field->next) {
     if (field->block && !domain) domain = field->block->domain;
     is_alone |= field->lone_block != 0;

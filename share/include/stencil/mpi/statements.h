@@ -1,8 +1,8 @@
 // The statements that the output has for ranks. Most take a name, or several in parentheses.
 //
 //   STENCIL_GIVEN(call, (a, b), double, 0, (0, 1), (ni, 1), (-1, 1, 0, 0));
-//   STENCIL_TOUCHES(call, a, {1, 0, nj - 1, 0, ni - 1});
-//   STENCIL_STORES(call, b, {1, 1, nj - 2, 0, ni - 1});
+//   STENCIL_WILL_READ(call, a, {1, 0, nj - 1, 0, ni - 1});
+//   STENCIL_WILL_STORE(call, b, {1, 1, nj - 2, 0, ni - 1});
 //   STENCIL_SPLIT(call, j_own, i_own);
 //   ...
 //   STENCIL_EXCHANGE(call, a, {1, 1, nj - 2, 0, ni - 1}, {-1, 0}, {1, 0});
@@ -40,10 +40,9 @@
 
 // Boxes
 
-STENCIL_SMALL static void stencil_for_boxes(void (*use)(stencil_call*, stencil_field*,
-                                                        stencil_list),
-                                            stencil_call* call, stencil_field* field,
-                                            const stencil_box* boxes, int count) {
+STENCIL_SMALL static void stencil_for_boxes(stencil_box_use use, stencil_call* call,
+                                            stencil_field* field, const stencil_box* boxes,
+                                            int count) {
   for (int n = 0; field && n < count; ++n) {
     stencil_list ends = {2 * field->axes, {0}};
     __builtin_memcpy(ends.at, boxes[n] + 1, sizeof(long) * ends.count);
@@ -51,12 +50,15 @@ STENCIL_SMALL static void stencil_for_boxes(void (*use)(stencil_call*, stencil_f
   }
 }
 
-// Calls `use` on each box, for a `stencil_field*` or for each of some names.
-#define STENCIL_USE(use, call, field, ...)                                                \
-  do {                                                                                    \
-    const stencil_box stencil_boxes_[] = {__VA_ARGS__};                                   \
-    stencil_for_boxes(use, &call, field, stencil_boxes_, STENCIL_COUNT_(stencil_boxes_)); \
+// Calls `use` on each box of an array that no rank splits. `strides` is a list in parentheses.
+#define STENCIL_UNSPLIT(call, use, name, address, type, strides, ...)                             \
+  do {                                                                                            \
+    const stencil_box stencil_boxes_[] = {__VA_ARGS__};                                           \
+    stencil_for_boxes(use, &call,                                                                 \
+                      stencil_unsplit(&call, #name, address, sizeof(type), STENCIL_LIST strides), \
+                      stencil_boxes_, STENCIL_COUNT_(stencil_boxes_));                            \
   } while (0)
+// The same for each of some fields.
 #define STENCIL_USES_(use, call, names, ...)            \
   do {                                                  \
     const stencil_box stencil_boxes_[] = {__VA_ARGS__}; \
@@ -72,7 +74,7 @@ static inline void stencil_will_update(stencil_call* call, stencil_field* field,
   stencil_will_store(call, field, ends);
 }
 
-// By all ranks together, in the whole call.
+// By all ranks together, in the whole call, where a preview before the split does not say it all.
 #define STENCIL_TOUCHES(...) STENCIL_USES_(stencil_touches, __VA_ARGS__)
 #define STENCIL_STORES(...) STENCIL_USES_(stencil_stores, __VA_ARGS__)
 // See envelopes.h.
@@ -88,10 +90,12 @@ static inline void stencil_will_update(stencil_call* call, stencil_field* field,
 // The rank's part
 
 // Splits the call, and declares the range that this rank owns along each dimension.
-#define STENCIL_SPLIT(call, ...) \
-  stencil_split(&call);          \
-  int stencil_dimension_ = 0;    \
+#define STENCIL_SPLIT(call, ...)                                   \
+  STENCIL_FOR_NAMES_(STENCIL_ADD_DIMENSION_, (__VA_ARGS__), call); \
+  stencil_split(&call);                                            \
+  int stencil_dimension_ = 0;                                      \
   STENCIL_FOR_NAMES_(STENCIL_OWN_, (__VA_ARGS__), call)
+#define STENCIL_ADD_DIMENSION_(name, call) ++call.dimensions;
 #define STENCIL_OWN_(name, call) \
   const stencil_range name = stencil_own(&call, stencil_dimension_++);
 
@@ -134,14 +138,26 @@ static inline void stencil_will_update(stencil_call* call, stencil_field* field,
     stencil_exchange(&call);         \
   } while (0)
 
-// Declares the part of a loop that is in a rim. The interior lies between the last two arguments.
-// Any other rim waits for the halos.
-#define STENCIL_RIM(call, from, to, rim, level, first, end, least, most)                        \
-  if (rim >= 0) stencil_await(&call);                                                           \
-  const long from = stencil_max(                                                                \
-      first,                                                                                    \
-      stencil_rim_first(rim, level, first, stencil_max(first, least), stencil_min(end, most))); \
-  const long to = stencil_min(                                                                  \
-      end, stencil_rim_end(rim, level, end, stencil_max(first, least), stencil_min(end, most)))
+// Declares the part of a nest that is the rim. Rim -1 is the interior, and any other waits for the
+// halos. Each loop has a list: a stem, its bounds, the range that the rank owns, and the widths of
+// the rims below and above. So `(j, j_first, j_end, j_own, 1, 1)` declares j_from, j_to and
+// j_count.
+#define STENCIL_RIM(call, rim, ...)   \
+  if (rim >= 0) stencil_await(&call); \
+  int stencil_level_ = 0;             \
+  STENCIL_FOR_NAMES_(STENCIL_RIM_, (__VA_ARGS__), rim)
+#define STENCIL_RIM_(list, rim) STENCIL_RIM_OF_(rim, STENCILCC_BARE(list))
+#define STENCIL_RIM_OF_(...) STENCIL_RIM_BOUNDS_(__VA_ARGS__)
+#define STENCIL_RIM_BOUNDS_(rim, stem, start, stop, own, below, above)                            \
+  const long stencil_interior_first_##stem = stencil_max(start, own.first + (below));             \
+  const long stencil_interior_end_##stem = stencil_min(stop, own.end - (above));                  \
+  const long stem##_from = stencil_max(                                                           \
+      start, stencil_rim_first(rim, stencil_level_, start, stencil_interior_first_##stem,         \
+                               stencil_interior_end_##stem));                                     \
+  const long stem##_to =                                                                          \
+      stencil_min(stop, stencil_rim_end(rim, stencil_level_, stop, stencil_interior_first_##stem, \
+                                        stencil_interior_end_##stem));                            \
+  const long stem##_count __attribute__((__unused__)) = stem##_to - stem##_from;                  \
+  ++stencil_level_;
 
 #endif
