@@ -198,6 +198,25 @@ def test_vector_math_is_used_only_where_it_is_allowed(compiler, tmp_path):
         assert re.search(r"_ZGV\w+_exp\b", run("nm", "-D", program).stdout)
 
 
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the vector functions are x86-64's")
+@pytest.mark.parametrize(
+    ("listed", "in_vectors"), [("exp tanh", {"exp", "tanh"}), ("exp", {"exp"}), ("", set())]
+)
+def test_vector_math_calls_only_what_the_c_library_has(listed, in_vectors, tmp_path):
+    """The headers stand for those of glibc 2.35, of 2.22 to 2.34, and of a library with none."""
+    (tmp_path / "bits").mkdir()
+    macros = "".join(f"#define __DECL_SIMD_{name}\n" for name in listed.split())
+    (tmp_path / "bits/libm-simd-decl-stubs.h").write_text(macros)
+    loop = "for (int i = 0; i < n; ++i) a[i] = {0}(a[i]);"
+    kernel = "double {0}(double);\n#pragma stencil kernel vector_math\n"
+    kernel += "void all_{0}(int n, double* a) {{ " + loop + " }}\n"
+    source, output = tmp_path / "source.c", tmp_path / "output.c"
+    source.write_text(kernel.format("exp") + kernel.format("tanh"))
+    run(STENCILCC, source, "-Werror", "-o", output)
+    assembly = run(GCC.c, "-O2", *cflags(), f"-I{tmp_path}", "-S", output, "-o", "-").stdout
+    assert set(re.findall(r"_ZGV[a-z]N\d+v_(\w+)", assembly)) == in_vectors
+
+
 def test_structs_and_tables_are_verified(tmp_path):
     code = translate("items.c", "--verify")
     said = start(build(tmp_path, "right.c", code, STRICT), STENCIL_VERIFY_LOG="1").stderr

@@ -6,15 +6,24 @@
 #define STENCIL_VECTOR_MATH_H
 #pragma GCC system_header
 
-// Clang takes no notice of such declarations. For x86-64, glibc has had five of the functions since
-// 2.22, and the rest since 2.35, which also brought <sys/rseq.h>.
+// For x86-64, glibc has had five of the functions since 2.22, and the rest since 2.35. This header of
+// its <math.h> has a macro for each. <features.h> would give the version, but would also defeat a
+// later _GNU_SOURCE. Clang takes no notice of such declarations.
+#if defined __x86_64__ && !defined __clang__ && !defined _MATH_H
+#if __has_include(<bits/libm-simd-decl-stubs.h>)
+#define _MATH_H
+#include <bits/libm-simd-decl-stubs.h>
+#undef _MATH_H
+#endif
+#endif
+
 #define STENCIL_SCALAR_ __attribute__((__const__, __nothrow__))
-#if defined(__x86_64__) && defined(__gnu_linux__) && !defined(__clang__)
+#if defined __x86_64__ && !defined __clang__ && defined __DECL_SIMD_exp
 #define STENCIL_SINCE_2_22 __attribute__((__simd__("notinbranch"), __const__, __nothrow__))
 #else
 #define STENCIL_SINCE_2_22 STENCIL_SCALAR_
 #endif
-#if __has_include(<sys/rseq.h>)
+#ifdef __DECL_SIMD_tanh
 #define STENCIL_SINCE_2_35 STENCIL_SINCE_2_22
 #else
 #define STENCIL_SINCE_2_35 STENCIL_SCALAR_
