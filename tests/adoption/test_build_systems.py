@@ -11,7 +11,7 @@ from support import gridtools, mpi
 from support.cuda import NVCC
 from support.programs import FOLDER, VALID
 from support.projects import KERNEL, MAIN, edit, tuned_output, write
-from support.toolchain import GCC, cflags, run
+from support.toolchain import CLANG, GCC, cflags, run
 
 HEAT = "0.040439\n"
 GENERATORS = ("Ninja", "Unix Makefiles")
@@ -170,6 +170,38 @@ def test_cmake_make_and_the_builder_build_for_gpus_on_ranks(example):
     for program in ("build/model", "./model", "./built"):
         assert b"MPI_Isend" in Path(program).read_bytes()
         assert mpi.run_on(2, program).printed == [HEAT] * 2
+
+
+def test_cmake_and_make_build_for_another_processor(prefix):
+    # It refuses flags for a processor, as GCC for AArch64 does those for x86.
+    script = f"""#!/bin/sh
+        for flag; do case $flag in @*) cat "${{flag#@}}" ;; *) echo "$flag" ;; esac; done |
+          grep -E '(^| )-m' >&2 && exit 1
+        case $* in *-print-prog-name=ld) echo true; exit ;; esac
+        exec {CLANG.c} --target=aarch64-linux-gnu "$@"
+    """
+    compiler = write("../cross-cc", script).resolve()
+    compiler.chmod(0o755)
+    write(
+        "twice.c",
+        "#pragma stencil kernel\n"
+        "void twice(int n, double* a) { for (int i = 0; i < n; ++i) a[i] *= 2; }\n",
+    )
+    write(
+        "CMakeLists.txt",
+        """cmake_minimum_required(VERSION 3.21)
+        project(twice C)
+        find_package(stencilcc REQUIRED)
+        add_library(twice STATIC twice.c)
+        stencilcc_translate(twice SOURCES twice.c)""",
+    )
+    configure(f"-DCMAKE_C_COMPILER={compiler}", "-DCMAKE_TRY_COMPILE_TARGET_TYPE=STATIC_LIBRARY")
+    assert build() == 1
+    rules = prefix / "share/stencilcc/make/stencilcc.mk"
+    run("make", "-f", rules, f"CC={compiler}", "RM=true", "twice.omp.o")
+    for compiled in ("build/libtwice.a", "twice.omp.kernels.o"):
+        assert "AArch64" in run("readelf", "-h", compiled).stdout
+        assert "twice_tuned" in run("readelf", "-sW", compiled).stdout
 
 
 def test_the_rules_for_make(example):

@@ -6,6 +6,8 @@ import sys
 import tarfile
 from pathlib import Path
 
+import pytest
+
 from support.projects import tuned_output, write
 from support.toolchain import ROOT, STENCILCC, run
 
@@ -65,6 +67,18 @@ def test_the_packages(project):
     assert (
         "root/usr/bin" in run(sys.executable, "-c", f"{script}; print(stencilcc._program())").stdout
     )
+
+
+LLVM_22 = Path("/usr/lib/llvm-22/lib/cmake")
+
+
+@pytest.mark.skipif(not (LLVM_22 / "clang").is_dir(), reason="LLVM 22 is not installed")
+def test_it_configures_with_llvm_22_and_names_the_versions_that_work():
+    configure = ("cmake", "-S", ROOT, "-B", "build", "-G", "Ninja", "-DSTENCILCC_TESTS=OFF")
+    other = write("LLVMConfig.cmake", "set(LLVM_VERSION_MAJOR 18)").absolute().parent
+    assert "needs LLVM 19 or 22" in run(*configure, f"-DLLVM_DIR={other}", check=False).stderr
+    run(*configure, f"-DLLVM_DIR={LLVM_22 / 'llvm'}")
+    assert "llvm-22" in Path("build/compile_commands.json").read_text()
 
 
 def test_fetch_content(example, project):

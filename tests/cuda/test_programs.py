@@ -132,3 +132,11 @@ def test_two_headers_of_one_name_keep_their_own_kernels(tmp_path):
     )
     build_for_stand_in(tmp_path / "main.cu", "-DSTENCIL_STRICT", into=tmp_path / "main")
     assert run(tmp_path / "main", check=False, env=TEST_ENVIRONMENT).returncode == 15
+
+
+def test_a_function_of_real_numbers_is_never_given_an_integer():
+    """A device has no such overloads, though the stand-in's host has."""
+    (program,) = (each for each in FOR_CUDA if "names_and_calls" in each.name)
+    code = program.translate(*TARGET).stdout
+    for name in ("isnan", "isfinite", "signbit", "isinf", "lround"):
+        assert f" {name}(double(a[i]))" in code
