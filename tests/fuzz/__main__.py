@@ -12,7 +12,7 @@ from fuzz.choices import Choices
 from fuzz.generator import Generator, generate_batches
 from fuzz.kernel import kernel_text, program_text
 from fuzz.layouts import LayoutGenerator
-from fuzz.runner import BACKENDS, BUILDS, INCLUDE, KNOBS, Finding, Setup, distributable, findings
+from fuzz.runner import BACKENDS, BUILDS, INCLUDE, KNOBS, Finding, Setup, findings
 from fuzz.schedules import Schedules
 from fuzz.shrinker import shrink_finding
 from support.gridtools import CPU_BACKENDS
@@ -99,14 +99,6 @@ def main() -> int:
     kinds: Counter[str] = Counter()
     done = 0
     with ThreadPoolExecutor(arguments.jobs) as pool:
-        if setup.target.endswith("mpi"):
-            refusals: list[str] = []
-            batches = [
-                kept for kept in pool.map(lambda b: distributable(b, refusals), batches) if kept
-            ]
-            print(f"{len(refusals)} cannot be split over ranks, and are left out", flush=True)
-            arguments.save.mkdir(parents=True, exist_ok=True)
-            (arguments.save / "refusals.txt").write_text("".join(f"{why}\n" for why in refusals))
         results = pool.map(lambda batch: list(findings(batch, setup)), batches)
         for batch, found in zip(batches, results, strict=True):
             for finding in found:
@@ -121,6 +113,11 @@ def main() -> int:
             done += len(batch)
             print(f"{done} of {arguments.count} kernels", flush=True)
 
+    if setup.unsplit:
+        causes = arguments.save / "unsplit.txt"
+        arguments.save.mkdir(parents=True, exist_ok=True)
+        causes.write_text("".join(f"{name}: {why}\n" for name, why in setup.unsplit.items()))
+        print(f"{len(setup.unsplit)} had nests that each rank ran all of: {causes}")
     if choices:
         print("Applied:", ", ".join(f"{name} {n}" for name, n in sorted(choices.applied.items())))
     for kind, count in kinds.most_common():

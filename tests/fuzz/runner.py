@@ -5,7 +5,7 @@ import re
 import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 from pathlib import Path
 
@@ -18,7 +18,6 @@ from support.diagnostics import parse_diagnostics
 from support.toolchain import (
     CLANG,
     GCC,
-    ROOT,
     SANITIZE,
     STENCILCC,
     TEST_ENVIRONMENT,
@@ -46,6 +45,7 @@ KNOBS = (
 )
 TEAMS = tuple({"OMP_NUM_THREADS": str(count)} for count in (1, 3, 4, 6))
 TIME_LIMIT = 120
+UNSPLIT = r"'(\w+)' cannot be split over ranks.*?: (.*)"
 # For MPI: the ranks, and their grid if it is not left to the run-time header.
 GRIDS = ((1, ""), (2, ""), (3, "1x3"), (4, "2x2"), (6, "1x2x3"), (6, "3x2"))
 GPU_GRIDS = GRIDS[:4]
@@ -62,6 +62,7 @@ class Setup:
     choices: Choices | None = None
     grids: Sequence[tuple[int, str]] = GRIDS
     schedules: Schedules | None = None
+    unsplit: dict[str, str] = field(default_factory=dict)  # gathers the cause for each such kernel
 
     def pipeline(self, kernels: Sequence[Kernel]) -> str | None:
         """The random one for these kernels, if there is one."""
@@ -163,10 +164,11 @@ class Trial:
 
     def _translate(self) -> Failure | None:
         flags = [INCLUDE, *self.setup.flags, "--target", self.setup.target]
-        # GridTools cannot express every nest, and a warning says so.
         choices = self.setup.choices
         text = self.setup.pipeline(self.kernels)
-        flags += [] if self.setup.target == "gridtools" or text else ["-Werror"]
+        # GridTools cannot express every nest, nor can ranks split each, and a warning says so.
+        on_ranks = self.setup.target.endswith("mpi")
+        flags += [] if self.setup.target == "gridtools" or on_ranks or text else ["-Werror"]
         if text:
             pipeline = self.folder / "choices.yaml"
             pipeline.write_text(text)
@@ -174,6 +176,10 @@ class Trial:
         result = run(
             STENCILCC, self.source, "-o", self.output, *flags, check=False, timeout=TIME_LIMIT
         )
+        self.setup.unsplit.update(re.findall(UNSPLIT, result.stderr))
+        left = "".join(re.findall(r".*warning: nest left as written.*\n", result.stderr))
+        if on_ranks and left:
+            return Failure(f"stencilcc refuses: {_gist(left)}", left)
         if result.returncode == 0:
             if choices:
                 choices.tally(result.stderr)
@@ -282,25 +288,6 @@ class Trial:
         kind = f"the output stops: {_gist(errors)}" if status else "wrong bits"
         detail = f"with {way}, at: {wrong}\n{errors}"
         return Failure(kind, detail, suspect=wrong.split()[0] if wrong else None)
-
-
-def distributable(kernels: Sequence[Kernel], refusals: list[str]) -> list[Kernel]:
-    """The kernels that can be split over ranks. The others' causes are added to `refusals`."""
-    left = list(kernels)
-    with tempfile.TemporaryDirectory() as folder:
-        pipeline = Path(folder, "split.yaml")
-        whole = (ROOT / "share/pipelines/mpi.yaml").read_text()
-        pipeline.write_text(whole[: whole.index("oir:")])
-        while left:
-            source = Trial(left, Path(folder)).source
-            flags = ["--target=mpi", f"--pipeline={pipeline}", "--emit=oir"]
-            errors = run(STENCILCC, source, INCLUDE, *flags, check=False).stderr
-            refusal = re.search(r"'(\w+)' cannot be split over ranks.*?: (.*)", errors)
-            if not refusal:
-                break
-            refusals.append(refusal[2])
-            left = [kernel for kernel in left if kernel.name != refusal[1]]
-    return left
 
 
 def check(kernels: Sequence[Kernel], setup: Setup = DEFAULT) -> Failure | None:

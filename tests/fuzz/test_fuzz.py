@@ -8,7 +8,7 @@ from fuzz.choices import REWRITES, SCHEDULES, Choices
 from fuzz.generator import generate_batches
 from fuzz.kernel import kernel_text, program_text
 from fuzz.layouts import LayoutGenerator
-from fuzz.runner import Setup, check, distributable, findings
+from fuzz.runner import Setup, check, findings
 from fuzz.schedules import Schedules
 from fuzz.shrinker import shrink
 from support import cuda, gridtools
@@ -77,17 +77,17 @@ def test_gridtools_translations_give_the_same_bits():
 
 
 def test_mpi_translations_give_the_same_bits():
-    kernels = distributable(BATCHES[1][:6], [])
-    assert len(kernels) >= 3
-    failure = check(kernels, Setup(build="quick", target="mpi", choices=Choices(SEED, 4, "mpi")))
+    setup = Setup(build="quick", target="mpi", choices=Choices(SEED, 4, "mpi"))
+    failure = check(BATCHES[1][:6], setup)
     assert failure is None, f"{failure.kind}\n{failure.detail}"
+    assert len(setup.unsplit) <= 3
 
 
 def test_mpi_translations_of_other_layouts_give_the_same_bits():
-    kernels = distributable(generate_batches(SEED, count=4, kind=LayoutGenerator)[0], [])
-    assert len(kernels) >= 3
-    failure = check(kernels, Setup(build="quick", target="mpi", grids=((6, "3x2"),)))
+    setup = Setup(build="quick", target="mpi", grids=((6, "3x2"),))
+    failure = check(generate_batches(SEED, count=4, kind=LayoutGenerator)[0], setup)
     assert failure is None, f"{failure.kind}\n{failure.detail}"
+    assert len(setup.unsplit) <= 1
 
 
 def test_a_seed_always_gives_the_same_programs():
