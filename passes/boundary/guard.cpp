@@ -35,7 +35,7 @@ Box whole_box(const Symbol& field, const Box& box) {
 
 class GuardPlanner {
  public:
-  explicit GuardPlanner(const Region& region) : region_(&region) {
+  explicit GuardPlanner(const Region& region) : region_(&region), model_(region) {
     for (const SymbolId id : assigned(region.body))
       written_.merge(swap_group(region, region[id].alias_of.value_or(id)));
     // A name may stand for the memory of any field that it is swapped with.
@@ -96,10 +96,9 @@ class GuardPlanner {
   }
 
  private:
-  [[nodiscard]] bool always_fits(SymbolId id) const {
+  [[nodiscard]] bool always_fits(SymbolId id) {
     if (region_->distribution || table_axes((*region_)[id]) > 0) return false;
-    Model model(*region_);
-    const auto fits = rows_fit(model, (*region_)[id], region_->extents.at(id));
+    const auto fits = rows_fit(model_, (*region_)[id], region_->extents.at(id));
     return fits && constant_value(*fits) == 1;
   }
 
@@ -158,6 +157,7 @@ class GuardPlanner {
   }
 
   const Region* region_;
+Model model_;
   Assumptions assumed_;
   std::set<SymbolId> written_;
   std::set<SymbolId> is_loose_;  // Their views do not show their layouts.

@@ -25,7 +25,7 @@ Expr unclipped(const Expr& bound) {
     return node->intrinsic == Intrinsic::TileFirst || node->intrinsic == Intrinsic::TileBound;
   };
   return any(bound->operands[1], is_tile_edge) ? bound->operands[0]
-                                               : without_rim(bound).value_or(bound);
+                                               : without_rim(bound);
 }
 
 // Stable limits for the counter, in all the rows.

@@ -4,14 +4,13 @@
 
 #include "ir/analysis/cost.h"
 #include "ir/walk.h"
+#include "passes/rewrites/tiles.h"
 
 namespace stencilcc::passes {
 using namespace ir;
 namespace {
 
-bool is_our_array(const Region& region, const Expr& element) {
-  return region[element->symbol].role == Role::Local && !region[element->symbol].alias_of;
-}
+
 
 std::size_t rank_of(const RowTraffic& traffic) {
   return traffic.leads.empty() ? 0 : traffic.leads[0]->operands.size();

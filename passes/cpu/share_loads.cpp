@@ -17,6 +17,7 @@
 #include "ir/walk.h"
 #include "passes/pipeline/pass.h"
 #include "passes/rewrites/loops.h"
+#include "passes/rewrites/tiles.h"
 
 namespace stencilcc::passes {
 using namespace ir;
@@ -83,6 +84,13 @@ Expr add_scalar_for(Region& region, const Expr& element) {
       region.add({.name = name == own ? own + "_here" : name, .type = element->type}));
 }
 
+// Whether a subscript of the element reads a field.
+bool is_indirect(const Expr& element) {
+  return std::ranges::any_of(element->operands, [](const Expr& index) {
+    return any(index, [](const Expr& node) { return node->op == Op::Read && !node->operands.empty(); });
+  });
+}
+
 // How many statements there are up to the last that can update the first one's target in a scalar.
 std::size_t updating_statements(const Region& region, std::span<const Stmt> stmts) {
   const Expr& element = stmts[0].as<Assign>()->target;
@@ -94,11 +102,7 @@ std::size_t updating_statements(const Region& region, std::span<const Stmt> stmt
     };
     return stay_apart(region, access.symbol, element->symbol) && !any(element, moves_it);
   };
-  const auto reads_a_field = [](const Expr& index) {
-    return any(index,
-               [](const Expr& node) { return node->op == Op::Read && !node->operands.empty(); });
-  };
-  if (std::ranges::any_of(element->operands, reads_a_field)) return 0;
+  if (is_indirect(element)) return 0;
   std::size_t count = 0;
   for (std::size_t n = 1; n < stmts.size(); ++n) {
     if (!std::ranges::all_of(accesses(region, stmts.subspan(n, 1), nullptr), is_harmless)) break;
@@ -154,10 +158,7 @@ int delay_stores(Region& region, Block& body) {
   const auto is_store = [](const Stmt& stmt) {
     return stmt.as<Assign>() && !stmt.as<Assign>()->target->operands.empty();
   };
-  const auto is_ours = [&](const Stmt& store) {
-    const Symbol& field = region[store.as<Assign>()->target->symbol];
-    return field.role == Role::Local && !field.alias_of;
-  };
+  
   if (std::ranges::count_if(body, is_store) > most_stores ||
       !std::ranges::all_of(body, [&](const Stmt& s) { return is_store(s) || s.as<Declare>(); }))
     return 0;
@@ -165,15 +166,13 @@ int delay_stores(Region& region, Block& body) {
   bool loads_later = false;
   for (std::size_t n = first; n < body.size(); ++n) {
     if (!is_store(body[n])) continue;
+const Expr& target = body[n].as<Assign>()->target;
+if (is_indirect(target)) return 0;
     for (const Access& later : accesses(region, std::span(body).subspan(n + 1), nullptr)) {
       if (later.write) continue;
-      if (!stay_apart(region, body[n].as<Assign>()->target->symbol, later.symbol)) return 0;
-      loads_later = loads_later || (!later.index.empty() && !is_ours(body[n]));
-    }
-    for (const Expr& index : body[n].as<Assign>()->target->operands)
-      if (any(index,
-              [](const Expr& node) { return node->op == Op::Read && !node->operands.empty(); }))
-        return 0;
+      if (!stay_apart(region, target->symbol, later.symbol)) return 0;
+      loads_later = loads_later || (!later.index.empty() && !is_our_array(region, target));
+}
   }
   if (!loads_later) return 0;
   Block stores;

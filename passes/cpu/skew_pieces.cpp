@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "ir/walk.h"
-#include "passes/cpu/skew_plan.h"
+#include "passes/cpu/skew_reaches.h"
 #include "passes/rewrites/loops.h"
 
 namespace stencilcc::passes {
@@ -100,21 +100,6 @@ class Cutter {
 };
 
 }  // namespace
-
-std::optional<std::int64_t> small_reach(Model& model, const Scope& scope,
-                                        const Polynomial& offset) {
-  constexpr std::int64_t farthest = 4;
-  if (!model.is_positional(offset.expr(wide_type()))) return std::nullopt;
-  const Set domain = model.domain(scope);
-  const auto is_within = [&](std::int64_t reach) {
-    return model.proves_nonnegative(domain, offset + reach) &&
-           model.proves_nonnegative(domain, Polynomial(reach) - offset);
-  };
-  if (!is_within(farthest)) return std::nullopt;
-  std::int64_t reach = 1;
-  while (reach < farthest && !is_within(reach)) ++reach;
-  return reach;
-}
 
 std::optional<std::vector<Piece>> pieces_of(Model& model, Stmt& sweep, const Scope& scope,
                                             const SweptAxis& axis, const SweepRequest& request) {

@@ -3,41 +3,21 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <utility>
 
 #include "ir/analysis/cost.h"
 #include "ir/analysis/extents.h"
 #include "ir/simplify.h"
 #include "ir/walk.h"
-#include "passes/cpu/wraps.h"
 #include "passes/rewrites/fission.h"
 #include "passes/rewrites/loops.h"
+#include "passes/cpu/skew_reaches.h"
 
 namespace stencilcc::passes {
 using namespace ir;
 namespace {
 
 constexpr std::int64_t greatest_slope = 1024;
-
-// The offsets from its position at which a sweep touches one field, along one axis.
-struct FieldReach {
-  std::set<std::int64_t> read;
-  std::set<std::int64_t> written;
-  bool wraps = false;  // It is also read across the ends of the axis.
-};
-using Reaches = std::map<SymbolId, FieldReach>;
-
-// How far apart two positions that conflict can be. Nothing if none conflict.
-std::optional<std::int64_t> distance(const FieldReach& a, const FieldReach& b) {
-  std::optional<std::int64_t> most;
-  for (const auto& [stores, others] :
-       {std::pair(&a.written, &b.written), {&a.written, &b.read}, {&b.written, &a.read}})
-    for (const std::int64_t store : *stores)
-      for (const std::int64_t other : *others)
-        most = std::max(most.value_or(0), std::abs(store - other));
-  return most;
-}
 
 // The loops from a statement down to its deepest and dearest one.
 std::vector<const Loop*> main_nest(const Block& block) {
@@ -87,7 +67,8 @@ class Planner {
     for (std::size_t n = 0; n < plan_.step.size(); ++n)
       if (plan_.lags[n] && !add_reaches(plan_.step[n], reaches_[n]))
         return blocked_by(plan_.step[n]);
-    for (SweptAxis& axis : plan_.axes)
+    plan_.radius = survey_.radius();
+for (SweptAxis& axis : plan_.axes)
       if (axis.margin > 0) axis.margin += plan_.radius;
     find_lags();
     keep_fields_apart();
@@ -112,14 +93,6 @@ class Planner {
     return pieces_of(dependences_->model(), stmt, scope, axis, plan_.request);
   }
 
-  // Those that the plan must answer for.
-  [[nodiscard]] std::vector<Access> shared_accesses(std::span<const Stmt> stmts,
-                                                    const Scope& scope) const {
-    std::vector<Access> all = accesses(*region_, stmts, scope);
-    std::erase_if(all, [&](const Access& a) { return plan_.request.partials.contains(a.symbol); });
-    return all;
-  }
-
   [[nodiscard]] const std::string& name(SymbolId id) const { return (*region_)[id].name; }
 
   bool take_out_work_arrays() {
@@ -140,7 +113,7 @@ class Planner {
     std::ranges::partition_copy(plan_.step, std::back_inserter(deferred_),
                                 std::back_inserter(prompt),
                                 [&](const Stmt& stmt) { return plan_.request.defers(stmt); });
-    all_ = shared_accesses(prompt, scope_);
+    all_ = plan_.request.shared_accesses(*region_, prompt, scope_);
     for (const Access& access : all_)
       if (access.write)
         ((*region_)[access.symbol].is_field() ? changing_ : plan_.carried).insert(access.symbol);
@@ -185,30 +158,6 @@ class Planner {
     return of_field;
   }
 
-  // The stable terms that all a field's subscripts share, less those of the first field.
-  void find_origins(SweptAxis& axis) const {
-    const auto is_stable = [&](const Expr& atom) { return dependences_->model().is_stable(atom); };
-    for (const SymbolId id : changing_) {
-      std::optional<std::map<Polynomial::Monomial, std::int64_t>> shared;
-      for (const Access& access : all_) {
-        if (access.index.empty() || !may_be_one(id, access.symbol)) continue;
-        const auto terms =
-            Polynomial(access.index[axis.of_field.at(access.symbol)]).folded().terms();
-        if (!shared) shared = terms;
-        std::erase_if(*shared, [&](const auto& term) {
-          return term.first.empty() || !std::ranges::all_of(term.first, is_stable) ||
-                 !terms.contains(term.first) || terms.at(term.first) != term.second;
-        });
-      }
-      Polynomial& origin = axis.origins[id];
-      for (const auto& [product, factor] : shared ? *shared : Polynomial().terms())
-        origin = origin + Polynomial::term(product, factor);
-    }
-    if (axis.origins.empty()) return;
-    const Polynomial first = axis.origins.begin()->second;
-    for (auto& [id, origin] : axis.origins) origin = origin - first;
-  }
-
   bool find_axes(std::size_t count) {
     const std::vector<const Loop*> nest = main_nest(plan_.step);
     if (nest.size() < count) return refuse("it holds too few loops");
@@ -227,7 +176,7 @@ class Planner {
       for (const SymbolId id : changing_)
         if (!plan_.axes.back().of_field.contains(id))
           return refuse(fmt::format("{} does not extend along {}", name(id), name(loop.counter)));
-      find_origins(plan_.axes.back());
+      plan_.axes.back().origins = origins_along(dependences_->model(), plan_.axes.back(), changing_, all_, [&](SymbolId a, SymbolId b) { return may_be_one(a, b); });
     }
     limits_.resize(count);
     return true;
@@ -258,7 +207,7 @@ class Planner {
   bool add_reaches(Stmt& sweep, std::vector<Reaches>& by_axis) {
     for (SweptAxis& axis : plan_.axes) {
       const std::vector<Piece> pieces = cut(sweep, scope_, axis).value();
-      const std::optional<Reaches> reaches = reaches_of(pieces, axis);
+      const std::optional<Reaches> reaches = survey_.reaches_of(pieces, axis);
       if (!reaches)
         return refuse(
             fmt::format("line {} reaches across all of {}", sweep.location.line, axis.name));
@@ -270,16 +219,11 @@ class Planner {
     return true;
   }
 
-  [[nodiscard]] Polynomial index_of(const Piece& piece) const {
-    return piece.is_loop ? piece.shift + Polynomial(region_->read(piece.stmt->as<Loop>()->counter))
-                         : piece.shift;
-  }
-
   bool add_limits(const Piece& piece, std::size_t n) {
     SweptAxis& axis = plan_.axes[n];
     const auto range =
         dependences_->model().range(piece.is_loop ? inside(piece.scope, *piece.stmt) : piece.scope,
-                                    index_of(piece) * (axis.backward ? -1 : 1));
+                                    piece.index(*region_) * (axis.backward ? -1 : 1));
     if (!range) return false;
     const auto widen = [](std::vector<Expr>& limits, Op op, const Expr& limit) {
       const auto like = std::ranges::find_if(
@@ -295,44 +239,6 @@ class Planner {
     axis.first = widen(limits_[n].first, Op::Min, Polynomial(range->first).expr(wide_type()));
     axis.bound = widen(limits_[n].second, Op::Max, (Polynomial(range->last) + 1).expr(wide_type()));
     return true;
-  }
-
-  // Fields that do not change are taken in too, if they are laid out like one that does.
-  std::optional<Reaches> reaches_of(const std::vector<Piece>& pieces, SweptAxis& axis) {
-    Reaches reaches;
-    for (const Piece& piece : pieces) {
-      for (const Access& access : shared_accesses({piece.stmt, 1}, piece.scope)) {
-        const auto like = std::ranges::find_if(changing_, [&](SymbolId id) {
-          return changing_.contains(access.symbol)
-                     ? id == access.symbol
-                     : (*region_)[id].axes.size() == access.index.size();
-        });
-        if (like == changing_.end()) continue;
-        const std::size_t along = axis.of_field.at(*like);
-        const Polynomial place = axis.place(*like, access.index);
-        const auto offset = (place - index_of(piece)).as_constant();
-        if (!offset) irregular_.insert(access.symbol);
-        FieldReach& reach = reaches[access.symbol];
-        std::set<std::int64_t>& offsets = access.write ? reach.written : reach.read;
-        if (offset || !changing_.contains(access.symbol)) {
-          offsets.insert(offset.value_or(0));
-        } else if (const auto near =
-                       small_reach(dependences_->model(), access.scope, place - index_of(piece))) {
-          offsets.insert({-*near, *near});
-        } else if (const auto wrap = find_wrap(dependences_->model(), axis, access.scope,
-                                               index_of(piece), place)) {
-          reach.wraps = true;
-          axis.margin = std::max(axis.margin, wrap->margin);
-          if (wrap->has_neighbours) offsets.insert({-wrap->margin, wrap->margin});
-        } else {
-          return std::nullopt;
-        }
-        if (changing_.contains(access.symbol) && !offsets.empty())
-          plan_.radius = std::max({plan_.radius, -*offsets.begin(), *offsets.rbegin()});
-        followed_[access.symbol].insert({&axis, along, axis.origins.at(*like)});
-      }
-    }
-    return reaches;
   }
 
   bool can_run_in_parts(Stmt& sweep, const std::vector<Piece>& pieces, const Reaches& reaches,
@@ -410,8 +316,7 @@ class Planner {
   [[nodiscard]] bool may_be_the_same(SymbolId a, SymbolId b) const {
     const Symbol& one = (*region_)[a];
     const Symbol& other = (*region_)[b];
-    if (!followed_.contains(a) || !followed_.contains(b) || followed_.at(a) != followed_.at(b) ||
-        irregular_.contains(b) || one.type != other.type || one.axes.size() != other.axes.size() ||
+    if (!survey_.follows(b, a) || one.type != other.type || one.axes.size() != other.axes.size() ||
         one.path != other.path)
       return false;
     const auto are_one = [&](SymbolId x, SymbolId y) {
@@ -448,7 +353,7 @@ class Planner {
 
   // What is deferred runs after sweeps that it came before.
   void keep_deferred_apart() {
-    for (const Access& late : shared_accesses(deferred_, scope_)) {
+    for (const Access& late : plan_.request.shared_accesses(*region_, deferred_, scope_)) {
       for (const Access& early : all_) {
         if (late.symbol != early.symbol && (late.write || early.write))
           plan_.verdict &= dependences_->separate(late.symbol, early.symbol);
@@ -476,7 +381,7 @@ class Planner {
       Stmt rest = stmt;
       for (const Piece& piece : cut(rest, scope_, axis).value_or(std::vector<Piece>()))
         piece.stmt->node = Assert{boolean(true)};
-      irregular_.merge(uses(rest).read);
+      survey_.note_irregular(uses(rest).read);
     }
   }
 
@@ -511,10 +416,9 @@ class Planner {
   Block deferred_;
   std::vector<Access> all_;  // But for those of what is deferred.
   std::set<SymbolId> changing_;
+ReachSurvey survey_{dependences_->model(), plan_.request, changing_};
   std::vector<std::vector<Reaches>> reaches_;  // For each statement and axis.
   std::vector<std::pair<std::vector<Expr>, std::vector<Expr>>> limits_;
-  std::map<SymbolId, std::set<std::tuple<const SweptAxis*, std::size_t, Polynomial>>> followed_;
-  std::set<SymbolId> irregular_;  // Not always read at a fixed offset from the position.
 };
 
 }  // namespace
@@ -523,6 +427,16 @@ bool SweepRequest::defers(const Stmt& stmt) const {
   if (deferred.empty()) return false;
   const Uses used = uses(stmt);
   return std::ranges::any_of(deferred, [&](SymbolId id) { return used.contains(id); });
+}
+
+std::vector<Access> SweepRequest::shared_accesses(const Region& region, std::span<const Stmt> stmts, const Scope& scope) const {
+  std::vector<Access> all = accesses(region, stmts, scope);
+  std::erase_if(all, [&](const Access& access) { return partials.contains(access.symbol); });
+  return all;
+}
+
+Polynomial Piece::index(const Region& region) const {
+  return is_loop ? shift + Polynomial(region.read(stmt->as<Loop>()->counter)) : shift;
 }
 
 Polynomial SweptAxis::place(SymbolId field, const std::vector<Expr>& index) const {

@@ -56,6 +56,8 @@ struct SweepRequest {
   std::set<ir::SymbolId> deferred;
 
   [[nodiscard]] bool defers(const ir::Stmt& stmt) const;
+  // Those that a plan must answer for.
+  [[nodiscard]] std::vector<ir::Access> shared_accesses(const ir::Region& region, std::span<const ir::Stmt> stmts, const ir::Scope& scope) const;
 };
 
 // Part of a sweep: a loop whose iterations have the positions `counter + shift`, or any other
@@ -65,11 +67,10 @@ struct Piece {
   ir::Scope scope;
   bool is_loop = false;
   ir::Polynomial shift;
-};
 
-// How far from zero the offset can be, if that is a few points, as for a clamped neighbour.
-std::optional<std::int64_t> small_reach(ir::Model& model, const ir::Scope& scope,
-                                        const ir::Polynomial& offset);
+  // The index that gives its position.
+  [[nodiscard]] ir::Polynomial index(const ir::Region& region) const;
+};
 
 // Nothing if the statement cannot be cut up along the axis. If it may wrap, reads may lie anywhere.
 std::optional<std::vector<Piece>> pieces_of(ir::Model& model, ir::Stmt& sweep,

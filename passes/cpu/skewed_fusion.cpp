@@ -61,28 +61,6 @@ bool shares_a_field(const Region& region, const SweepPlan& plan) {
   return false;
 }
 
-// As stored_part(), but without a minimum or maximum where one store's end serves for all.
-std::optional<BufferAxis> plain_stored_part(Model& model, const std::vector<Access>& writes,
-                                            std::size_t axis) {
-  std::optional<Polynomial> first;
-  std::optional<Polynomial> last;
-  const auto bounds_all = [&](const Polynomial& end, std::int64_t sign) {
-    return std::ranges::all_of(writes, [&](const Access& write) {
-      return model.proves_nonnegative(model.domain(write.scope),
-                                      (end - Polynomial(write.index[axis])) * sign);
-    });
-  };
-  for (const Access& write : writes) {
-    const auto range = polynomial_range(model, write.scope, Polynomial(write.index[axis]));
-    if (range && !first && bounds_all(Polynomial(range->first), -1))
-      first = Polynomial(range->first);
-    if (range && !last && bounds_all(Polynomial(range->last), 1)) last = Polynomial(range->last);
-  }
-  if (!first || !last) return stored_part(model, writes, axis);
-  const Expr origin = buffer_origin(first->expr());
-  return BufferAxis{axis, origin, wide(*last - Polynomial(origin) + 1)};
-}
-
 // Rows that are about as long get one length, and so one offset serves them all.
 void even_out_rows(std::vector<FoldedStorage>& folds) {
   constexpr std::int64_t little = 32;
@@ -239,7 +217,7 @@ class SkewedFuser {
       verdict &= dependences_.separate_from_all(field);
       FoldedStorage fold{field, {}, is_only_use};
       for (std::size_t n = 0; verdict && n < symbol.axes.size(); ++n)
-        if (const auto measured = plain_stored_part(dependences_.model(), writes, n))
+        if (const auto measured = stored_part(dependences_.model(), writes, n))
           fold.axes.push_back(*measured);
       if (fold.axes.size() != symbol.axes.size()) continue;
       if (has_long_rows(fold)) align_to_stores(fold.axes.back(), writes, lanes_of(symbol.type));

@@ -39,13 +39,13 @@ void name_bounds_of(Region& region, Stmt& stmt) {
   std::map<std::pair<std::int64_t, bool>, Declare>
       bounds;  // By level, and the first before the end.
   rewrite(rims->body, [&](const Expr& node) {
-    const std::optional<Expr> side = without_rim(node);
-    if (!side || !mentions(node, rims->counter)) return node;
-    const Polynomial other(node->operands[node->operands[0] == *side ? 1 : 0]);
+    const Expr side = without_rim(node);
+    if (side == node || !mentions(node, rims->counter)) return node;
+    const Polynomial other(node->operands[node->operands[0] == side ? 1 : 0]);
     const std::int64_t offset = other.constant_term();
     const Expr rim = (other - offset).expr(wide_type());
     const Expr& whole = rim->operands[2];
-    if (constant_difference(*side, whole) != offset) return node;
+    if (constant_difference(side, whole) != offset) return node;
     const auto [bound, is_new] =
         bounds.try_emplace({*constant_value(rim->operands[1]), node->op == Op::Min});
     if (is_new) {

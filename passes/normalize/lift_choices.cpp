@@ -80,10 +80,10 @@ std::optional<Expr> chooser(const Stmt& stmt, const std::set<SymbolId>& indices)
 
 // A branch that sets indices among other things, as one that only sets them and one for the rest.
 // The condition must then be given a name, as the first may change what it reads.
-std::optional<std::pair<Stmt, Stmt>> with_indices_first(const Stmt& stmt,
+std::optional<std::pair<Stmt, Stmt>> with_indices_first(const Region& region, const Stmt& stmt,
                                                         const std::set<SymbolId>& indices) {
   const auto* branch = stmt.as<If>();
-  if (!branch) return std::nullopt;
+  if (!branch || has_loop({&stmt, 1})) return std::nullopt;
   std::pair parts(stmt, stmt);
   parts.second.comment.clear();
   for (std::size_t side = 0; side < 2; ++side) {
@@ -99,9 +99,14 @@ std::optional<std::pair<Stmt, Stmt>> with_indices_first(const Stmt& stmt,
       (moves ? first : rest).push_back(part);
     }
   }
-  const If& first = *parts.first.as<If>();
-  if (first.then_body.empty() || first.else_body.empty() || has_loop({&stmt, 1}))
-    return std::nullopt;
+  // Another name could hide what the statements that change places have in common.
+  const auto is_shared = [&](SymbolId id) {
+    return !region[id].is_field() && region[id].sharing != Sharing::None;
+  };
+  for (const Block* moved : blocks(parts.first))
+    if (moved->empty() || std::ranges::any_of(uses(*moved).read, is_shared) ||
+        std::ranges::any_of(assigned(*moved), is_shared))
+      return std::nullopt;
   return parts;
 }
 
@@ -161,19 +166,8 @@ void name_choices(Region& region) {
   const std::set<SymbolId> indices = scalars_in_subscripts(region.body);
   innermost_first(region.body, nullptr, [&](Block& block, const Scope&) {
     for (std::size_t n = block.size(); n-- > 0;) {
-      auto condition = chooser(block[n], indices);
-      // Another name could hide what the statements that change places have in common.
-      const auto is_shared = [&](SymbolId id) {
-        return !region[id].is_field() && region[id].sharing != Sharing::None;
-      };
-      auto parts = condition ? std::nullopt : with_indices_first(block[n], indices);
-      if (parts) {
-        Block moved = parts->first.as<If>()->then_body;
-        std::ranges::copy(parts->first.as<If>()->else_body, std::back_inserter(moved));
-        if (std::ranges::none_of(uses(moved).read, is_shared) &&
-            std::ranges::none_of(assigned(moved), is_shared))
-          condition = parts->first.as<If>()->condition;
-      }
+      auto parts = chooser(block[n], indices) ? std::nullopt : with_indices_first(region, block[n], indices);
+      const auto condition = chooser(parts ? parts->first : block[n], indices);
       const auto is_data = [](const Expr& node) {
         return reads_array(node) || node->type.kind == Kind::Floating;
       };

@@ -145,7 +145,7 @@ class FieldNamer {
 
 // Unless buffers will gain by the names, the user's text reads better.
 void name_terms(Region& region, Loop& inner, ReuseNest nest) {
-  std::int64_t least = plan_nest_reuse(region, nest).cost;
+  std::optional<std::int64_t> least;
   std::size_t count = 0;
   std::vector<std::optional<SymbolId>> axes;
   for (const auto& counter : {nest.rows, nest.planes})
@@ -155,9 +155,10 @@ void name_terms(Region& region, Loop& inner, ReuseNest nest) {
     std::size_t more = count;
     Loop named = FieldNamer(region, axis, more, inner).run();
     if (named.body.size() == inner.body.size()) continue;
-    nest.inner = &named;
+    if (!least) least = plan_nest_reuse(region, nest).cost;
+nest.inner = &named;
     const std::int64_t own = plan_nest_reuse(region, nest).cost;
-    if (own + LeastSavings().rows > least) continue;
+    if (own + LeastSavings().rows > *least) continue;
     least = own, count = more;
     inner = std::move(named);
   }

@@ -138,8 +138,8 @@ bool suits_line_buffers(const Model& model, const Loop& rows) {
   return inner && !has_loop(inner->body) && has_plain_header(model, rows) &&
          has_plain_header(model, *inner) && constant_value(rows.step) == 1 &&
          constant_value(inner->step) == 1 &&
-         model.is_stable(binary(Op::Less, without_rim(inner->first).value_or(inner->first),
-                                without_rim(inner->bound).value_or(inner->bound)));
+         model.is_stable(binary(Op::Less, without_rim(inner->first),
+                                without_rim(inner->bound)));
 }
 
 std::optional<std::size_t> last_axis_with(const Access& access, SymbolId counter) {
@@ -175,8 +175,8 @@ std::set<SymbolId> counters_in_lanes(const Block& block) {
   return all;
 }
 
-std::optional<Expr> without_rim(const Expr& bound) {
-  if (bound->op != Op::Max && bound->op != Op::Min) return std::nullopt;
+Expr without_rim(const Expr& bound) {
+ if (bound->op != Op::Max && bound->op != Op::Min) return bound;
   const Intrinsic rim = bound->op == Op::Max ? Intrinsic::RimFirst : Intrinsic::RimEnd;
   // A constant may have been added to both sides.
   const auto is_rim = [&](const Expr& side) {
@@ -185,15 +185,15 @@ std::optional<Expr> without_rim(const Expr& bound) {
   };
   for (const int side : {0, 1})
     if (is_rim(bound->operands[side])) return bound->operands[1 - side];
-  return std::nullopt;
+ return bound;
 }
 
 Polynomial for_all_rims(const Polynomial& value) {
   Polynomial result = value;
   for (const auto& [product, factor] : value.terms())
     if (product.size() == 1 && (product[0]->op == Op::Min) == (factor > 0))
-      if (const auto whole = without_rim(product[0]))
-        result = result + (Polynomial(*whole) - Polynomial::term(product, 1)) * factor;
+      if (const Expr whole = without_rim(product[0]); whole != product[0])
+        result = result + (Polynomial(whole) - Polynomial::term(product, 1)) * factor;
   return result;
 }
 

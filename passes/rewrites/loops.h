@@ -67,8 +67,8 @@ void for_each_loop(ir::Dependences& dependences, ir::Block& block, const ir::Sco
 // The counters of the loops that run in lanes, and of all loops within them.
 std::set<ir::SymbolId> counters_in_lanes(const ir::Block& block);
 
-// If the expression is a loop's bound that is clipped to a rim, the bound of the whole loop.
-std::optional<ir::Expr> without_rim(const ir::Expr& bound);
+// A loop's bound as it was before it was clipped to a rim, if it is.
+ir::Expr without_rim(const ir::Expr& bound);
 // At least the value, whichever rim runs.
 ir::Polynomial for_all_rims(const ir::Polynomial& value);
 

@@ -144,7 +144,7 @@ Stmt& add_plane_buffers(Region& region, Model& model, Stmt& nest, const ReusePla
   const Header planes = header(*nest.as<Loop>());
   const Header rows = header(*only_inner_loop(*nest.as<Loop>()));
   Header columns = header(*only_inner_loop(*only_inner_loop(*nest.as<Loop>())));
-  for (Expr* end : {&columns.first, &columns.bound}) *end = without_rim(*end).value_or(*end);
+  for (Expr* end : {&columns.first, &columns.bound}) *end = without_rim(*end);
   const Location location = nest.location;
   nest = strip_mine(region, std::move(nest), "strip");
   Loop& strips = *nest.as<Loop>();

@@ -84,19 +84,36 @@ Expr buffer_origin(const Expr& least) {
 
 std::optional<BufferAxis> stored_part(Model& model, const std::vector<Access>& all,
                                       std::size_t axis) {
-  std::optional<Range> whole;
+  std::vector<std::pair<const Access*, Range>> stores;
   for (const Access& access : all) {
     if (!access.write) continue;
     const auto range = polynomial_range(model, access.scope, Polynomial(access.index[axis]));
     if (!range) return std::nullopt;
-    if (!whole) whole = range;
-    whole = {simplified(model, binary(Op::Min, whole->first, range->first), nullptr),
-             simplified(model, binary(Op::Max, whole->last, range->last), nullptr)};
+    stores.emplace_back(&access, *range);
   }
-  if (!whole) return std::nullopt;
-  const Expr origin = buffer_origin(whole->first);
-  return BufferAxis{axis, origin,
-                    (Polynomial(whole->last) - Polynomial(origin) + 1).expr(wide_type())};
+  if (stores.empty()) return std::nullopt;
+  // It takes no minimum or maximum where one store's end serves for all.
+  const auto outermost = [&](Expr Range::* end, Op op) {
+    const auto serves_all = [&](const auto& candidate) {
+      return std::ranges::all_of(stores, [&](const auto& store) {
+        const Polynomial beyond = Polynomial(candidate.second.*end) - Polynomial(store.first->index[axis]);
+        return &store == &candidate || model.proves_nonnegative(model.domain(store.first->scope), beyond * (op == Op::Min ? -1 : 1));
+      });
+    };
+    if (const auto found = std::ranges::find_if(stores, serves_all); found != stores.end())
+      return found->second.*end;
+    Expr result = stores[0].second.*end;
+    for (const auto& [store, range] : stores)
+      result = simplified(model, binary(op, result, range.*end), nullptr);
+    return result;
+  };
+  const Expr origin = buffer_origin(outermost(&Range::first, Op::Min));
+  const Polynomial last(outermost(&Range::last, Op::Max));
+  return BufferAxis{axis, origin, (last - Polynomial(origin) + 1).expr(wide_type())};
+}
+
+bool is_our_array(const Region& region, const Expr& element) {
+  return region[element->symbol].role == Role::Local && !region[element->symbol].alias_of;
 }
 
 SymbolId add_buffer(Region& region, const std::string& name, const Type& type,

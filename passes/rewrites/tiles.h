@@ -43,6 +43,8 @@ struct BufferAxis {
 // stored element.
 std::optional<BufferAxis> stored_part(ir::Model& model, const std::vector<ir::Access>& all,
                                       std::size_t axis);
+// Whether the element is in an array that the region makes for itself.
+bool is_our_array(const ir::Region& region, const ir::Expr& element);
 // A local field with the given lengths, laid out in that order.
 ir::SymbolId add_buffer(ir::Region& region, const std::string& name, const ir::Type& type,
                         const std::vector<ir::Expr>& lengths);

@@ -93,46 +93,43 @@ class Trial {
   std::optional<LeastSavings> savings_;
 };
 
-// A nest that reads a stored 2-D temporary advances row by row with the one that fills it, and then
-// gets no line buffers. A ring of rows does as well.
-bool loses_its_buffers(const Region& region) {
+// Whether the test holds for some loop on the host, given the temporaries that are still stored.
+template <class Test>
+bool holds_for_a_loop(const Region& region, const Test& test) {
   if (region.platform != Platform::Host) return false;
   const Model model(region);
   const std::vector<SymbolId> stored = temporary_fields(region);
   bool found = false;
   visit(region.body, [&](const Stmt& stmt) {
-    const auto* rows = stmt.as<Loop>();
-    const auto is_read = [&](SymbolId field) {
-      return region[field].axes.size() == 2 && uses(stmt).read.contains(field);
-    };
-    found = found ||
-            (rows && suits_line_buffers(model, *rows) && std::ranges::any_of(stored, is_read) &&
-             !plan_row_reuse(region, rows->counter, *only_inner_loop(*rows)).reuses.empty());
+    found = found || (stmt.as<Loop>() && test(model, stmt, stored));
   });
   return found;
 }
 
+// A nest that reads a stored 2-D temporary advances row by row with the one that fills it, and then
+// gets no line buffers. A ring of rows does as well.
+bool loses_its_buffers(const Model& model, const Stmt& nest, const std::vector<SymbolId>& stored) {
+  const Loop& rows = *nest.as<Loop>();
+  const auto is_read = [&](SymbolId field) {
+    return model.region()[field].axes.size() == 2 && uses(nest).read.contains(field);
+  };
+  return suits_line_buffers(model, rows) && std::ranges::any_of(stored, is_read) &&
+         !plan_row_reuse(model.region(), rows.counter, *only_inner_loop(rows)).reuses.empty();
+}
+
 // A nest with plane buffers advances with no other, so the temporaries that it uses stay whole.
-bool blocks_its_rings(const Region& region) {
-  if (region.platform != Platform::Host) return false;
-  const Model model(region);
-  const std::vector<SymbolId> stored = temporary_fields(region);
-  bool found = false;
-  visit(region.body, [&](const Stmt& stmt) {
-    const auto is_used = [&](SymbolId field) {
-      return region[field].axes.size() > 2 && touches(stmt, field);
-    };
-    found = found || (stmt.as<Loop>() && std::ranges::any_of(stored, is_used) &&
-                      keeps_planes(model, *stmt.as<Loop>()));
-  });
-  return found;
+bool blocks_its_rings(const Model& model, const Stmt& nest, const std::vector<SymbolId>& stored) {
+  const auto is_used = [&](SymbolId field) {
+    return model.region()[field].axes.size() > 2 && touches(nest, field);
+  };
+  return std::ranges::any_of(stored, is_used) && keeps_planes(model, *nest.as<Loop>());
 }
 
 void run_recompute_temporaries(Region& region, Context& context) {
   Trial trial(region, context, LeastSavings());
-  if (blocks_its_rings(trial.region))
+  if (holds_for_a_loop(trial.region, blocks_its_rings))
     trial = Trial(region, context, LeastSavings{.planes = std::numeric_limits<int>::max()});
-  if (loses_its_buffers(trial.region)) trial = Trial(region, context, std::nullopt);
+  if (holds_for_a_loop(trial.region, loses_its_buffers)) trial = Trial(region, context, std::nullopt);
   region = std::move(trial.region);
   for (const auto& [name, outcome] : trial.outcomes) {
     if (outcome.verdict)

@@ -153,13 +153,13 @@ ReusePlan choose(const std::vector<std::vector<Sample>>& formulas, const Ledger&
   return (whole - best.cost) * least_share >= whole ? best : ReusePlan{{}, whole};
 }
 
-// The loop as later plans see it. What is read back reads itself, and so is no formula.
+// The loop as later plans see it. What is read back has no formula, and the leads stay in use.
 Loop under_plan(const Region& region, Loop loop, const ReusePlan& plan) {
   for (const Reuse& reuse : plan.reuses) {
     for (Stmt& stmt : loop.body)
       if (auto* declare = stmt.as<Declare>();
           declare && std::ranges::count(reuse.buffered, declare->symbol, &Sample::name) > 0)
-        declare->value = region.read(declare->symbol);
+        declare->value.reset();
     const Expr lead = region.read(reuse.lead.name);
     loop.body.push_back({If{convert(lead, bool_type()), {}, {}}});
   }
@@ -202,8 +202,8 @@ std::optional<ReuseNest> reuse_nest(const Model& model, const Loop& outer) {
   const Loop* middle = only_inner_loop(outer);
   if (suits_line_buffers(model, outer)) return ReuseNest{middle, outer.counter};
   const auto is_box = [&](const Loop& loop) {
-    return model.is_stable(without_rim(loop.first).value_or(loop.first)) &&
-           model.is_stable(without_rim(loop.bound).value_or(loop.bound)) && !is_short(loop) &&
+    return model.is_stable(without_rim(loop.first)) &&
+           model.is_stable(without_rim(loop.bound)) && !is_short(loop) &&
            has_signed_header(model.region(), loop);
   };
   if (!middle || !suits_line_buffers(model, *middle) || !has_plain_header(model, outer) ||
