@@ -35,6 +35,12 @@ bool scrambles(const Expr& expr) {
   });
 }
 
+// Models that use the same names build the same sets, which are then computed only once.
+Variable name_in_all_models(const Polynomial::Monomial& product) {
+  static std::map<Polynomial::Monomial, std::size_t> numbers;
+  return "s" + std::to_string(numbers.try_emplace(product, numbers.size()).first->second);
+}
+
 Set compared(Op op, const Value& a, const Value& b) {
   switch (op) {
     case Op::Less:
@@ -91,8 +97,8 @@ Variable Model::counter(SymbolId id) { return "c" + std::to_string(static_cast<i
 Variable Model::element(std::size_t axis) { return "e" + std::to_string(axis); }
 
 Value Model::variable_for(const Polynomial::Monomial& product) {
-  const auto entry = variables_.try_emplace(product, "s" + std::to_string(variables_.size())).first;
-  products_.try_emplace(entry->second, product);
+  const auto [entry, is_new] = variables_.try_emplace(product);
+  if (is_new) products_.emplace(entry->second = name_in_all_models(product), product);
   return Value::variable(entry->second);
 }
 

@@ -1,5 +1,7 @@
 #include "ir/analysis/sets.h"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <isl/aff.h>
 #include <isl/constraint.h>
 #include <isl/ctx.h>
@@ -10,6 +12,9 @@
 #include <isl/val.h>
 
 #include <algorithm>
+#include <map>
+#include <string_view>
+#include <tuple>
 #include <utility>
 
 namespace stencilcc::ir {
@@ -32,6 +37,44 @@ isl_ctx* fresh() {
 
 isl_set* universe() { return isl_set_universe(isl_space_params_alloc(fresh(), 0)); }
 isl_id* id_of(const Variable& name) { return isl_id_alloc(fresh(), name.c_str(), nullptr); }
+
+// The passes ask the same questions again and again, each of a model of its own. So an operation
+// on the very same objects gives the very same object, and a whole chain of them is only looked up.
+class Memo {
+ public:
+  using Object = std::shared_ptr<void>;
+
+  // `detail` is all else that the result depends on.
+  template <class Compute>
+  static auto* ask(std::string_view operation, const Object& a, const Object& b, std::string detail,
+                   const Compute& compute) {
+    static auto* const answers = new std::map<Question, Answer>;  // Not worth freeing at exit.
+    Question question{a.get(), b.get(), operation, std::move(detail)};
+    auto known = answers->find(question);
+    if (known == answers->end()) {
+      Answer answer{a, b, owned(compute())};
+      if (answers->size() == capacity) answers->clear();
+      known = answers->emplace(std::move(question), std::move(answer)).first;
+    }
+    return shared(static_cast<decltype(compute())>(known->second.result.get()));
+  }
+
+ private:
+  static constexpr std::size_t capacity = 50000;
+
+  using Question = std::tuple<const void*, const void*, std::string_view, std::string>;
+  // It holds the operands, so that isl neither changes them nor reuses their addresses.
+  struct Answer {
+    Object a;
+    Object b;
+    Object result;
+  };
+
+  static Object owned(isl_set* set) { return {set, isl_set_free}; }
+  static Object owned(isl_pw_aff* value) { return {value, isl_pw_aff_free}; }
+  static isl_set* shared(isl_set* set) { return isl_set_copy(set); }
+  static isl_pw_aff* shared(isl_pw_aff* value) { return isl_pw_aff_copy(value); }
+};
 
 using Aff = std::shared_ptr<isl_aff>;
 
@@ -102,15 +145,25 @@ Set Set::everything() {
   return all;
 }
 
-Set Set::nothing() { return Set(isl_set_empty(isl_space_params_alloc(fresh(), 0))); }
-
-Set operator&(const Set& a, const Set& b) { return Set(isl_set_intersect(a.copy(), b.copy())); }
-
-Set operator|(const Set& a, const Set& b) {
-  return Set(isl_set_coalesce(isl_set_union(a.copy(), b.copy())));
+Set Set::nothing() {
+  static const Set none(isl_set_empty(isl_space_params_alloc(fresh(), 0)));
+  return none;
 }
 
-Set operator-(const Set& a, const Set& b) { return Set(isl_set_subtract(a.copy(), b.copy())); }
+Set operator&(const Set& a, const Set& b) {
+  return Set(
+      Memo::ask("&", a.set_, b.set_, "", [&] { return isl_set_intersect(a.copy(), b.copy()); }));
+}
+
+Set operator|(const Set& a, const Set& b) {
+  return Set(Memo::ask("|", a.set_, b.set_, "",
+                       [&] { return isl_set_coalesce(isl_set_union(a.copy(), b.copy())); }));
+}
+
+Set operator-(const Set& a, const Set& b) {
+  return Set(Memo::ask("without", a.set_, b.set_, "",
+                       [&] { return isl_set_subtract(a.copy(), b.copy()); }));
+}
 
 bool Set::is_empty() const {
   fresh();
@@ -132,24 +185,33 @@ std::vector<Variable> Set::variables() const {
 }
 
 Set Set::renamed(const std::function<Variable(const Variable&)>& name) const {
-  isl_set* result = copy();
-  const std::vector<Variable> names = variables();
-  for (unsigned n = 0; n < names.size(); ++n)
-    if (const Variable changed = name(names[n]); changed != names[n])
-      result = isl_set_set_dim_id(result, isl_dim_param, n, id_of(changed));
-  return Set(result);
+  const std::vector<Variable> old = variables();
+  std::vector<Variable> names;
+  std::ranges::transform(old, std::back_inserter(names), name);
+  return Set(Memo::ask("renamed", set_, nullptr, fmt::to_string(fmt::join(names, " ")), [&] {
+    isl_set* result = copy();
+    for (unsigned n = 0; n < names.size(); ++n)
+      if (names[n] != old[n])
+        result = isl_set_set_dim_id(result, isl_dim_param, n, id_of(names[n]));
+    return result;
+  }));
 }
 
 Set Set::exists(const std::function<bool(const Variable&)>& chosen) const {
-  isl_set* result = copy();
-  const std::vector<Variable> names = variables();
-  for (auto n = static_cast<unsigned>(names.size()); n-- > 0;)
-    if (chosen(names[n])) result = isl_set_project_out(result, isl_dim_param, n, 1);
-  return Set(isl_set_coalesce(result));
+  std::string marks;
+  for (const Variable& variable : variables()) marks += chosen(variable) ? 'x' : '-';
+  return Set(Memo::ask("exists", set_, nullptr, marks, [&] {
+    isl_set* result = copy();
+    for (auto n = static_cast<unsigned>(marks.size()); n-- > 0;)
+      if (marks[n] == 'x') result = isl_set_project_out(result, isl_dim_param, n, 1);
+    return isl_set_coalesce(result);
+  }));
 }
 
 Set Set::given(const Set& known) const {
-  return Set(isl_set_coalesce(isl_set_gist(isl_set_coalesce(copy()), known.copy())));
+  return Set(Memo::ask("given", set_, known.set_, "", [&] {
+    return isl_set_coalesce(isl_set_gist(isl_set_coalesce(copy()), known.copy()));
+  }));
 }
 
 isl_set* Set::along(const Variable& variable) const {
@@ -160,15 +222,19 @@ isl_set* Set::along(const Variable& variable) const {
 }
 
 Value Set::least(const Variable& variable) const {
-  return Value(Value::Owned{isl_set_dim_min(along(variable), 0)});
+  return Value(Value::Owned{Memo::ask("least", set_, nullptr, variable,
+                                      [&] { return isl_set_dim_min(along(variable), 0); })});
 }
 
 Value Set::greatest(const Variable& variable) const {
-  return Value(Value::Owned{isl_set_dim_max(along(variable), 0)});
+  return Value(Value::Owned{Memo::ask("greatest", set_, nullptr, variable,
+                                      [&] { return isl_set_dim_max(along(variable), 0); })});
 }
 
 std::optional<Expr> Set::expr(const Meaning& meaning) const {
-  const Set explicit_divs(isl_set_compute_divs(isl_set_remove_redundancies(copy())));
+  const Set explicit_divs(Memo::ask("explicit", set_, nullptr, "", [&] {
+    return isl_set_compute_divs(isl_set_remove_redundancies(copy()));
+  }));
   if (!explicit_divs.set_) return std::nullopt;
   const std::shared_ptr<isl_basic_set_list> pieces(
       isl_set_get_basic_set_list(explicit_divs.set_.get()), isl_basic_set_list_free);
@@ -188,7 +254,9 @@ std::optional<Expr> Set::expr(const Meaning& meaning) const {
 Value::Value(Owned owned) : value_(owned.value, isl_pw_aff_free) {}
 
 Value::Value(std::int64_t constant)
-    : Value(Owned{isl_pw_aff_val_on_domain(universe(), isl_val_int_from_si(fresh(), constant))}) {}
+    : Value(Owned{Memo::ask("constant", nullptr, nullptr, std::to_string(constant), [&] {
+        return isl_pw_aff_val_on_domain(universe(), isl_val_int_from_si(fresh(), constant));
+      })}) {}
 
 isl_pw_aff* Value::copy() const {
   fresh();
@@ -196,31 +264,42 @@ isl_pw_aff* Value::copy() const {
 }
 
 Value Value::variable(const Variable& name) {
-  return Value(Owned{isl_pw_aff_param_on_domain_id(universe(), id_of(name))});
+  return Value(Owned{Memo::ask("variable", nullptr, nullptr, name, [&] {
+    return isl_pw_aff_param_on_domain_id(universe(), id_of(name));
+  })});
 }
 
 Value Value::power_of_two(int exponent) {
-  isl_val* power = isl_val_pow2(isl_val_int_from_si(fresh(), exponent));
-  return Value(Owned{isl_pw_aff_val_on_domain(universe(), power)});
+  return Value(Owned{Memo::ask("power", nullptr, nullptr, std::to_string(exponent), [&] {
+    isl_val* power = isl_val_pow2(isl_val_int_from_si(fresh(), exponent));
+    return isl_pw_aff_val_on_domain(universe(), power);
+  })});
 }
 
 Value Value::choose(const Set& condition, const Value& if_true, const Value& if_false) {
-  isl_pw_aff* yes = isl_pw_aff_intersect_params(if_true.copy(), condition.copy());
-  isl_pw_aff* no =
-      isl_pw_aff_intersect_params(if_false.copy(), isl_set_complement(condition.copy()));
-  return Value(Owned{isl_pw_aff_union_add(yes, no)});
+  const Value yes(Owned{Memo::ask("where", if_true.value_, condition.set_, "", [&] {
+    return isl_pw_aff_intersect_params(if_true.copy(), condition.copy());
+  })});
+  const Value no(Owned{Memo::ask("unless", if_false.value_, condition.set_, "", [&] {
+    return isl_pw_aff_intersect_params(if_false.copy(), isl_set_complement(condition.copy()));
+  })});
+  return Value(Owned{Memo::ask("either", yes.value_, no.value_, "",
+                               [&] { return isl_pw_aff_union_add(yes.copy(), no.copy()); })});
 }
 
 Value operator+(const Value& a, const Value& b) {
-  return Value(Value::Owned{isl_pw_aff_add(a.copy(), b.copy())});
+  return Value(Value::Owned{
+      Memo::ask("+", a.value_, b.value_, "", [&] { return isl_pw_aff_add(a.copy(), b.copy()); })});
 }
 
 Value operator-(const Value& a, const Value& b) {
-  return Value(Value::Owned{isl_pw_aff_sub(a.copy(), b.copy())});
+  return Value(Value::Owned{
+      Memo::ask("-", a.value_, b.value_, "", [&] { return isl_pw_aff_sub(a.copy(), b.copy()); })});
 }
 
 Value operator*(const Value& a, const Value& b) {
-  return Value(Value::Owned{isl_pw_aff_mul(a.copy(), b.copy())});
+  return Value(Value::Owned{
+      Memo::ask("*", a.value_, b.value_, "", [&] { return isl_pw_aff_mul(a.copy(), b.copy()); })});
 }
 
 Value operator/(const Value& a, const Value& b) {
@@ -228,18 +307,22 @@ Value operator/(const Value& a, const Value& b) {
 }
 
 Value Value::floor_divided(const Value& divisor) const {
-  return Value(Owned{isl_pw_aff_floor(isl_pw_aff_div(copy(), divisor.copy()))});
+  return Value(Owned{Memo::ask("/", value_, divisor.value_, "", [&] {
+    return isl_pw_aff_floor(isl_pw_aff_div(copy(), divisor.copy()));
+  })});
 }
 
 Value Value::modulo(const Value& divisor) const { return *this - floor_divided(divisor) * divisor; }
 
 Set operator>=(const Value& a, const Value& b) {
-  return Set(isl_pw_aff_nonneg_set(isl_pw_aff_sub(a.copy(), b.copy())));
+  return Set(Memo::ask(">=", a.value_, b.value_, "",
+                       [&] { return isl_pw_aff_nonneg_set(isl_pw_aff_sub(a.copy(), b.copy())); }));
 }
 
 std::optional<Expr> Value::expr(const Set& known, const Meaning& meaning) const {
-  const Value simple(Owned{
-      isl_pw_aff_coalesce(isl_pw_aff_gist_params(isl_pw_aff_coalesce(copy()), known.copy()))});
+  const Value simple(Owned{Memo::ask("given", value_, known.set_, "", [&] {
+    return isl_pw_aff_coalesce(isl_pw_aff_gist_params(isl_pw_aff_coalesce(copy()), known.copy()));
+  })});
   using Pieces = std::vector<std::pair<Set, Aff>>;
   Pieces pieces;
   const auto collect = [](isl_set* where, isl_aff* aff, void* user) {
