@@ -68,6 +68,12 @@ std::optional<std::tuple<const char*, Expr, Expr>> as_clipping(const Expr& expr)
   return {{"holds", low[1], low[0]}};
 }
 
+// In the names of the minimum and maximum for that type (arithmetic.h).
+std::string_view type_prefix(const Type& type) {
+  if (type.kind == Kind::Unsigned) return type.bits == 64 ? "ul" : "u";
+  return type.bits == 64 ? "l" : "i";
+}
+
 bool is_bitwise(Op op) {
   return op == Op::BitAnd || op == Op::BitOr || op == Op::BitXor || op == Op::ShiftLeft ||
          op == Op::ShiftRight;
@@ -280,7 +286,11 @@ std::pair<std::string, int> ExpressionPrinter::text_of(const Expr& expr) const {
   }
   if (op.notation == Notation::Infix) return {infix(expr), op.precedence};
   const auto [left, right] = balanced(operands[0], operands[1], true);
-  // These are macros, which would take the comma of a template's arguments for their own.
+  if (expr->op != Op::FloorDivide)
+    return {fmt::format("stencil_{}{}({}, {})", type_prefix(expr->type), op.spelling, value(left),
+                        value(right)),
+            op.precedence};
+  // This is a macro, which would take the comma of a template's arguments for its own.
   const auto argument = [&](const Expr& operand) {
     const std::string text = value(operand);
     return text.find('<') != std::string::npos && text.find(',') != std::string::npos

@@ -157,7 +157,7 @@ class GuardPlanner {
   }
 
   const Region* region_;
-Model model_;
+  Model model_;
   Assumptions assumed_;
   std::set<SymbolId> written_;
   std::set<SymbolId> is_loose_;  // Their views do not show their layouts.

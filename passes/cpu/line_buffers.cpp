@@ -24,8 +24,7 @@ Expr unclipped(const Expr& bound) {
   const auto is_tile_edge = [](const Expr& node) {
     return node->intrinsic == Intrinsic::TileFirst || node->intrinsic == Intrinsic::TileBound;
   };
-  return any(bound->operands[1], is_tile_edge) ? bound->operands[0]
-                                               : without_rim(bound);
+  return any(bound->operands[1], is_tile_edge) ? bound->operands[0] : without_rim(bound);
 }
 
 // Stable limits for the counter, in all the rows.

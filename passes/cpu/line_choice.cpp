@@ -10,8 +10,6 @@ namespace stencilcc::passes {
 using namespace ir;
 namespace {
 
-
-
 std::size_t rank_of(const RowTraffic& traffic) {
   return traffic.leads.empty() ? 0 : traffic.leads[0]->operands.size();
 }

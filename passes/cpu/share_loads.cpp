@@ -87,7 +87,8 @@ Expr add_scalar_for(Region& region, const Expr& element) {
 // Whether a subscript of the element reads a field.
 bool is_indirect(const Expr& element) {
   return std::ranges::any_of(element->operands, [](const Expr& index) {
-    return any(index, [](const Expr& node) { return node->op == Op::Read && !node->operands.empty(); });
+    return any(index,
+               [](const Expr& node) { return node->op == Op::Read && !node->operands.empty(); });
   });
 }
 
@@ -158,7 +159,7 @@ int delay_stores(Region& region, Block& body) {
   const auto is_store = [](const Stmt& stmt) {
     return stmt.as<Assign>() && !stmt.as<Assign>()->target->operands.empty();
   };
-  
+
   if (std::ranges::count_if(body, is_store) > most_stores ||
       !std::ranges::all_of(body, [&](const Stmt& s) { return is_store(s) || s.as<Declare>(); }))
     return 0;
@@ -166,13 +167,13 @@ int delay_stores(Region& region, Block& body) {
   bool loads_later = false;
   for (std::size_t n = first; n < body.size(); ++n) {
     if (!is_store(body[n])) continue;
-const Expr& target = body[n].as<Assign>()->target;
-if (is_indirect(target)) return 0;
+    const Expr& target = body[n].as<Assign>()->target;
+    if (is_indirect(target)) return 0;
     for (const Access& later : accesses(region, std::span(body).subspan(n + 1), nullptr)) {
       if (later.write) continue;
       if (!stay_apart(region, target->symbol, later.symbol)) return 0;
       loads_later = loads_later || (!later.index.empty() && !is_our_array(region, target));
-}
+    }
   }
   if (!loads_later) return 0;
   Block stores;

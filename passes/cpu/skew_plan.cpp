@@ -9,9 +9,9 @@
 #include "ir/analysis/extents.h"
 #include "ir/simplify.h"
 #include "ir/walk.h"
+#include "passes/cpu/skew_reaches.h"
 #include "passes/rewrites/fission.h"
 #include "passes/rewrites/loops.h"
-#include "passes/cpu/skew_reaches.h"
 
 namespace stencilcc::passes {
 using namespace ir;
@@ -68,7 +68,7 @@ class Planner {
       if (plan_.lags[n] && !add_reaches(plan_.step[n], reaches_[n]))
         return blocked_by(plan_.step[n]);
     plan_.radius = survey_.radius();
-for (SweptAxis& axis : plan_.axes)
+    for (SweptAxis& axis : plan_.axes)
       if (axis.margin > 0) axis.margin += plan_.radius;
     find_lags();
     keep_fields_apart();
@@ -176,7 +176,9 @@ for (SweptAxis& axis : plan_.axes)
       for (const SymbolId id : changing_)
         if (!plan_.axes.back().of_field.contains(id))
           return refuse(fmt::format("{} does not extend along {}", name(id), name(loop.counter)));
-      plan_.axes.back().origins = origins_along(dependences_->model(), plan_.axes.back(), changing_, all_, [&](SymbolId a, SymbolId b) { return may_be_one(a, b); });
+      plan_.axes.back().origins =
+          origins_along(dependences_->model(), plan_.axes.back(), changing_, all_,
+                        [&](SymbolId a, SymbolId b) { return may_be_one(a, b); });
     }
     limits_.resize(count);
     return true;
@@ -416,7 +418,7 @@ for (SweptAxis& axis : plan_.axes)
   Block deferred_;
   std::vector<Access> all_;  // But for those of what is deferred.
   std::set<SymbolId> changing_;
-ReachSurvey survey_{dependences_->model(), plan_.request, changing_};
+  ReachSurvey survey_{dependences_->model(), plan_.request, changing_};
   std::vector<std::vector<Reaches>> reaches_;  // For each statement and axis.
   std::vector<std::pair<std::vector<Expr>, std::vector<Expr>>> limits_;
 };
@@ -429,7 +431,8 @@ bool SweepRequest::defers(const Stmt& stmt) const {
   return std::ranges::any_of(deferred, [&](SymbolId id) { return used.contains(id); });
 }
 
-std::vector<Access> SweepRequest::shared_accesses(const Region& region, std::span<const Stmt> stmts, const Scope& scope) const {
+std::vector<Access> SweepRequest::shared_accesses(const Region& region, std::span<const Stmt> stmts,
+                                                  const Scope& scope) const {
   std::vector<Access> all = accesses(region, stmts, scope);
   std::erase_if(all, [&](const Access& access) { return partials.contains(access.symbol); });
   return all;

@@ -57,7 +57,9 @@ struct SweepRequest {
 
   [[nodiscard]] bool defers(const ir::Stmt& stmt) const;
   // Those that a plan must answer for.
-  [[nodiscard]] std::vector<ir::Access> shared_accesses(const ir::Region& region, std::span<const ir::Stmt> stmts, const ir::Scope& scope) const;
+  [[nodiscard]] std::vector<ir::Access> shared_accesses(const ir::Region& region,
+                                                        std::span<const ir::Stmt> stmts,
+                                                        const ir::Scope& scope) const;
 };
 
 // Part of a sweep: a loop whose iterations have the positions `counter + shift`, or any other

@@ -9,9 +9,9 @@
 namespace stencilcc::passes {
 using namespace ir;
 
-std::map<SymbolId, Polynomial> origins_along(const Model& model, const SweptAxis& axis,
-   const std::set<SymbolId>& changing, const std::vector<Access>& all,
-   const std::function<bool(SymbolId, SymbolId)>& are_one) {
+std::map<SymbolId, Polynomial> origins_along(
+    const Model& model, const SweptAxis& axis, const std::set<SymbolId>& changing,
+    const std::vector<Access>& all, const std::function<bool(SymbolId, SymbolId)>& are_one) {
   const auto is_stable = [&](const Expr& atom) { return model.is_stable(atom); };
   std::map<SymbolId, Polynomial> origins;
   for (const SymbolId id : changing) {
@@ -27,7 +27,8 @@ std::map<SymbolId, Polynomial> origins_along(const Model& model, const SweptAxis
       });
     }
     Polynomial& origin = origins[id];
-    for (const auto& [product, factor] : shared) origin = origin + Polynomial::term(product, factor);
+    for (const auto& [product, factor] : shared)
+      origin = origin + Polynomial::term(product, factor);
   }
   const Polynomial first = origins.empty() ? Polynomial() : origins.begin()->second;
   for (auto& [id, origin] : origins) origin = origin - first;

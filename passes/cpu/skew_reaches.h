@@ -10,9 +10,10 @@ namespace stencilcc::passes {
 
 // For each field that changes: the stable terms that all its subscripts share along the axis, less
 // those of the first field. The accesses of fields that `are_one` count together.
-std::map<ir::SymbolId, ir::Polynomial> origins_along(const ir::Model& model, const SweptAxis& axis,
-   const std::set<ir::SymbolId>& changing, const std::vector<ir::Access>& all,
-   const std::function<bool(ir::SymbolId, ir::SymbolId)>& are_one);
+std::map<ir::SymbolId, ir::Polynomial> origins_along(
+    const ir::Model& model, const SweptAxis& axis, const std::set<ir::SymbolId>& changing,
+    const std::vector<ir::Access>& all,
+    const std::function<bool(ir::SymbolId, ir::SymbolId)>& are_one);
 
 // How far from zero the offset can be, if that is a few points, as for a clamped neighbour.
 std::optional<std::int64_t> small_reach(ir::Model& model, const ir::Scope& scope,
@@ -51,7 +52,8 @@ class ReachSurvey {
   ir::Model* model_;
   const SweepRequest* request_;
   const std::set<ir::SymbolId>* changing_;
-  std::map<ir::SymbolId, std::set<std::tuple<const SweptAxis*, std::size_t, ir::Polynomial>>> followed_;
+  std::map<ir::SymbolId, std::set<std::tuple<const SweptAxis*, std::size_t, ir::Polynomial>>>
+      followed_;
   std::set<ir::SymbolId> irregular_;
   std::int64_t radius_ = 0;
 };

@@ -166,7 +166,8 @@ void name_choices(Region& region) {
   const std::set<SymbolId> indices = scalars_in_subscripts(region.body);
   innermost_first(region.body, nullptr, [&](Block& block, const Scope&) {
     for (std::size_t n = block.size(); n-- > 0;) {
-      auto parts = chooser(block[n], indices) ? std::nullopt : with_indices_first(region, block[n], indices);
+      auto parts =
+          chooser(block[n], indices) ? std::nullopt : with_indices_first(region, block[n], indices);
       const auto condition = chooser(parts ? parts->first : block[n], indices);
       const auto is_data = [](const Expr& node) {
         return reads_array(node) || node->type.kind == Kind::Floating;

@@ -156,7 +156,7 @@ void name_terms(Region& region, Loop& inner, ReuseNest nest) {
     Loop named = FieldNamer(region, axis, more, inner).run();
     if (named.body.size() == inner.body.size()) continue;
     if (!least) least = plan_nest_reuse(region, nest).cost;
-nest.inner = &named;
+    nest.inner = &named;
     const std::int64_t own = plan_nest_reuse(region, nest).cost;
     if (own + LeastSavings().rows > *least) continue;
     least = own, count = more;

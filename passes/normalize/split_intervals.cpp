@@ -53,7 +53,7 @@ Expr exact_point(const Polynomial& point, const Loop& loop) {
   return below >= 0 && below <= near && top->type == int_type() ? point.expr() : safe_expr(point);
 }
 
-// Each split nests the bounds deeper, and may repeat one within the other.
+// Each split nests the bounds deeper, and may repeat one within the other, which doubles them.
 int clamp_depth(const Expr& bound) {
   int deepest = 0;
   for (const Expr& operand : bound->operands) deepest = std::max(deepest, clamp_depth(operand));

@@ -138,8 +138,7 @@ bool suits_line_buffers(const Model& model, const Loop& rows) {
   return inner && !has_loop(inner->body) && has_plain_header(model, rows) &&
          has_plain_header(model, *inner) && constant_value(rows.step) == 1 &&
          constant_value(inner->step) == 1 &&
-         model.is_stable(binary(Op::Less, without_rim(inner->first),
-                                without_rim(inner->bound)));
+         model.is_stable(binary(Op::Less, without_rim(inner->first), without_rim(inner->bound)));
 }
 
 std::optional<std::size_t> last_axis_with(const Access& access, SymbolId counter) {
@@ -176,7 +175,7 @@ std::set<SymbolId> counters_in_lanes(const Block& block) {
 }
 
 Expr without_rim(const Expr& bound) {
- if (bound->op != Op::Max && bound->op != Op::Min) return bound;
+  if (bound->op != Op::Max && bound->op != Op::Min) return bound;
   const Intrinsic rim = bound->op == Op::Max ? Intrinsic::RimFirst : Intrinsic::RimEnd;
   // A constant may have been added to both sides.
   const auto is_rim = [&](const Expr& side) {
@@ -185,7 +184,7 @@ Expr without_rim(const Expr& bound) {
   };
   for (const int side : {0, 1})
     if (is_rim(bound->operands[side])) return bound->operands[1 - side];
- return bound;
+  return bound;
 }
 
 Polynomial for_all_rims(const Polynomial& value) {

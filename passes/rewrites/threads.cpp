@@ -53,10 +53,7 @@ void add_sibling(NestWork& work, const NestWork& other) {
   };
   for (std::size_t n = 0; n < work.trips.size(); ++n) {
     Expr& trips = work.trips[n];
-    // A longer estimate is no better, and each maximum doubles what a compiler must read.
-    constexpr std::size_t most_nodes = 60;
-    const bool has_room = node_count(trips) <= most_nodes || !any(other.trips[n], is_clipped);
-    if (has_room && trips != other.trips[n] && any(trips, is_clipped))
+    if (trips != other.trips[n] && any(trips, is_clipped))
       trips =
           any(other.trips[n], is_clipped) ? binary(Op::Max, trips, other.trips[n]) : other.trips[n];
   }

@@ -96,8 +96,10 @@ std::optional<BufferAxis> stored_part(Model& model, const std::vector<Access>& a
   const auto outermost = [&](Expr Range::* end, Op op) {
     const auto serves_all = [&](const auto& candidate) {
       return std::ranges::all_of(stores, [&](const auto& store) {
-        const Polynomial beyond = Polynomial(candidate.second.*end) - Polynomial(store.first->index[axis]);
-        return &store == &candidate || model.proves_nonnegative(model.domain(store.first->scope), beyond * (op == Op::Min ? -1 : 1));
+        const Polynomial beyond =
+            Polynomial(candidate.second.*end) - Polynomial(store.first->index[axis]);
+        return &store == &candidate || model.proves_nonnegative(model.domain(store.first->scope),
+                                                                beyond * (op == Op::Min ? -1 : 1));
       });
     };
     if (const auto found = std::ranges::find_if(stores, serves_all); found != stores.end())

@@ -100,9 +100,8 @@ bool holds_for_a_loop(const Region& region, const Test& test) {
   const Model model(region);
   const std::vector<SymbolId> stored = temporary_fields(region);
   bool found = false;
-  visit(region.body, [&](const Stmt& stmt) {
-    found = found || (stmt.as<Loop>() && test(model, stmt, stored));
-  });
+  visit(region.body,
+        [&](const Stmt& stmt) { found = found || (stmt.as<Loop>() && test(model, stmt, stored)); });
   return found;
 }
 
@@ -129,7 +128,8 @@ void run_recompute_temporaries(Region& region, Context& context) {
   Trial trial(region, context, LeastSavings());
   if (holds_for_a_loop(trial.region, blocks_its_rings))
     trial = Trial(region, context, LeastSavings{.planes = std::numeric_limits<int>::max()});
-  if (holds_for_a_loop(trial.region, loses_its_buffers)) trial = Trial(region, context, std::nullopt);
+  if (holds_for_a_loop(trial.region, loses_its_buffers))
+    trial = Trial(region, context, std::nullopt);
   region = std::move(trial.region);
   for (const auto& [name, outcome] : trial.outcomes) {
     if (outcome.verdict)

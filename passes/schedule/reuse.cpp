@@ -202,9 +202,8 @@ std::optional<ReuseNest> reuse_nest(const Model& model, const Loop& outer) {
   const Loop* middle = only_inner_loop(outer);
   if (suits_line_buffers(model, outer)) return ReuseNest{middle, outer.counter};
   const auto is_box = [&](const Loop& loop) {
-    return model.is_stable(without_rim(loop.first)) &&
-           model.is_stable(without_rim(loop.bound)) && !is_short(loop) &&
-           has_signed_header(model.region(), loop);
+    return model.is_stable(without_rim(loop.first)) && model.is_stable(without_rim(loop.bound)) &&
+           !is_short(loop) && has_signed_header(model.region(), loop);
   };
   if (!middle || !suits_line_buffers(model, *middle) || !has_plain_header(model, outer) ||
       constant_value(outer.step) != 1 || !is_box(outer) || !is_box(*middle) ||

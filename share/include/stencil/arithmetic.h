@@ -3,6 +3,23 @@
 #define STENCIL_ARITHMETIC_H
 #pragma GCC system_header
 
+// Kernels nest these deep, so they are functions: a macro would double its arguments at each level.
+#if defined __CUDACC__ || defined __HIPCC__
+#define STENCIL_FOLDABLE_ __host__ __device__ STENCIL_INLINE constexpr
+#elif defined __cplusplus
+#define STENCIL_FOLDABLE_ STENCIL_INLINE constexpr
+#else
+#define STENCIL_FOLDABLE_ STENCIL_INLINE
+#endif
+#define STENCIL_EXTREMES_(type, prefix)                                                        \
+  STENCIL_FOLDABLE_ type stencil_##prefix##min(type a_, type b_) { return a_ < b_ ? a_ : b_; } \
+  STENCIL_FOLDABLE_ type stencil_##prefix##max(type a_, type b_) { return a_ > b_ ? a_ : b_; }
+STENCIL_EXTREMES_(int, i)
+STENCIL_EXTREMES_(long, l)
+STENCIL_EXTREMES_(unsigned, u)
+STENCIL_EXTREMES_(unsigned long, ul)
+
+// For the headers' own code, in any type.
 #define stencil_min(a, b) ((a) < (b) ? (a) : (b))
 #define stencil_max(a, b) ((a) > (b) ? (a) : (b))
 #define stencil_floor_div(a, b) ((a) / (b) - ((a) % (b) < 0))

@@ -222,8 +222,8 @@ static inline long stencil_bound(stencil_tile tile_, int axis_, long lag_) {
 }
 
 // Those of them within a loop's own bounds, and whether they hold one position.
-#define stencil_from(tile, axis, lag, first) stencil_max(first, stencil_first(tile, axis, lag))
-#define stencil_to(tile, axis, lag, bound) stencil_min(bound, stencil_bound(tile, axis, lag))
+#define stencil_from(tile, axis, lag, first) stencil_lmax(first, stencil_first(tile, axis, lag))
+#define stencil_to(tile, axis, lag, bound) stencil_lmin(bound, stencil_bound(tile, axis, lag))
 #define stencil_holds(tile, axis, lag, position) \
   ((position) >= stencil_first(tile, axis, lag) && (position) < stencil_bound(tile, axis, lag))
 
