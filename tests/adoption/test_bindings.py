@@ -237,10 +237,11 @@ def test_load_builds_a_text_once(stencilcc, monkeypatch):
 
 
 DEVICE_CALLS = """\
-import ctypes, struct, scale_bindings as kernels
+import ctypes, struct, sys, scale_bindings as kernels
+gpu = int(sys.argv[1])
 cuda = ctypes.CDLL("./libscale.so")
 cuda.allocate.restype = ctypes.c_void_p
-address = ctypes.c_void_p(cuda.allocate(struct.pack("3d", 1, 2, 3)))
+address = ctypes.c_void_p(cuda.allocate(gpu, struct.pack("3d", 1, 2, 3)))
 
 class Device:
     def __init__(self, **changes):
@@ -255,7 +256,7 @@ for changes in ({"shape": (2,)}, {"typestr": "<f4"}, {"strides": (16,)},
     except Exception as error:
         print(type(error).__name__)
 values = ctypes.create_string_buffer(24)
-cuda.fetch(values, address)
+cuda.fetch(gpu, values, address)
 print(*struct.unpack("3d", values))
 """
 
@@ -263,13 +264,23 @@ print(*struct.unpack("3d", values))
 def test_device_arrays_on_the_stand_in():
     write("scale.cpp", KERNEL.replace("FACTOR", "2") + """
 #ifdef STAND_IN
-extern "C" void* allocate(const void* values) {
-  void* array = nullptr;
+// Its values are still on their way, in a stream of their own. The first GPU stays the current one.
+extern "C" void* allocate(int gpu, const void* values) {
+  void *array = nullptr, *pinned = nullptr;
+  cudaStream_t stream;
+  cudaSetDevice(gpu);
   cudaMalloc(&array, 24);
-  cudaMemcpy(array, values, 24, cudaMemcpyHostToDevice);
+  cudaMallocHost(&pinned, 24);
+  __builtin_memcpy(pinned, values, 24);
+  cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
+  cudaMemcpyAsync(array, pinned, 24, cudaMemcpyHostToDevice, stream);
+  cudaSetDevice(0);
   return array;
 }
-extern "C" void fetch(void* to, void* from) { cudaMemcpy(to, from, 24, cudaMemcpyDeviceToHost); }
+extern "C" void fetch(int gpu, void* to, void* from) {
+  cudaSetDevice(gpu);
+  cudaMemcpy(to, from, 24, cudaMemcpyDeviceToHost);
+}
 #endif
 """)  # fmt: skip
     run("stencilcc", "scale.cpp", *TARGET, "--bindings", "python", "-o", "scale.cu")
@@ -279,13 +290,19 @@ extern "C" void fetch(void* to, void* from) { cudaMemcpy(to, from, 24, cudaMemcp
         run("gcc", f"-print-file-name=lib{name}.so").stdout.strip() for name in ("asan", "stdc++")
     ]
     env = {**TEST_ENVIRONMENT, **ORDERS[0], "LD_PRELOAD": " ".join(runtimes)}
-    printed = run(sys.executable, write("calls.py", DEVICE_CALLS), env=env).stdout
-    assert printed.split() == [
-        "SizeError",
-        "ElementTypeError",
-        "LayoutError",
-        "ReadOnlyError",
-        "2.0",
-        "4.0",
-        "6.0",
-    ]
+    for gpu in "01":
+        printed = run(sys.executable, write("calls.py", DEVICE_CALLS), gpu, env=env).stdout
+        assert printed.split() == [
+            *("SizeError", "ElementTypeError", "LayoutError", "ReadOnlyError"),
+            *("2.0", "4.0", "6.0"),
+        ]
+
+
+def test_the_names_for_gpus_on_ranks_do_not_clash_with_the_bindings():
+    source = write("scale.cpp", KERNEL.replace("FACTOR", "2"))
+    run("stencilcc", source, "--target", "cuda+mpi", "--bindings", "c,python", "-o", "scale.cu")
+    library = Path("libscale.so")
+    assert (
+        build_for_stand_in(Path("scale.cu"), "-shared", "-fPIC", into=library, target="cuda+mpi")
+        == ""
+    )
