@@ -76,13 +76,13 @@ __attribute__((__noinline__, __unused__)) static int stencilcc_is_loose(void) {
 // Running the original code
 
 // STENCIL_ORIGINAL in the environment lists the kernels, or `all`, that run their original code.
-static inline int stencilcc_is_switched_off(const char* kernel_) {
-  static const char* cached_;
-  const char* list_ = __atomic_load_n(&cached_, __ATOMIC_ACQUIRE);
+__attribute__((__noinline__, __unused__)) static int stencilcc_is_listed(const char* kernel_,
+                                                                         const char** cached_) {
+  const char* list_ = __atomic_load_n(cached_, __ATOMIC_ACQUIRE);
   if (!list_) {
     list_ = stencilcc_getenv("STENCIL_ORIGINAL");
     if (!list_) list_ = "";
-    __atomic_store_n(&cached_, list_, __ATOMIC_RELEASE);
+    __atomic_store_n(cached_, list_, __ATOMIC_RELEASE);
   }
   while (*list_) {
     const size_t length_ = __builtin_strcspn(list_, ",");
@@ -92,6 +92,13 @@ static inline int stencilcc_is_switched_off(const char* kernel_) {
     list_ += length_ + (list_[length_] == ',');
   }
   return 0;
+}
+
+// Each kernel has a copy of only the usual case, in which the list is known to be empty.
+static inline int stencilcc_is_switched_off(const char* kernel_) {
+  static const char* cached_;
+  const char* list_ = __atomic_load_n(&cached_, __ATOMIC_ACQUIRE);
+  return (!list_ || *list_) && stencilcc_is_listed(kernel_, &cached_);
 }
 
 // The kernels about which something has been said.

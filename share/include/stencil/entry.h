@@ -208,7 +208,7 @@ static inline void stencil_original_if(stencil_entry* entry_, int condition_) {
   if (condition_) entry_->ready_ = 0;
 }
 
-static inline void stencil_release(stencil_entry* entry_) {
+STENCIL_SMALL static void stencil_give_back(stencil_entry* entry_) {
   while (entry_->leases_) {
     stencil_lease* lease_ = entry_->leases_;
     entry_->leases_ = lease_->next_;
@@ -220,6 +220,10 @@ static inline void stencil_release(stencil_entry* entry_) {
     __builtin_free(entry_->blocks_);
     entry_->blocks_ = next_;
   }
+}
+
+static inline void stencil_release(stencil_entry* entry_) {
+  if (entry_->leases_ || entry_->blocks_) stencil_give_back(entry_);
 }
 
 // Whether the tuned code may run. If it does, it ends with stencil_leave().

@@ -26,10 +26,8 @@ extern int stencil_warned_of_threads;
 __attribute__((__weak__)) int stencil_warned_of_threads;
 
 // STENCIL_THREADS in the environment, or -1 if it is unset, empty or not a valid count.
-static inline int stencil_wanted_threads(void) {
-  static int cached_;
-  int known_ = __atomic_load_n(&cached_, __ATOMIC_RELAXED);
-  if (known_) return known_;
+STENCIL_SMALL static int stencil_read_wanted_threads(int* cached_) {
+  int known_ = 0;
   const char* text_ = stencilcc_getenv("STENCIL_THREADS");
   if (!text_) text_ = "";
   const char* digit_ = text_;
@@ -37,8 +35,7 @@ static inline int stencil_wanted_threads(void) {
   for (; *digit_ >= '0' && *digit_ <= '9' && count_ <= STENCIL_MAX_THREADS; ++digit_)
     count_ = count_ * 10 + (*digit_ - '0');
   if (*digit_ || count_ < 1 || count_ > STENCIL_MAX_THREADS) count_ = -1;
-  if (!__atomic_compare_exchange_n(&cached_, &known_, count_, 0, __ATOMIC_RELAXED,
-                                   __ATOMIC_RELAXED))
+  if (!__atomic_compare_exchange_n(cached_, &known_, count_, 0, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
     return known_;
   if (count_ < 0 && *text_ && !__atomic_exchange_n(&stencil_warned_of_threads, 1, __ATOMIC_RELAXED))
     stencilcc_dprintf(
@@ -47,6 +44,12 @@ static inline int stencil_wanted_threads(void) {
         "from 1 to %d\n",
         text_, STENCIL_MAX_THREADS);
   return count_;
+}
+
+static inline int stencil_wanted_threads(void) {
+  static int cached_;
+  const int known_ = __atomic_load_n(&cached_, __ATOMIC_RELAXED);
+  return known_ ? known_ : stencil_read_wanted_threads(&cached_);
 }
 
 // GCC's pool of threads does not survive a fork, and a child that waited for it would hang.

@@ -27,18 +27,25 @@ extern int stencil_fscanf(void*, const char*, ...) STENCILCC_SYMBOL("fscanf");
 extern int stencil_fclose(void*) STENCILCC_SYMBOL("fclose");
 
 // The bytes of the second or third level that one core can use. sysconf() counts a whole socket's.
-static inline long stencil_cache_level(int level_) {
-  static long cached_[2];
-  long kibibytes_ = __atomic_load_n(&cached_[level_ - 2], __ATOMIC_RELAXED);
-  if (kibibytes_) return kibibytes_ << 10;
+STENCIL_SMALL static long stencil_read_cache_level(int level_) {
+  long kibibytes_ = 0;
   void* file_ = stencil_fopen(level_ == 2 ? "/sys/devices/system/cpu/cpu0/cache/index2/size"
                                           : "/sys/devices/system/cpu/cpu0/cache/index3/size",
                               "re");
   if (!file_ || stencil_fscanf(file_, "%ldK", &kibibytes_) != 1 || kibibytes_ < 1)
     kibibytes_ = level_ == 2 ? 1024 : 16384;
   if (file_) stencil_fclose(file_);
-  __atomic_store_n(&cached_[level_ - 2], kibibytes_, __ATOMIC_RELAXED);
   return kibibytes_ << 10;
+}
+
+static inline long stencil_cache_level(int level_) {
+  static long cached_[2];
+  long bytes_ = __atomic_load_n(&cached_[level_ - 2], __ATOMIC_RELAXED);
+  if (!bytes_) {
+    bytes_ = stencil_read_cache_level(level_);
+    __atomic_store_n(&cached_[level_ - 2], bytes_, __ATOMIC_RELAXED);
+  }
+  return bytes_;
 }
 
 // What a tile's working set may take of one core's cache, and the caches that the team shares: a

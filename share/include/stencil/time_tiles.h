@@ -59,8 +59,8 @@ static inline long stencil_needed_columns(stencil_room room_, long columns_, lon
 }
 
 // The most steps that suit a part of that size.
-static inline long stencil_steps_in_part(long steps_, long slope_, long cell_, int busy_,
-                                         long rows_, long columns_, int has_seams_across_) {
+STENCIL_SMALL static long stencil_steps_in_part(long steps_, long slope_, long cell_, int busy_,
+                                                long rows_, long columns_, int has_seams_across_) {
   const stencil_room room_ = stencil_room_for(columns_, slope_, cell_, busy_);
   const long thinnest_ = has_seams_across_ ? stencil_min(rows_, columns_) : rows_;
   long most_ = 1;
@@ -72,8 +72,8 @@ static inline long stencil_steps_in_part(long steps_, long slope_, long cell_, i
 }
 
 // The width of a tile within a part of that many columns.
-static inline long stencil_skewed_tile(long columns_, long slope_, long steps_, long cell_,
-                                       int busy_) {
+STENCIL_SMALL static long stencil_skewed_tile(long columns_, long slope_, long steps_, long cell_,
+                                              int busy_) {
   if (steps_ < 2) return 1;
   const stencil_room room_ = stencil_room_for(columns_, slope_, cell_, busy_);
   const long fit_ = stencil_columns_in(room_.bytes_, slope_, steps_, cell_);
@@ -97,8 +97,8 @@ static inline long stencil_time_front(stencil_tiling tiling_, long row_, long ce
 
 // How many strips the second axis gets. It is cut only if that allows half as many steps again, and
 // leaves few threads idle.
-static inline long stencil_strips_across(long steps_, long slope_, long cell_, int busy_,
-                                         long rows_, long columns_) {
+STENCIL_SMALL static long stencil_strips_across(long steps_, long slope_, long cell_, int busy_,
+                                                long rows_, long columns_) {
   const long threads_ = stencil_threads();
   const long most_ =
       stencil_min(threads_, columns_ / stencil_max(stencil_least_columns(0, 0, cell_), 1));
