@@ -325,12 +325,15 @@ std::set<SymbolId> swap_group(const Region& region, SymbolId id) {
 }
 
 bool is_bounded(const Region& region, SymbolId id) {
-  const std::set<SymbolId> group = swap_group(region, id);
+  std::set<SymbolId> group;  // It takes a walk over the region, which few need.
   return std::ranges::all_of(region.extents, [&](const auto& entry) {
-    const SymbolId owner = region.owner(entry.first);
-    if (!group.contains(owner) || (region[owner].size && group.size() == 1)) return true;
-    return std::ranges::all_of(entry.second,
-                               [&](const Box& box) { return is_known(region[entry.first], box); });
+    const auto& [shape, boxes] = entry;
+    const Symbol& field = region[shape];
+    if (std::ranges::all_of(boxes, [&](const Box& box) { return is_known(field, box); }))
+      return true;
+    if (group.empty()) group = swap_group(region, id);
+    const SymbolId owner = region.owner(shape);
+    return !group.contains(owner) || (region[owner].size && group.size() == 1);
   });
 }
 

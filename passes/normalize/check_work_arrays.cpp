@@ -44,8 +44,15 @@ bool has_first_value(const Region& region, SymbolId field) {
   return found;
 }
 
+// The statements from the first that touches the field to the last.
+std::span<const Stmt> users_of(std::span<const Stmt> stmts, SymbolId field) {
+  while (!stmts.empty() && !touches(stmts.front(), field)) stmts = stmts.subspan(1);
+  while (!stmts.empty() && !touches(stmts.back(), field)) stmts = stmts.first(stmts.size() - 1);
+  return stmts;
+}
+
 std::optional<Expr> is_filled_first(const Region& region, SymbolId field) {
-  const std::vector<Access> all = accesses_to(region, region.body, nullptr, field);
+  const std::vector<Access> all = accesses_to(region, users_of(region.body, field), nullptr, field);
   const Scope body = all.empty() ? nullptr : reusing_loop(all);
   // A time loop gains no threads from it, and may well keep values from step to step.
   const auto is_along_result = [&](const Access& access) {
