@@ -13,7 +13,6 @@
 
 #include <algorithm>
 #include <map>
-#include <string_view>
 #include <tuple>
 #include <utility>
 
@@ -44,12 +43,12 @@ class Memo {
  public:
   using Object = std::shared_ptr<void>;
 
-  // `detail` is all else that the result depends on.
+  // `detail` is all else that the result depends on. Each operation has a table of its own, as its
+  // lambda has a type of its own.
   template <class Compute>
-  static auto* ask(std::string_view operation, const Object& a, const Object& b, std::string detail,
-                   const Compute& compute) {
+  static auto* ask(const Object& a, const Object& b, std::string detail, const Compute& compute) {
     static auto* const answers = new std::map<Question, Answer>;  // Not worth freeing at exit.
-    Question question{a.get(), b.get(), operation, std::move(detail)};
+    Question question{a.get(), b.get(), std::move(detail)};
     auto known = answers->find(question);
     if (known == answers->end()) {
       Answer answer{a, b, owned(compute())};
@@ -60,9 +59,9 @@ class Memo {
   }
 
  private:
-  static constexpr std::size_t capacity = 50000;
+  static constexpr std::size_t capacity = 20000;  // Of one table.
 
-  using Question = std::tuple<const void*, const void*, std::string_view, std::string>;
+  using Question = std::tuple<const void*, const void*, std::string>;
   // It holds the operands, so that isl neither changes them nor reuses their addresses.
   struct Answer {
     Object a;
@@ -151,18 +150,16 @@ Set Set::nothing() {
 }
 
 Set operator&(const Set& a, const Set& b) {
-  return Set(
-      Memo::ask("&", a.set_, b.set_, "", [&] { return isl_set_intersect(a.copy(), b.copy()); }));
+  return Set(Memo::ask(a.set_, b.set_, "", [&] { return isl_set_intersect(a.copy(), b.copy()); }));
 }
 
 Set operator|(const Set& a, const Set& b) {
-  return Set(Memo::ask("|", a.set_, b.set_, "",
+  return Set(Memo::ask(a.set_, b.set_, "",
                        [&] { return isl_set_coalesce(isl_set_union(a.copy(), b.copy())); }));
 }
 
 Set operator-(const Set& a, const Set& b) {
-  return Set(Memo::ask("without", a.set_, b.set_, "",
-                       [&] { return isl_set_subtract(a.copy(), b.copy()); }));
+  return Set(Memo::ask(a.set_, b.set_, "", [&] { return isl_set_subtract(a.copy(), b.copy()); }));
 }
 
 bool Set::is_empty() const {
@@ -188,7 +185,7 @@ Set Set::renamed(const std::function<Variable(const Variable&)>& name) const {
   const std::vector<Variable> old = variables();
   std::vector<Variable> names;
   std::ranges::transform(old, std::back_inserter(names), name);
-  return Set(Memo::ask("renamed", set_, nullptr, fmt::to_string(fmt::join(names, " ")), [&] {
+  return Set(Memo::ask(set_, nullptr, fmt::to_string(fmt::join(names, " ")), [&] {
     isl_set* result = copy();
     for (unsigned n = 0; n < names.size(); ++n)
       if (names[n] != old[n])
@@ -200,7 +197,7 @@ Set Set::renamed(const std::function<Variable(const Variable&)>& name) const {
 Set Set::exists(const std::function<bool(const Variable&)>& chosen) const {
   std::string marks;
   for (const Variable& variable : variables()) marks += chosen(variable) ? 'x' : '-';
-  return Set(Memo::ask("exists", set_, nullptr, marks, [&] {
+  return Set(Memo::ask(set_, nullptr, marks, [&] {
     isl_set* result = copy();
     for (auto n = static_cast<unsigned>(marks.size()); n-- > 0;)
       if (marks[n] == 'x') result = isl_set_project_out(result, isl_dim_param, n, 1);
@@ -209,7 +206,7 @@ Set Set::exists(const std::function<bool(const Variable&)>& chosen) const {
 }
 
 Set Set::given(const Set& known) const {
-  return Set(Memo::ask("given", set_, known.set_, "", [&] {
+  return Set(Memo::ask(set_, known.set_, "", [&] {
     return isl_set_coalesce(isl_set_gist(isl_set_coalesce(copy()), known.copy()));
   }));
 }
@@ -222,17 +219,17 @@ isl_set* Set::along(const Variable& variable) const {
 }
 
 Value Set::least(const Variable& variable) const {
-  return Value(Value::Owned{Memo::ask("least", set_, nullptr, variable,
-                                      [&] { return isl_set_dim_min(along(variable), 0); })});
+  return Value(Value::Owned{
+      Memo::ask(set_, nullptr, variable, [&] { return isl_set_dim_min(along(variable), 0); })});
 }
 
 Value Set::greatest(const Variable& variable) const {
-  return Value(Value::Owned{Memo::ask("greatest", set_, nullptr, variable,
-                                      [&] { return isl_set_dim_max(along(variable), 0); })});
+  return Value(Value::Owned{
+      Memo::ask(set_, nullptr, variable, [&] { return isl_set_dim_max(along(variable), 0); })});
 }
 
 std::optional<Expr> Set::expr(const Meaning& meaning) const {
-  const Set explicit_divs(Memo::ask("explicit", set_, nullptr, "", [&] {
+  const Set explicit_divs(Memo::ask(set_, nullptr, "", [&] {
     return isl_set_compute_divs(isl_set_remove_redundancies(copy()));
   }));
   if (!explicit_divs.set_) return std::nullopt;
@@ -254,7 +251,7 @@ std::optional<Expr> Set::expr(const Meaning& meaning) const {
 Value::Value(Owned owned) : value_(owned.value, isl_pw_aff_free) {}
 
 Value::Value(std::int64_t constant)
-    : Value(Owned{Memo::ask("constant", nullptr, nullptr, std::to_string(constant), [&] {
+    : Value(Owned{Memo::ask(nullptr, nullptr, std::to_string(constant), [&] {
         return isl_pw_aff_val_on_domain(universe(), isl_val_int_from_si(fresh(), constant));
       })}) {}
 
@@ -264,42 +261,42 @@ isl_pw_aff* Value::copy() const {
 }
 
 Value Value::variable(const Variable& name) {
-  return Value(Owned{Memo::ask("variable", nullptr, nullptr, name, [&] {
+  return Value(Owned{Memo::ask(nullptr, nullptr, name, [&] {
     return isl_pw_aff_param_on_domain_id(universe(), id_of(name));
   })});
 }
 
 Value Value::power_of_two(int exponent) {
-  return Value(Owned{Memo::ask("power", nullptr, nullptr, std::to_string(exponent), [&] {
+  return Value(Owned{Memo::ask(nullptr, nullptr, std::to_string(exponent), [&] {
     isl_val* power = isl_val_pow2(isl_val_int_from_si(fresh(), exponent));
     return isl_pw_aff_val_on_domain(universe(), power);
   })});
 }
 
 Value Value::choose(const Set& condition, const Value& if_true, const Value& if_false) {
-  const Value yes(Owned{Memo::ask("where", if_true.value_, condition.set_, "", [&] {
+  const Value yes(Owned{Memo::ask(if_true.value_, condition.set_, "", [&] {
     return isl_pw_aff_intersect_params(if_true.copy(), condition.copy());
   })});
-  const Value no(Owned{Memo::ask("unless", if_false.value_, condition.set_, "", [&] {
+  const Value no(Owned{Memo::ask(if_false.value_, condition.set_, "", [&] {
     return isl_pw_aff_intersect_params(if_false.copy(), isl_set_complement(condition.copy()));
   })});
-  return Value(Owned{Memo::ask("either", yes.value_, no.value_, "",
+  return Value(Owned{Memo::ask(yes.value_, no.value_, "",
                                [&] { return isl_pw_aff_union_add(yes.copy(), no.copy()); })});
 }
 
 Value operator+(const Value& a, const Value& b) {
   return Value(Value::Owned{
-      Memo::ask("+", a.value_, b.value_, "", [&] { return isl_pw_aff_add(a.copy(), b.copy()); })});
+      Memo::ask(a.value_, b.value_, "", [&] { return isl_pw_aff_add(a.copy(), b.copy()); })});
 }
 
 Value operator-(const Value& a, const Value& b) {
   return Value(Value::Owned{
-      Memo::ask("-", a.value_, b.value_, "", [&] { return isl_pw_aff_sub(a.copy(), b.copy()); })});
+      Memo::ask(a.value_, b.value_, "", [&] { return isl_pw_aff_sub(a.copy(), b.copy()); })});
 }
 
 Value operator*(const Value& a, const Value& b) {
   return Value(Value::Owned{
-      Memo::ask("*", a.value_, b.value_, "", [&] { return isl_pw_aff_mul(a.copy(), b.copy()); })});
+      Memo::ask(a.value_, b.value_, "", [&] { return isl_pw_aff_mul(a.copy(), b.copy()); })});
 }
 
 Value operator/(const Value& a, const Value& b) {
@@ -307,7 +304,7 @@ Value operator/(const Value& a, const Value& b) {
 }
 
 Value Value::floor_divided(const Value& divisor) const {
-  return Value(Owned{Memo::ask("/", value_, divisor.value_, "", [&] {
+  return Value(Owned{Memo::ask(value_, divisor.value_, "", [&] {
     return isl_pw_aff_floor(isl_pw_aff_div(copy(), divisor.copy()));
   })});
 }
@@ -315,12 +312,12 @@ Value Value::floor_divided(const Value& divisor) const {
 Value Value::modulo(const Value& divisor) const { return *this - floor_divided(divisor) * divisor; }
 
 Set operator>=(const Value& a, const Value& b) {
-  return Set(Memo::ask(">=", a.value_, b.value_, "",
+  return Set(Memo::ask(a.value_, b.value_, "",
                        [&] { return isl_pw_aff_nonneg_set(isl_pw_aff_sub(a.copy(), b.copy())); }));
 }
 
 std::optional<Expr> Value::expr(const Set& known, const Meaning& meaning) const {
-  const Value simple(Owned{Memo::ask("given", value_, known.set_, "", [&] {
+  const Value simple(Owned{Memo::ask(value_, known.set_, "", [&] {
     return isl_pw_aff_coalesce(isl_pw_aff_gist_params(isl_pw_aff_coalesce(copy()), known.copy()));
   })});
   using Pieces = std::vector<std::pair<Set, Aff>>;
