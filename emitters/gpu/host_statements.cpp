@@ -6,6 +6,7 @@
 #include "emitters/common/nest_summary.h"
 #include "emitters/common/statements.h"
 #include "emitters/gpu/coverage.h"
+#include "emitters/gpu/replay.h"
 #include "ir/calls.h"
 #include "ir/path.h"
 #include "ir/walk.h"
@@ -46,6 +47,12 @@ class HostPrinter : public StatementPrinter {
     std::string text;
     if (const auto* loop = stmt.as<Loop>(); loop && is_driver(*loop))
       text = comment(nest_summary(*region_, stmt));
+    if (!is_replayed_ && !*timers_ && only_launches(stmt)) {
+      is_replayed_ = true;
+      text += "STENCIL_REPLAYED\n" + StatementPrinter::statement(stmt);
+      is_replayed_ = false;
+      return text;
+    }
     if (const auto* swap = stmt.as<Swap>(); swap && (*region_)[swap->a].role == Role::External)
       text = fmt::format("stencil_swap({}, {});\n", (*region_)[swap->a].spelling,
                          (*region_)[swap->b].spelling);
@@ -100,6 +107,7 @@ class HostPrinter : public StatementPrinter {
   const std::optional<LaunchTimers>* timers_;
   const Additions* additions_;
   std::set<SymbolId> covered_;
+  bool is_replayed_ = false;  // The loop that is being printed.
 };
 
 }  // namespace

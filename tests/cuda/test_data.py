@@ -50,6 +50,13 @@ def test_steps_add_launches_but_no_copy_or_wait(model, place):
     assert many == few
 
 
+def test_a_long_time_loop_is_replayed_as_a_graph(model):
+    few, many = model.counts("device", "200"), model.counts("device", "400")
+    assert many["graphs"] > few["graphs"] > 0
+    assert many["launches"] < few["launches"] + 50
+    assert many["waits"] == few["waits"]
+
+
 @pytest.mark.parametrize("place", ["device", "resident"])
 def test_arrays_on_the_device_are_copied_only_by_the_user(model, place):
     counts = model.counts(place, "3")

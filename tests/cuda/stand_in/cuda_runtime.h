@@ -7,7 +7,7 @@
 //   STAND_IN_BYTES=N          limits the devices' memory; with 0 there is no device
 //   STAND_IN_POOLS=0          leaves the devices without memory pools
 //   STAND_IN_MANAGED=0        leaves them without managed memory
-//   STAND_IN_COUNTS=1         prints the launches, waits and copied bytes at exit
+//   STAND_IN_COUNTS=1         prints the launches, graphs, waits and copied bytes at exit
 #pragma once
 
 // These two put the overloads into the global namespace, where nvcc has them.
@@ -58,7 +58,11 @@ enum cudaMemoryType {
 enum { cudaMemAllocationTypePinned, cudaMemLocationTypeDevice, cudaMemPoolAttrReleaseThreshold };
 enum { cudaDevAttrMemoryPoolsSupported };
 enum { cudaStreamDefault, cudaStreamNonBlocking };
+enum { cudaStreamCaptureModeRelaxed };
+enum cudaStreamCaptureStatus { cudaStreamCaptureStatusNone, cudaStreamCaptureStatusActive };
 using cudaStream_t = struct CUstream_st*;
+using cudaGraph_t = struct CUgraph_st*;
+using cudaGraphExec_t = cudaGraph_t;
 using cudaMemPool_t = struct CUmemPoolHandle_st*;
 
 // Both stand for the null stream.
@@ -77,6 +81,7 @@ struct cudaMemPoolProps {
 };
 struct cudaLaunchConfig_t {
   dim3 gridDim, blockDim;
+  size_t dynamicSmemBytes;
   cudaStream_t stream;
 };
 
@@ -108,6 +113,15 @@ cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags);
 cudaError_t cudaStreamGetDevice(cudaStream_t stream, int* device);
 cudaError_t cudaStreamSynchronize(cudaStream_t stream);
 cudaError_t cudaDeviceSynchronize();
+cudaError_t cudaStreamDestroy(cudaStream_t stream);
+cudaError_t cudaStreamBeginCapture(cudaStream_t stream, int mode);
+cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* status);
+cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph);
+cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* made, cudaGraph_t graph, unsigned flags);
+cudaError_t cudaGraphLaunch(cudaGraphExec_t graph, cudaStream_t stream);
+cudaError_t cudaGraphDestroy(cudaGraph_t graph);
+
+inline cudaError_t cudaGraphExecDestroy(cudaGraphExec_t graph) { return cudaGraphDestroy(graph); }
 
 inline cudaError_t cudaGetLastError() { return cudaSuccess; }
 

@@ -9,10 +9,15 @@
 
 #include "cuda_runtime.h"
 
+struct CUgraph_st {
+  std::vector<std::function<void()>> launches;
+};
+
 struct CUstream_st {
   int device = 0;
   bool is_null = false;
-  bool is_blocking = true;  // Its work is in order with that of its device's null stream.
+  bool is_blocking = true;        // Its work is in order with that of its device's null stream.
+  cudaGraph_t capture = nullptr;  // Takes its launches in place of the device.
 };
 
 namespace stand_in {
@@ -49,7 +54,7 @@ class Machine {
   std::mutex lock;
   size_t room = arena_bytes / 4;
   std::array<bool, devices> reaches_peer = {};
-  long launches = 0, waits = 0, bytes_up = 0, bytes_down = 0;
+  long launches = 0, graphs = 0, waits = 0, bytes_up = 0, bytes_down = 0;
 
  private:
   struct Work {

@@ -24,8 +24,10 @@ Machine& machine() {
   static Machine* const one = [] {
     if (std::getenv("STAND_IN_COUNTS"))
       std::atexit([] {
-        std::fprintf(stderr, "stand-in: %ld launches, %ld waits, %ld bytes up, %ld bytes down\n",
-                     machine().launches, machine().waits, machine().bytes_up, machine().bytes_down);
+        std::fprintf(
+            stderr, "stand-in: %ld launches, %ld graphs, %ld waits, %ld bytes up, %ld bytes down\n",
+            machine().launches, machine().graphs, machine().waits, machine().bytes_up,
+            machine().bytes_down);
       });
     return new Machine;
   }();
@@ -70,9 +72,14 @@ cudaError_t launch(const cudaLaunchConfig_t& config, const Kernel* kernel) {
       grid.y > 65535 || grid.z > 65535 || block.z > 64 || block.x * block.y * block.z > 1024)
     return cudaErrorInvalidConfiguration;
   if (resolved(config.stream)->device != current) return cudaErrorInvalidResourceHandle;
+  const auto action = [=] { run_grid(config, *owned); };
+  if (CUgraph_st* const graph = resolved(config.stream)->capture) {
+    graph->launches.emplace_back(action);
+    return cudaSuccess;
+  }
   const std::lock_guard held(machine().lock);
   ++machine().launches;
-  machine().enqueue(resolved(config.stream), current, [=] { run_grid(config, *owned); });
+  machine().enqueue(resolved(config.stream), current, action);
   return cudaSuccess;
 }
 
@@ -253,6 +260,13 @@ cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) {
   return cudaSuccess;
 }
 
+cudaError_t cudaStreamDestroy(cudaStream_t stream) {
+  const std::lock_guard held(machine().lock);
+  machine().finish([&](cudaStream_t other) { return other == stream; });
+  delete stream;
+  return cudaSuccess;
+}
+
 cudaError_t cudaStreamGetDevice(cudaStream_t stream, int* device) {
   *device = resolved(stream)->device;
   return cudaSuccess;
@@ -270,5 +284,42 @@ cudaError_t cudaDeviceSynchronize() {
   const std::lock_guard held(machine().lock);
   ++machine().waits;
   machine().finish([](cudaStream_t stream) { return stream->device == current; });
+  return cudaSuccess;
+}
+
+// Graphs, which hold only launches
+
+cudaError_t cudaStreamBeginCapture(cudaStream_t stream, int /*mode*/) {
+  if (!stream || stream->capture) return cudaErrorNotSupported;
+  stream->capture = new CUgraph_st;
+  return cudaSuccess;
+}
+
+cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* status) {
+  *status = resolved(stream)->capture ? cudaStreamCaptureStatusActive : cudaStreamCaptureStatusNone;
+  return cudaSuccess;
+}
+
+cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph) {
+  *graph = std::exchange(resolved(stream)->capture, nullptr);
+  return *graph ? cudaSuccess : cudaErrorInvalidValue;
+}
+
+cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* made, cudaGraph_t graph,
+                                          unsigned /*flags*/) {
+  *made = new CUgraph_st(*graph);
+  return cudaSuccess;
+}
+
+cudaError_t cudaGraphLaunch(cudaGraphExec_t graph, cudaStream_t stream) {
+  if (resolved(stream)->capture) return cudaErrorNotSupported;
+  const std::lock_guard held(machine().lock);
+  ++machine().graphs;
+  for (const auto& action : graph->launches) machine().enqueue(resolved(stream), current, action);
+  return cudaSuccess;
+}
+
+cudaError_t cudaGraphDestroy(cudaGraph_t graph) {
+  delete graph;
   return cudaSuccess;
 }

@@ -34,10 +34,10 @@ class range {
 struct origin {
   origin() = default;
   __host__ __device__ origin(long first)
-      : wide(first), narrow(first < 1L << 31 ? static_cast<unsigned>(first) : 1u << 31) {}
+      : wide(first), narrow(first < 1L << 31 ? first : 1L << 31) {}
 
   long wide;
-  unsigned narrow;  // The same, up to 2^31.
+  long narrow;  // The same, up to 2^31. It leaves no padding, so launches compare as bytes.
 };
 
 // One of the threads, warps or blocks that share out a loop. A loop ends before `end`.
@@ -52,7 +52,7 @@ struct worker {
     if constexpr (std::is_same_v<decltype(counter + first + end), int>) {
       if (step == 1 && static_cast<unsigned>(first) < 1u << 30) {
         // The sum fits, and is beyond any int if the origin was cut short.
-        const unsigned own = first + part.narrow + place;
+        const unsigned own = first + static_cast<unsigned>(part.narrow) + place;
         counter = static_cast<Counter>(own);
         return own < static_cast<unsigned>(end < 0 ? 0 : end);
       }

@@ -4,9 +4,11 @@
 #pragma GCC system_header
 
 #include <type_traits>
+#include <utility>
 
 #include "grid.h"
 #include "memory.h"
+#include "replay.h"
 
 // The most blocks along an axis of one launch. A test may lower it, to have small grids cut too.
 #ifndef STENCIL_MAX_BLOCKS
@@ -96,6 +98,8 @@ class slabs {
     }
   }
 
+  bool are_borrowed() const { return bytes_each_ > 0; }
+
   void release(subject who) {
     if (block_) give_back(who, block_);
   }
@@ -132,6 +136,20 @@ inline bool waits_for_each_launch() {
   return setting && setting[0] == '1';
 }
 
+// Makes one launch, or hands it to the loop that is being replayed.
+template <class... Parameters>
+void submit(subject who, const char* name, replay* loop, cudaLaunchConfig_t config,
+            void (*kernel)(Parameters...), Parameters... arguments) {
+  const auto issue = [=](cudaStream_t into) {
+    cudaLaunchConfig_t own = config;
+    own.stream = into;
+    check(cudaLaunchKernelEx(&own, kernel, arguments...), who, name);
+  };
+  if (!loop) return issue(stream());
+  loop->submit(issue, kernel, config.gridDim, config.blockDim, config.dynamicSmemBytes,
+               arguments...);
+}
+
 }  // namespace cuda
 
 #define STENCIL_LAUNCH(kernel, ...) stencilcc::launch(&entry, #kernel, kernel, __VA_ARGS__)
@@ -147,10 +165,13 @@ void launch(stencil_entry* entry, const char* name, void (*kernel)(grid, Paramet
                 whole.threads};
   cuda::slabs slabs;
   (slabs.count<Parameters>(arguments), ...);
+  cuda::replay* loop = cuda::replay::active;
+  if (loop && (slabs.are_borrowed() || cuda::waits_for_each_launch()))
+    std::exchange(loop, nullptr)->interrupt();
   slabs.allocate(entry->kernel_, part);
   cudaLaunchConfig_t config{};
   config.blockDim = whole.threads;
-  config.stream = cuda::stream();
+
   for (long k = 0; k < z; k += part.blocks[2])
     for (long j = 0; j < y; j += part.blocks[1])
       for (long i = 0; i < x; i += part.blocks[0]) {
@@ -160,13 +181,12 @@ void launch(stencil_entry* entry, const char* name, void (*kernel)(grid, Paramet
         const dim3 each = whole.threads;
         const grid where = {{i, j, k}, {i * each.x, j * each.y, k * each.z}, {x, y, z}};
         slabs.rewind();
-        cuda::check(
-            cudaLaunchKernelEx(&config, kernel, where, slabs.take<Parameters>(arguments)...),
-            entry->kernel_, name);
+        cuda::submit(entry->kernel_, name, loop, config, kernel, where,
+                     slabs.take<Parameters>(arguments)...);
       }
   slabs.release(entry->kernel_);
   if (cuda::waits_for_each_launch())
-    cuda::check(cudaStreamSynchronize(config.stream), entry->kernel_, name);
+    cuda::check(cudaStreamSynchronize(cuda::stream()), entry->kernel_, name);
 }
 
 }  // namespace stencilcc
