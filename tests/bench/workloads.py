@@ -16,7 +16,7 @@ FOLDER = Path(__file__).parent
 @dataclass(frozen=True)
 class Workload:
     example: str
-    kernel: str  # names the computation, in plain/ and among the peers
+    kernel: str  # names the computation among the peers
     shape: tuple[int, ...]  # outermost axis first
     results: int = 1
     inputs: int = 0
@@ -39,7 +39,7 @@ class Workload:
 
     @property
     def baseline(self) -> Path:
-        return FOLDER / "plain" / f"{self.kernel}.cpp"
+        return FOLDER / "plain" / f"{self.name}.cpp"
 
     @property
     def fields(self) -> int:

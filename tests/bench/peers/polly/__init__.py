@@ -7,7 +7,7 @@ from bench.build import Build
 from bench.harness import Fields
 from bench.peers.cache import cached_library, compile_object
 from bench.variants import Variant
-from bench.workloads import FOLDER
+from bench.workloads import FOLDER, WORKLOADS
 from support.toolchain import CLANG
 
 OPTIONS = ["-polly", "-polly-parallel", "-polly-invariant-load-hoisting"]
@@ -27,6 +27,8 @@ FOR_TIME_LOOPS = {
 }
 # Over a hundred times slower than the source.
 TOO_SLOW = {("heat", "tiled")}
+# The workloads whose loops with work arrays are another example.
+STAGED = {"hdiff": WORKLOADS["hdiff_scratch"]}
 
 
 def library(build: Build, sources: Sequence[Path], options: Sequence[str]) -> Path:
@@ -44,7 +46,7 @@ def variants(fields: Fields, build: Build) -> Iterator[Variant]:
     forms = {"": [workload.source, workload.call]}
     if workload.work_arrays:
         # Without -fopenmp, the baseline is the same loops with nothing to allocate.
-        forms[", work arrays"] = [workload.baseline]
+        forms[", work arrays"] = [STAGED.get(workload.kernel, workload).baseline]
     if (rewritten := Path(__file__).with_name(f"{workload.kernel}.c")).exists():
         forms = {", rewritten": [rewritten]}
     configurations = CONFIGURATIONS | (FOR_TIME_LOOPS if workload.steps else {})
