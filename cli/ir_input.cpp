@@ -14,6 +14,7 @@
 #include "cli/messages.h"
 #include "cli/options.h"
 #include "ir/analysis/extents.h"
+#include "ir/analysis/index_tables.h"
 #include "ir/calls.h"
 #include "ir/text/annotate.h"
 #include "ir/text/format_1.h"
@@ -72,9 +73,10 @@ void cover_accesses(ir::Region& region, const std::string& file) {
   std::set<ir::SymbolId> open;
   for (const auto& [id, boxes] : region.extents)
     if (!ir::is_bounded(region, id)) open.insert(id);
+  std::set<ir::SymbolId> tables;
   for (const auto& [id, list] : all) {
     std::vector<ir::Box>& boxes = region.extents[id];
-    for (ir::Box& box : ir::boxes_of(model, list))
+    for (ir::Box& box : ir::boxes_through_tables(region, model, list, tables))
       if (std::ranges::none_of(boxes, [&](const ir::Box& old) {
             return old.when == box.when && old.ranges == box.ranges;
           }))

@@ -142,6 +142,8 @@ constexpr auto intrinsics = std::to_array<IntrinsicInfo>({
     {Intrinsic::RimFirst, Helper, "stencil_rim_first"},
     {Intrinsic::RimEnd, Helper, "stencil_rim_end"},
     {Intrinsic::Unfolded, Helper, "stencil_unfolded"},
+    {Intrinsic::LeastEntry, Helper, "stencil_least_entry"},
+    {Intrinsic::GreatestEntry, Helper, "stencil_greatest_entry"},
     {Intrinsic::PowTo, Helper, "stencil_pow_to"},
     {Intrinsic::PowOf, Helper, "stencil_pow_of"},
     {Intrinsic::Reach, Helper, "stencil_reach"},

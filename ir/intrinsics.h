@@ -26,7 +26,7 @@ enum class Intrinsic : std::uint8_t {
   MayLower, MayRaise, ToLine, WorthAligning, WorthPrefetching, WorthStreaming, WorthLines, Prefetch,
   PrefetchResult, PrefetchLevel, PrefetchNext, ShiftLine, StoreLine, FinishLines,
   LinesIf, AlignTo, OverlapEnds, ShiftIn, Shifted, StreamOut,  IsTooLong, RimFirst, RimEnd, Unfolded,
-  PowTo, PowOf, Reach, Fetch, Stream, IsPlusZero, DomainFits, TemporariesFit, IsConstant,
+  LeastEntry, GreatestEntry, PowTo, PowOf, Reach, Fetch, Stream, IsPlusZero, DomainFits, TemporariesFit, IsConstant,
   Slice, KeptStore, GoesOn, Result, Next,
   // clang-format on
 };

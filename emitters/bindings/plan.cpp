@@ -12,6 +12,7 @@
 #include "emitters/common/expressions.h"
 #include "emitters/common/unit.h"
 #include "ir/analysis/extents.h"
+#include "ir/analysis/index_tables.h"
 #include "ir/polynomial.h"
 #include "ir/walk.h"
 
@@ -160,8 +161,11 @@ class Planner {
   void add_box(const Box& box, const std::vector<Expr>& strides, Parameter& parameter) {
     std::vector<Expr> first;
     std::vector<Expr> last;
+    const auto is_looked_up = [&](const Expr& node) {
+      return node->op == Op::Read && is_extreme_entry(region_[node->symbol]);
+    };
     for (const std::optional<Range>& range : box.ranges) {
-      if (!range) {
+      if (!range || any(range->first, is_looked_up)) {
         parameter.unchecked = "a subscript of it depends on data";
         return;
       }

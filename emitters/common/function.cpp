@@ -8,6 +8,7 @@
 #include "emitters/common/items.h"
 #include "emitters/common/name_lists.h"
 #include "ir/analysis/extents.h"
+#include "ir/analysis/index_tables.h"
 #include "ir/polynomial.h"
 #include "ir/walk.h"
 
@@ -108,6 +109,8 @@ KernelFunction::KernelFunction(Kernel kernel, const Dialect& dialect, Purpose pu
   }
   prologue_ += held.text();
   if (!kernel_.guard.held.empty()) held_ = names_.fresh("scalars");
+  for (const SymbolId id : region.ids())
+    if (is_extreme_entry(region[id])) names_.declare(region, id);
 }
 
 std::string KernelFunction::parameters(const Dialect& dialect) const {

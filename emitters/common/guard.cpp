@@ -7,9 +7,11 @@
 #include <array>
 #include <ranges>
 #include "emitters/common/name_lists.h"
+#include "ir/analysis/index_tables.h"
 #include "ir/identifiers.h"
 #include "ir/path.h"
 #include "ir/polynomial.h"
+#include "ir/walk.h"
 
 namespace stencilcc::emitters {
 using namespace ir;
@@ -170,9 +172,20 @@ std::string print_guard(const Kernel& kernel, const ExpressionPrinter& print,
       checks.back().condition = both(checks.back().condition, check.condition);
     else
       checks.push_back(check);
+  // A table is read only once the checks that do not need it have passed.
+  std::string from_tables;
+  for (const SymbolId id : region.ids())
+    if (is_extreme_entry(region[id]))
+      from_tables += fmt::format("const long {} = {};\n", print.value(region.read(id)),
+                                 print.assigned(*region[id].definition));
+  const auto is_from_table = [&](const Expr& node) {
+    return node->op == Op::Read && is_extreme_entry(region[node->symbol]);
+  };
   for (const Check& check : checks)
-    text += fmt::format("stencil_require(&entry, {}, {});\n", print.condition(check.condition),
-                        c_string(check.failure));
+    (any(check.condition, is_from_table) ? from_tables : text) +=
+        fmt::format("stencil_require(&entry, {}, {});\n", print.condition(check.condition),
+                    c_string(check.failure));
+  text += from_tables;
   text += GuardPrinter(kernel, print).views();
   for (const auto& [swapped, other] : kernel.guard.distinct)
     text +=

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "emitters/common/name_lists.h"
+#include "ir/analysis/index_tables.h"
 #include "ir/analysis/lanes.h"
 #include "ir/custom_schedules.h"
 #include "ir/identifiers.h"
@@ -15,6 +16,7 @@ using namespace ir;
 namespace {
 
 // Those that the statements read, or that the shapes of their arrays and other settings do.
+// The guard has the extreme entries of tables.
 std::set<SymbolId> settings_for(const Region& region, const Uses& used) {
   std::set<SymbolId> seen;
   std::function<void(SymbolId)> need;
@@ -31,7 +33,9 @@ std::set<SymbolId> settings_for(const Region& region, const Uses& used) {
   };
   std::ranges::for_each(used.read, need);
   std::ranges::for_each(used.written, need);
-  std::erase_if(seen, [&](SymbolId id) { return region[id].role != Role::Setting; });
+  std::erase_if(seen, [&](SymbolId id) {
+    return region[id].role != Role::Setting || is_extreme_entry(region[id]);
+  });
   return seen;
 }
 

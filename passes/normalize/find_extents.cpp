@@ -5,7 +5,9 @@
 
 #include <algorithm>
 
+#include "ir/analysis/dependence.h"
 #include "ir/analysis/extents.h"
+#include "ir/analysis/index_tables.h"
 #include "ir/analysis/tables.h"
 #include "ir/path.h"
 #include "ir/walk.h"
@@ -299,6 +301,16 @@ void add_with_ranges(Region& region, Model& model, Ranges& ranges, const Access&
   result.push_back(access);
 }
 
+// Whether an entry check can make sure that the fields stay as they are. If so, it is added.
+bool keep_from_stores(Region& region, const std::set<SymbolId>& fields) {
+  Dependences dependences(region);
+  Verdict verdict;
+  for (const SymbolId stored : assigned(region.body))
+    for (const SymbolId field : fields) verdict &= dependences.separate(field, stored);
+  if (verdict) region.assumptions.add(verdict.assumptions);
+  return bool(verdict);
+}
+
 }  // namespace
 
 std::function<std::vector<Access>(const Access&)> case_finder(Region& region, Model& model) {
@@ -321,9 +333,13 @@ void find_extents(Region& region) {
     std::ranges::move(cases_of(access), std::back_inserter(list));
     if (table_axes(region[access.symbol]) > 0) tables[access.symbol].push_back(access);
   }
+  std::set<SymbolId> looked_up;
   for (const auto& [id, list] : by_field)
     region.extents[id] = tables.contains(id) ? table_boxes(model, region[id], tables.at(id), list)
-                                             : boxes_of(model, list);
+                                             : boxes_through_tables(region, model, list, looked_up);
+  if (looked_up.empty() || keep_from_stores(region, looked_up)) return;
+  for (const auto& [id, list] : by_field)
+    if (!tables.contains(id)) region.extents[id] = boxes_of(model, list);
 }
 
 }  // namespace stencilcc::passes

@@ -1,0 +1,118 @@
+#include "ir/analysis/index_tables.h"
+
+#include <algorithm>
+
+#include "ir/analysis/extents.h"
+#include "ir/polynomial.h"
+#include "ir/walk.h"
+
+namespace stencilcc::ir {
+namespace {
+
+// A subscript that is an entry of a table plus a constant. The source uses all entries in `box`.
+struct LookUp {
+  SymbolId table{};
+  Box box;
+  std::int64_t offset = 0;
+};
+
+bool is_index_table(const Region& region, SymbolId id) {
+  const Symbol& table = region[id];
+  return table.role == Role::External && table.axes.size() == 1 && table.path.empty() &&
+         !table.view_of && !table.is_private && table.live_out && table.type.kind == Kind::Signed &&
+         constant_value(*table.axes[0].stride) == 1 &&
+         std::ranges::none_of(assigned(region.body),
+                              [&](SymbolId stored) { return region.owner(stored) == id; });
+}
+
+// An entry that the source skips may be a mark such as -1, which would widen the range for nothing.
+std::optional<LookUp> find_look_up(Model& model, const Access& access, const Expr& subscript) {
+  const Polynomial position(subscript);
+  const Polynomial varying = position - position.constant_term();
+  if (varying.terms().size() != 1) return std::nullopt;
+  const auto& [product, factor] = *varying.terms().begin();
+  const Expr& entry = product[0];
+  if (product.size() != 1 || factor != 1 || entry->op != Op::Read || entry->operands.size() != 1 ||
+      !is_index_table(model.region(), entry->symbol))
+    return std::nullopt;
+  const auto is_another_axis = [&](const Header& loop) {
+    return !mentions(entry, loop.counter) &&
+           std::ranges::any_of(access.index,
+                               [&](const Expr& index) { return mentions(index, loop.counter); });
+  };
+  if (std::ranges::none_of(loops(access.scope), is_another_axis)) return std::nullopt;
+  const std::vector<Access> reading = {{entry->symbol, entry->operands, false, access.scope}};
+  const std::vector<Box> boxes = boxes_of(model, reading);
+  if (boxes.size() != 1 || !boxes[0].ranges[0] || !is_filled(model, boxes[0], reading))
+    return std::nullopt;
+  return LookUp{entry->symbol, boxes[0], position.constant_term()};
+}
+
+Expr extreme_entry(Region& region, const LookUp& look_up, Intrinsic which) {
+  const auto& [first, last] = *look_up.box.ranges[0];
+  const Expr count = (Polynomial(last) - Polynomial(first) + 1).expr(wide_type());
+  const Expr definition =
+      call(which, wide_type(), {region.read(look_up.table, {first}), count, look_up.box.when});
+  const std::vector<SymbolId> all = region.ids();
+  const auto known =
+      std::ranges::find_if(all, [&](SymbolId id) { return region[id].definition == definition; });
+  const std::string name =
+      region[look_up.table].name + (which == Intrinsic::LeastEntry ? "_least" : "_most");
+  const SymbolId id = known != all.end() ? *known
+                                         : region.add({.name = name,
+                                                       .type = wide_type(),
+                                                       .role = Role::Setting,
+                                                       .definition = definition});
+  return offset_by(region.read(id), look_up.offset);
+}
+
+// Nothing unless the tables give every subscript a range, and some need them.
+std::optional<Box> box_through_tables(Region& region, Model& model, const Access& access,
+                                      std::set<SymbolId>& tables) {
+  std::map<std::size_t, LookUp> look_ups;
+  for (std::size_t axis = 0; axis < access.index.size(); ++axis) {
+    if (model.is_positional(access.index[axis])) continue;
+    const auto look_up = find_look_up(model, access, access.index[axis]);
+    if (!look_up) return std::nullopt;
+    look_ups[axis] = *look_up;
+  }
+  if (look_ups.empty()) return std::nullopt;
+  Box box = boxes_of(model, {access}).at(0);
+  for (const auto& [axis, look_up] : look_ups) {
+    tables.insert(look_up.table);
+    box.ranges[axis] = {extreme_entry(region, look_up, Intrinsic::LeastEntry),
+                        extreme_entry(region, look_up, Intrinsic::GreatestEntry)};
+  }
+  return box;
+}
+
+}  // namespace
+
+std::vector<Box> boxes_through_tables(Region& region, Model& model,
+                                      const std::vector<Access>& accesses,
+                                      std::set<SymbolId>& tables) {
+  // Elsewhere a box is copied or split as a whole, and the host may be unable to read the table.
+  if (region.platform != Platform::Host || region.distribution) return boxes_of(model, accesses);
+  std::vector<Access> others;
+  std::vector<Box> found;
+  for (const Access& access : accesses) {
+    const bool is_plain = region[access.symbol].role == Role::External &&
+                          region[access.symbol].path.empty() && access.index.size() > 1;
+    const auto box = is_plain ? box_through_tables(region, model, access, tables) : std::nullopt;
+    if (!box)
+      others.push_back(access);
+    else if (std::ranges::count(found, *box) == 0)
+      found.push_back(*box);
+  }
+  std::vector<Box> boxes = boxes_of(model, others);
+  boxes.insert(boxes.end(), found.begin(), found.end());
+  return boxes;
+}
+
+bool is_extreme_entry(const Symbol& symbol) {
+  return symbol.role == Role::Setting &&
+         ((*symbol.definition)->intrinsic == Intrinsic::LeastEntry ||
+          (*symbol.definition)->intrinsic == Intrinsic::GreatestEntry);
+}
+
+}  // namespace stencilcc::ir
