@@ -12,7 +12,8 @@ from support.toolchain import GCC, ROOT, SANITIZE, STENCILCC, Argument, run
 
 TARGET = ("--target", "cuda")
 STAND_IN = ROOT / "tests/cuda/stand_in"
-ORDERS = ({"STAND_IN_ORDER": "forward"}, {"STAND_IN_ORDER": "backward"})
+# The second also has the slabs in the device's memory.
+ORDERS = ({"STAND_IN_ORDER": "forward"}, {"STAND_IN_ORDER": "backward", "STAND_IN_SHARED": "0"})
 NVCC = shutil.which("nvcc")
 THOROUGH = os.environ.get("CUDA_TESTS") == "all"
 ARCHITECTURES = tuple(

@@ -6,6 +6,7 @@
 //   STAND_IN_ORDER=backward   runs blocks and threads last first
 //   STAND_IN_BYTES=N          limits the devices' memory; with 0 there is no device
 //   STAND_IN_POOLS=0          leaves the devices without memory pools
+//   STAND_IN_SHARED=0         leaves them without shared memory for slabs
 //   STAND_IN_MANAGED=0        leaves them without managed memory
 //   STAND_IN_COUNTS=1         prints the launches, graphs, waits and copied bytes at exit
 #pragma once
@@ -22,7 +23,7 @@
 #define __global__
 #define __device__
 #define __host__
-#define __shared__ static
+#define __shared__ thread_local
 #define __launch_bounds__(threads)
 #define __syncthreads() stand_in::meet_block(__LINE__)
 
@@ -56,7 +57,7 @@ enum cudaMemoryType {
   cudaMemoryTypeManaged
 };
 enum { cudaMemAllocationTypePinned, cudaMemLocationTypeDevice, cudaMemPoolAttrReleaseThreshold };
-enum { cudaDevAttrMemoryPoolsSupported };
+enum { cudaDevAttrMemoryPoolsSupported, cudaDevAttrMaxSharedMemoryPerMultiprocessor };
 enum { cudaStreamDefault, cudaStreamNonBlocking };
 enum { cudaStreamCaptureModeRelaxed };
 enum cudaStreamCaptureStatus { cudaStreamCaptureStatusNone, cudaStreamCaptureStatusActive };

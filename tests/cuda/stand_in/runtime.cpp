@@ -11,6 +11,8 @@
 #include "machine.h"
 #include "threads.h"
 
+alignas(16) thread_local char stencil_slabs_on_chip[48 << 10];
+
 struct CUmemPoolHandle_st {
   int device;
 };
@@ -69,10 +71,17 @@ cudaError_t launch(const cudaLaunchConfig_t& config, const Kernel* kernel) {
   const std::shared_ptr<const Kernel> owned(kernel);
   const dim3 &grid = config.gridDim, &block = config.blockDim;
   if (std::min({grid.x, grid.y, grid.z, block.x, block.y, block.z}) == 0 || grid.x > 0x7fffffff ||
-      grid.y > 65535 || grid.z > 65535 || block.z > 64 || block.x * block.y * block.z > 1024)
+      grid.y > 65535 || grid.z > 65535 || block.z > 64 || block.x * block.y * block.z > 1024 ||
+      config.dynamicSmemBytes > sizeof stencil_slabs_on_chip)
     return cudaErrorInvalidConfiguration;
   if (resolved(config.stream)->device != current) return cudaErrorInvalidResourceHandle;
-  const auto action = [=] { run_grid(config, *owned); };
+  const auto action = [=] {
+    const size_t bytes = config.dynamicSmemBytes;
+    std::memset(stencil_slabs_on_chip, 0xfe, bytes);
+    ASAN_POISON_MEMORY_REGION(stencil_slabs_on_chip + bytes, sizeof stencil_slabs_on_chip - bytes);
+    run_grid(config, *owned);
+    ASAN_UNPOISON_MEMORY_REGION(stencil_slabs_on_chip, sizeof stencil_slabs_on_chip);
+  };
   if (CUgraph_st* const graph = resolved(config.stream)->capture) {
     graph->launches.emplace_back(action);
     return cudaSuccess;
@@ -120,8 +129,11 @@ cudaError_t cudaSetDevice(int device) {
   return cudaSuccess;
 }
 
-cudaError_t cudaDeviceGetAttribute(int* value, int /*attribute*/, int /*device*/) {
-  *value = stand_in::has_pools() ? 1 : 0;
+cudaError_t cudaDeviceGetAttribute(int* value, int attribute, int /*device*/) {
+  if (attribute == cudaDevAttrMemoryPoolsSupported)
+    *value = stand_in::has_pools() ? 1 : 0;
+  else
+    *value = stand_in::has("STAND_IN_SHARED") ? 228 << 10 : 0;
   return cudaSuccess;
 }
 

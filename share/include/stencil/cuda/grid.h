@@ -7,6 +7,9 @@
 
 #include <type_traits>
 
+// The slabs of a block, where a launch has them on the chip.
+alignas(16) extern __shared__ char stencil_slabs_on_chip[];
+
 namespace stencilcc {
 
 inline constexpr unsigned warp_threads = 32;
@@ -96,28 +99,47 @@ struct grid {
   __device__ worker lane() const { return {0, threadIdx.x % warp_threads, warp_threads}; }
 };
 
-// An array for each thread of one part of a grid. Their elements alternate, so that a warp's are
-// neighbours.
+// An array for each thread of a block, or else of one part of a grid. Their elements alternate, so
+// that a warp's are neighbours.
 template <class T>
 class slab {
  public:
   using element = T;
 
-  slab(T* start, long threads) : start_(start), threads_(threads) {}
+  // Without a `block` of the device's memory, `offset` is into the chip's.
+  slab(char* block, long offset, long threads)
+      : start_(block), offset_(offset), threads_(threads) {}
 
   __device__ slab own() const {
-    const long block = (long{blockIdx.z} * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x;
-    slab part = *this;
-    part.start_ +=
+    const long block =
+        start_ ? (long{blockIdx.z} * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x : 0;
+    const long thread =
         ((block * blockDim.z + threadIdx.z) * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
+    slab part = *this;
+    part.start_ = (start_ ? start_ : stencil_slabs_on_chip) + offset_ + thread * sizeof(T);
     return part;
   }
-  __device__ T& operator[](long index) const { return start_[index * threads_]; }
+  __device__ T& operator[](long index) const {
+    return reinterpret_cast<T*>(start_)[index * threads_];
+  }
 
  private:
-  T* start_;
+  char* start_;
+  long offset_;
   long threads_;
 };
+
+// Has what lies that far beyond each element fetched into the second-level cache.
+template <class... Elements>
+__device__ void prefetch_levels([[maybe_unused]] long distance,
+                                [[maybe_unused]] const Elements&... elements) {
+#ifdef __CUDA_ARCH__
+  const auto fetch = [](const void* place) {
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(__cvta_generic_to_global(place)));
+  };
+  (fetch(&elements + distance), ...);
+#endif
+}
 
 template <class T>
 __device__ void swap(slab<T>& a, slab<T>& b) {

@@ -21,6 +21,7 @@ namespace stencilcc {
 struct shape {
   long blocks[3];
   dim3 threads;
+  bool may_reshape = false;  // Its kernel would run as well in blocks of fewer warps.
 };
 
 inline shape one_thread() { return {{1, 1, 1}, dim3(1)}; }
@@ -44,7 +45,7 @@ inline shape thread_for_each(dim3 wanted, long x, long y = 1, long z = 1) {
   const auto blocks = [](long length, unsigned each) {
     return length > 0 ? (length - 1) / each + 1 : 0;
   };
-  return block_for_each(threads, blocks(x, threads.x), blocks(y, threads.y), blocks(z, threads.z));
+  return {{blocks(x, threads.x), blocks(y, threads.y), blocks(z, threads.z)}, threads, true};
 }
 
 inline shape warp_for_each(dim3 wanted, long x, long y = 1, long z = 1) {
@@ -67,10 +68,35 @@ class slabs {
     if constexpr (std::is_same_v<Argument, per_thread>) bytes_each_ += padded<Parameter>(argument);
   }
 
+  // Gives the grid blocks whose slabs fit the chip's shared memory, if a multiprocessor can then
+  // still run a warp on each of its four schedulers.
+  void try_on_chip(subject who, shape& whole) {
+    constexpr long most_for_block = 48 << 10, kept_for_block = 1 << 10,
+                   least_threads = 4 * warp_threads;
+    if (bytes_each_ == 0 || !whole.may_reshape) return;
+    int room = 0;
+    check(cudaDeviceGetAttribute(&room, cudaDevAttrMaxSharedMemoryPerMultiprocessor,
+                                 current_device(who)),
+          who, "cannot find the size of the GPU's shared memory");
+    shape cut = whole;
+    unsigned* const sides[] = {&cut.threads.x, &cut.threads.y, &cut.threads.z};
+    for (int axis = 2; axis >= 0; --axis)
+      while (*sides[axis] > 1 && threads_in(cut.threads) > warp_threads &&
+             threads_in(cut.threads) * bytes_each_ > room / 16)
+        *sides[axis] /= 2, cut.blocks[axis] *= 2;
+    const long threads = threads_in(cut.threads), bytes = threads * bytes_each_;
+    if (bytes > most_for_block || room / (bytes + kept_for_block) * threads < least_threads) return;
+    whole = cut;
+    threads_ = threads;
+    bytes_on_chip_ = bytes;
+  }
+
+  long bytes_on_chip() const { return bytes_on_chip_; }
+
   // Makes the part smaller until its slabs fit. More threads than the device runs at once would
   // only take more memory.
   void allocate(subject who, shape& part) {
-    if (bytes_each_ == 0) return;
+    if (!are_borrowed()) return;
     constexpr long ample_bytes = 1L << 31;
     constexpr long ample_threads = 1L << 19;
     const long most = stencil_min(ample_threads, ample_bytes / bytes_each_);
@@ -82,15 +108,15 @@ class slabs {
   }
 
   // Before the arguments of each part are taken.
-  void rewind() { next_ = block_; }
+  void rewind() { next_ = 0; }
 
   // The argument as the kernel's parameter. The host has complex numbers of other types.
   template <class Parameter, class Argument>
   Parameter take(const Argument& argument) {
     if constexpr (std::is_same_v<Argument, per_thread>) {
-      auto* const start = reinterpret_cast<typename Parameter::element*>(next_);
+      const long offset = next_;
       next_ += padded<Parameter>(argument) * threads_;
-      return {start, threads_};
+      return {block_, offset, threads_};
     } else if constexpr (std::is_pointer_v<Parameter>) {
       return reinterpret_cast<Parameter>(argument);
     } else {
@@ -98,16 +124,16 @@ class slabs {
     }
   }
 
-  bool are_borrowed() const { return bytes_each_ > 0; }
+  bool are_borrowed() const { return bytes_each_ > 0 && bytes_on_chip_ == 0; }
 
   void release(subject who) {
     if (block_) give_back(who, block_);
   }
 
  private:
+  static long threads_in(dim3 block) { return block.x * block.y * block.z; }
   static long threads_in(const shape& part) {
-    return part.blocks[0] * part.blocks[1] * part.blocks[2] * part.threads.x * part.threads.y *
-           part.threads.z;
+    return part.blocks[0] * part.blocks[1] * part.blocks[2] * threads_in(part.threads);
   }
 
   static bool halve(shape& part) {
@@ -125,9 +151,10 @@ class slabs {
   }
 
   long bytes_each_ = 0;
+  long bytes_on_chip_ = 0;  // Of each block.
   long threads_ = 0;
   char* block_ = nullptr;
-  char* next_ = nullptr;
+  long next_ = 0;
 };
 
 // With STENCIL_CUDA_WAIT=1 in the environment, a fault is found at the launch that made it.
@@ -157,20 +184,22 @@ void submit(subject who, const char* name, replay* loop, cudaLaunchConfig_t conf
 // Launches the grid in parts if it is larger than CUDA allows, or than its slabs have room for.
 template <class... Parameters, class... Arguments>
 void launch(stencil_entry* entry, const char* name, void (*kernel)(grid, Parameters...),
-            const shape& whole, const Arguments&... arguments) {
+            shape whole, const Arguments&... arguments) {
+  if (whole.blocks[0] <= 0 || whole.blocks[1] <= 0 || whole.blocks[2] <= 0) return;
+  cuda::slabs slabs;
+  (slabs.count<Parameters>(arguments), ...);
+  slabs.try_on_chip(entry->kernel_, whole);
   const auto [x, y, z] = whole.blocks;
-  if (x <= 0 || y <= 0 || z <= 0) return;
   constexpr long most_x = STENCIL_MAX_BLOCKS, most_y_z = stencil_min(most_x, 65535);
   shape part = {{stencil_min(x, most_x), stencil_min(y, most_y_z), stencil_min(z, most_y_z)},
                 whole.threads};
-  cuda::slabs slabs;
-  (slabs.count<Parameters>(arguments), ...);
   cuda::replay* loop = cuda::replay::active;
   if (loop && (slabs.are_borrowed() || cuda::waits_for_each_launch()))
     std::exchange(loop, nullptr)->interrupt();
   slabs.allocate(entry->kernel_, part);
   cudaLaunchConfig_t config{};
   config.blockDim = whole.threads;
+  config.dynamicSmemBytes = slabs.bytes_on_chip();
 
   for (long k = 0; k < z; k += part.blocks[2])
     for (long j = 0; j < y; j += part.blocks[1])
