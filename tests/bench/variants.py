@@ -13,6 +13,8 @@ from support.toolchain import STENCILCC, run
 
 SOURCE, PLAIN, OURS, LIMIT = "source", "plain OpenMP", "stencilcc", "limit"
 CACHE_LINE = 64
+# They change no bits, and the tuned code asks for the same. Without them a select stays scalar.
+FREE = ("-fno-trapping-math", "-fno-math-errno")
 
 
 def nothing() -> None:
@@ -43,8 +45,8 @@ def libraries(workload: Workload, build: Build) -> dict[str, Path]:
     flags = gridtools.flags_for("cpu_ifirst") if is_gridtools else []
     name = workload.source.stem
     return {
-        SOURCE: build.library(f"{name}.source", workload.source, workload.call),
-        PLAIN: build.library(f"{name}.plain", workload.baseline),
+        SOURCE: build.library(f"{name}.source", workload.source, workload.call, flags=FREE),
+        PLAIN: build.library(f"{name}.plain", workload.baseline, flags=FREE),
         OURS: build.library(f"{name}.stencilcc", *files_of(output), workload.call, flags=flags),
     }
 
