@@ -41,15 +41,41 @@ std::optional<Box> hull(const Box& a, const Box& b) {
   return result;
 }
 
+// A red-black sweep starts at a remainder. This is the loop over the points of all its colours.
+Header over_all_colours(Model& model, Header loop, const Scope& outer) {
+  const std::int64_t step = constant_value(loop.step).value_or(1);
+  const Polynomial first(loop.first);
+  for (const auto& [product, factor] : first.terms()) {
+    if (step < 2 || factor != 1 || product.size() != 1) continue;
+    const Expr& colour = product[0];
+    const bool is_mask = colour->op == Op::BitAnd;
+    if ((!is_mask && colour->op != Op::Remainder) ||
+        constant_value(colour->operands[1]) != (is_mask ? step - 1 : step))
+      continue;
+    Expr least = integer(0);
+    if (!is_mask) {
+      const auto dividend = model.range(outer, Polynomial(colour->operands[0]));
+      if (!dividend) continue;
+      least = binary(Op::Max, binary(Op::Min, dividend->first, integer(0)), integer(1 - step));
+    }
+    loop.first = (first - Polynomial::term(product, 1) + Polynomial(least)).expr(wide_type());
+    loop.step = integer(1);
+    break;
+  }
+  return loop;
+}
+
 // The box of an affine access in rectangular loops under fixed conditions, without asking isl.
-std::optional<Box> corner_box(const Model& model, const Scope& scope,
+std::optional<Box> corner_box(Model& model, const Scope& scope,
                               const std::vector<Polynomial>& index) {
   Box box{boolean(true), {}};
   std::vector<std::pair<Polynomial, Polynomial>> ends;
   ends.reserve(index.size());
   for (const Polynomial& position : index) ends.emplace_back(position, position);
   for (const Enclosing* level : levels(scope)) {
-    const std::optional<Header>& loop = level->loop;
+    const std::optional<Header> loop =
+        level->loop ? std::optional(over_all_colours(model, *level->loop, level->outer))
+                    : std::nullopt;
     const auto holds = loop ? runs_at_all(*loop) : level->condition;
     if (!holds || !model.is_stable(*holds) || (loop && constant_value(loop->step) != 1))
       return std::nullopt;

@@ -6,8 +6,9 @@
 //
 // A compiler cannot, since for all it knows the store changes `h`. Legal when the first read is
 // always made, and the entry checks already keep the two apart. In the same way, an element
-// that several statements update is held in a scalar, and stored once. If the body has few stores,
-// and no later statement reads them, they all wait until its end instead.
+// that several statements update is held in a scalar, and stored once. So is one that is clamped
+// after its store, or stored in every arm of a branch, which would take masked stores. If the body
+// has few stores, and no later statement reads them, they all wait until its end instead.
 
 #include <fmt/format.h>
 
@@ -92,44 +93,100 @@ bool is_indirect(const Expr& element) {
   });
 }
 
-// How many statements there are up to the last that can update the first one's target in a scalar.
-std::size_t updating_statements(const Region& region, std::span<const Stmt> stmts) {
-  const Expr& element = stmts[0].as<Assign>()->target;
+// The elements that the statement stores to, whichever way its branches go.
+std::set<Expr> certain_stores(const Stmt& stmt) {
+  if (const auto* store = stmt.as<Assign>(); store && !store->target->operands.empty())
+    return {store->target};
+  const auto* branch = stmt.as<If>();
+  if (!branch) return {};
+  const auto of_arm = [](const Block& arm) {
+    std::set<Expr> all;
+    for (const Stmt& inner : arm) all.merge(certain_stores(inner));
+    return all;
+  };
+  std::set<Expr> common = of_arm(branch->then_body);
+  const std::set<Expr> other = of_arm(branch->else_body);
+  std::erase_if(common, [&](const Expr& element) { return !other.contains(element); });
+  return common;
+}
+
+// Whether the statement does the same with a scalar in the element's place. Once `is_ahead`, the
+// scalar may be newer than the memory, which nothing else may then read.
+bool can_update_scalar(const Region& region, const Stmt& stmt, const Expr& element,
+                       bool& is_ahead) {
   const auto is_harmless = [&](const Access& access) {
-    if (access.symbol == element->symbol) return access.index == element->operands;
+    if (access.symbol == element->symbol && access.index == element->operands) return true;
+    if (!access.write && !is_ahead) return true;
     const auto moves_it = [&](const Expr& node) {
       return node->op == Op::Read && access.write &&
              !stay_apart(region, access.symbol, node->symbol);
     };
     return stay_apart(region, access.symbol, element->symbol) && !any(element, moves_it);
   };
-  if (is_indirect(element)) return 0;
-  std::size_t count = 0;
-  for (std::size_t n = 1; n < stmts.size(); ++n) {
-    if (!std::ranges::all_of(accesses(region, stmts.subspan(n, 1), nullptr), is_harmless)) break;
-    if (const auto* store = stmts[n].as<Assign>(); store && store->target == element) count = n + 1;
+  const auto* branch = stmt.as<If>();
+  if (!std::ranges::all_of(branch ? reads(region, branch->condition, nullptr)
+                                  : accesses(region, {&stmt, 1}, nullptr),
+                           is_harmless))
+    return false;
+  const bool was_ahead = is_ahead;
+  for (const Block* arm : blocks(stmt)) {
+    bool in_arm = was_ahead;
+    for (const Stmt& inner : *arm)
+      if (!can_update_scalar(region, inner, element, in_arm)) return false;
+    is_ahead = is_ahead || in_arm;
   }
+  is_ahead = is_ahead || (stmt.as<Assign>() && stmt.as<Assign>()->target == element);
+  return true;
+}
+
+// How many statements there are up to the last that can update the element in a scalar. The first
+// certainly stores to it. None unless that spares a store, or takes one out of a branch.
+std::size_t updating_statements(const Region& region, std::span<const Stmt> stmts,
+                                const Expr& element) {
+  const auto is_mentioned = [&](SymbolId id) { return mentions(element, id); };
+  if (is_indirect(element) || std::ranges::any_of(declared(stmts.first(1)), is_mentioned)) return 0;
+  std::size_t count = 0;
+  bool is_ahead = false;
+  for (std::size_t n = 0;
+       n < stmts.size() && can_update_scalar(region, stmts[n], element, is_ahead); ++n)
+    if ((n > 0 || stmts[n].as<If>()) && assigned(stmts.subspan(n, 1)).contains(element->symbol))
+      count = n + 1;
   return count;
+}
+
+void hold_update(Region& region, Block& body, std::size_t first, std::size_t count,
+                 const Expr& element) {
+  const Expr scalar = add_scalar_for(region, element);
+  const auto begin = body.begin() + static_cast<std::ptrdiff_t>(first);
+  const auto end = begin + static_cast<std::ptrdiff_t>(count);
+  Block held(begin, end);
+  Stmt start = {Declare{scalar->symbol, std::nullopt}, begin->location,
+                std::exchange(held[0].comment, {})};
+  const auto is_old_value = [&](const Access& access) {
+    return !access.write && access.symbol == element->symbol && access.index == element->operands;
+  };
+  if (const auto* store = begin->as<Assign>()) {
+    start.as<Declare>()->value = store->value;
+    held.erase(held.begin());
+  } else if (std::ranges::any_of(accesses(region, {&*begin, 1}, nullptr), is_old_value)) {
+    start.as<Declare>()->value = element;
+  }
+  replace_elements(held, {{element, scalar}});
+  held.insert(held.begin(), std::move(start));
+  held.push_back({Assign{element, scalar}, held.back().location});
+  body.insert(body.erase(begin, end), held.begin(), held.end());
 }
 
 int hold_updates(Region& region, Block& body) {
   int held = 0;
-  for (std::size_t n = 0; n < body.size(); ++n) {
-    const auto* store = body[n].as<Assign>();
-    if (!store || store->target->operands.empty()) continue;
-    const std::size_t count = updating_statements(region, std::span(body).subspan(n));
-    if (count == 0) continue;
-    const Assign first = *store;
-    const Expr scalar = add_scalar_for(region, first.target);
-    const auto begin = body.begin() + static_cast<std::ptrdiff_t>(n);
-    const auto end = begin + static_cast<std::ptrdiff_t>(count);
-    Block later(begin + 1, end);
-    replace_elements(later, {{first.target, scalar}});
-    std::ranges::move(later, begin + 1);
-    begin->node = Declare{scalar->symbol, first.value};
-    body.insert(end, {Assign{first.target, scalar}, std::prev(end)->location});
-    ++held;
-  }
+  for (std::size_t n = 0; n < body.size(); ++n)
+    for (const Expr& element : certain_stores(body[n])) {
+      const std::size_t count = updating_statements(region, std::span(body).subspan(n), element);
+      if (count == 0) continue;
+      hold_update(region, body, n, count, element);
+      ++held;
+      break;  // A branch now comes next, with its other stores.
+    }
   return held;
 }
 
@@ -192,10 +249,11 @@ int delay_stores(Region& region, Block& body) {
 void run_share_loads(Region& region, Context& context) {
   modify(region.body, [&](Stmt& stmt) {
     auto* loop = stmt.as<Loop>();
-    if (!loop || !loop->schedule.simd || has_loop(loop->body)) return;
+    if (!loop || (!loop->schedule.simd && !loop->schedule.in_lanes) || has_loop(loop->body)) return;
     const int held = hold_updates(region, loop->body);
-    const int delayed = delay_stores(region, loop->body);
-    if (const int count = held + delayed + share_loads(region, loop->body); count > 0)
+    const int delayed = loop->schedule.simd ? delay_stores(region, loop->body) : 0;
+    const int shared = loop->schedule.simd ? share_loads(region, loop->body) : 0;
+    if (const int count = held + delayed + shared; count > 0)
       context.applied(stmt.location,
                       fmt::format("the {} loop keeps {} element{} in registers across its stores",
                                   region[loop->counter].name, count, count == 1 ? "" : "s"));
