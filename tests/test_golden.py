@@ -82,3 +82,17 @@ def test_equivalent_spellings_get_one_schedule():
     assert "threads" in hoisted
     assert "by_lines" in hoisted
     assert hoisted == expanded == stored
+
+
+def test_a_red_black_sweep_has_a_plain_guard_and_counts_its_rows(tmp_path):
+    source = tmp_path / "sweep.c"
+    source.write_text(
+        "#pragma stencil kernel\nvoid sweep(int colour, int nk, int nj, int ni, double* p) {\n"
+        "for (int k = 1; k < nk - 1; ++k) for (int j = 1; j < nj - 1; ++j)\n"
+        "  for (int i = 1 + (j + k + colour) % 2; i < ni - 1; i += 2) {\n"
+        "    const int c = (k * nj + j) * ni + i;\n"
+        "    p[c] = p[c - 1] + p[c + ni] + p[c - nj * ni];\n}}"
+    )
+    code = run(STENCILCC, source).stdout
+    assert "stencil_floor_div" not in code
+    assert "ni" in re.search(r"stencil_worth_threads\((.*)", code)[1]

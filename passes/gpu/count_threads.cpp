@@ -8,25 +8,10 @@
 #include "passes/gpu/launches.h"
 #include "passes/gpu/steps.h"
 #include "passes/rewrites/loops.h"
+#include "passes/rewrites/threads.h"
 
 namespace stencilcc::passes {
 using namespace ir;
-
-namespace {
-
-// A red-black sweep starts at a remainder. This is the loop that starts at the least of them.
-Header from_least_remainder(Header loop) {
-  loop.first = rewrite(loop.first, [](const Expr& node) {
-    if (node->op != Op::Remainder && node->op != Op::BitAnd) return node;
-    const std::int64_t divisor = constant_value(node->operands[1]).value_or(0);
-    if (divisor <= 0 || divisor > warp_threads) return node;
-    return integer(node->op == Op::Remainder && node->type.kind == Kind::Signed ? 1 - divisor : 0,
-                   node->type);
-  });
-  return loop;
-}
-
-}  // namespace
 
 void count_threads(Region& region) {
   Model model(region);

@@ -118,7 +118,8 @@ NestWork estimate(Model& model, const Stmt& nest, const Stmt& stmt, const Scope&
   const bool is_of_rim =
       for_all_rims(Polynomial(trips)) != Polynomial(trips) && is_known_before(model, trips, nest);
   const bool is_stable = scope == nullptr || is_of_rim || model.is_stable(trips);
-  const std::optional<Expr> most = is_stable ? trips : upper_bound(model, scope, trips);
+  std::optional<Expr> most = is_stable ? trips : upper_bound(model, scope, trips);
+  if (!most) most = upper_bound(model, scope, trip_count(from_least_remainder(*loop)));
   work.trips.insert(work.trips.begin(),
                     most.value_or(is_known_before(model, trips, nest) ? trips : integer(guess)));
   return work;
@@ -136,6 +137,18 @@ Expr is_worthwhile(Model& model, const Stmt& stmt, const Scope& scope) {
 }
 
 }  // namespace
+
+Header from_least_remainder(Header loop) {
+  constexpr std::int64_t most_colours = 32;
+  loop.first = rewrite(loop.first, [](const Expr& node) {
+    if (node->op != Op::Remainder && node->op != Op::BitAnd) return node;
+    const std::int64_t divisor = constant_value(node->operands[1]).value_or(0);
+    if (divisor <= 0 || divisor > most_colours) return node;
+    return integer(node->op == Op::Remainder && node->type.kind == Kind::Signed ? 1 - divisor : 0,
+                   node->type);
+  });
+  return loop;
+}
 
 bool is_known_before(const Model& model, const Expr& expr, const Stmt& nest) {
   const Region& region = model.region();

@@ -13,4 +13,7 @@ bool is_known_before(const ir::Model& model, const ir::Expr& expr, const ir::Stm
 void share_among_threads(ir::Region& region, ir::Model& model, ir::Stmt& stmt,
                          const ir::Scope& scope, int collapse);
 
+// A red-black sweep starts at a remainder. This is the loop that starts at the least of them.
+ir::Header from_least_remainder(ir::Header loop);
+
 }  // namespace stencilcc::passes
