@@ -1,8 +1,8 @@
-// Extents of subscripts that are looked up, as the neighbours in `a[j][east[i]]` are.
+// Extents of subscripts that are looked up, as those of `a[j][east[i]]` and `a[cell[i]]` are.
 //
 // Such a subscript lies between the table's least and greatest entries, which Settings find on
-// entry. That is one pass over the table, so the table must be small beside the field: it serves
-// one axis, and the field has another.
+// entry. That is one pass over the table, so it must be small beside the work: the table serves one
+// axis of several, or the region does much at each point.
 #pragma once
 
 #include <set>

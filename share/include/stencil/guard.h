@@ -172,32 +172,4 @@ static inline stencil_span stencil_span_of(const stencil_entry* entry_, const ch
   return span_;
 }
 
-// The extremes of `count` entries of a table of subscripts, if the source reads those.
-#define stencil_least_entry(...) STENCIL_EXTREME_ENTRY_(0, __VA_ARGS__)
-#define stencil_greatest_entry(...) STENCIL_EXTREME_ENTRY_(1, __VA_ARGS__)
-#define STENCIL_EXTREME_ENTRY_(greatest, first, count, when)             \
-  (entry.ready_ && (when) && (count) > 0                                 \
-       ? stencil_extreme_entry(greatest, &(first), sizeof(first), count) \
-       : 0)
-
-static inline long stencil_extreme_entry(int greatest_, const void* first_, unsigned long size_,
-                                         long count_) {
-  long extreme_ = 0;
-  for (long n_ = 0; n_ < count_; ++n_) {
-    union {
-      signed char one_;
-      short two_;
-      int four_;
-      long eight_;
-    } held_;
-    __builtin_memcpy(&held_, (const char*)first_ + (unsigned long)n_ * size_, size_);
-    const long value_ = size_ == 1   ? held_.one_
-                        : size_ == 2 ? held_.two_
-                        : size_ == 4 ? held_.four_
-                                     : held_.eight_;
-    if (n_ == 0 || (greatest_ ? value_ > extreme_ : value_ < extreme_)) extreme_ = value_;
-  }
-  return extreme_;
-}
-
 #endif

@@ -40,6 +40,7 @@ static inline void* stencil_part(stencil_space space_) {
 #include "time_tiles.h"
 #include "lines.h"
 #include "by_lines.h"
+#include "index_tables.h"
 #include "exit.h"
 #include "vector_math.h"
 // clang-format on

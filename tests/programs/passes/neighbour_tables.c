@@ -1,9 +1,11 @@
-// Neighbours that come from a table along one axis have an extent, so the nests run on threads and
+// Subscripts that come from a table have an extent, so the nests are fused, and run on threads and
 // in vectors. A table that has a mark for "none" gives no extent, and fails no check.
 // expect: parallel
 // expect: host
 // output: stencil_least_entry(west[0]
 // output: stencil_greatest_entry(north[0]
+// output: stencil_least_entry(cell[0]
+// explain: the i loop and the one at line 33 are fused
 // output-not: stencil_least_entry(upstream
 #include "case.h"
 
@@ -25,6 +27,17 @@ void drain(int nj, int ni, const int* upstream, const double* a, double* restric
     for (int i = 0; i < ni; ++i) out[j * ni + i] = upstream[i] < 0 ? 0 : a[j * ni + upstream[i]];
 }
 
+// A chain of loops with a gather in each is fused, also where only one gather is certain.
+#pragma stencil kernel
+void relax(int n, const int* cell, const double* volume, double* e, double* p) {
+  for (int i = 0; i < n; ++i) {
+    const int c = cell[i];
+    p[i] = e[i] / volume[c] + 1 / (e[i] + 2) + 1 / (e[i] + 3) + 1 / (e[i] + 4);
+  }
+  for (int i = 0; i < n; ++i)
+    if (p[i] > 1.7) e[i] -= 1 / (volume[cell[i]] + p[i]) + 1 / (p[i] + 2) + 1 / (p[i] + 3);
+}
+
 // Two entries may be equal, so the stores of a row stay in order.
 #pragma stencil kernel
 void gather_up(int nj, int ni, const int* bin, const double* a, double* sums) {
@@ -35,6 +48,8 @@ void gather_up(int nj, int ni, const int* bin, const double* a, double* sums) {
 int main(void) {
   FOR_EACH_SHAPE {
     const int rows = nk * nj;
+    int* cell = malloc(n * sizeof *cell);
+    for (int i = 0; i < n; ++i) cell[i] = (int)(7L * i % n);
     double *a = field(n, 1), *b = field(n, 2);
     int *west = malloc(ni * sizeof *west), *upstream = malloc(ni * sizeof *upstream);
     short* east = malloc(ni * sizeof *east);
@@ -53,6 +68,10 @@ int main(void) {
     for (int i = 0; i < ni; ++i) west[i] = i / 2;
     gather_up(rows, ni, west, a, b);
     SHOW(b, n);
+    double* c = field(n, 3);
+    relax(n, cell, c, a, b);
+    SHOW(a, n), SHOW(b, n);
+    free(c), free(cell);
     free(a), free(b), free(west), free(upstream), free(east), free(north);
   }
 }
