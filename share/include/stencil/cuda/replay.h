@@ -14,8 +14,8 @@
 #include "devices.h"
 
 // Before a loop that gives the GPU nothing but launches, and never waits for it.
-#define STENCIL_REPLAYED                                     \
-  switch (stencilcc::cuda::replay replay_(entry.kernel_); 0) \
+#define STENCIL_REPLAYED                                             \
+  switch (stencilcc::cuda::replay stencil_replay_(entry.kernel_); 0) \
   default:
 
 namespace stencilcc::cuda {
