@@ -15,6 +15,7 @@
 #include <algorithm>
 
 #include "ir/analysis/extents.h"
+#include "ir/analysis/lanes.h"
 #include "ir/walk.h"
 #include "passes/pipeline/pass.h"
 #include "passes/rewrites/loops.h"
@@ -177,10 +178,12 @@ void hold_update(Region& region, Block& body, std::size_t first, std::size_t cou
   body.insert(body.erase(begin, end), held.begin(), held.end());
 }
 
-int hold_updates(Region& region, Block& body) {
+int hold_updates(Region& region, Loop& loop) {
+  Block& body = loop.body;
   int held = 0;
   for (std::size_t n = 0; n < body.size(); ++n)
     for (const Expr& element : certain_stores(body[n])) {
+      if (loop.schedule.in_lanes && !has_vectors(element->type)) continue;
       const std::size_t count = updating_statements(region, std::span(body).subspan(n), element);
       if (count == 0) continue;
       hold_update(region, body, n, count, element);
@@ -250,7 +253,7 @@ void run_share_loads(Region& region, Context& context) {
   modify(region.body, [&](Stmt& stmt) {
     auto* loop = stmt.as<Loop>();
     if (!loop || (!loop->schedule.simd && !loop->schedule.in_lanes) || has_loop(loop->body)) return;
-    const int held = hold_updates(region, loop->body);
+    const int held = hold_updates(region, *loop);
     const int delayed = loop->schedule.simd ? delay_stores(region, loop->body) : 0;
     const int shared = loop->schedule.simd ? share_loads(region, loop->body) : 0;
     if (const int count = held + delayed + shared; count > 0)
