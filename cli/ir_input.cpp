@@ -73,15 +73,19 @@ void cover_accesses(ir::Region& region, const std::string& file) {
   std::set<ir::SymbolId> open;
   for (const auto& [id, boxes] : region.extents)
     if (!ir::is_bounded(region, id)) open.insert(id);
-  std::set<ir::SymbolId> tables;
-  for (const auto& [id, list] : all) {
+  const auto cover = [&](ir::SymbolId id, const std::vector<ir::Box>& touched) {
     std::vector<ir::Box>& boxes = region.extents[id];
-    for (ir::Box& box : ir::boxes_through_tables(region, model, list, tables))
+    for (const ir::Box& box : touched)
       if (std::ranges::none_of(boxes, [&](const ir::Box& old) {
             return old.when == box.when && old.ranges == box.ranges;
           }))
-        boxes.push_back(std::move(box));
-  }
+        boxes.push_back(box);
+  };
+  std::set<ir::SymbolId> tables;
+  for (const auto& [id, list] : all)
+    cover(id, ir::boxes_through_tables(region, model, list, tables));
+  if (!tables.empty() && !ir::keep_from_stores(region, tables))
+    for (const auto& [id, list] : all) cover(id, ir::boxes_of(model, list));
   const auto require = [&](bool is_known, ir::SymbolId id) {
     if (!is_known)
       throw ir::InputError({},

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ir/analysis/cost.h"
+#include "ir/analysis/dependence.h"
 #include "ir/analysis/extents.h"
 #include "ir/polynomial.h"
 #include "ir/walk.h"
@@ -146,8 +147,9 @@ std::vector<Box> boxes_through_tables(Region& region, Model& model,
            !std::ranges::all_of(access.index,
                                 [&](const Expr& e) { return model.is_positional(e); });
   };
+  // A check that ends the program may be what keeps the source from a table that is not there.
   if (region.platform != Platform::Host || region.distribution ||
-      std::ranges::none_of(accesses, may_be_looked_up))
+      std::ranges::none_of(accesses, may_be_looked_up) || has_effects(region.body))
     return boxes_of(model, accesses);
   const LookUps finder(model, accesses);
   std::vector<Access> others;
@@ -162,6 +164,15 @@ std::vector<Box> boxes_through_tables(Region& region, Model& model,
   std::vector<Box> boxes = boxes_of(model, others);
   boxes.insert(boxes.end(), found.begin(), found.end());
   return boxes;
+}
+
+bool keep_from_stores(Region& region, const std::set<SymbolId>& tables) {
+  Dependences dependences(region);
+  Verdict verdict;
+  for (const SymbolId stored : assigned(region.body))
+    for (const SymbolId table : tables) verdict &= dependences.separate(table, stored);
+  if (verdict) region.assumptions.add(verdict.assumptions);
+  return bool(verdict);
 }
 
 bool is_extreme_entry(const Symbol& symbol) {

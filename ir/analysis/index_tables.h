@@ -19,6 +19,9 @@ std::vector<Box> boxes_through_tables(Region& region, Model& model,
                                       const std::vector<Access>& accesses,
                                       std::set<SymbolId>& tables);
 
+// Whether an entry check can make sure that the tables stay as they are. If so, it is added.
+bool keep_from_stores(Region& region, const std::set<SymbolId>& tables);
+
 // Whether the symbol is one of those Settings.
 bool is_extreme_entry(const Symbol& symbol);
 

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 
-#include "ir/analysis/dependence.h"
 #include "ir/analysis/extents.h"
 #include "ir/analysis/index_tables.h"
 #include "ir/analysis/tables.h"
@@ -299,16 +298,6 @@ void add_with_ranges(Region& region, Model& model, Ranges& ranges, const Access&
     }
   }
   result.push_back(access);
-}
-
-// Whether an entry check can make sure that the fields stay as they are. If so, it is added.
-bool keep_from_stores(Region& region, const std::set<SymbolId>& fields) {
-  Dependences dependences(region);
-  Verdict verdict;
-  for (const SymbolId stored : assigned(region.body))
-    for (const SymbolId field : fields) verdict &= dependences.separate(field, stored);
-  if (verdict) region.assumptions.add(verdict.assumptions);
-  return bool(verdict);
 }
 
 }  // namespace
