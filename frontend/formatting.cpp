@@ -118,7 +118,8 @@ std::optional<std::string> laid_out(const std::string& text, std::size_t columns
   style.LineEnding = format::FormatStyle::LE_LF;
   style.AllowShortFunctionsOnASingleLine = format::FormatStyle::SFS_None;
   style.StatementMacros = {"STENCIL_LANES"};
-  style.ForEachMacros = {"STENCIL_BY_LINES", "STENCIL_BY_VECTORS", "STENCIL_FOR_EACH_FRONT"};
+  style.ForEachMacros = {"STENCIL_BY_LINES", "STENCIL_BY_VECTORS", "STENCIL_WITH_LANES",
+                         "STENCIL_FOR_EACH_FRONT"};
   style.SpaceBeforeParens = format::FormatStyle::SBPO_Custom;
   style.SpaceBeforeParensOptions.AfterForeachMacros = false;
   style.AllowShortLoopsOnASingleLine = false;

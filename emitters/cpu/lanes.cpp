@@ -16,6 +16,15 @@ using namespace ir;
 
 namespace {
 
+bool has_library_call(const Block& block) {
+  bool found = false;
+  visit(block, [&](const Stmt& stmt) {
+    for (const Expr* expr : expressions(stmt))
+      found = found || any(*expr, has_exact_vector_version);
+  });
+  return found;
+}
+
 class LanePrinter : public StatementPrinter {
  public:
   LanePrinter(const Region& region, const Dialect& dialect, Names& names,
@@ -30,16 +39,27 @@ class LanePrinter : public StatementPrinter {
     const Symbol& counter = (*region_)[loop.counter];
     const std::string first = names_->fresh(counter.name + "_first");
     mask_ = names_->fresh("active");
-    const std::string head = fmt::format(
-        "for (long {0} = {1}; {0} < {2}; {0} += STENCIL_WIDTH) {{\nconst {3} {4} = {0};\n"
-        "const stencil_mask {5} = stencil_lanes_before({0}, {2});\n",
-        first, print_.value(loop.first),
-        fmt::format(
-            fmt::runtime(info(loop.bound->op).precedence <= info(Op::Less).precedence ? "({})"
-                                                                                      : "{}"),
-            print_.value(loop.bound)),
-        print_.type(counter.type), names_->declare(*region_, loop.counter), mask_);
-    return head + block(loop.body) + "}\n";
+    const std::string bound = fmt::format(
+        fmt::runtime(info(loop.bound->op).precedence <= info(Op::Less).precedence ? "({})" : "{}"),
+        print_.value(loop.bound));
+    const std::string head = fmt::format("for (long {0} = {1}; {0} < {2}; {0} += STENCIL_WIDTH)",
+                                         first, print_.value(loop.first), bound);
+    const std::string index = fmt::format("const {} {} = {};\n", print_.type(counter.type),
+                                          names_->declare(*region_, loop.counter), first);
+    const std::string active = mask_;
+    const std::string body = block(loop.body);
+    const auto under = [&](const std::string& mask) {
+      return fmt::format("{{\n{}const stencil_mask {} = {};\n{}}}", index, active, mask, body);
+    };
+    const std::string masked = under(fmt::format("stencil_lanes_before({}, {})", first, bound));
+    // Beside inner loops and calls, the first mask costs too little to pay for a second copy.
+    if (has_loop(loop.body) || has_library_call(loop.body)) return head + " " + masked + "\n";
+    if (("\n" + body).find("\n#") == std::string::npos)
+      return fmt::format("{}\nSTENCIL_WITH_LANES({}, {}, {}, {{\n{}{}}});\n", head, active, first,
+                         bound, index, body);
+    // A macro's argument cannot hold directives.
+    return fmt::format("{}\nif (stencil_is_whole({}, {})) {} else {}\n", head, first, bound,
+                       under("stencil_all_lanes()"), masked);
   }
 
  private:

@@ -77,6 +77,21 @@ STENCIL_INLINE stencil_mask stencil_lanes_before(long first_, long bound_) {
   return stencil_where(lane_ < bound_ - first_);
 }
 
+#define stencil_is_whole(first, bound) __builtin_expect((long)(bound) - (first) >= STENCIL_WIDTH, 1)
+
+// Runs the body with the lanes from `first` up to `bound`. Whole vectors get a copy of their own,
+// in which the compiler drops that mask.
+#define STENCIL_WITH_LANES(active, first, bound, ...)                 \
+  do {                                                                \
+    if (stencil_is_whole(first, bound)) {                             \
+      const stencil_mask active = stencil_all_lanes();                \
+      __VA_ARGS__                                                     \
+    } else {                                                          \
+      const stencil_mask active = stencil_lanes_before(first, bound); \
+      __VA_ARGS__                                                     \
+    }                                                                 \
+  } while (0)
+
 // Values of each type. `bits` are the integers of the same size.
 
 #if defined __AVX2__
@@ -141,7 +156,8 @@ STENCIL_VECTOR_(long long, quads_);
     STENCIL_EACH_LANE(lane_, mask_) elements_[lane_ * stride_] = value_[lane_];                    \
   }                                                                                                \
   STENCIL_INLINE stencil_##name stencil_load_##name(const void* from_, stencil_mask mask_) {       \
-    if (STENCIL_WIDTH == 2 && stencil_is_full(mask_))                                              \
+    const unsigned set_ = stencil_bits(mask_);                                                     \
+    if ((STENCIL_WIDTH == 2 || __builtin_constant_p(set_)) && set_ == STENCIL_ALL_BITS_)           \
       return *(const stencil_unaligned_##name*)from_;                                              \
     return STENCIL_LOAD_SOME_(name, bits);                                                         \
   }                                                                                                \
