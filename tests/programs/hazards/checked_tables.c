@@ -1,4 +1,5 @@
 // A check that ends the program comes before the table that it protects is read.
+// expect: host
 #include "case.h"
 
 #pragma stencil kernel
