@@ -22,12 +22,6 @@ void add_conjuncts(const ir::Expr& test, std::vector<ir::Expr>& terms) {
   for (const ir::Expr& part : test->operands) add_conjuncts(part, terms);
 }
 
-// The name of the C library's function, if that is what the call is to.
-std::string library_name(const Unit& unit, const CallExpr* call) {
-  const clang::FunctionDecl* callee = call->getDirectCallee();
-  return callee && unit.is_system(callee->getFirstDecl()) ? callee->getNameAsString() : "";
-}
-
 bool names(const Unit& unit, const clang::Expr* expr, llvm::StringRef name) {
   const auto* reference = dyn_cast<clang::DeclRefExpr>(expr->IgnoreParenImpCasts());
   return reference && unit.is_system(reference->getDecl()) &&

@@ -32,6 +32,9 @@ using Statements = llvm::ArrayRef<const clang::Stmt*>;
 // The `map` pragma that stands before a loop, if any.
 const Pragma* map_pragma(const Unit& unit, const clang::Stmt* loop);
 
+// The name of the library's function, if that is what the call is to.
+std::string library_name(const Unit& unit, const clang::CallExpr* call);
+
 // What the statements that were left out of a region may do.
 struct Gaps {
   std::set<const clang::VarDecl*> variables;  // The pointers and references that they use.
@@ -211,11 +214,16 @@ class Builder {
   Value pointer_conversion(const clang::CastExpr* cast);
   Value unary(const clang::UnaryOperator* source);
   Value binary(const clang::BinaryOperator* source);
-  Expr choice(const Expr& test, llvm::function_ref<Expr()> yes, llvm::function_ref<Expr()> no,
-              ir::Op op);
   void check_half(const Expr& value) const;
   Value assign(const Value& target, const Expr& value);
   Value assignment(const clang::BinaryOperator* source);
+
+  // conditionals.cpp
+  Value conditional(const clang::ConditionalOperator* source);
+  Value chosen_value(const clang::ConditionalOperator* source);
+  Value chosen_object(const clang::ConditionalOperator* source);
+  Expr choice(const Expr& test, llvm::function_ref<Expr()> yes, llvm::function_ref<Expr()> no,
+              ir::Op op);
 
   // constants.cpp
   std::optional<Expr> macro_constant(const clang::Expr* source);
@@ -266,7 +274,7 @@ class Builder {
   std::optional<Value> complex_call(const clang::CallExpr* source);
   Value mathematics(const clang::CallExpr* source);
   Value block_operation(const clang::CallExpr* source, const std::string& name);
-  Expr element_count(const clang::Expr* bytes, const ir::Type& element);
+  Expr element_count(const Expr& bytes, const ir::Type& element);
   Value iterator(const clang::Expr* source);
   Expr distance(const Value& from, const Value& to);
   void for_each_element(const Expr& count, llvm::function_ref<void(const Expr&)> body);
@@ -281,16 +289,22 @@ class Builder {
   ir::Block block(const clang::Stmt* source);
   void bind(const clang::VarDecl* decl, Value value);
   void declaration(const clang::Decl* source);
-  void declare_array(const clang::VarDecl* decl);
   void declare_variable(const clang::VarDecl* decl);
-  bool declare_table(const clang::VarDecl* decl);
-  bool fill_array(const Array& array, const clang::InitListExpr* list);
   std::size_t rotation(Statements statements);
 
   void switch_statement(const clang::SwitchStmt* source);
 
   void jump(SymbolId flag);
   std::string take_comments(Position before);
+
+  // local_arrays.cpp
+  Expr storage_size(Expr count, const std::string& name);
+  bool declare_table(const clang::VarDecl* decl);
+  void declare_array(const clang::VarDecl* decl);
+  bool fill_array(const Array& array, const clang::InitListExpr* list);
+  std::optional<Expr> allocated_count(const clang::Expr* source, clang::QualType element);
+  bool declare_allocation(const clang::VarDecl* decl, const std::string& name);
+  bool is_allocated(const clang::Expr* pointer);
 
   // branches.cpp
   void if_statement(const clang::IfStmt* source);
@@ -322,6 +336,7 @@ class Builder {
   std::optional<Value> iota_call(const clang::CallExpr* source);
   void for_each_in(const clang::Expr* source, const std::string& name,
                    llvm::function_ref<void(const Value&)> body);
+  void list_loop(const clang::CXXForRangeStmt* source, const clang::InitListExpr* list);
   void range_loop(const clang::CXXForRangeStmt* source);
   Value algorithm_call(const clang::CallExpr* source, bool stores);
   void check_binding(clang::QualType type, const Value& value);
@@ -390,8 +405,9 @@ class Builder {
   std::map<const clang::ValueDecl*, char> reductions_;
   std::map<const ir::Node*, Expr> regroupable_;  // The values of the stores that those cover.
   std::map<const ir::Node*, Expr> array_sums_;   // The same for arrays that go by another name.
-  std::set<SymbolId> stable_;   // Scalars that keep their value wherever they are in scope.
-  std::set<SymbolId> natural_;  // Counters that are never negative.
+  std::set<SymbolId> stable_;     // Scalars that keep their value wherever they are in scope.
+  std::set<SymbolId> natural_;    // Counters that are never negative.
+  std::set<SymbolId> allocated_;  // The local arrays that the source takes from the heap.
   std::set<SymbolId> swapped_;
   std::set<SymbolId> read_only_;
   std::map<const ir::Node*, Expr> scratch_stores_;  // Targets that an inlined kernel calls scratch.

@@ -318,6 +318,8 @@ Value Builder::hold(const std::string& name, const Value& value, std::vector<Exp
     std::ranges::for_each(index, keep);
     return {Cell{cell->read.with(index)}};
   }
+  if (const auto* choice = value.as<Choice>())
+    return part_of_each(*choice, [&](const Value& each) { return hold(name, each, borrowed); });
   Value result = value;
   if (auto* bytes = std::get_if<Bytes>(&result.is))
     bytes->number = number(hold(name, {Cell{bytes->number}}, borrowed));

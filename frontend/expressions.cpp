@@ -45,6 +45,8 @@ std::vector<ir::Expr> pending(const Value& value) {
     result = pointer->index;
     if (pointer->offset) result.push_back(*pointer->offset);
   }
+  if (const auto* choice = value.as<Choice>())
+    for (const Shared& each : {choice->yes, choice->no}) llvm::append_range(result, pending(*each));
   if (const auto* record = value.as<Record>())
     for (const auto& member : record->members) llvm::append_range(result, pending(*member.second));
   return result;
@@ -54,7 +56,8 @@ bool has_storage(const Value& value) {
   if (const auto* record = value.as<Record>())
     return std::ranges::any_of(record->members,
                                [](const auto& member) { return has_storage(*member.second); });
-  return value.as<Cell>() || value.as<Outside>() || value.as<Array>();
+  return value.as<Cell>() || value.as<Outside>() || value.as<Array>() || value.as<Item>() ||
+         value.as<Choice>();
 }
 
 bool is_null(const clang::Expr* source, clang::ASTContext& context) {
@@ -139,24 +142,7 @@ Value Builder::dispatch(const clang::Expr* source) {
     const auto parts = operands({subscript->getBase(), subscript->getIdx()});
     return dereference(advance(parts[0], number(parts[1])));
   }
-  if (const auto* select = dyn_cast<ConditionalOperator>(source)) {
-    if (select->getType()->isPointerType()) refuse(Message::PointerUse);
-    if (select->getType()->isRecordType() && !scope_.type(select->getType()) &&
-        select->isPRValue()) {
-      const Value chosen = blank_record("chosen", select->getType());
-      const Expr test = condition(select->getCond());
-      const auto take = [&](const clang::Expr* arm) {
-        return nested([&] { assign_record(chosen, evaluate(arm), select->getType()); });
-      };
-      emit(ir::If{test, take(select->getTrueExpr()), take(select->getFalseExpr())});
-      return chosen;
-    }
-    const ir::Type type = type_of(select->getType());
-    return {Number{choice(
-        condition(select->getCond()),
-        [&] { return ir::convert(number(select->getTrueExpr()), type); },
-        [&] { return ir::convert(number(select->getFalseExpr()), type); }, Op::Select)}};
-  }
+  if (const auto* select = dyn_cast<ConditionalOperator>(source)) return conditional(select);
   if (const auto* list = dyn_cast<InitListExpr>(source)) {
     if (list->getNumInits() == 1 && (list->isTransparent() || list->getType()->isScalarType()))
       return evaluate(list->getInit(0));
@@ -168,6 +154,9 @@ Value Builder::dispatch(const clang::Expr* source) {
   if (isa<ImplicitValueInitExpr, CXXScalarValueInitExpr>(source) ||
       (isa<InitListExpr>(source) && cast<InitListExpr>(source)->getNumInits() == 0))
     return {Number{ir::cast(ir::integer(0), type_of(source->getType()))}};
+  if (const auto* freed = dyn_cast<CXXDeleteExpr>(source);
+      freed && is_allocated(freed->getArgument()))
+    return {};
   if (isa<CXXNewExpr, CXXDeleteExpr>(source)) refuse(Message::Expression, "allocation");
   if (isa<CXXStdInitializerListExpr>(source)) refuse(Message::Statement, "a list in braces");
   if (isa<CXXThrowExpr>(source)) refuse(Message::Jump, "throw");
@@ -177,6 +166,10 @@ Value Builder::dispatch(const clang::Expr* source) {
 ir::Expr Builder::number(const Value& value) {
   if (const auto* cell = value.as<Cell>()) return cell->read;
   if (const auto* plain = value.as<Number>()) return plain->expr;
+  if (const auto* choice = value.as<Choice>()) {
+    const Expr yes = number(*choice->yes);
+    return ir::select(choice->test, yes, number(*choice->no));
+  }
   if (const auto* outside = value.as<Outside>()) refuse(Message::Type, outside->type.getAsString());
   if (value.as<Pointer>() || value.as<Address>()) refuse(Message::PointerUse);
   refuse(Message::Expression, "this expression");
@@ -384,26 +377,6 @@ Value Builder::unary(const UnaryOperator* source) {
   const Value after = assign(target, ir::binary(op, number(target), ir::integer(1)));
   if (source->isPostfix()) return {Number{before}};
   return source->isGLValue() ? after : load(after);
-}
-
-// `test ? yes : no`, or the && or || that has this meaning.
-ir::Expr Builder::choice(const Expr& test, llvm::function_ref<Expr()> yes,
-                         llvm::function_ref<Expr()> no, Op op) {
-  const llvm::SaveAndRestore guarded(guard_depth_, guard_depth_ + 1);
-  Expr if_true;
-  Expr if_false;
-  ir::Block then_body = nested([&] { if_true = yes(); });
-  ir::Block else_body = nested([&] { if_false = no(); });
-  if (then_body.empty() && else_body.empty()) {
-    if (op == Op::Select) return ir::select(test, if_true, if_false);
-    return ir::binary(op, test, op == Op::And ? if_true : if_false);
-  }
-  const SymbolId result = add_local(op == Op::Select ? "chosen" : "holds", if_true->type);
-  emit(ir::Declare{result});
-  then_body.push_back({ir::Assign{region_.read(result), if_true}, location_});
-  else_body.push_back({ir::Assign{region_.read(result), if_false}, location_});
-  emit(ir::If{test, std::move(then_body), std::move(else_body)});
-  return region_.read(result);
 }
 
 Value Builder::binary(const BinaryOperator* source) {

@@ -21,20 +21,6 @@ namespace {
 
 bool is_a(QualType type, llvm::StringRef name) { return !std_argument(type, name).isNull(); }
 
-// Whether it is made of numbers alone, all of them public.
-bool is_plain_data(QualType type) {
-  type = QualType(type->getBaseElementTypeUnsafe(), 0);
-  if (is_a(type, "array")) return is_plain_data(std_argument(type, "array"));
-  if (type->isArithmeticType() || type->isEnumeralType() || is_a(type, "complex")) return true;
-  const clang::RecordDecl* record = type->getAsRecordDecl();
-  const auto* cxx = type->getAsCXXRecordDecl();
-  return record && record->getDefinition() && (!cxx || cxx->getNumBases() == 0) &&
-         llvm::all_of(record->fields(), [](const clang::FieldDecl* field) {
-           return field->getAccess() != clang::AS_private &&
-                  field->getAccess() != clang::AS_protected && is_plain_data(field->getType());
-         });
-}
-
 // The length of a C array or a std::array.
 std::optional<std::int64_t> fixed_length(const clang::ASTContext& context, QualType type) {
   if (const auto* array = context.getAsConstantArrayType(type))
@@ -63,6 +49,8 @@ bool points_into(const Value& value, const std::string& array,
   if (const auto* address = value.as<Address>())
     return (address->origin && address->origin->spelling == array) ||
            points_into(*address->target, array, items);
+  if (const auto* choice = value.as<Choice>())
+    return points_into(*choice->yes, array, items) || points_into(*choice->no, array, items);
   const auto any = [&](const auto& parts) {
     return std::ranges::any_of(
         parts, [&](const auto& part) { return points_into(*part.second, array, items); });

@@ -1,5 +1,6 @@
 #include "frontend/kernels.h"
 
+#include <clang/AST/Attr.h>
 #include <clang/AST/DeclTemplate.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/Path.h>

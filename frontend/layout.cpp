@@ -84,6 +84,21 @@ clang::QualType owned_type(clang::QualType type) {
   return alone.isNull() ? std_argument(type, "shared_ptr") : alone;
 }
 
+bool is_plain_data(clang::QualType type) {
+  type = clang::QualType(type->getBaseElementTypeUnsafe(), 0);
+  if (const clang::QualType item = std_argument(type, "array"); !item.isNull())
+    return is_plain_data(item);
+  if (type->isArithmeticType() || type->isEnumeralType() || !std_argument(type, "complex").isNull())
+    return true;
+  const clang::RecordDecl* record = type->getAsRecordDecl();
+  const auto* cxx = type->getAsCXXRecordDecl();
+  return record && record->getDefinition() && (!cxx || cxx->getNumBases() == 0) &&
+         llvm::all_of(record->fields(), [](const clang::FieldDecl* field) {
+           return field->getAccess() != clang::AS_private &&
+                  field->getAccess() != clang::AS_protected && is_plain_data(field->getType());
+         });
+}
+
 bool is_found_by_name(const clang::RecordDecl* object, const clang::FieldDecl* field) {
   const auto has_name = [&](const clang::RecordDecl* record) {
     return !record->lookup(field->getDeclName()).empty();

@@ -18,6 +18,9 @@ std::int64_t offset_of(const clang::CXXRecordDecl* base, const clang::CXXRecordD
 std::optional<std::int64_t> vector_pointers(const clang::ASTContext& context,
                                             clang::QualType vector);
 
+// Whether it is made of numbers alone, all of them public.
+bool is_plain_data(clang::QualType type);
+
 // Whether `object.name` leads to this member, and by public bases alone.
 bool is_found_by_name(const clang::RecordDecl* object, const clang::FieldDecl* field);
 

@@ -7,6 +7,7 @@
 #include "frontend/lambda_loops.h"
 #include "frontend/layout.h"
 #include "frontend/literals.h"
+#include "frontend/loops.h"
 #include "ir/path.h"
 #include "ir/polynomial.h"
 
@@ -54,6 +55,11 @@ const clang::CXXMemberCallExpr* iterator_call(const clang::Expr* source, StringR
 
 }  // namespace
 
+std::string library_name(const Unit& unit, const CallExpr* call) {
+  const clang::FunctionDecl* callee = call->getDirectCallee();
+  return callee && unit.is_system(callee->getFirstDecl()) ? callee->getNameAsString() : "";
+}
+
 std::optional<Value> Builder::library_call(const CallExpr* source) {
   const clang::FunctionDecl* callee = source->getDirectCallee();
   const clang::FunctionDecl* definition = callee->getDefinition();
@@ -86,6 +92,8 @@ std::optional<Value> Builder::library_call(const CallExpr* source) {
   if (method) return std::nullopt;
 
   if (auto value = hint_call(source)) return value;
+  if (name == "free" && source->getNumArgs() == 1 && is_allocated(source->getArg(0)))
+    return Value{};
   if (name == "memcpy" || name == "__builtin_memcpy")
     if (auto value = copy_bytes(source)) return value;
   if (is_std(callee, "swap") && source->getNumArgs() == 2) {
@@ -177,7 +185,7 @@ std::optional<Value> Builder::container_call(const CallExpr* source, const clang
   const std::string name = source->getDirectCallee()->getNameAsString();
   std::vector<const clang::Expr*> written = {object};
   if (source->getNumArgs() > 0) written.push_back(source->getArg(source->getNumArgs() - 1));
-  if (!is_contained({"operator[]", "data", "size", "empty", "front", "back", "swap"}, name))
+  if (!is_contained({"operator[]", "data", "size", "empty", "front", "back", "swap", "fill"}, name))
     return std::nullopt;
   const auto parts = operands(written);
   const Value container = indirect ? dereference(parts[0]) : parts[0];
@@ -190,6 +198,15 @@ std::optional<Value> Builder::container_call(const CallExpr* source, const clang
   }
   if (name == "swap") {
     swap(container, parts[1]);
+    return Value{};
+  }
+  if (name == "fill") {
+    const QualType item = container_element(type);
+    const Value start = hold("filled", decay(container));
+    const Value value = copy("fill", item, parts[1], /*constant=*/true);
+    for_each_element(
+        bare(size_of(container, type_of(unit_.context.getSizeType()))),
+        [&](const Expr& at) { assign_record(dereference(advance(start, at)), value, item); });
     return Value{};
   }
   if (name == "operator[]")
@@ -276,7 +293,7 @@ Value Builder::construct(const clang::CXXConstructExpr* source) {
 }
 
 // The number of elements in `n * sizeof(T)`, however its factors are arranged.
-ir::Expr Builder::element_count(const clang::Expr* bytes, const ir::Type& element) {
+ir::Expr Builder::element_count(const Expr& bytes, const ir::Type& element) {
   const std::int64_t size = element.bits / 8;
   const std::function<std::optional<Expr>(const Expr&)> divided =
       [&](const Expr& expr) -> std::optional<Expr> {
@@ -302,8 +319,7 @@ ir::Expr Builder::element_count(const clang::Expr* bytes, const ir::Type& elemen
                ? expr->operands[0]
                : ir::cast(expr, ir::wide_type());
   };
-  const Expr total = number(bytes);
-  const auto count = size == 1 ? total : divided(total);
+  const auto count = size == 1 ? bytes : divided(bytes);
   if (!count) refuse(Message::Expression, "a size that is not a multiple of 'sizeof'");
   return as_signed(*count);
 }
@@ -405,7 +421,7 @@ Value Builder::block_operation(const CallExpr* source, const std::string& name) 
   if (measured.value_or(type) != type || (name == "memcpy" && other != type))
     refuse(Message::PointerUse);
   if (counts.empty())
-    counts.push_back(name.starts_with("mem") ? element_count(source->getArg(2), type)
+    counts.push_back(name.starts_with("mem") ? element_count(number(source->getArg(2)), type)
                      : name.ends_with("_n")  ? count_argument(1)
                                              : distance(first, pointer(1)));
 

@@ -116,6 +116,8 @@ Outside Builder::as_itself(Outside object) {
 }
 
 Value Builder::member(const Value& base, const clang::FieldDecl* field) {
+  if (const auto* choice = base.as<Choice>())
+    return part_of_each(*choice, [&](const Value& each) { return member(each, field); });
   if (const auto* record = base.as<Record>(); record && record->members.contains(field))
     return *record->members.at(field);
   if (!container_element(type_of_record(field->getParent())).isNull())

@@ -44,6 +44,8 @@ bool refers_to(const Value& value, ir::SymbolId field) {
   if (const auto* array = value.as<Array>()) return array->field == field;
   if (const auto* pointer = value.as<Pointer>()) return pointer->field == field;
   if (const auto* address = value.as<Address>()) return refers_to(*address->target, field);
+  if (const auto* choice = value.as<Choice>())
+    return refers_to(*choice->yes, field) || refers_to(*choice->no, field);
   const auto any = [&](const auto& parts) {
     return std::ranges::any_of(parts, [&](auto& part) { return refers_to(*part.second, field); });
   };
@@ -265,6 +267,8 @@ ir::Expr Builder::extent_of(const clang::ArrayType* array, const std::string& sp
 
 Value Builder::load(const Value& value) {
   if (const auto* cell = value.as<Cell>()) return {Number{cell->read}};
+  if (const auto* choice = value.as<Choice>())
+    return load(*choice->yes).as<Number>() ? Value{Number{number(value)}} : value;
   if (const auto* item = value.as<Item>(); item && item->type->isPointerType()) {
     if (const auto fixed = fixed_item(*item)) return load(*fixed);
     return {Address{share({first_item(*item)})}};
@@ -279,6 +283,8 @@ Value Builder::load(const Value& value) {
 
 // A pointer to the first element of an array or a container.
 Value Builder::decay(const Value& value) {
+  if (const auto* choice = value.as<Choice>())
+    return part_of_each(*choice, [&](const Value& each) { return decay(each); });
   if (const auto* array = value.as<Array>()) return {Pointer{array->field, array->index}};
   if (const auto* whole = value.as<Item>()) return {Address{share({first_item(*whole)})}};
   const auto* outside = value.as<Outside>();
@@ -300,6 +306,8 @@ Value Builder::decay(const Value& value) {
 }
 
 Value Builder::advance(const Value& pointer, const Expr& offset, Op op) {
+  if (const auto* choice = pointer.as<Choice>())
+    return part_of_each(*choice, [&](const Value& each) { return advance(each, offset, op); });
   const Expr step = offset->type.is_integer() ? offset : ir::convert(offset, ir::int_type());
   if (const auto* moving = pointer.as<Pointer>()) {
     Pointer result = *moving;
@@ -339,6 +347,8 @@ Value Builder::advance(const Value& pointer, const Expr& offset, Op op) {
 }
 
 Value Builder::dereference(const Value& pointer) {
+  if (const auto* choice = pointer.as<Choice>())
+    return part_of_each(*choice, [&](const Value& each) { return dereference(each); });
   if (const auto* address = pointer.as<Address>()) {
     const auto* item = address->target->as<Item>();
     return item ? item_value(*item) : *address->target;
@@ -384,7 +394,8 @@ ir::Expr Builder::is_set(const Value& pointer) {
   std::optional<Outside> origin = address ? address->origin : std::nullopt;
   if (moving && origins_.contains(moving->field)) origin = origins_.at(moving->field);
   if (address && (!origin || origin->type->isArrayType())) return ir::boolean(true);
-  if (moving && region_[moving->field].axes[0].extent) return ir::boolean(true);
+  if (moving && (region_[moving->field].axes[0].extent || allocated_.contains(moving->field)))
+    return ir::boolean(true);
   if (!origin || !origin->type->isPointerType() || (moving && moving->offset))
     refuse(Message::PointerUse);
   const SymbolId id = external({.through = origin->through},
@@ -397,6 +408,7 @@ ir::Expr Builder::is_set(const Value& pointer) {
 }
 
 ir::Expr Builder::size_of(const Value& container, const ir::Type& type) {
+  if (const auto* choice = container.as<Choice>()) return size_of(*choice->yes, type);
   if (const auto count = item_count(container, type)) return *count;
   if (const auto* array = container.as<Array>()) {
     const ir::Symbol& symbol = region_[array->field];

@@ -1,5 +1,5 @@
-// Loops over a container or a `std::views::iota`: a range-based `for`, `std::for_each` and
-// `std::transform`.
+// Loops over a container, a list in braces or a `std::views::iota`: a range-based `for`,
+// `std::for_each` and `std::transform`.
 #include <clang/AST/ExprCXX.h>
 
 #include "frontend/builder.h"
@@ -12,6 +12,8 @@ namespace stencilcc::frontend {
 using llvm::dyn_cast;
 
 namespace {
+
+constexpr unsigned longest_list = 32;
 
 // The type of the integers, if it is a `std::ranges::iota_view` with an end.
 clang::QualType iota_integers(clang::QualType type) {
@@ -74,10 +76,40 @@ void Builder::for_each_in(const clang::Expr* source, const std::string& name,
   if (numbers ? swapped_.contains(numbers->field) : !swapped_.empty()) refuse(Message::Swap);
 }
 
+// `for (int side : {-1, 1})` is unrolled.
+void Builder::list_loop(const clang::CXXForRangeStmt* source, const clang::InitListExpr* list) {
+  const clang::VarDecl* item = source->getLoopVariable();
+  const std::string name = item->getNameAsString();
+  const clang::QualType type = list->getType()->getAsArrayTypeUnsafe()->getElementType();
+  if (list->getNumInits() > longest_list ||
+      !unit_.context.hasSameUnqualifiedType(type, item->getType().getNonReferenceType()))
+    refuse(Message::Statement, "a list in braces");
+  std::vector<Value> elements;
+  for (const clang::Expr* init : list->inits())
+    elements.push_back(copy(name, type, evaluate(init), /*constant=*/true));
+  for (const Value& element : elements) {
+    ir::Block body = nested([&] {
+      scoped([&] {
+        bind(item, copy(name, item->getType(), element, usage_.never_changes(item)));
+        append(loop_body(source->getBody(), add_local("done", ir::bool_type())));
+      });
+    });
+    // Whole nests are better off as sites of their own than in copies. After a swap, the pointers
+    // in the list would go by other names.
+    if (ir::loop_depth(body) > 1 || !ir::swapped(body).empty())
+      refuse(Message::Statement, "a list in braces");
+    append(std::move(body));
+  }
+}
+
 void Builder::range_loop(const clang::CXXForRangeStmt* source) {
   if (source->getInit() || leaves(source->getBody()))
     refuse(Message::Statement, "leaving a range-based 'for' early");
   if (index_space_loop(source)) return;
+  if (const auto* braces =
+          dyn_cast<clang::CXXStdInitializerListExpr>(source->getRangeInit()->IgnoreImplicit()))
+    return list_loop(source,
+                     llvm::cast<clang::InitListExpr>(braces->getSubExpr()->IgnoreImplicit()));
   const clang::VarDecl* item = source->getLoopVariable();
   for_each_in(source->getRangeInit(), item->getNameAsString(), [&](const Value& element) {
     check_binding(item->getType(), element);

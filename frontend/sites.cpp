@@ -11,6 +11,7 @@
 #include "frontend/instances.h"
 #include "frontend/lambda_loops.h"
 #include "frontend/teams.h"
+#include "ir/polynomial.h"
 #include "ir/walk.h"
 
 namespace stencilcc::frontend {
@@ -167,6 +168,20 @@ bool is_choice_of_nests(const Stmt* stmt) {
   return branch && branch->getElse() && written_loops(stmt) > few;
 }
 
+// Whether its loops run over a few components, and none over a grid.
+bool is_slight(const ir::Site& site) {
+  constexpr std::int64_t few = 16;
+  bool found = false;
+  bool slight = true;
+  ir::visit(site.instances.front().region.body, [&](const ir::Stmt& stmt) {
+    const auto* loop = stmt.as<ir::Loop>();
+    const auto length = loop ? ir::constant_difference(loop->bound, loop->first) : std::nullopt;
+    found = found || loop;
+    if (loop || stmt.as<ir::While>()) slight = slight && length && std::abs(*length) <= few;
+  });
+  return found && slight;
+}
+
 class SiteFinder {
  public:
   SiteFinder(const Unit& unit, Usage& usage, const Kernel& kernel)
@@ -307,14 +322,17 @@ class SiteFinder {
         return 1;
       }
       const std::size_t before = count();
+      const std::size_t sites = findings_.sites.size();
       if (refusal.message != Message::Limit || kernel_.is_automatic) descend(stmt, around);
+      const std::size_t slight =
+          llvm::count_if(llvm::drop_begin(findings_.sites, sites), is_slight);
       const bool holds_promise = contains(
           stmt, [&](const Stmt* inner) { return is_loop(inner) && map_pragma(unit_, inner); });
       // A loop around a timer or a message is expected to stay. One around a copy is not.
       const bool is_about_data = contains(stmt, [&](const Stmt* part) {
         return moves_data(part) && unit_.extent(part).holds(unit_.position(refusal.location));
       });
-      if (has_loop && (count() == before || (is_about_data && is_loop(stmt))))
+      if (has_loop && (count() == before + slight || (is_about_data && is_loop(stmt))))
         (holds_promise && count() == before ? findings_.errors : findings_.refusals)
             .push_back(refusal);
       return 1;

@@ -247,6 +247,7 @@ void Builder::declare_variable(const VarDecl* decl) {
     if (init || top_level) refuse(Message::PointerAssignment);
     return bind(decl, {});
   }
+  if (type->isPointerType() && init && declare_allocation(decl, name)) return;
   const auto* made = llvm::dyn_cast_or_null<clang::CXXConstructExpr>(init);
   if (!init || (made && made->getNumArgs() == 0 && made->getConstructor()->isTrivial()))
     return bind(decl, blank_record(name, type));
@@ -254,128 +255,6 @@ void Builder::declare_variable(const VarDecl* decl) {
   if (const QualType held = type.getNonReferenceType(); held != type && is_temporary(init))
     return bind(decl, copy(name, held, value, held.isConstQualified()));
   bind(decl, copy(name, type, value, constant));
-}
-
-// A constant array is data, which the kernel defines once. A short list of offsets stays a local
-// array, whose entries go into the subscripts.
-bool Builder::declare_table(const VarDecl* decl) {
-  constexpr std::int64_t most_local_bytes = 128;
-  const auto literal = table_literal(decl);
-  const bool is_inside =
-      decl->isLocalVarDecl() &&
-      !Extent{unit_.extent(kernel_.function->getBody()).begin, site_.begin}.holds(
-          unit_.position(decl->getLocation()));
-  if (!literal || (is_inside && (!table_entries(decl).empty() ||
-                                 (decl->hasLocalStorage() &&
-                                  bytes_of(unit_.context, decl->getType()) <= most_local_bytes))))
-    return false;
-  const std::string name = decl->getNameAsString();
-  const auto [known, is_new] =
-      tables_.try_emplace(decl, fmt::format("{}@{}", name, tables_.size()));
-  bind(decl, object({known->second, name, decl->getType(), ir::Sharing::None, {}, decl, decl}));
-  return true;
-}
-
-void Builder::declare_array(const VarDecl* decl) {
-  const std::string name = decl->getNameAsString();
-  // Storage is obtained on entry, so its size must be known there.
-  const bool at_entry = block_ == &region_.body && ir::assigned(region_.body).empty();
-  const auto size = [&](const clang::Expr* source) {
-    Expr value = number(source);
-    if (value->op == Op::Convert && value->operands[0]->type.is_integer())
-      value = Expr(value->operands[0]);
-    value = with_values(value);
-    const auto is_known = [&](const Expr& node) {
-      if (node->op == Op::Divide || node->op == Op::Remainder)
-        return ir::constant_value(node->operands[1]).value_or(0) > 0;
-      if (node->op != Op::Read) return node->type.is_integer() || node->type == ir::bool_type();
-      const ir::Symbol& symbol = region_[node->symbol];
-      return symbol.role == ir::Role::External && !symbol.is_field() &&
-             (at_entry || (symbol.sharing == ir::Sharing::None && symbol.through.empty()));
-    };
-    if (ir::any(value, std::not_fn(is_known))) refuse(Message::ArraySize, name);
-    return value;
-  };
-
-  ir::Symbol symbol{.name = name + frames_.back().suffix};
-  QualType element = decl->getType();
-  const clang::Expr* init = decl->getInit() ? decl->getInit()->IgnoreImplicit() : nullptr;
-  const auto* made = llvm::dyn_cast_or_null<clang::CXXConstructExpr>(init);
-  if (init && !std_argument(element, "array").isNull() && !isa<clang::InitListExpr>(init) &&
-      !(made && made->getNumArgs() == 0))
-    return bind(decl, copy(name, element, evaluate(init), false));
-  std::optional<Expr> fill;
-  if (const QualType item = std_argument(element, "vector"); !item.isNull()) {
-    symbol.type = type_of(item);
-    const auto* allocator = made ? made->getType()->getAsCXXRecordDecl() : nullptr;
-    if (!allocator || made->getNumArgs() < 2 || !made->getArg(0)->getType()->isIntegerType() ||
-        !made->getArg(made->getNumArgs() - 1)->isDefaultArgument())
-      refuse(Message::ArraySize, name);
-    symbol.axes.emplace_back();
-    symbol.size = size(made->getArg(0));
-    fill = ir::convert(made->getNumArgs() == 3 ? number(made->getArg(1)) : ir::integer(0),
-                       symbol.type);
-    init = nullptr;
-  } else {
-    symbol.nested = true;
-    while (true) {
-      const auto* array = unit_.context.getAsArrayType(element);
-      if (const auto* varying = llvm::dyn_cast_or_null<clang::VariableArrayType>(array)) {
-        if (element->getAs<clang::TypedefType>()) refuse(Message::ArraySize, name);
-        symbol.axes.push_back({.extent = size(varying->getSizeExpr())});
-      } else if (const auto* fixed = llvm::dyn_cast_or_null<clang::ConstantArrayType>(array)) {
-        symbol.axes.push_back({.extent = ir::integer(fixed->getSize().getSExtValue())});
-      } else if (const QualType part = std_argument(element, "array"); !part.isNull()) {
-        const auto count = unit_.context.getTypeSize(element) / unit_.context.getTypeSize(part);
-        symbol.axes.push_back({.extent = ir::integer(static_cast<std::int64_t>(count))});
-        element = part;
-        continue;
-      } else {
-        break;
-      }
-      element = array->getElementType();
-    }
-    symbol.type = type_of(element);
-    if (made && made->getNumArgs() > 0) refuse(Message::Expression, "this initialiser");
-    if (init &&
-        (!made || !made->getConstructor()->isTrivial() || made->requiresZeroInitialization()))
-      fill = ir::convert(ir::integer(0), symbol.type);
-    if (made) init = nullptr;
-    if (symbol.type.is_integer()) symbol.entries = table_entries(decl);
-  }
-  const SymbolId id = region_.add(std::move(symbol));
-  if (frames_.size() == 1) own_arrays_[id] = name;
-  const std::size_t position = block_->size();
-  emit(ir::Declare{id, fill});
-  bind(decl, {Array{id}});
-  if (!init) return;
-  if (!isa<clang::InitListExpr>(init)) refuse(Message::Expression, "this initialiser");
-  if (fill_array({id}, llvm::cast<clang::InitListExpr>(init)))
-    (*block_)[position].as<ir::Declare>()->value.reset();
-}
-
-// Returns whether every element was given a value.
-bool Builder::fill_array(const Array& array, const clang::InitListExpr* list) {
-  if (list->getType()->isRecordType()) {
-    if (list->getNumInits() == 0 || isa<clang::ImplicitValueInitExpr>(list->getInit(0)))
-      return false;
-    const auto* items = dyn_cast<clang::InitListExpr>(list->getInit(0));
-    if (!items) refuse(Message::Expression, "this initialiser");
-    return fill_array(array, items);
-  }
-  bool complete = !list->hasArrayFiller() && list->getNumInits() > 0;
-  for (unsigned n = 0; n < list->getNumInits(); ++n) {
-    const clang::Expr* item = list->getInit(n);
-    const Value target = dereference(advance(decay({array}), ir::integer(n)));
-    if (isa<clang::ImplicitValueInitExpr>(item)) {
-      complete = false;
-    } else if (const auto* row = target.as<Array>(); row && isa<clang::InitListExpr>(item)) {
-      complete = fill_array(*row, llvm::cast<clang::InitListExpr>(item)) && complete;
-    } else {
-      assign(target, number(item));
-    }
-  }
-  return complete;
 }
 
 // `spare = a; a = b; b = c; c = spare;` is a swap of a and b, and then of b and c.

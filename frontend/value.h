@@ -107,9 +107,17 @@ struct Record {
   std::map<const clang::FieldDecl*, Shared> members;
 };
 
+// One of two objects, as in `c ? a : b`. It can be read, but not assigned to. The test's value
+// cannot change.
+struct Choice {
+  ir::Expr test;
+  Shared yes;
+  Shared no;
+};
+
 struct Value {
   std::variant<std::monostate, Number, Cell, Outside, Array, Pointer, Item, Bytes, Address, Closure,
-               Record>
+               Record, Choice>
       is;
 
   template <class T>
@@ -119,6 +127,11 @@ struct Value {
 };
 
 inline Shared share(Value value) { return std::make_shared<const Value>(std::move(value)); }
+
+// The same part of each object.
+inline Value part_of_each(const Choice& choice, llvm::function_ref<Value(const Value&)> part) {
+  return {Choice{choice.test, share(part(*choice.yes)), share(part(*choice.no))}};
+}
 
 // The spelling as the operand of a postfix operator.
 inline std::string postfix(const std::string& spelling) {
