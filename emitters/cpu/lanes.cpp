@@ -159,7 +159,29 @@ class LanePrinter : public StatementPrinter {
         going, mask_, advance, before, test, under(going, body));
   }
 
+  // The lane that has furthest to go runs throughout, so the mask is never empty.
+  std::string joined(const Loop& loop) {
+    const Expr counter = region_->read(loop.counter);
+    const std::string plural = LaneValues::plural(counter->type);
+    const std::string value = values_.vector(convert(loop.first, counter->type), mask_);
+    const std::string before = values_.take_statements();
+    const std::string name = names_->declare(*region_, loop.counter);
+    const std::string starts = names_->fresh(name + "_first");
+    const std::string going = names_->fresh("going");
+    const bool backward = runs_backward(loop.step);
+    std::string text = fmt::format("{}const stencil_{} {} = {};\n", before, plural, starts, value);
+    text += fmt::format(
+        "for ({0} {1} = stencil_{2}_{3}({4}, {5}); {6}; {7}{1}) {{\n", type_of(loop.counter), name,
+        backward ? "highest" : "lowest", plural, starts, mask_,
+        print_.condition(runs_at_all({loop.counter, counter, loop.bound, loop.step})),
+        backward ? "--" : "++");
+    text += fmt::format("const stencil_mask {} = {} & stencil_where({} {} {});\n", going, mask_,
+                        starts, backward ? ">=" : "<=", name);
+    return text + under(going, loop.body) + "}\n";
+  }
+
   std::string print(const Loop& loop) {
+    if (lanes_.join_in(loop)) return joined(loop);
     const Expr counter = region_->read(loop.counter);
     const Expr start = convert(loop.first, counter->type);
     const std::string first =

@@ -185,8 +185,14 @@ bool may_overlap(const Region& region, SymbolId a, SymbolId b) {
   if (one.sharing == Sharing::None || other.sharing == Sharing::None) return false;
   if (one.sharing == Sharing::Object && other.sharing == Sharing::Object) return false;
   if (one.spelling == other.spelling && are_other_members(one, other)) return false;
-  if (region.ignores_types || (one.is_field() && other.is_field())) return true;
-  // A scalar is only ever reached through its own type, its parts' or a character type.
+  return (one.is_field() && other.is_field()) || may_share_type(region, a, b);
+}
+
+bool may_share_type(const Region& region, SymbolId a, SymbolId b) {
+  const Symbol& one = region[region.owner(a)];
+  const Symbol& other = region[region.owner(b)];
+  if (region.ignores_types) return true;
+  // A number is only ever reached through its own type, its parts' or a character type.
   const auto family = [](const Type& type) {
     if (type.kind == Kind::Complex) return std::pair(Kind::Floating, type.bits / 2);
     return std::pair(type.is_integer() ? Kind::Signed : type.kind, type.bits);

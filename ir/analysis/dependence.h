@@ -32,7 +32,8 @@ struct Order {
 
 class Dependences {
  public:
-  explicit Dependences(const Region& region) : model_(region) {}
+  explicit Dependences(const Region& region, std::vector<Expr> given = {})
+      : model_(region, std::move(given)) {}
   Model& model() { return model_; }
   [[nodiscard]] const Region& region() const { return model_.region(); }
 
@@ -88,6 +89,10 @@ bool is_promised(const Region& region, const Loop& loop, const Access& access);
 
 // Whether the two could be the same memory, for all that the language says.
 bool may_overlap(const Region& region, SymbolId a, SymbolId b);
+
+// Whether the language lets a store to one change what is read from the other, going by their
+// types.
+bool may_share_type(const Region& region, SymbolId a, SymbolId b);
 
 // Whether the language, or an assumption that the region has already made, keeps the two apart.
 bool are_known_apart(const Region& region, SymbolId a, SymbolId b);

@@ -57,7 +57,7 @@ void Lanes::scan(const Block& block, int masks) {
       if (const auto own = masks_.find(region_->owner(store->target->symbol));
           own != masks_.end() && (is_varying || own->second < masks))
         vectors_.insert(own->first);
-    if (const auto* loop = stmt.as<Loop>(); loop && varies(loop->first))
+    if (const auto* loop = stmt.as<Loop>(); loop && varies(loop->first) && !join_in(*loop))
       vectors_.insert(loop->counter);
     for (const Block* inner : blocks(stmt)) scan(*inner, masks + (is_varying ? 1 : 0));
   }
@@ -89,6 +89,11 @@ bool Lanes::varies(const Expr& expr) const {
   return any(expr, [&](const Expr& node) {
     return node->op == Op::Read && (slopes_.contains(node->symbol) || is_vector(node->symbol));
   });
+}
+
+bool Lanes::join_in(const Loop& inner) const {
+  return varies(inner.first) && !varies(inner.bound) &&
+         std::abs(constant_value(inner.step).value_or(0)) == 1;
 }
 
 std::optional<Polynomial> Lanes::slope(const Expr& integer) const {

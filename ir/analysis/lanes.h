@@ -27,6 +27,10 @@ class Lanes {
 
   [[nodiscard]] bool varies(const Expr& expr) const;
 
+  // Whether the lanes start an inner loop at different places, and end it at one. They then share
+  // its counter, and each joins in when that comes to its start.
+  [[nodiscard]] bool join_in(const Loop& inner) const;
+
   // What an integer grows by from lane to lane, if that is uniform.
   [[nodiscard]] std::optional<Polynomial> slope(const Expr& integer) const;
 

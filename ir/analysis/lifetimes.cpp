@@ -9,6 +9,56 @@
 namespace stencilcc::ir {
 namespace {
 
+// The integers in the bounds of the stores' loops that come from data, as a column's depth does.
+std::set<Expr> data_in_bounds(const Model& model, const Lifetime& lifetime) {
+  const Region& region = model.region();
+  std::set<Expr> found;
+  for (const Access& access :
+       accesses_to(region, lifetime.statements(), lifetime.scope, lifetime.field))
+    for (const Header& loop :
+         access.write ? loops(access.scope, lifetime.scope) : std::vector<Header>())
+      for (const Expr& end : {loop.first, loop.bound})
+        visit(end, [&](const Expr& node) {
+          if (node->op == Op::Read && node->type.kind == Kind::Signed && !model.is_positional(node))
+            found.insert(node);
+        });
+  return found;
+}
+
+// Those that have one value throughout the lifetime and the conditions around it.
+std::vector<Expr> fixed_bounds(const Model& model, const Lifetime& lifetime) {
+  const Region& region = model.region();
+  const std::set<Expr> found = data_in_bounds(model, lifetime);
+  if (found.empty()) return {};
+  const std::set<SymbolId> inner = declared(lifetime.statements());
+  const std::set<SymbolId> stored = assigned(region.body);
+  const auto is_fixed = [&](const Expr& read) {
+    const auto is_inner = [&](const Expr& node) {
+      return node->op == Op::Read && inner.contains(node->symbol);
+    };
+    const auto changes_it = [&](SymbolId id) {
+      return may_overlap(region, id, read->symbol) && may_share_type(region, id, read->symbol);
+    };
+    return !any(read, is_inner) && !region[read->symbol].may_change &&
+           std::ranges::none_of(stored, changes_it) &&
+           std::ranges::all_of(read->operands,
+                               [&](const Expr& at) { return model.is_positional(at); });
+  };
+  std::vector<Expr> result;
+  std::ranges::copy_if(found, std::back_inserter(result), is_fixed);
+  return result;
+}
+
+Verdict stores_what_it_reads(Dependences& dependences, const Lifetime& lifetime,
+                             const Scope& scope) {
+  std::vector<Access> writes;
+  std::vector<Access> reads;
+  for (Access& access :
+       accesses_to(dependences.region(), lifetime.statements(), scope, lifetime.field))
+    (access.write ? writes : reads).push_back(std::move(access));
+  return dependences.covers(writes, reads, scope);
+}
+
 class Search {
  public:
   Search(Dependences& dependences, SymbolId field) : dependences_(&dependences), field_(field) {
@@ -27,8 +77,9 @@ class Search {
       const Lifetime candidate{&block, n, end.value_or(n + 1), scope, used[0]};
       end = candidate.end;
       closed = is_closed(candidate);
-      // A loop or a branch may hold the lifetimes of several shapes.
-      if (!closed && used.size() > 1 && candidate.end == n + 1) {
+      // A loop or a branch may hold the lifetimes of several shapes, or of several depths.
+      if (!closed && candidate.end == n + 1 &&
+          (used.size() > 1 || !data_in_bounds(dependences_->model(), candidate).empty())) {
         const Lifetimes parts = inside_of(candidate);
         if (!parts.complete || parts.found.empty()) continue;
         result.complete &= parts.complete;
@@ -72,12 +123,10 @@ class Search {
     if (shapes_.size() > 1 && shapes_in(candidate.statements()).size() > 1)
       return Verdict::no(
           fmt::format("{} is used in two shapes", dependences_->region()[field_].name));
-    std::vector<Access> writes;
-    std::vector<Access> reads;
-    for (Access& access : accesses_to(dependences_->region(), candidate.statements(),
-                                      candidate.scope, candidate.field))
-      (access.write ? writes : reads).push_back(std::move(access));
-    return dependences_->covers(writes, reads, candidate.scope);
+    std::vector<Expr> given = fixed_bounds(dependences_->model(), candidate);
+    if (given.empty()) return stores_what_it_reads(*dependences_, candidate, candidate.scope);
+    Dependences informed(dependences_->region(), std::move(given));
+    return stores_what_it_reads(informed, candidate, unseen_copy(candidate.scope));
   }
 
   Lifetimes inside_of(const Lifetime& outer) {

@@ -67,7 +67,8 @@ bool is_size_as_index(const Expr& expr) {
          size->type.bits == 64;
 }
 
-Model::Model(const Region& region) : region_(&region), changed_(assigned(region.body)) {
+Model::Model(const Region& region, std::vector<Expr> given)
+    : region_(&region), given_(std::move(given)), changed_(assigned(region.body)) {
   for (const SymbolId id : region.ids()) {
     const Symbol& symbol = region[id];
     if (symbol.is_field() || symbol.type.kind != Kind::Unsigned || !is_stable(region.read(id)))
@@ -84,7 +85,7 @@ bool Model::is_built_of(const Expr& expr, bool counters) const {
       return node->type.is_integer() && constant_value(node->operands[1]).value_or(0) <= 0;
     if (node->op != Op::Read) return false;
     const Symbol& symbol = region()[node->symbol];
-    if (symbol.role == Role::Counter) return !counters;
+    if (symbol.role == Role::Counter || std::ranges::count(given_, node) > 0) return !counters;
     return symbol.role == Role::Local || symbol.is_field() || symbol.may_change ||
            changed_.contains(node->symbol);
   });
@@ -133,6 +134,8 @@ std::optional<Value> Model::atom_value(const Expr& expr) {
   if (expr->op == Op::Read) {
     const Symbol& symbol = region()[expr->symbol];
     if (symbol.role == Role::Counter) return Value::variable(counter(expr->symbol));
+    if (const auto found = std::ranges::find(given_, expr); found != given_.end())
+      return Value::variable("cg" + std::to_string(found - given_.begin()));
     // An unsigned definition could wrap around, which says less than a plain variable does.
     const auto wraps = [](const Expr& node) { return node->type.kind == Kind::Unsigned; };
     if (symbol.role == Role::External && symbol.definition && is_stable(*symbol.definition) &&

@@ -16,7 +16,9 @@ namespace stencilcc::ir {
 // A model stays valid while passes change the region.
 class Model {
  public:
-  explicit Model(const Region& region);
+  // The `given` reads have one value at all the points in question, and become variables as the
+  // counters of outer loops are. A scope that such a model sees may be shown to no other.
+  explicit Model(const Region& region, std::vector<Expr> given = {});
   [[nodiscard]] const Region& region() const { return *region_; }
 
   [[nodiscard]] bool is_stable(const Expr& expr) const;
@@ -64,6 +66,7 @@ class Model {
   Set iterations(const Header& loop);
 
   const Region* region_;
+  std::vector<Expr> given_;
   std::set<SymbolId> changed_;
   std::map<Polynomial::Monomial, Variable> variables_;
   std::map<Variable, Polynomial::Monomial> products_;

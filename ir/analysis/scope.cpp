@@ -37,6 +37,12 @@ Scope operand_scope(const Scope& scope, const Expr& expr, std::size_t operand) {
   return under(scope, expr->op == Op::Or || operand == 2 ? negation(guard) : guard);
 }
 
+Scope unseen_copy(const Scope& scope) {
+  if (!scope) return nullptr;
+  return std::make_shared<const Enclosing>(
+      Enclosing{unseen_copy(scope->outer), scope->repeats, scope->loop, scope->condition});
+}
+
 std::vector<const Enclosing*> levels(const Scope& scope, const Scope& outer) {
   std::vector<const Enclosing*> result;
   for (const Enclosing* level = scope.get(); level != outer.get(); level = level->outer.get())

@@ -41,6 +41,9 @@ Scope inside(const Scope& scope, const Stmt& stmt, std::size_t block = 0);
 // The scope in which an operand is evaluated: ?:, && and || guard their later ones.
 Scope operand_scope(const Scope& scope, const Expr& expr, std::size_t operand);
 
+// The same levels, which no model has seen.
+Scope unseen_copy(const Scope& scope);
+
 // The levels of `scope` that are inside `outer`, outermost first.
 std::vector<const Enclosing*> levels(const Scope& scope, const Scope& outer = nullptr);
 // The counted loops among them.

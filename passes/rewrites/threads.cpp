@@ -70,12 +70,17 @@ bool is_uneven(const Model& model, const Stmt& nest, int collapse) {
        shared.push_back(loop->counter))
     loop = only_inner_loop(*loop);
   bool found = false;
+  std::set<SymbolId> loaded;  // Integers such as a column's depth.
+  const auto reads_element = [&](const Expr& node) {
+    return node->op == Op::Read && (!node->operands.empty() || loaded.contains(node->symbol));
+  };
   visit(loop->body, [&](const Stmt& stmt) {
     const auto* branch = stmt.as<If>();
     const auto* inner = stmt.as<Loop>();
-    const auto reads_element = [](const Expr& node) {
-      return node->op == Op::Read && !node->operands.empty();
-    };
+    if (const auto* declare = stmt.as<Declare>(); declare && declare->value &&
+                                                  (*declare->value)->type.is_integer() &&
+                                                  any(*declare->value, reads_element))
+      loaded.insert(declare->symbol);
     found = found || (stmt.as<While>() && !parts_of(stmt)) ||
             (branch && has_loop({&stmt, 1}) && any(branch->condition, reads_element));
     if (!inner || constant_value(nest.as<Loop>()->step) != 1) return;

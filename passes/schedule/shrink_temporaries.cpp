@@ -50,6 +50,15 @@ std::vector<std::size_t> varying_axes(const Model& model, const Lifetime& lifeti
   return axes;
 }
 
+// All of an axis whose length was declared, for stores that go as far as the data say.
+std::optional<BufferAxis> whole_axis(const Model& model, SymbolId field, std::size_t axis) {
+  const Symbol& symbol = model.region()[field];
+  std::optional<Expr> length = symbol.nested ? symbol.axes[axis].extent : std::nullopt;
+  if (!length && symbol.axes.size() == 1) length = symbol.size;
+  if (symbol.role != Role::Local || !length || !model.is_stable(*length)) return std::nullopt;
+  return BufferAxis{axis, integer(0), convert(*length, wide_type())};
+}
+
 // Whether the innermost loop around the lifetime runs along some stored field, unlike a time loop.
 bool is_in_spatial_loop(const Region& region, const Lifetime& lifetime) {
   const std::vector<Header> around = loops(lifetime.scope);
@@ -233,9 +242,11 @@ void shrink_temporary(Region& region, Context& context, Dependences& dependences
         (declares(*lifetime.block, field) || !is_in_spatial_loop(region, lifetime)))
       continue;
     std::vector<BufferAxis> kept;
-    for (const std::size_t axis : axes)
-      if (const auto measured = stored_part(dependences.model(), own, axis))
-        kept.push_back(*measured);
+    for (const std::size_t axis : axes) {
+      auto measured = stored_part(dependences.model(), own, axis);
+      if (!measured) measured = whole_axis(dependences.model(), lifetime.field, axis);
+      if (measured) kept.push_back(*measured);
+    }
     Verdict fits = dependences.distinct_elements(lifetime.field);
     fits &= verdict;
     if (kept.size() < axes.size() || !fits) continue;

@@ -184,6 +184,18 @@ STENCIL_LANES_OF_(unsigned, uints, ints)
 STENCIL_RAMP_(long, longs)
 STENCIL_RAMP_(int, ints)
 
+// The extreme of the lanes that take part, of which there is at least one.
+#define STENCIL_FURTHEST_(type, name, which, order)                                              \
+  STENCIL_INLINE type stencil_##which##_##name(stencil_##name all_, stencil_mask mask_) {        \
+    type result_ = all_[__builtin_ctz(stencil_bits(mask_))];                                     \
+    STENCIL_EACH_LANE(lane_, mask_) result_ = all_[lane_] order result_ ? all_[lane_] : result_; \
+    return result_;                                                                              \
+  }
+STENCIL_FURTHEST_(long, longs, lowest, <)
+STENCIL_FURTHEST_(long, longs, highest, >)
+STENCIL_FURTHEST_(int, ints, lowest, <)
+STENCIL_FURTHEST_(int, ints, highest, >)
+
 // Exact functions
 
 #if defined __AVX2__
