@@ -102,13 +102,25 @@ class SourceReader {
     nest.before.has_threads = std::ranges::any_of(instance_->threaded, [&](const auto& loop) {
       return nest.location.holds(loop.first) || loop.first.holds(nest.location);
     });
+    // The components, such as `q[j, i, 0]` and `q[j, i, 1]`, that have been seen.
+    std::map<std::pair<SymbolId, std::vector<std::size_t>>, std::set<std::vector<Expr>>> components;
     for (const Access& access : accesses(*region_, {&stmt, 1}, scope)) {
       if (access.index.empty()) continue;
+      std::vector<std::size_t> fixed_axes;
+      std::vector<Expr> component;
+      for (std::size_t axis = 0; axis < access.index.size(); ++axis) {
+        if (!constant_value(access.index[axis])) continue;
+        fixed_axes.push_back(axis);
+        component.push_back(access.index[axis]);
+      }
+      auto& seen = components[{access.symbol, fixed_axes}];
+      seen.insert(component);
       const auto [entry, is_first] = sweep.fields.try_emplace(region_->owner(access.symbol));
       Traffic& traffic = entry->second;
       traffic.is_fetched |= is_first && !access.write;
       traffic.is_stored |= access.write;
-      traffic.elements = std::max(traffic.elements, times_of(scope) * elements_of(access, scope));
+      traffic.elements = std::max(traffic.elements, times_of(scope) * elements_of(access, scope) *
+                                                        static_cast<double>(seen.size()));
     }
   }
 
