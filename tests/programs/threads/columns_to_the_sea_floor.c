@@ -5,6 +5,8 @@
 // explain: dp becomes a private array
 // explain: flux becomes a private array
 // output: stencil_chunk_size
+#include <assert.h>
+
 #include "case.h"
 
 #pragma stencil kernel
@@ -39,7 +41,7 @@ void sink(int nk, int nj, int ni, const int* depth, double* t) {
 #pragma omp parallel
   {
     double* flux = (double*)malloc(sizeof(double) * (nk + 1));
-    if (!flux) abort();
+    assert(flux);
 #pragma omp for
     for (int j = 0; j < nj; ++j)
       for (int i = 0; i < ni; ++i) {
