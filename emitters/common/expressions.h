@@ -17,6 +17,10 @@ class ExpressionPrinter {
   [[nodiscard]] std::string value(const ir::Expr& expr) const { return print(expr, 0); }
   // Where the language converts to the expression's type anyway: after `=`, or as a condition.
   [[nodiscard]] std::string assigned(const ir::Expr& expr) const;
+  // Where it goes into a wide integer, as the length of an array does.
+  [[nodiscard]] std::string length(const ir::Expr& expr) const {
+    return expr->type.bits < 64 ? value(expr) : assigned(expr);
+  }
   [[nodiscard]] std::string condition(const ir::Expr& expr) const { return test(expr, 0); }
   // `a = b`, or `a += b` and the like where that says the same.
   [[nodiscard]] std::string assignment(const ir::Assign& assign) const;

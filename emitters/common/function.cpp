@@ -21,7 +21,7 @@ std::string field_pointer(const Symbol& field, const ExpressionPrinter& print,
                           const std::string& name) {
   std::string extents;
   for (std::size_t axis = 1; field.nested && axis < field.axes.size(); ++axis)
-    extents += "[" + print.assigned(*field.axes[axis].extent) + "]";
+    extents += "[" + print.length(*field.axes[axis].extent) + "]";
   return extents.empty() ? fmt::format("{}* {}", print.type(field.type), name)
                          : fmt::format("{} (*{}){}", print.type(field.type), name, extents);
 }

@@ -73,7 +73,7 @@ class ItemPrinter {
     for (const Symbol* each : fields)
       widest =
           std::max<std::int64_t>(widest, step < table_axes(field) ? pointer : each->type.bits / 8);
-    return {inner, "[" + print_->assigned(extent) + "]",
+    return {inner, "[" + print_->length(extent) + "]",
             constant_value(extent).value_or(0) * next.bytes, widest};
   }
 

@@ -43,7 +43,7 @@ std::set<SymbolId> settings_for(const Region& region, const Uses& used) {
 std::string reservation(const Symbol& field, bool is_vector, const ExpressionPrinter& print) {
   const bool per_thread = field.storage == Storage::PerThread;
   const std::string request =
-      fmt::format("&entry, {}, {}sizeof({})", print.assigned(*field.size),
+      fmt::format("&entry, {}, {}sizeof({})", print.length(*field.size),
                   is_vector ? "STENCIL_WIDTH * " : "", print.type(field.type));
   if (field.storage_kind.empty())
     return fmt::format("stencil_reserve{}({})", per_thread ? "_per_thread" : "", request);
@@ -80,7 +80,7 @@ WorkSpace print_work_space(const Region& region, const ExpressionPrinter& print,
     if (symbol.storage_kind.empty() && !vectors.contains(id))
       lines.add_last(
           symbol.storage == Storage::PerThread ? "STENCIL_SPACE_PER_THREAD" : "STENCIL_SPACE",
-          print.assigned(*symbol.size) + ", " + print.type(symbol.type), stem);
+          print.length(*symbol.size) + ", " + print.type(symbol.type), stem);
     else
       lines.add(fmt::format("const stencil_space {} = {};\n", result.spaces[id],
                             reservation(symbol, vectors.contains(id), print)));

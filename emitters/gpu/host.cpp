@@ -94,7 +94,7 @@ Body print_host_code(Function& function, const Dialect& dialect, Kernels& kernel
     if (symbol.storage != Storage::Device) continue;
     memory[id] = names.fresh(symbol.name + "_space");
     text += fmt::format("void* const {} = stencil_reserve_on_device(&entry, {}, sizeof({}));\n",
-                        memory[id], print.assigned(symbol.size.value_or(integer(1))),
+                        memory[id], print.length(symbol.size.value_or(integer(1))),
                         print.type(symbol.type));
   }
   Body body{.after_guard = text,

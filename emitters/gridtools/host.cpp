@@ -113,7 +113,7 @@ Body print_host_code(Function& function, const Dialect& dialect, Computations& c
     if (symbol.storage != Storage::Heap) continue;
     spaces[id] = names.fresh(symbol.name + "_space");
     text += fmt::format("void* const {} = STENCIL_RESERVE({}, {});\n", spaces[id],
-                        print.assigned(*symbol.size), print.type(symbol.type));
+                        print.length(*symbol.size), print.type(symbol.type));
   }
   return {
       .before_guard = print_reach("STENCIL_FOR_HOST", region, host_fields),
