@@ -290,6 +290,7 @@ class Builder {
   void bind(const clang::VarDecl* decl, Value value);
   void declaration(const clang::Decl* source);
   void declare_variable(const clang::VarDecl* decl);
+  void declare_bindings(const clang::VarDecl* decl);
   std::size_t rotation(Statements statements);
 
   void switch_statement(const clang::SwitchStmt* source);
@@ -336,6 +337,7 @@ class Builder {
   std::optional<Value> iota_call(const clang::CallExpr* source);
   void for_each_in(const clang::Expr* source, const std::string& name,
                    llvm::function_ref<void(const Value&)> body);
+  void range_body(const clang::CXXForRangeStmt* source, const Value& element);
   void list_loop(const clang::CXXForRangeStmt* source, const clang::InitListExpr* list);
   void range_loop(const clang::CXXForRangeStmt* source);
   Value algorithm_call(const clang::CallExpr* source, bool stores);

@@ -76,28 +76,34 @@ void Builder::for_each_in(const clang::Expr* source, const std::string& name,
   if (numbers ? swapped_.contains(numbers->field) : !swapped_.empty()) refuse(Message::Swap);
 }
 
+void Builder::range_body(const clang::CXXForRangeStmt* source, const Value& element) {
+  const clang::VarDecl* item = source->getLoopVariable();
+  const bool is_unpacked = llvm::isa<clang::DecompositionDecl>(item);
+  check_binding(item->getType(), element);
+  bind(item,
+       copy(is_unpacked ? "parts" : item->getNameAsString(), item->getType(), element,
+            usage_.never_changes(item) && (!is_unpacked || item->getType().isConstQualified())));
+  declare_bindings(item);
+  append(loop_body(source->getBody(), add_local("done", ir::bool_type())));
+}
+
 // `for (int side : {-1, 1})` is unrolled.
 void Builder::list_loop(const clang::CXXForRangeStmt* source, const clang::InitListExpr* list) {
   const clang::VarDecl* item = source->getLoopVariable();
   const std::string name = item->getNameAsString();
   const clang::QualType type = list->getType()->getAsArrayTypeUnsafe()->getElementType();
   if (list->getNumInits() > longest_list ||
-      !unit_.context.hasSameUnqualifiedType(type, item->getType().getNonReferenceType()))
-    refuse(Message::Statement, "a list in braces");
+      !unit_.context.hasSimilarType(type, item->getType().getNonReferenceType()))
+    refuse(Message::Statement, "this list in braces");
   std::vector<Value> elements;
   for (const clang::Expr* init : list->inits())
     elements.push_back(copy(name, type, evaluate(init), /*constant=*/true));
   for (const Value& element : elements) {
-    ir::Block body = nested([&] {
-      scoped([&] {
-        bind(item, copy(name, item->getType(), element, usage_.never_changes(item)));
-        append(loop_body(source->getBody(), add_local("done", ir::bool_type())));
-      });
-    });
+    ir::Block body = nested([&] { scoped([&] { range_body(source, element); }); });
     // Whole nests are better off as sites of their own than in copies. After a swap, the pointers
     // in the list would go by other names.
     if (ir::loop_depth(body) > 1 || !ir::swapped(body).empty())
-      refuse(Message::Statement, "a list in braces");
+      refuse(Message::Statement, "a list in braces around a nest or a swap");
     append(std::move(body));
   }
 }
@@ -111,11 +117,8 @@ void Builder::range_loop(const clang::CXXForRangeStmt* source) {
     return list_loop(source,
                      llvm::cast<clang::InitListExpr>(braces->getSubExpr()->IgnoreImplicit()));
   const clang::VarDecl* item = source->getLoopVariable();
-  for_each_in(source->getRangeInit(), item->getNameAsString(), [&](const Value& element) {
-    check_binding(item->getType(), element);
-    bind(item, copy(item->getNameAsString(), item->getType(), element, usage_.never_changes(item)));
-    append(loop_body(source->getBody(), add_local("done", ir::bool_type())));
-  });
+  for_each_in(source->getRangeInit(), item->getNameAsString(),
+              [&](const Value& element) { range_body(source, element); });
   ir::Loop& loop = *block_->back().as<ir::Loop>();
   loop.promised = map_pragma(unit_, source) != nullptr;
   if (unit_.has_catalog) take_map_clauses(source, loop);

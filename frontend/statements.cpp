@@ -202,6 +202,11 @@ void Builder::declaration(const clang::Decl* source) {
   const auto* decl = dyn_cast<VarDecl>(source);
   if (!decl || decl->hasAttr<clang::CleanupAttr>()) refuse(Message::Statement, "this declaration");
   declare_variable(decl);
+  declare_bindings(decl);
+}
+
+// Those of a pair or a tuple are variables of their own.
+void Builder::declare_bindings(const VarDecl* decl) {
   if (const auto* parts = dyn_cast<clang::DecompositionDecl>(decl))
     for (const clang::BindingDecl* part : parts->bindings())
       if (part->getHoldingVar()) declare_variable(part->getHoldingVar());

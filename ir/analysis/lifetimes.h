@@ -9,7 +9,8 @@
 namespace stencilcc::ir {
 
 // Statements of one block. Each read of the field in them finds a value that they stored, in the
-// same iteration of the loops around them, and nothing else reads what they store.
+// same iteration of the loops around them, and nothing else reads what they store. Their loops
+// may end where the data say, so the extent of what they store need not be known.
 struct Lifetime {
   Block* block = nullptr;
   std::size_t begin = 0;

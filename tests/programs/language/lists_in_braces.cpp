@@ -3,6 +3,7 @@
 // expect: parallel
 #include <array>
 #include <initializer_list>
+#include <utility>
 
 #include "case.h"
 
@@ -17,6 +18,8 @@ void neighbours(int nj, int ni, const double* a, const double* b, double* out) {
         sum[side + 1] += a[(j + side) * ni + i];
       }
       for (const double* from : {a, b}) sum[1] -= from[j * ni + i + 1];
+      for (const auto& [offset, weight] : {std::pair{-1, 0.5}, std::pair{1, 0.25}})
+        sum[2] += weight * b[j * ni + i + offset];
       double t = sum[0];
       for (double x : {t, 2 * t, b[j * ni + i]}) t += (x *= 0.5);
       const double before = sum[2];
