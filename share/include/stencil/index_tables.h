@@ -11,6 +11,10 @@
        ? stencil_extreme_entry(flip, &(first), sizeof(first), count) \
        : 0)
 
+// A macro of the user's would be expanded in the reductions.
+#pragma push_macro("min")
+#undef min
+
 // The greatest is the least of the entries with their bits flipped.
 // clang-format off
 #define STENCIL_LEAST_OF_(type) \
@@ -48,5 +52,7 @@ static inline long stencil_extreme_entry(int flip_, const void* table_, unsigned
   }
   return least_ ^ flip_;
 }
+
+#pragma pop_macro("min")
 
 #endif
