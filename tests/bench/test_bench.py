@@ -12,7 +12,7 @@ from bench.measure import Measurement, Samples, measure
 from bench.page import write_page
 from bench.sizes import Size, measure_sizes, shapes
 from bench.variants import OURS, PLAIN, SOURCE, Variant, libraries
-from bench.workloads import OTHERS, WORKLOADS
+from bench.workloads import OTHERS, WORKLOADS, Workload
 from support.toolchain import GCC
 
 
@@ -38,9 +38,9 @@ def test_the_demo_says_in_a_few_lines_what_was_done():
     assert "line buffers" in said[1] and len(said) <= 5
 
 
-def test_other_results_are_noticed(build):
-    mismatched = replace(small(WORKLOADS["hdiff"]), kernel="add_square")
-    result = measure(mismatched, build, repetitions=1)
+def test_other_results_are_noticed(build, monkeypatch):
+    monkeypatch.setattr(Workload, "baseline", WORKLOADS["add_square"].baseline)
+    result = measure(small(WORKLOADS["hdiff"]), build, repetitions=1)
     assert result.wrong == [PLAIN]
     assert report.run_times([result]).endswith(f"| DIFFERENT: {PLAIN} |")
 

@@ -36,8 +36,9 @@ alignas(double) inline std::array<char, 48 << 10> shared_memory;
 template <class Function, class... Arguments>
 void launch_with(dim3 blocks, dim3 threads, size_t bytes, cudaStream_t stream, Function kernel,
                  Arguments... arguments) {
-  if (bytes > shared_memory.size() ||
-      launch({blocks, threads, stream}, new KernelOf([=] { kernel(arguments...); })) != cudaSuccess)
+  if (bytes > shared_memory.size() || launch({blocks, threads, 0, stream}, new KernelOf([=] {
+                                               kernel(arguments...);
+                                             })) != cudaSuccess)
     abort();
 }
 

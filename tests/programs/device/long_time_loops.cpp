@@ -57,4 +57,8 @@ int main() {
   normalise(70, n, a), show();
   settle(400, 171, nk, n, a), show();
   free(a), free(b);
+  constexpr int many = 300000;
+  a = field(many, 1), b = field(many, 2);
+  relax(1, 1000, many, a, b), SHOW(b, many);
+  free(a), free(b);
 }
