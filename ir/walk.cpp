@@ -261,8 +261,12 @@ Expr substitute(const Expr& expr, const Substitution& values) {
 void substitute(Block& block, const Substitution& values) { rewrite(block, substituter(values)); }
 
 void substitute_counters(Block& block, const Substitution& values) {
-  // A narrowing conversion would hide the value from the analyses, and here it changes nothing.
+  const auto is_named = [](const Expr& node) { return node->op == Op::Constant; };
   const auto exact = [&](const Expr& atom) {
+    // An unrolled `c >> 1` is a number. The source's constants keep their names.
+    if (const auto value = constant_value(atom); value && !any(atom, is_named))
+      return Polynomial(*value);
+    // A narrowing conversion would hide the value from the analyses, and here it changes nothing.
     const bool narrowed =
         atom->op == Op::Convert && std::ranges::any_of(values, [&](const auto& entry) {
           return atom->operands[0] == entry.second;
