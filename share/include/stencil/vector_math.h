@@ -6,9 +6,9 @@
 #define STENCIL_VECTOR_MATH_H
 #pragma GCC system_header
 
-// For x86-64, glibc has had five of the functions since 2.22, and the rest since 2.35. This header of
-// its <math.h> has a macro for each. <features.h> would give the version, but would also defeat a
-// later _GNU_SOURCE. Clang takes no notice of such declarations.
+// For x86-64, glibc has had five of the functions since 2.22, and the rest since 2.35. This header
+// of its <math.h> has a macro for each. <features.h> would give the version, but would also defeat
+// a later _GNU_SOURCE. Clang takes no notice of such declarations.
 #if defined __x86_64__ && !defined __clang__ && !defined _MATH_H
 #if __has_include(<bits/libm-simd-decl-stubs.h>)
 #define _MATH_H

@@ -21,7 +21,7 @@ void run(const int* sizes, const Field* fields) {
   for (int k = 0; k < nk; ++k)
     for (int j = 2; j < nj - 2; ++j)
       for (int i = 2; i < ni - 2; ++i)
-        out[at(k, j, i)] = in[at(k, j, i)] -
-                           coeff[at(k, j, i)] * (flux_x(k, j, i) - flux_x(k, j, i - 1) +
-                                                 flux_y(k, j, i) - flux_y(k, j - 1, i));
+        out[at(k, j, i)] =
+            in[at(k, j, i)] - coeff[at(k, j, i)] * (flux_x(k, j, i) - flux_x(k, j, i - 1) +
+                                                    flux_y(k, j, i) - flux_y(k, j - 1, i));
 }
