@@ -12,6 +12,7 @@
 // Legal when the loop is parallel but for scalars on which no store to a field depends, and no
 // store changes what the folds still read. The folds are the source's own, in its order, so this
 // serves any sum, and a minimum with its place. Most blocks change no minimum, and skip them.
+// A maximum of magnitudes is folded only once for each row (rewrites/running_maxima.h).
 
 #include <fmt/format.h>
 
@@ -23,6 +24,7 @@
 #include "passes/pipeline/pass.h"
 #include "passes/rewrites/loops.h"
 #include "passes/rewrites/reduction_terms.h"
+#include "passes/rewrites/running_maxima.h"
 #include "passes/rewrites/windows.h"
 
 namespace stencilcc::passes {
@@ -83,38 +85,58 @@ bool pays(const Region& region, const FoldedBody& body, const Context& context) 
          cost(body.terms) >= context.option("least_operations");
 }
 
-Stmt in_blocks(Region& region, Stmt row, const Polynomial& start, FoldedBody body) {
-  Loop& loop = *row.as<Loop>();
-  Block result;
-  const Expr end = wide(add_constant(region, result, region[loop.counter].name + "_end",
-                                     binary(Op::Min, wide(start + block_size), loop.bound)));
-  const auto over_block = [&](Block stmts) {
-    Loop part{loop.counter, wide(start), end, integer(1), std::move(stmts)};
+Block in_blocks(Region& region, Stmt row, const Polynomial& start, FoldedBody body) {
+  const Loop loop = *row.as<Loop>();
+  const auto end_after = [&](const Polynomial& first) {
+    return binary(Op::Min, wide(first + block_size), loop.bound);
+  };
+  const auto over = [&](const Polynomial& first, const Expr& end, Block stmts) {
+    if (first != start) substitute_counters(stmts, {{*start.as_symbol(), wide(first)}});
+    Loop part{loop.counter, wide(first), end, integer(1), std::move(stmts)};
     return clone(region, {{std::move(part), row.location}})[0];
   };
-  for (const SymbolId array : body.arrays) result.push_back({Declare{array, std::nullopt}});
   const auto test = may_change_anything(body);
-  result.push_back(over_block(std::move(body.terms)));
-  result.back().as<Loop>()->promised = true;
-  Stmt folds = over_block(std::move(body.folds));
-  if (test) {
-    // As wide as the terms, so that a vector of tests needs no packing.
-    const Type type = region[body.arrays[0]].type.bits == 64 ? wide_type() : int_type();
-    const Expr count = region.read(region.add({.name = "changes", .type = type}));
-    result.push_back({Declare{count->symbol, integer(0, type)}});
-    result.push_back(over_block({{Assign{count, binary(Op::Add, count, *test)}}}));
-    result.back().location = {};
-    folds = {If{binary(Op::Greater, count, integer(0)), {std::move(folds)}, {}}};
-  }
-  result.push_back(std::move(folds));
+  const auto add_folds = [&](Block& block, const Polynomial& first, const Expr& end) {
+    Stmt folds = over(first, end, body.folds);
+    if (test) {
+      // As wide as the terms, so that a vector of tests needs no packing.
+      const Type type = region[body.arrays[0]].type.bits == 64 ? wide_type() : int_type();
+      const Expr count = region.read(region.add({.name = "changes", .type = type}));
+      block.push_back({Declare{count->symbol, integer(0, type)}});
+      block.push_back(over(first, end, {{Assign{count, binary(Op::Add, count, *test)}}}));
+      block.back().location = {};
+      folds = {If{binary(Op::Greater, count, integer(0)), {std::move(folds)}, {}}};
+    }
+    block.push_back(std::move(folds));
+  };
 
-  Loop blocks{*start.as_symbol(), loop.first, loop.bound, integer(block_size), std::move(result)};
+  const auto reset = keep_running_maxima(body);
+  Block result;
+  Block each;
+  const Expr end =
+      wide(add_constant(region, each, region[loop.counter].name + "_end", end_after(start)));
+  for (const SymbolId array : body.arrays)
+    (reset ? result : each).push_back({Declare{array, std::nullopt}});
+  each.push_back(over(start, end, std::move(body.terms)));
+  each.back().as<Loop>()->promised = true;
+  const Polynomial first(loop.first);
+  if (reset) {
+    result.push_back(over(first, end_after(first), *reset));
+    result.back().location = {};
+  } else {
+    add_folds(each, start, end);
+  }
+
+  Loop blocks{*start.as_symbol(), loop.first, loop.bound, integer(block_size), std::move(each)};
   blocks.schedule = loop.schedule;
   blocks.merged = loop.merged;
   blocks.notes = loop.notes;
-  add_note(blocks, "terms worked out in blocks and folded in order");
-  row.node = std::move(blocks);
-  return row;
+  add_note(blocks, reset ? "a running maximum for each lane"
+                         : "terms worked out in blocks and folded in order");
+  result.push_back(row);
+  result.back().node = std::move(blocks);
+  if (reset) add_folds(result, first, end_after(first));
+  return result;
 }
 
 bool suits_blocks(const Model& model, Loop loop) {
@@ -124,8 +146,9 @@ bool suits_blocks(const Model& model, Loop loop) {
          has_plain_header(model, loop) && has_signed_header(model.region(), loop);
 }
 
-void vectorize_row(Region& region, Context& context, Dependences& dependences, Stmt& row,
-                   const Scope& scope) {
+void vectorize_row(Region& region, Context& context, Dependences& dependences, Block& block,
+                   std::size_t position, const Scope& scope) {
+  const Stmt& row = block[position];
   const Loop& loop = *row.as<Loop>();
   if (has_loop(loop.body) || !suits_blocks(dependences.model(), loop)) return;
   const std::string name = region[loop.counter].name;
@@ -144,16 +167,16 @@ void vectorize_row(Region& region, Context& context, Dependences& dependences, S
                               "order",
                               name));
   region.assumptions.add(verdict.assumptions);
-  row = in_blocks(region, std::move(row), start, std::move(*body));
+  replace(block, position, in_blocks(region, row, start, std::move(*body)));
 }
 
 void run_vectorize_terms(Region& region, Context& context) {
   Dependences dependences(region);
   const std::set<SymbolId> taken = counters_in_lanes(region.body);
   innermost_first(region.body, nullptr, [&](Block& block, const Scope& scope) {
-    for (Stmt& stmt : block)
-      if (stmt.as<Loop>() && !taken.contains(stmt.as<Loop>()->counter))
-        vectorize_row(region, context, dependences, stmt, scope);
+    for (std::size_t n = block.size(); n-- > 0;)
+      if (const auto* loop = block[n].as<Loop>(); loop && !taken.contains(loop->counter))
+        vectorize_row(region, context, dependences, block, n, scope);
   });
 }
 

@@ -234,7 +234,12 @@ class Generator:
         """Finds a field's extreme, which only a scalar's later value shows."""
         most = self.symbols.name("most")
         update = self.random.choice(
-            ["if ($0 > #) # = $0;", "# = # < $0 ? # : $0;", "# = fmax(#, $0);"]
+            [
+                "if ($0 > #) # = $0;",
+                "# = # < $0 ? # : $0;",
+                "# = fmax(#, $0);",
+                "if (fabs($0) > #) # = fabs($0);",
+            ]
         ).replace("#", most)
 
         def fold(at: Scope) -> Block:
