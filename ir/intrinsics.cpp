@@ -119,6 +119,7 @@ constexpr auto intrinsics = std::to_array<IntrinsicInfo>({
     {Intrinsic::UntilOverwritten, Helper, "stencil_until_overwritten"},
     {Intrinsic::MayLower, Helper, "stencil_may_lower"},
     {Intrinsic::MayRaise, Helper, "stencil_may_raise"},
+    {Intrinsic::InEachLane, Helper, "stencil_in_each_lane"},
     {Intrinsic::ToLine, Helper, "stencil_to_line"},
     {Intrinsic::WorthAligning, Helper, "stencil_worth_aligning"},
     {Intrinsic::WorthPrefetching, Helper, "stencil_worth_prefetching"},

@@ -162,8 +162,10 @@ void keep_order_within_iterations(Region& region, Context& context) {
 void finish_statements(Region& region) {
   innermost_first(region.body, nullptr, [](Block& block, const Scope&) { add_fences(block); });
   modify(region.body, mark_block);
-  if (region.platform == Platform::Host && region.stage == Stage::Oir)
+  if (region.platform == Platform::Host && region.stage == Stage::Oir) {
     join_branches(Model(region), region.body);
+    vary_masks(region, region.body);
+  }
   modify(region.body, [&](Stmt& stmt) { widen_for_step(region, stmt); });
   if (region.on_device()) add_fetches(region, region.body);
 }

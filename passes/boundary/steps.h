@@ -13,6 +13,7 @@ void keep_order_within_iterations(ir::Region& region, Context& context);
 void place_storage(ir::Region& region);
 void gather_terms(const ir::Region& region, ir::Block& block);
 void inline_loads(ir::Region& region);
+void vary_masks(const ir::Region& region, ir::Block& block);
 void name_offsets(ir::Region& region);
 // Adds what only the code's last form needs: fences, the widths of blocks, and fetches from a
 // device.

@@ -36,6 +36,7 @@ class Unswitcher {
 
   // `copies` is how many versions of the loop it may still become.
   void run(Stmt& stmt, const Scope& scope, std::int64_t copies) {
+    if (lift_sole_test(stmt)) return run(stmt.as<If>()->then_body[0], inside(scope, stmt), copies);
     const Loop* loop = stmt.as<Loop>();
     const auto test =
         copies > 1 && loop && !has_loop(loop->body) ? fixed_test(*loop, scope) : std::nullopt;
@@ -54,6 +55,30 @@ class Unswitcher {
   }
 
  private:
+  // A test around the whole body needs no second copy, so it may be on the locals of a tile too.
+  bool lift_sole_test(Stmt& stmt) {
+    auto* loop = stmt.as<Loop>();
+    const If* branch = loop && loop->body.size() == 1 ? loop->body[0].as<If>() : nullptr;
+    if (!branch || !branch->else_body.empty() || has_loop(loop->body) || loop->schedule.threads ||
+        model_.is_positional(branch->condition))
+      return false;
+    const std::set<SymbolId> changed = uses(stmt).written;
+    const auto must_stay = [&](const Expr& node) {
+      if (node->op != Op::Read) return node->op == Op::Divide || node->op == Op::Remainder;
+      const Symbol& symbol = (*region_)[node->symbol];
+      return symbol.is_field() || changed.contains(node->symbol) ||
+             (symbol.role == Role::External && !model_.is_stable(node));
+    };
+    if (any(branch->condition, must_stay)) return false;
+    If lifted = *branch;
+    loop->body = std::exchange(lifted.then_body, {});
+    Stmt result{{}, stmt.location, std::exchange(stmt.comment, {})};
+    lifted.then_body.push_back(std::move(stmt));
+    result.node = std::move(lifted);
+    stmt = std::move(result);
+    return true;
+  }
+
   bool split_off_edges(Stmt& stmt, const Scope& scope) {
     const Loop& loop = *stmt.as<Loop>();
     std::vector<std::pair<Expr, Block>> runs;  // Of statements under one test.

@@ -29,6 +29,15 @@ STENCIL_EXTREMES_(unsigned long, ul)
 #define stencil_may_lower(held, term) (!((term) > (held)) && stencil_differ(held, term))
 #define stencil_differ(a, b) ((a) != (b) || __builtin_copysign(1, a) != __builtin_copysign(1, b))
 
+// True, but not seen to be the same for all iterations. GCC 12 and 13 load zeros in a gather whose
+// mask they take to be.
+#if defined __AVX2__ && !defined __clang__ && __GNUC__ < 14
+__attribute__((__weak__, __used__, __visibility__("hidden"))) int stencil_no_bits;
+#define stencil_in_each_lane(counter) (((int)(counter) & stencil_no_bits) == 0)
+#else
+#define stencil_in_each_lane(counter) 1
+#endif
+
 // The same number, but not one that a compiler can work out a call to the maths library for.
 #define stencil_unfolded(number)                          \
   (__extension__({                                        \
