@@ -28,6 +28,9 @@ static inline int stencil_mode_traps(stencil_mode mode_) {
   return (mode_ & 0x3f00001f80UL) != 0x3f00001f80UL;
 }
 
+// Whether it rounds to the nearest number, and keeps the smallest ones.
+static inline int stencil_mode_is_usual(stencil_mode mode_) { return (mode_ & 0xe040) == 0; }
+
 #elif defined __aarch64__
 
 static inline stencil_mode stencil_current_mode(void) {
@@ -41,6 +44,7 @@ static inline void stencil_set_mode(stencil_mode mode_) {
 }
 
 static inline int stencil_mode_traps(stencil_mode mode_) { return (mode_ & 0x9f00) != 0; }
+static inline int stencil_mode_is_usual(stencil_mode mode_) { return (mode_ & 0x1c00000) == 0; }
 
 #else
 
@@ -53,6 +57,7 @@ static inline stencil_mode stencil_current_mode(void) {
 }
 static inline void stencil_set_mode(stencil_mode mode_) { stencil_set_rounding((int)mode_); }
 static inline int stencil_mode_traps(stencil_mode mode_) { return mode_ >> 32 != 0; }
+static inline int stencil_mode_is_usual(stencil_mode mode_) { return (int)mode_ == 0; }
 
 #endif
 

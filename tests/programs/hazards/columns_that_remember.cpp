@@ -1,5 +1,6 @@
 // A column array is not private if a column reads deeper than it stored, whatever the depth is
 // called.
+// cuda: fallback
 #include "case.h"
 
 #pragma stencil kernel

@@ -1,5 +1,6 @@
 // Workers take the caller's flush-to-zero and rounding modes, even if these change between calls.
 // expect: parallel
+// cuda: fallback
 #include <fenv.h>
 #include <xmmintrin.h>
 

@@ -1,5 +1,6 @@
 // A child that is forked after a kernel has run can call kernels too.
 // expect: parallel
+// cuda: fallback
 #include <sys/wait.h>
 #include <unistd.h>
 

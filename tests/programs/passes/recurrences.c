@@ -4,7 +4,7 @@
 // explain: the j loop runs one row at a time
 // explain: the j loop is unrolled and jammed
 // expect: parallel
-#include "../case.h"
+#include "case.h"
 
 #pragma stencil kernel
 void there_and_back(int nj, int ni, const double* rhs, double* p) {

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "../case.h"
+#include "case.h"
 
 // The condition reads what the leader stores, and each thread combines the chunks for itself.
 #pragma stencil kernel

@@ -34,6 +34,12 @@ inline const char* why_no_device() {
   return status == cudaSuccess ? nullptr : cudaGetErrorString(status);
 }
 
+// Of the process that first asked.
+inline bool is_forked_child() {
+  static const int parent = stencilcc_process();
+  return stencilcc_process() != parent;
+}
+
 inline int current_device(subject who) {
   int device = 0;
   check(cudaGetDevice(&device), who, "cannot find the GPU");

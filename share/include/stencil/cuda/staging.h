@@ -127,11 +127,24 @@ class call {
   // All the arrays are known by the first time that this is asked.
   bool has_device() {
     if (entry_->ready_ && why_no_device()) lacks("there is no CUDA device: ", why_no_device());
+    if (entry_->ready_ && is_forked_child())
+      stencil_fail(entry_, "CUDA does not work in a forked child", "", "");
     if (entry_->ready_ && !device_) {
       for (use& array : uses_) locate(array);
+      check_rounding();
       choose_device();
     }
     return entry_->ready_;
+  }
+
+  // A GPU has one way to round. The host's way does not apply to arrays that only a GPU can reach.
+  void check_rounding() {
+#ifndef STENCIL_INEXACT
+    for (const use& array : uses_)
+      if (array.owner != no_device) return;
+    if (!stencil_mode_is_usual(entry_->mode_))
+      stencil_fail(entry_, "the GPU cannot round or flush to zero as the caller does", "", "");
+#endif
   }
 
   // A base may lie outside its array, as for a lower bound, and so may either end of a span.
