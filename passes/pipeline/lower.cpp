@@ -116,7 +116,6 @@ void lower_for_device(Region& region, Context& context) {
   prune_distribution(region);
   place_storage(region);
   count_threads(region);
-  prefetch_levels(region);
   flatten_fields(region, region.body);
   name_offsets(region);
 }

@@ -129,18 +129,6 @@ class slab {
   long threads_;
 };
 
-// Has what lies that far beyond each element fetched into the second-level cache.
-template <class... Elements>
-__device__ void prefetch_levels([[maybe_unused]] long distance,
-                                [[maybe_unused]] const Elements&... elements) {
-#ifdef __CUDA_ARCH__
-  const auto fetch = [](const void* place) {
-    asm volatile("prefetch.global.L2 [%0];" ::"l"(__cvta_generic_to_global(place)));
-  };
-  (fetch(&elements + distance), ...);
-#endif
-}
-
 template <class T>
 __device__ void swap(slab<T>& a, slab<T>& b) {
   const slab<T> held = a;

@@ -69,10 +69,10 @@ class slabs {
   }
 
   // Gives the grid blocks whose slabs fit the chip's shared memory, if a multiprocessor can then
-  // still run a warp on each of its four schedulers.
+  // still run half of its threads. With fewer, too few loads are under way to keep the memory busy.
   void try_on_chip(subject who, shape& whole) {
     constexpr long most_for_block = 48 << 10, kept_for_block = 1 << 10,
-                   least_threads = 4 * warp_threads;
+                   least_threads = 32 * warp_threads;
     if (bytes_each_ == 0 || !whole.may_reshape) return;
     int room = 0;
     check(cudaDeviceGetAttribute(&room, cudaDevAttrMaxSharedMemoryPerMultiprocessor,
