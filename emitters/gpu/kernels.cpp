@@ -45,7 +45,10 @@ class KernelPrinter : public StatementPrinter {
   }
 
   std::string header(const Loop& loop) override {
-    if (loop.schedule.spread == GpuMapping::None) return StatementPrinter::header(loop);
+    if (loop.schedule.spread == GpuMapping::None) {
+      const bool is_sweep = !slabs_->empty() && !constant_difference(loop.bound, loop.first);
+      return (is_sweep ? "STENCIL_ROLLED " : "") + StatementPrinter::header(loop);
+    }
     static const std::map<GpuMapping, std::string> workers = {{GpuMapping::Grid, "{}"},
                                                               {GpuMapping::Blocks, "block_{}"},
                                                               {GpuMapping::Threads, "thread_{}"},

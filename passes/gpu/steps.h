@@ -13,7 +13,6 @@ void plan_scans(ir::Region& region);
 
 void form_launches(ir::Region& region, Context& context);
 void count_threads(ir::Region& region);
-// Once the fields have their storages.
 // After the entry checks are built.
 void flatten_fields(ir::Region& region, ir::Block& block);
 

@@ -36,6 +36,7 @@ extern dim3 threadIdx, blockIdx, blockDim, gridDim;
 enum cudaError_t {
   cudaSuccess,
   cudaErrorInvalidValue,
+  cudaErrorInitializationError,
   cudaErrorMemoryAllocation,
   cudaErrorInvalidConfiguration,
   cudaErrorNoDevice,

@@ -1,6 +1,7 @@
 // CUDA's functions.
 
 #include <sanitizer/asan_interface.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstdio>
@@ -59,6 +60,12 @@ __attribute__((no_sanitize("address"))) std::vector<char> read_as_driver(const v
   return copy;
 }
 
+// CUDA does not work in the child of a process that has used it.
+bool is_forked() {
+  static const pid_t first = getpid();
+  return getpid() != first;
+}
+
 }  // namespace
 
 void check_argument(const void* pointer) {
@@ -101,6 +108,7 @@ using stand_in::resolved;
 const char* cudaGetErrorString(cudaError_t status) {
   static const std::map<cudaError_t, const char*> texts = {
       {cudaSuccess, "no error"},
+      {cudaErrorInitializationError, "initialization error"},
       {cudaErrorInvalidValue, "invalid argument"},
       {cudaErrorMemoryAllocation, "out of memory"},
       {cudaErrorInvalidConfiguration, "invalid configuration argument"},
@@ -119,6 +127,7 @@ cudaError_t cudaGetDeviceCount(int* count) {
 }
 
 cudaError_t cudaGetDevice(int* device) {
+  if (stand_in::is_forked()) return cudaErrorInitializationError;
   *device = current;
   return cudaSuccess;
 }
@@ -147,6 +156,7 @@ cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned /*flags*/) {
 // Memory
 
 cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* pointer) {
+  if (stand_in::is_forked()) return cudaErrorInitializationError;
   const std::lock_guard held(machine().lock);
   const auto [bytes, type, device] = machine().block_at(pointer, 1);
   const bool is_reached = type == cudaMemoryTypeDevice
@@ -285,6 +295,7 @@ cudaError_t cudaStreamGetDevice(cudaStream_t stream, int* device) {
 }
 
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
+  if (stand_in::is_forked()) return cudaErrorInitializationError;
   const std::lock_guard held(machine().lock);
   ++machine().waits;
   machine().finish(
@@ -293,6 +304,7 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
 }
 
 cudaError_t cudaDeviceSynchronize() {
+  if (stand_in::is_forked()) return cudaErrorInitializationError;
   const std::lock_guard held(machine().lock);
   ++machine().waits;
   machine().finish([](cudaStream_t stream) { return stream->device == current; });

@@ -25,19 +25,20 @@ inline void check(cudaError_t status, subject who, const char* what) {
   if (status != cudaSuccess) stop(who, what, cudaGetErrorString(status));
 }
 
+// Of the process that first asked.
+inline bool is_forked_child() {
+  static const int parent = stencilcc_process();
+  return stencilcc_process() != parent;
+}
+
 // Null if there is a device.
 inline const char* why_no_device() {
+  if (is_forked_child()) return "CUDA does not work in a forked child";
   static const cudaError_t status = [] {
     int count = 0;
     return cudaGetDeviceCount(&count);
   }();
   return status == cudaSuccess ? nullptr : cudaGetErrorString(status);
-}
-
-// Of the process that first asked.
-inline bool is_forked_child() {
-  static const int parent = stencilcc_process();
-  return stencilcc_process() != parent;
 }
 
 inline int current_device(subject who) {

@@ -99,6 +99,13 @@ struct grid {
   __device__ worker lane() const { return {0, threadIdx.x % warp_threads, warp_threads}; }
 };
 
+// Stands before a column's sweep. Unrolled, it would take more registers and leave fewer threads.
+#ifdef __CUDA_ARCH__
+#define STENCIL_ROLLED _Pragma("unroll 1")
+#else
+#define STENCIL_ROLLED
+#endif
+
 // An array for each thread of a block, or else of one part of a grid. Their elements alternate, so
 // that a warp's are neighbours.
 template <class T>

@@ -39,7 +39,6 @@ inline void copy_down(subject who, void* host, const void* device, size_t bytes)
 
 inline cudaPointerAttributes attributes_of(subject who, address place) {
   cudaPointerAttributes attributes{};
-  if (is_forked_child()) return attributes;  // It can reach only the host's memory.
   check(cudaPointerGetAttributes(&attributes, reinterpret_cast<const void*>(place)), who,
         "cannot tell where an array is");
   return attributes;

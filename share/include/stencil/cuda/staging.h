@@ -126,9 +126,9 @@ class call {
 
   // All the arrays are known by the first time that this is asked.
   bool has_device() {
+    // A child has no use of the GPU, which is not missing for that.
+    if (entry_->ready_ && is_forked_child()) stencil_fail(entry_, why_no_device(), "", "");
     if (entry_->ready_ && why_no_device()) lacks("there is no CUDA device: ", why_no_device());
-    if (entry_->ready_ && is_forked_child())
-      stencil_fail(entry_, "CUDA does not work in a forked child", "", "");
     if (entry_->ready_ && !device_) {
       for (use& array : uses_) locate(array);
       check_rounding();
