@@ -10,7 +10,8 @@ STEPS = [
     "# = 0.8 * exp(-#) + 0.2 * $0;",
     "# = log(1 + fabs(#)) + 0.1 * $0;",
     "# = pow(fabs(#) + 0.1, 1.4) / (1 + $0 * $0);",
-    "# = pow(fabs(#), 0.5 + 0.1 * $0) + 0.1 * pow(#, 2);",
+    # The square is exact, since a product and the library may round any other differently.
+    "# = pow(fabs(#), 0.5 + 0.1 * $0) + 0.1 * pow((double)(float)#, 2);",
     "# = expf(-(float)#) + 0.1f * logf(1.5f + fabsf((float)$0));",
     "if (# > 0.55) # = exp(-#); else if ($0 > 0.5) # = 0.5 * (# + sqrt(fabs($0)));",
     "# = # > 0.6 ? log(0.5 + fabs($0)) + 1 : fmax(#, 0.1 + fabs(sin($0)));",
