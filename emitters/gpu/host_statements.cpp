@@ -92,7 +92,7 @@ class HostPrinter : public StatementPrinter {
       arguments.push_back(print_argument(parameter, print_));
     for (const SymbolId id : slabs_of(*region_, stmt))
       arguments.push_back(
-          fmt::format("stencilcc::per_thread({})", print_.assigned(*(*region_)[id].size)));
+          fmt::format("stencilcc::per_thread({})", print_.length(*(*region_)[id].size)));
     std::string text = fmt::format("STENCIL_LAUNCH({});\n", fmt::join(arguments, ", "));
     for (const Stmt& last : stmt.as<Launch>()->after) {
       Node call = *last.as<Call>()->call;
