@@ -67,6 +67,17 @@ bool add_message(const Unit& unit, const CallExpr* call, ir::Exit& exit) {
   return true;
 }
 
+// A loop that stores real numbers to an array is part of the model, and not of its reports.
+bool does_work(const clang::Stmt* branch) {
+  const auto is_store = [](const clang::Stmt* stmt) {
+    const auto* assignment = dyn_cast<clang::BinaryOperator>(stmt);
+    return assignment && assignment->isAssignmentOp() && assignment->getType()->isFloatingType() &&
+           !llvm::isa<clang::DeclRefExpr>(assignment->getLHS()->IgnoreParens());
+  };
+  return contains(
+      branch, [&](const clang::Stmt* stmt) { return is_loop(stmt) && contains(stmt, is_store); });
+}
+
 }  // namespace
 
 void Builder::if_statement(const clang::IfStmt* source) {
@@ -108,7 +119,8 @@ ir::Block Builder::branch(const clang::Stmt* source, const Expr& taken, bool may
                return node->op == Op::Call || node->op == Op::Divide || node->op == Op::Remainder;
              });
     });
-    if (!may_be_optional || terms.empty() || refusal.message == Message::Limit) throw;
+    if (!may_be_optional || terms.empty() || refusal.message == Message::Limit || does_work(source))
+      throw;
     frames_.back().loops.resize(loops);
     optional_.erase(optional_.begin() + std::ptrdiff_t(others), optional_.end());
     optional_.push_back({std::move(terms), refusal, unit_.extent(source)});

@@ -28,9 +28,11 @@ bool has_library_call(const Block& block) {
 class LanePrinter : public StatementPrinter {
  public:
   LanePrinter(const Region& region, const Dialect& dialect, Names& names,
-              const std::map<SymbolId, std::string>& spaces, const Loop& loop)
+              const std::map<SymbolId, std::string>& spaces, const Loop& loop,
+              std::optional<Ending> ending)
       : StatementPrinter(region, dialect, names),
         spaces_(&spaces),
+        ending_(std::move(ending)),
         lanes_(region, loop),
         values_(region, lanes_, print_, names) {}
 
@@ -52,20 +54,26 @@ class LanePrinter : public StatementPrinter {
       return fmt::format("{{\n{}const stencil_mask {} = {};\n{}}}", index, active, mask, body);
     };
     const std::string masked = under(fmt::format("stencil_lanes_before({}, {})", first, bound));
+    const auto with_head = [&](const std::string& iteration) {
+      if (ending_ && ending_->loop == &loop)
+        return head + " " + ending_->around("{\n" + iteration + "}");
+      return head + (iteration.starts_with('{') ? " " : "\n") + iteration + "\n";
+    };
     // Beside inner loops and calls, the first mask costs too little to pay for a second copy.
-    if (has_loop(loop.body) || has_library_call(loop.body)) return head + " " + masked + "\n";
+    if (has_loop(loop.body) || has_library_call(loop.body)) return with_head(masked);
     if (("\n" + body).find("\n#") == std::string::npos)
-      return fmt::format("{}\nSTENCIL_WITH_LANES({}, {}, {}, {{\n{}{}}});\n", head, active, first,
-                         bound, index, body);
+      return with_head(fmt::format("STENCIL_WITH_LANES({}, {}, {}, {{\n{}{}}});", active, first,
+                                   bound, index, body));
     // A macro's argument cannot hold directives.
-    return fmt::format("{}\nif (stencil_is_whole({}, {})) {} else {}\n", head, first, bound,
-                       under("stencil_all_lanes()"), masked);
+    return with_head(fmt::format("if (stencil_is_whole({}, {})) {} else {}", first, bound,
+                                 under("stencil_all_lanes()"), masked));
   }
 
  private:
   std::string statement(const Stmt& stmt) override {
     if (const auto* declare = stmt.as<Declare>()) return print(*declare, stmt);
     if (const auto* assign = stmt.as<Assign>()) return print(*assign, stmt);
+    if (const auto* check = stmt.as<Assert>()) return print(*check);
     const auto varies = [&](const Expr* expr) { return lanes_.varies(*expr); };
     if (std::ranges::none_of(expressions(stmt), varies)) return StatementPrinter::statement(stmt);
     if (const auto* branch = stmt.as<If>()) return print(*branch);
@@ -148,6 +156,14 @@ class LanePrinter : public StatementPrinter {
     return text + if_any(others, branch.else_body);
   }
 
+  std::string print(const Assert& check) {
+    const std::string fails =
+        fmt::format("stencil_any({})", values_.narrowed(negation(check.condition), mask_));
+    const std::string before = values_.take_statements();
+    if (ending_) return before + ending_->asked_if(fails, *check.exit);
+    return fmt::format("{}if ({}) stencil_exit({});\n", before, fails, exit_arguments(*check.exit));
+  }
+
   // It goes on while any lane does.
   std::string repeated(const Expr& condition, const Block& body, const std::string& advance) {
     const std::string going = names_->fresh("going");
@@ -194,6 +210,7 @@ class LanePrinter : public StatementPrinter {
   }
 
   const std::map<SymbolId, std::string>* spaces_;
+  std::optional<Ending> ending_;
   Lanes lanes_;
   LaneValues values_;
   std::string mask_;
@@ -203,10 +220,11 @@ class LanePrinter : public StatementPrinter {
 }  // namespace
 
 std::string print_lanes(const Region& region, const Dialect& dialect, Names& names,
-                        const std::map<SymbolId, std::string>& spaces, const Stmt& loop) {
+                        const std::map<SymbolId, std::string>& spaces, const Stmt& loop,
+                        const std::optional<Ending>& ending) {
   names.open_scope();
   std::string text =
-      LanePrinter(region, dialect, names, spaces, *loop.as<Loop>()).run(*loop.as<Loop>());
+      LanePrinter(region, dialect, names, spaces, *loop.as<Loop>(), ending).run(*loop.as<Loop>());
   names.close_scope();
   return text;
 }

@@ -58,6 +58,8 @@ std::vector<std::string> print_line_clauses(const std::vector<Expr>& clauses,
     if (clause->intrinsic == Intrinsic::Prefetch) head = "stencil_prefetch(";
     if (clause->intrinsic == Intrinsic::PrefetchLevel)
       head = fmt::format("stencil_prefetch_levels({}, ", print.assigned(clause->operands[1]));
+    if (clause->intrinsic == Intrinsic::PrefetchNext)
+      head = fmt::format("stencil_prefetch_ahead({}, ", print.assigned(clause->operands[1]));
     count = !head.empty() && head == open ? (count + 1) % most_listed : 0;
     if (count > 0)
       texts.back().insert(texts.back().size() - 1, ", " + print.value(clause->operands[0]));
@@ -113,9 +115,7 @@ class OpenMpPrinter : public StatementPrinter {
       return fmt::format("stencil_streamed({}, {}) = {};\n", streamed_.buffer,
                          print_.value(store->target), print_.assigned(store->value));
     if (const auto* check = stmt.as<Assert>(); check && check->exit && ending_)
-      return fmt::format("if ({}) {{\nstencil_exit_later(&{}, {});\ngoto {};\n}}\n",
-                         print_.condition(negation(check->condition)), ending_->name,
-                         exit_arguments(*check->exit), ending_->label);
+      return ending_->asked_if(print_.condition(negation(check->condition)), *check->exit);
     if (const auto* team = stmt.as<Team>()) return print(*team);
     if (const auto* leader = stmt.as<Leader>()) return print(*leader);
     return stmt.as<Barrier>() ? "stencil_barrier();\n" : StatementPrinter::statement(stmt);
@@ -130,13 +130,15 @@ class OpenMpPrinter : public StatementPrinter {
 
   // Declarations of one kind share a statement if they only load, or work out offsets.
   [[nodiscard]] bool are_alike(const Stmt& one, const Stmt& other) const {
+    constexpr std::size_t short_offset = 7;
     const auto is_plain = [&](const Stmt& stmt) {
       const auto* declare = stmt.as<Declare>();
       if (!declare || is_in_work_space(stmt)) return false;
       Expr value = declare->value.value_or(Expr());
       if (is_conversion(value)) value = value->operands[0];
       return value->op == Op::Read || value->op == Op::Literal ||
-             (value->type.is_integer() && (value->op == Op::Add || value->op == Op::Subtract));
+             (value->type.is_integer() && (value->op == Op::Add || value->op == Op::Subtract) &&
+              node_count(value) <= short_offset);
     };
     if (dialect_->marks_lines || !other.comment.empty() || !is_plain(one) || !is_plain(other))
       return false;
@@ -159,10 +161,20 @@ class OpenMpPrinter : public StatementPrinter {
       } while (!stmts.empty() && is_in_work_space(stmts[0]) && stmts[0].comment.empty());
       return lines.text();
     }
+    if (stmts.size() > 1 && is_rotation(first, stmts[1])) {
+      const Swap last = *std::exchange(stmts, stmts.subspan(2))[1].as<Swap>();
+      return fmt::format("stencil_rotate({}, {}, {});\n", names_->of(*region_, first.as<Swap>()->a),
+                         names_->of(*region_, last.a), names_->of(*region_, last.b));
+    }
     if (stmts.size() < 2 || !are_alike(first, stmts[1])) return StatementPrinter::take(stmts);
     auto [type, text] = declaration(next());
     while (!stmts.empty() && are_alike(first, stmts[0])) text += ", " + declaration(next()).second;
     return fmt::format("{} {};\n", type, text);
+  }
+
+  [[nodiscard]] bool is_rotation(const Stmt& one, const Stmt& next) const {
+    return one.as<Swap>() && next.as<Swap>() && one.as<Swap>()->b == next.as<Swap>()->a &&
+           next.comment.empty() && !*extra_;
   }
 
   // Whether the loop is printed as one statement, with no comment.
@@ -275,15 +287,15 @@ class OpenMpPrinter : public StatementPrinter {
 
   std::string loop_itself(const Stmt& stmt) {
     const Loop& loop = *stmt.as<Loop>();
-    if (loop.schedule.in_lanes) return print_lanes(*region_, *dialect_, *names_, *spaces_, stmt);
+    if (loop.schedule.in_lanes)
+      return print_lanes(*region_, *dialect_, *names_, *spaces_, stmt, ending_);
     if (loop.schedule.line_lanes > 0) return by_lines(loop);
     if (const Loop* fronts = whole_team_ && summarized_ ? fronts_of(loop) : nullptr)
       return each_front(stmt, *fronts);
     if (!ending_ || ending_->loop != &loop) return StatementPrinter::statement(stmt);
     names_->open_scope();
     std::string text = header(loop);
-    text += fmt::format(" {{\nif (!stencil_is_ending(&{})) {}\n{}:;\n}}\n", ending_->name,
-                        braced(loop.body), ending_->label);
+    text += " " + ending_->around(braced(loop.body));
     names_->close_scope();
     return text;
   }
@@ -330,13 +342,6 @@ class OpenMpPrinter : public StatementPrinter {
     whole_team_ = true;
     return text;
   }
-
-  // Where a thread notes that the program is to end, and the loop whose iteration it then leaves.
-  struct Ending {
-    std::string name;
-    std::string label;
-    const Loop* loop = nullptr;
-  };
 
   // The store that goes through a line's buffer.
   struct Streamed {

@@ -80,6 +80,8 @@ void Lanes::check(const Stmt& stmt) {
     if ((varies(loop->first) || varies(loop->bound)) &&
         (type.kind != Kind::Signed || !has_vectors(type) || !constant_value(loop->step)))
       refuse("counts in a way that vectors cannot");
+  } else if (const auto* check = stmt.as<Assert>()) {
+    if (!check->exit) refuse("holds an assertion");
   } else if (!stmt.as<Assign>() && !stmt.as<If>() && !stmt.as<While>()) {
     refuse("does more than compute");
   }

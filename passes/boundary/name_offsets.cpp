@@ -3,6 +3,9 @@
 //   out[j, i] = in[j - 1, i] + in[j, i + 1];    =>    const int c = j * ni + i;
 //                                                     out[c] = in[c - ni] + in[c + 1];
 //
+// What all of a field's subscripts add on several axes, as the width of its halo, is named on
+// entry.
+//
 // This hides the axes from the analyses, so no loop is rewritten after it.
 
 #include <algorithm>
@@ -46,9 +49,58 @@ void name_tile_end(Region& region, const Model& model, Loop& tiles) {
   tiles.body.insert(tiles.body.begin(), definitions.begin(), definitions.end());
 }
 
+// The stable terms that both have.
+Polynomial shared_terms(const Model& model, const Polynomial& a, const Polynomial& b) {
+  Polynomial shared;
+  for (const auto& [monomial, coefficient] : a.terms()) {
+    const Polynomial term = Polynomial::term(monomial, coefficient);
+    const auto other = b.terms().find(monomial);
+    if (other != b.terms().end() && other->second == coefficient && !term.as_constant() &&
+        model.is_stable(term.expr()))
+      shared = shared + term;
+  }
+  return shared;
+}
+
 class Namer {
  public:
   explicit Namer(Region& region) : region_(&region), model_(region) {}
+
+  void name_origins() {
+    std::map<SymbolId, std::vector<Polynomial>> shifts;
+    rewrite(region_->body, [&](const Expr& node) {
+      if (!is_flat_element(node) || (*region_)[node->symbol].role != Role::External) return node;
+      const auto [entry, is_new] = shifts.try_emplace(node->symbol, node->operands.size());
+      for (std::size_t axis = 0; axis < node->operands.size(); ++axis) {
+        const Polynomial index(node->operands[axis]);
+        entry->second[axis] = shared_terms(model_, index, is_new ? index : entry->second[axis]);
+      }
+      return node;
+    });
+    std::map<Polynomial, Expr> names;
+    for (const auto& [id, shift] : shifts) {
+      if (std::ssize(shift) - std::ranges::count(shift, Polynomial()) < 2) continue;
+      std::vector<Expr> index;
+      for (const Polynomial& part : shift) index.push_back(part.expr());
+      const Polynomial offset = flat_offset((*region_)[id], index);
+      if (!model_.is_stable(offset.expr())) continue;
+      const auto [name, is_new] = names.try_emplace(offset);
+      if (is_new)
+        name->second = region_->read(region_->add({.name = (*region_)[id].name + "_origin",
+                                                   .type = wide_type(),
+                                                   .role = Role::Setting,
+                                                   .definition = offset.expr(wide_type())}));
+      origins_[id] = {name->second, shift};
+    }
+  }
+
+  // For the accesses that share no name.
+  void count_from_origins() {
+    rewrite(region_->body, [&](const Expr& node) {
+      if (!is_flat_element(node) || !origins_.contains(node->symbol)) return node;
+      return region_->read(flat_view(node->symbol), {offset_of(node)});
+    });
+  }
 
   // Each run of statements without a loop gets its own names.
   void run(Block& block) {
@@ -138,14 +190,30 @@ class Namer {
     replace(block, position, std::move(definitions));
   }
 
+  [[nodiscard]] bool is_flat_element(const Expr& node) const {
+    return node->op == Op::Read && node->operands.size() > 1 && !(*region_)[node->symbol].nested &&
+           (*region_)[node->symbol].path.empty();
+  }
+
+  [[nodiscard]] Expr offset_of(const Expr& element) const {
+    Symbol field = (*region_)[element->symbol];
+    const auto origin = origins_.find(element->symbol);
+    if (origin == origins_.end()) return horner_offset(*region_, field, element->operands);
+    std::vector<Expr> index;
+    for (std::size_t axis = 0; axis < element->operands.size(); ++axis)
+      index.push_back(
+          (Polynomial(element->operands[axis]) - origin->second.shift[axis]).expr(wide_type()));
+    field.index_type = wide_type();
+    return binary(Op::Add, horner_offset(*region_, field, index), origin->second.name);
+  }
+
   // Accesses with one key are at fixed distances from each other.
   using Key = std::tuple<Polynomial, int>;
 
   [[nodiscard]] std::optional<Key> key_of(const Expr& node) const {
-    if (node->op != Op::Read || node->operands.size() < 2 || (*region_)[node->symbol].nested ||
-        !(*region_)[node->symbol].path.empty() ||
-        !std::ranges::all_of(node->operands,
-                             [&](const Expr& index) { return model_.is_positional(index); }))
+    if (!is_flat_element(node) || !std::ranges::all_of(node->operands, [&](const Expr& index) {
+          return model_.is_positional(index);
+        }))
       return std::nullopt;
     const Symbol& field = (*region_)[node->symbol];
     std::vector<Expr> centre;
@@ -179,15 +247,16 @@ class Namer {
     std::map<Expr, Expr> replacements;
     for (const Key& key : order) {
       const std::vector<Expr>& group = groups[key];
-      if (group.size() < least_uses) break;
+      constexpr std::size_t long_offset = 5;
+      if (group.size() < (std::get<0>(key).terms().size() < long_offset ? least_uses : 2)) continue;
       const Expr& middle = *std::ranges::min_element(group, {}, [](const Expr& access) {
         std::int64_t distance = 0;
         for (const Expr& index : access->operands)
           distance += std::abs(Polynomial(index).constant_term());
         return distance;
       });
-      const Symbol& first = (*region_)[middle->symbol];
-      const Expr value = horner_offset(*region_, first, middle->operands);
+      const Symbol first = (*region_)[middle->symbol];
+      const Expr value = offset_of(middle);
       const SymbolId name = region_->add(
           {.name = definitions.empty() ? usual : first.name + "_" + usual, .type = value->type});
       definitions.push_back({Declare{name, value}, stmts[0].location});
@@ -205,8 +274,14 @@ class Namer {
     stmts.insert(stmts.begin(), definitions.begin(), definitions.end());
   }
 
+  struct Origin {
+    Expr name;
+    std::vector<Polynomial> shift;
+  };
+
   Region* region_;
   Model model_;
+  std::map<SymbolId, Origin> origins_;
   std::map<SymbolId, SymbolId> views_;
 };
 
@@ -215,7 +290,9 @@ class Namer {
 void name_offsets(Region& region) {
   Namer namer(region);
   namer.name_rows(region.body);
+  if (region.platform == Platform::Host && !region.distribution) namer.name_origins();
   namer.run(region.body);
+  namer.count_from_origins();
   if (region.platform != Platform::Host) return;
   const Model model(region);
   modify(region.body, [&](Stmt& stmt) {

@@ -50,7 +50,7 @@ class Estimator {
 
   // A boundary or a set-up loop beside a whole domain is left out.
   [[nodiscard]] Expr is_small() const {
-    Expr result = boolean(true);
+    std::optional<Expr> all;
     for (const auto& [domain, work] : domains_) {
       const auto covers = [&](const auto& other) {
         return other.first != domain &&
@@ -63,9 +63,9 @@ class Estimator {
           {.type = {Kind::Floating, 64, "double"}, .text = std::to_string(work.each) + ".0"});
       for (const Polynomial& trips : work.trips)
         total = binary(Op::Multiply, total, safe_expr(trips));
-      result = both(result, call(Intrinsic::IsSmall, bool_type(), {total}));
+      all = all ? binary(Op::Add, *all, total) : total;
     }
-    return result;
+    return all ? call(Intrinsic::IsSmall, bool_type(), {*all}) : boolean(true);
   }
 
  private:

@@ -14,6 +14,7 @@ void place_storage(ir::Region& region);
 void gather_terms(const ir::Region& region, ir::Block& block);
 void inline_loads(ir::Region& region);
 void vary_masks(const ir::Region& region, ir::Block& block);
+void widen_counters(ir::Region& region);
 void name_offsets(ir::Region& region);
 // Adds what only the code's last form needs: fences, the widths of blocks, and fetches from a
 // device.

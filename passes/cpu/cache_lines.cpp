@@ -88,11 +88,16 @@ class LineBuilder {
   }
 
   Expr is_wanted(const Expr& streams) {
-    if (choice_.shifts || (!choice_.prefetches && !choice_.streams)) return boolean(true);
+    if (!choice_.streams && (choice_.aligns || !choice_.prefetches)) return boolean(true);
+    if (choice_.shifts) return boolean(true);
     if (!choice_.prefetches) return streams;
-    return either(flag("prefetches", Intrinsic::WorthPrefetching,
-                       {traffic_->points, integer(traffic_->point_bytes)}),
-                  streams);
+    std::vector<Expr> size = {traffic_->points, integer(traffic_->point_bytes)};
+    if (!traffic_->level_step)
+      return either(flag("prefetches", Intrinsic::WorthPrefetching, size), streams);
+    const Expr& lead = traffic_->leads[0];
+    const Polynomial stride(traffic_->level_strides.at(lead->symbol));
+    size.push_back(wide(stride * (lead->type.bits / 8)));
+    return flag("prefetches", Intrinsic::WorthPrefetchingLevels, size);
   }
 
   void align() {
@@ -118,6 +123,9 @@ class LineBuilder {
       if (traffic_->level_step) {
         const Polynomial stride(traffic_->level_strides.at(lead->symbol));
         add(Intrinsic::PrefetchLevel, {element, wide(stride * *traffic_->level_step)});
+      } else if (choice_.is_crowded) {
+        constexpr std::int64_t lines_ahead = 20;
+        add(Intrinsic::PrefetchNext, {element, integer(lines_ahead * lanes_of(lead->type))});
       } else if (traffic_->plane_strides.contains(lead->symbol)) {
         add(Intrinsic::PrefetchNext,
             {element, wide(Polynomial(traffic_->plane_strides.at(lead->symbol)))});
@@ -153,7 +161,7 @@ bool suits_lines(const Region& region, const Loop& loop, const Scope& scope) {
   const auto is_element = [](const Expr& e) { return e->op == Op::Read && !e->operands.empty(); };
 
   // What is done once for a strip or a tile is not worth the longer code, nor is a short block.
-  const std::vector<Header> outer = loops(scope);
+  const std::vector<Header> outer = without_slab_rows(region, loops(scope));
   constexpr std::int64_t few_lines = 32;
   const bool is_in_rows = !outer.empty() && (constant_value(outer.back().step) ||
                                              mentions(loop.first, outer.back().counter));
@@ -166,24 +174,10 @@ bool suits_lines(const Region& region, const Loop& loop, const Scope& scope) {
          statement_count(loop.body) <= most_statements;
 }
 
-// Clang works out an int subscript anew for each line, and a long one by steps. A counter that is
-// also used as a number would have to be narrowed again.
-void widen_counter(Region& region, Loop& loop) {
-  const auto without_subscripts = [](const Expr& node) {
-    return node->op == Op::Read && !node->operands.empty() ? integer(0, node->type) : node;
-  };
-  Block values = loop.body;
-  rewrite(values, without_subscripts);
-  if (region[loop.counter].type == wide_type() || uses(values).read.contains(loop.counter)) return;
-  const SymbolId wider =
-      region.add({.name = region[loop.counter].name, .type = wide_type(), .role = Role::Counter});
-  substitute_counters(loop.body, {{std::exchange(loop.counter, wider), region.read(wider)}});
-}
-
 void run_on_row(Region& region, Model& model, Context& context, Block& block, std::size_t n,
                 const Scope& scope, bool is_twin) {
   Loop& loop = *block[n].as<Loop>();
-  RowTraffic traffic = row_traffic(model, loop, inside(scope, block[n]));
+  const RowTraffic traffic = row_traffic(model, loop, inside(scope, block[n]));
   const LineChoice choice = choose_lines(region, loop, traffic, is_twin, context);
 
   std::vector<std::string> notes;
@@ -197,8 +191,6 @@ void run_on_row(Region& region, Model& model, Context& context, Block& block, st
                   fmt::format("the {} loop runs by cache lines: {}", region[loop.counter].name,
                               fmt::join(notes, ", ")));
 
-  widen_counter(region, loop);
-  traffic = row_traffic(model, loop, inside(scope, block[n]));
   if (loop.schedule.threads) {
     block[n] = in_strips(region, model, std::move(block[n]), scope);
     Block& strip = block[n].as<Loop>()->body;
@@ -225,11 +217,6 @@ void run_on(Region& region, Model& model, Context& context, Block& block, const 
       run_on_row(region, model, context, block, n, scope, is_twin);
       continue;
     }
-    // With an int, each row of a tile would work out its addresses anew.
-    if (auto* rows = stmt.as<Loop>();
-        rows && has_loop(rows->body) && rows->schedule == Schedule() &&
-        any(rows->bound, [](const Expr& node) { return node->intrinsic == Intrinsic::TileBound; }))
-      widen_counter(region, *rows);
     const bool is_choice = stmt.as<If>() && has_twin(region, *stmt.as<If>(), scope);
     const auto inner = blocks(stmt);
     for (std::size_t side = 0; side < inner.size(); ++side)
@@ -253,7 +240,7 @@ const bool cache_lines_added = add_pass(
        1000000,
        "Operations for each field that make prefetching pay",
        {0, 1000}},
-      {"most_rows", 12, 1, 1000, "With more rows in use, a loop is only aligned", {32}},
+      {"most_rows", 12, 1, 1000, "With more rows in use, a loop neither shifts nor streams", {32}},
       {"stream", 1, 0, 1, "Whether results may pass by the caches", {0}},
       {"most_shifts", 6, 0, 64, "The most neighbours that are shifted in registers", {0, 16}}},
      run_cache_lines,

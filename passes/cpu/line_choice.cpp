@@ -54,10 +54,19 @@ bool should_shift(const Region& region, const RowTraffic& traffic, std::int64_t 
 
 LineChoice choose_lines(const Region& region, const Loop& loop, const RowTraffic& traffic,
                         bool is_twin, const Context& context) {
-  // So many rows leave no registers for more addresses, but most are aligned if the store is.
-  if (traffic.rows > context.option("most_rows"))
-    return {.aligns = traffic.repeatable && traffic.last_store &&
-                      !is_our_array(region, *traffic.last_store)};
+  if (traffic.rows > context.option("most_rows")) {
+    // They are more than the processor's own prefetcher follows, but most are aligned if the store
+    // is.
+    // Each stream takes one more register, and few are left.
+    constexpr std::int64_t most_streams = 6;
+    const bool prefetches =
+        !is_twin && std::ssize(traffic.leads) <= most_streams &&
+        should_prefetch(loop, traffic, false, context.option("least_operations"));
+    return {.prefetches = prefetches,
+            .aligns = traffic.repeatable && traffic.last_store &&
+                      !is_our_array(region, *traffic.last_store),
+            .is_crowded = true};
+  }
   if (is_twin) return {};
   LineChoice choice;
   choice.streams = context.option("stream") != 0 && should_stream(region, loop, traffic);

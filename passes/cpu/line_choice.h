@@ -11,7 +11,8 @@ struct LineChoice {
   bool streams = false;
   bool shifts = false;
 
-  bool aligns = false;  // The lines are those of the last store. Streams and shifts need this.
+  bool aligns = false;      // The lines are those of the last store. Streams and shifts need this.
+  bool is_crowded = false;  // With many rows at once.
 };
 
 // A *twin* of skewed tiles runs where they do not pay, mostly on domains that stay in the cache.

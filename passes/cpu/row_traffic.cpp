@@ -71,7 +71,12 @@ const std::vector<Box>* boxes_of(const Region& region, SymbolId field) {
 bool is_swept_again(const Access& access, const std::vector<Header>& nest) {
   const auto tiles =
       std::ranges::find(nest, Polynomial(nest.back().first).as_symbol(), &Header::counter);
-  return tiles != nest.begin() && !last_axis_with(access, std::prev(tiles)->counter);
+  if (tiles == nest.begin()) return false;
+  const SymbolId around = std::prev(tiles)->counter;
+  return std::ranges::none_of(loops(access.scope), [&](const Header& loop) {
+    return (loop.counter == around || mentions(loop.first, around)) &&
+           last_axis_with(access, loop.counter);
+  });
 }
 
 // The axis along which the loop around a tile of rows moves the access, a plane at a time.
@@ -93,7 +98,8 @@ void find_leads(const Model& model, const std::vector<Access>& all, const std::v
     traffic.level_step = constant_value(nest[nest.size() - 2].step);
   const bool backward = traffic.level_step.value_or(1) < 0;
   std::size_t rank = 0;
-  std::map<SymbolId, Expr> leads;
+  // Each component or time level of a field is a stream of its own.
+  std::map<std::pair<SymbolId, std::vector<Expr>>, Expr> leads;
   for (const Access& access : all) {
     const auto axis = axis_of_rows(access, nest);
     if (access.index.size() < rank || !boxes_of(region, access.symbol) ||
@@ -106,7 +112,12 @@ void find_leads(const Model& model, const std::vector<Access>& all, const std::v
     if (const auto planes = axis_of_planes(region, access, nest))
       traffic.plane_strides[access.symbol] = *region[access.symbol].axes[*planes].stride;
     const Expr element = region.read(access.symbol, access.index);
-    Expr& lead = leads.try_emplace(access.symbol, element).first->second;
+    std::vector<Expr> component = access.index;
+    std::erase_if(component, [&](const Expr& index) {
+      return std::ranges::any_of(loops(access.scope),
+                                 [&](const Header& loop) { return mentions(index, loop.counter); });
+    });
+    Expr& lead = leads.try_emplace({access.symbol, component}, element).first->second;
     if ((offsets(lead) < offsets(element)) != backward) lead = element;
   }
   for (const auto& [field, lead] : leads) traffic.leads.push_back(lead);
@@ -186,6 +197,18 @@ bool measure(const Region& region, RowTraffic& traffic) {
 
 }  // namespace
 
+std::vector<Header> without_slab_rows(const Region& region, std::vector<Header> nest) {
+  const std::vector<Header> all = nest;
+  const auto is_slab_rows = [&](const Header& loop) {
+    const auto tiles = std::ranges::find(all, Polynomial(loop.first).as_symbol(), &Header::counter);
+    if (tiles == all.end() || tiles->step->op != Op::Read) return false;
+    const auto& size = region[tiles->step->symbol].definition;
+    return size && (*size)->intrinsic == Intrinsic::SlabRows;
+  };
+  std::erase_if(nest, is_slab_rows);
+  return nest;
+}
+
 RowTraffic row_traffic(const Model& model, const Loop& loop, const Scope& body) {
   const Region& region = model.region();
   std::vector<Access> all = accesses(region, loop.body, body);
@@ -204,7 +227,7 @@ RowTraffic row_traffic(const Model& model, const Loop& loop, const Scope& body) 
     return access.scope != body || !is_along_row(region, access, loop.counter) ||
            !std::ranges::all_of(access.index, is_known_before);
   });
-  find_leads(model, all, loops(body), traffic);
+  find_leads(model, all, without_slab_rows(region, loops(body)), traffic);
   traffic.rows = count_rows(all);
   if (!traffic.leads.empty() && !measure(region, traffic)) traffic.leads.clear();
   traffic.trailing = trailing_of(model, loop, all);

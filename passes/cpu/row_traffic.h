@@ -39,6 +39,9 @@ struct RowTraffic {
   std::int64_t point_bytes = 0;  // In all the region's fields of its rank.
 };
 
+// A slab's few rows lie together in memory, and so count as one.
+std::vector<ir::Header> without_slab_rows(const ir::Region& region, std::vector<ir::Header> nest);
+
 RowTraffic row_traffic(const ir::Model& model, const ir::Loop& loop, const ir::Scope& body);
 
 }  // namespace stencilcc::passes

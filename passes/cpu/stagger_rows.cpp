@@ -108,11 +108,10 @@ Stmt staggered(Region& region, const Stmt& nest, std::int64_t lag) {
   };
 
   const Polynomial front = add_counter(region, region[row.counter].name + "_front");
-  const SymbolId point =
-      region.add({.name = region[row.counter].name, .type = region[row.counter].type});
+  const SymbolId point = region.add({.name = region[row.counter].name, .type = wide_type()});
   Block at_point = row.body;
-  rename(at_point, {{row.counter, point}});
-  at_point.insert(at_point.begin(), {Declare{point, convert(behind(front), region[point].type)}});
+  substitute_counters(at_point, {{row.counter, region.read(point)}});
+  at_point.insert(at_point.begin(), {Declare{point, behind(front)}});
   Stmt together = loop_over(front, {wide(lead), row.bound}, direction(row),
                             {each_row(group_bound, std::move(at_point))});
 
@@ -130,7 +129,7 @@ Stmt staggered(Region& region, const Stmt& nest, std::int64_t lag) {
   const Polynomial part = add_counter(region, "part");
   region[*part.as_symbol()].wish.run = ScheduleRequest::For::Order;
   const Expr is_lead = binary(Op::Equal, wide(part), integer(0));
-  const Symbol counter = region[point];
+  const Symbol counter = region[row.counter];
   Block alone;
   Stmt piece = rows.body[0];
   piece.as<Loop>()->first = define(

@@ -19,6 +19,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "ir/analysis/cost.h"
@@ -67,7 +68,8 @@ Stmt jammed(Region& region, const Model& model, Stmt nest, std::int64_t count) {
   Loop whole = *clone(region, {nest})[0].as<Loop>();
   whole.bound = wide(group + count);
   const Expr is_whole = binary(Op::LessEqual, whole.bound, rows.bound);
-  Block together = sink(region, model, std::move(whole), wide(group), integer(count)).body;
+  const std::array<SlabAxis, 1> slab = {{{header(whole), wide(group), integer(count)}}};
+  Block together = sink(region, model, slab, std::move(whole.body)).body;
   rows.bound = binary(Op::Min, wide(group + count), rows.bound);
   groups.body = {{If{is_whole, std::move(together), {std::move(nest)}}}};
   result.node = std::move(groups);

@@ -6,6 +6,7 @@
 //     if (k > 0) w[i] -= ...;         else
 //   }                                   for (i ...) u[i] -= ...;
 //
+// A choice between two rows of one field needs no second copy, and moves into the subscript.
 // Several tests that fail only at the domain's edges, as fusion leaves them, are made together. The
 // rows at the edges then run a loop for each test, which is legal if the loop is parallel.
 #include <fmt/format.h>
@@ -37,7 +38,8 @@ class Unswitcher {
   // `copies` is how many versions of the loop it may still become.
   void run(Stmt& stmt, const Scope& scope, std::int64_t copies) {
     if (lift_sole_test(stmt)) return run(stmt.as<If>()->then_body[0], inside(scope, stmt), copies);
-    const Loop* loop = stmt.as<Loop>();
+    Loop* loop = stmt.as<Loop>();
+    if (loop && !has_loop(loop->body)) choose_rows(*loop, stmt.location);
     const auto test =
         copies > 1 && loop && !has_loop(loop->body) ? fixed_test(*loop, scope) : std::nullopt;
     if (!test) return;
@@ -55,6 +57,35 @@ class Unswitcher {
   }
 
  private:
+  // `j > 0 ? a[j - 1, i] : a[j, i]` is `a[j + (j > 0 ? -1 : 0), i]`.
+  void choose_rows(Loop& loop, const Location& location) {
+    const auto is_fixed = [&](const Expr& value) {
+      return model_.is_positional(value) && !mentions(value, loop.counter);
+    };
+    const std::set<SymbolId> stored = assigned(loop.body);
+    rewrite(loop.body, [&](const Expr& node) {
+      if (node->op != Op::Select) return node;
+      const Expr& test = node->operands[0];
+      const Expr& yes = node->operands[1];
+      const Expr& no = node->operands[2];
+      if (!is_fixed(test) || yes->op != Op::Read || no->op != Op::Read ||
+          yes->symbol != no->symbol || yes->operands.empty() || stored.contains(yes->symbol))
+        return node;
+      std::vector<Expr> index = no->operands;
+      for (std::size_t axis = 0; axis < index.size(); ++axis) {
+        const Polynomial distance = Polynomial(yes->operands[axis]) - Polynomial(index[axis]);
+        if (distance == 0) continue;
+        const Expr step = distance.expr();
+        if (!is_fixed(step) || index[axis]->type.kind != Kind::Signed) return node;
+        index[axis] = binary(Op::Add, index[axis], select(test, step, integer(0, step->type)));
+      }
+      context_->applied(
+          location, fmt::format("{} chooses a row of {} before the {} loop", print(*region_, test),
+                                (*region_)[no->symbol].name, (*region_)[loop.counter].name));
+      return no.with(std::move(index));
+    });
+  }
+
   // A test around the whole body needs no second copy, so it may be on the locals of a tile too.
   bool lift_sole_test(Stmt& stmt) {
     auto* loop = stmt.as<Loop>();

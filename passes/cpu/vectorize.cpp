@@ -7,12 +7,27 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
+#include "ir/analysis/cost.h"
 #include "passes/pipeline/pass.h"
 #include "passes/rewrites/loops.h"
 
 namespace stencilcc::passes {
 using namespace ir;
 namespace {
+
+// Vectors would only add gathers and scatters to the few operations along a side of the domain.
+bool only_moves_across_rows(const Region& region, const Loop& loop) {
+  constexpr std::int64_t few = 8;
+  const std::vector<Access> all = accesses(region, loop.body, nullptr);
+  const auto is_across = [&](const Access& access) {
+    return last_axis_with(access, loop.counter) && !is_contiguous(access, loop.counter);
+  };
+  const auto is_along = [&](const Access& access) { return is_contiguous(access, loop.counter); };
+  return !region.has_own_threads && cost(loop.body) <= few && std::ranges::any_of(all, is_across) &&
+         std::ranges::none_of(all, is_along);
+}
 
 void run_vectorize(Region& region, Context& context) {
   Dependences dependences(region);
@@ -21,7 +36,7 @@ void run_vectorize(Region& region, Context& context) {
     for (Stmt& stmt : block) {
       auto* loop = stmt.as<Loop>();
       if (!loop || loop->schedule.simd || taken.contains(loop->counter) ||
-          !suits_vectors(region, *loop))
+          !suits_vectors(region, *loop) || only_moves_across_rows(region, *loop))
         continue;
       const Verdict verdict = dependences.is_parallel(*loop, scope);
       if (!verdict) continue;

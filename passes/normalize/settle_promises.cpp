@@ -94,6 +94,9 @@ class PromiseSettler {
         is_needed = is_needed || !apart;
       }
     }
+    // The user's threads do not wait for a check in an earlier iteration either.
+    is_needed = is_needed || (loop.directive == Directive::For && !exits(loop.body).empty() &&
+                              !dependences_.is_provably_parallel(loop, scope));
     if (is_needed) region_->assumptions.add(checkable.assumptions);
     return is_needed;
   }

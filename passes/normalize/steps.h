@@ -21,6 +21,7 @@ void normalize_integers(ir::Region& region);
 // Returns the globals among them.
 std::set<ir::SymbolId> privatize_scalars(ir::Region& region, Context& context);
 void unchain_extremes(ir::Region& region);
+void count_across_tiles(ir::Region& region);
 void recover_axes(ir::Region& region);
 void recover_components(ir::Region& region);
 void hoist_assertions(ir::Region& region);

@@ -106,6 +106,7 @@ void lower_for_host(Region& region, Context& context) {
   place_storage(region);
   gather_terms(region, region.body);
   inline_loads(region);
+  widen_counters(region);
   name_offsets(region);
   form_teams(region, context);
 }
@@ -150,6 +151,7 @@ void lower_to_gtir(Region& region, Context& context) {
   const std::set<SymbolId> globals = privatize_scalars(region, context);
   hoist_assertions(region);
   remove_unused(region, region.body);
+  count_across_tiles(region);
   recover_axes(region);
   recover_components(region);
   find_extents(region);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "ir/walk.h"
@@ -35,15 +36,13 @@ const Stmt* first_unlike(const Model& model, SymbolId column, const Block& block
 
 class Sinker {
  public:
-  Sinker(Region& region, const Model& model, const Loop& column, Expr tile, Expr width)
+  Sinker(Region& region, const Model& model, std::span<const SlabAxis> slab, const Block& column)
       : region_(&region),
         model_(&model),
-        column_(header(column)),
-        tile_(std::move(tile)),
-        width_(std::move(width)),
-        varying_(uses(column.body).written),
-        changed_(assigned(column.body)) {
-    varying_.insert(column.counter);
+        slab_(slab),
+        varying_(uses(column).written),
+        changed_(assigned(column)) {
+    for (const SlabAxis& axis : slab) varying_.insert(axis.loop.counter);
   }
 
   // `guard` is what the column's own index must meet for the block to run.
@@ -73,7 +72,13 @@ class Sinker {
 
  private:
   [[nodiscard]] bool holds_loop(const Stmt& stmt) const {
-    return runs_alike(*model_, column_.counter, stmt);
+    return std::ranges::all_of(
+        slab_, [&](const SlabAxis& axis) { return runs_alike(*model_, axis.loop.counter, stmt); });
+  }
+
+  [[nodiscard]] bool differs_by_column(const Expr& condition) const {
+    return std::ranges::any_of(
+        slab_, [&](const SlabAxis& axis) { return mentions(condition, axis.loop.counter); });
   }
 
   bool is_uniform(const Declare& declare, const Expr& guard) const {
@@ -97,31 +102,36 @@ class Sinker {
     Symbol wider = (*region_)[declare.symbol];
     const Polynomial size = wider.size ? Polynomial(*wider.size) : 1;
     elements_per_column = elements_per_column + size;
-    for (Axis& axis : wider.axes)
-      axis.stride = (Polynomial(*axis.stride) * Polynomial(width_)).expr();
-    wider.axes.push_back({width_, integer(1)});
-    wider.size = (size * Polynomial(width_)).expr();
+    const bool is_scalar = wider.axes.empty();
+    Polynomial wider_size = size;
+    std::vector<Expr> lane;
+    for (const SlabAxis& side : slab_) {
+      for (Axis& axis : wider.axes)
+        axis.stride = (Polynomial(*axis.stride) * Polynomial(side.width)).expr();
+      wider.axes.push_back({side.width, integer(1)});
+      wider_size = wider_size * Polynomial(side.width);
+      lane.push_back(binary(Op::Subtract, region_->read(side.loop.counter), side.tile));
+    }
+    wider.size = wider_size.expr();
     wider.nested = false;
     wider.index_type = wide_type();
-    const bool is_scalar = wider.axes.size() == 1;
     const SymbolId id = region_->add(std::move(wider));
     varying_.insert(id);
-    const Expr lane = binary(Op::Subtract, region_->read(column_.counter), tile_);
     const auto widen = [&](const Expr& node) {
       if (node->op != Op::Read || node->symbol != declare.symbol) return node;
       std::vector<Expr> index = node->operands;
-      index.push_back(lane);
+      index.insert(index.end(), lane.begin(), lane.end());
       return region_->read(id, std::move(index));
     };
     result.push_back({Declare{id, is_scalar ? std::nullopt : declare.value}, block[n].location});
     if (is_scalar && declare.value)
       part.push_back(
-          {Assign{region_->read(id, {lane}), *declare.value}, block[n].location, block[n].comment});
+          {Assign{region_->read(id, lane), *declare.value}, block[n].location, block[n].comment});
     rewrite(block, widen);
   }
 
   void sink_into(Stmt stmt, const Expr& guard, Block& result) {
-    if (auto* branch = stmt.as<If>(); branch && mentions(branch->condition, column_.counter)) {
+    if (auto* branch = stmt.as<If>(); branch && differs_by_column(branch->condition)) {
       const auto append = [&](Block& body, const Expr& condition) {
         std::ranges::move(sink(std::move(body), both(guard, condition)),
                           std::back_inserter(result));
@@ -134,24 +144,24 @@ class Sinker {
     result.push_back(std::move(stmt));
   }
 
-  // The statements gathered so far become a loop over the tile.
+  // The statements gathered so far become a nest over the slab.
   void close(Block& part, const Expr& guard, Block& result) {
     if (part.empty()) return;
     const Location location = {part[0].location.line, part[0].location.column,
                                part.back().location.last_line};
     if (guard->op != Op::Literal) part = {{If{guard, std::move(part), {}}, location}};
-    const SymbolId counter = region_->add((*region_)[column_.counter]);
-    rename(part, {{column_.counter, counter}});
-    result.push_back(
-        {Loop{counter, column_.first, column_.bound, column_.step, std::exchange(part, {}), true},
-         location});
+    for (const SlabAxis& axis : std::views::reverse(slab_)) {
+      const Header& loop = axis.loop;
+      const SymbolId counter = region_->add((*region_)[loop.counter]);
+      rename(part, {{loop.counter, counter}});
+      part = {{Loop{counter, loop.first, loop.bound, loop.step, std::move(part), true}, location}};
+    }
+    result.push_back(std::move(std::exchange(part, {})[0]));
   }
 
   Region* region_;
   const Model* model_;
-  Header column_;
-  Expr tile_;
-  Expr width_;
+  std::span<const SlabAxis> slab_;
   std::set<SymbolId> varying_;
   std::set<SymbolId> changed_;
 };
@@ -180,9 +190,9 @@ Verdict may_sink(Dependences& dependences, const Loop& loop, const Scope& scope)
   return verdict;
 }
 
-Sunk sink(Region& region, const Model& model, Loop columns, const Expr& tile, const Expr& width) {
-  Sinker sinker(region, model, columns, tile, width);
-  Block body = sinker.sink(std::move(columns.body), boolean(true));
+Sunk sink(Region& region, const Model& model, std::span<const SlabAxis> slab, Block column) {
+  Sinker sinker(region, model, slab, column);
+  Block body = sinker.sink(std::move(column), boolean(true));
   return {std::move(body), sinker.elements_per_column};
 }
 

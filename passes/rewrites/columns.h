@@ -1,5 +1,7 @@
-// Moves a parallel loop inside the loops in its body, so that its *columns* run side by side.
+// Moves parallel loops inside the loops in their body, so that their *columns* run side by side.
 #pragma once
+
+#include <span>
 
 #include "ir/analysis/dependence.h"
 
@@ -9,13 +11,20 @@ namespace stencilcc::passes {
 // ones that do not stay within their column.
 ir::Verdict may_sink(ir::Dependences& dependences, const ir::Loop& loop, const ir::Scope& scope);
 
+// One axis of a slab of columns: a loop of step 1, with at most `width` iterations from `tile` on.
+struct SlabAxis {
+  ir::Header loop;
+  ir::Expr tile;
+  ir::Expr width;
+};
+
 struct Sunk {
   ir::Block body;
   ir::Polynomial elements_per_column;  // In the arrays that carry values from part to part.
 };
 
-// `columns` has step 1, and at most `width` iterations from `tile` on.
-Sunk sink(ir::Region& region, const ir::Model& model, ir::Loop columns, const ir::Expr& tile,
-          const ir::Expr& width);
+// `column` is the body of the nest of these loops, which are listed from the outermost.
+Sunk sink(ir::Region& region, const ir::Model& model, std::span<const SlabAxis> slab,
+          ir::Block column);
 
 }  // namespace stencilcc::passes

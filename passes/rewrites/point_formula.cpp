@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "passes/rewrites/dead_code.h"
 #include "passes/rewrites/loops.h"
@@ -109,10 +110,10 @@ std::variant<PointFormula, std::string> PointFormula::of(Region& region, const M
                                                          bool is_update) {
   // Definitions between the loops are evaluated with the point's own.
   Block point = {nest};
-  std::vector<SymbolId> counters;
+  std::vector<Header> headers;
   while (const auto* loop = point.back().as<Loop>()) {
     if (!has_plain_header(model, *loop)) return "the bounds of its loops depend on data";
-    counters.push_back(loop->counter);
+    headers.push_back(header(*loop));
     Block body = loop->body;
     const std::set<SymbolId> changed = assigned(body);
     if (std::any_of(point.begin(), point.end() - 1, [&](const Stmt& stmt) {
@@ -124,20 +125,23 @@ std::variant<PointFormula, std::string> PointFormula::of(Region& region, const M
   Evaluator evaluator(region, field);
   Substitution values;
   if (is_update) evaluator.start_from_old(point, values);
-  if (counters.empty() || !evaluator.run(point, values, false) || !values.contains(field))
+  if (!evaluator.run(point, values, false) || !values.contains(field))
     return "its elements are not each given by one formula";
 
   PointFormula formula;
   const std::vector<Expr>& index = (*evaluator.target)->operands;
-  for (const SymbolId counter : counters) {
+  formula.stored_ = index;
+  for (const Header& loop : headers) {
+    const SymbolId counter = loop.counter;
     const auto sweeps = [&](const Expr& subscript) { return mentions(subscript, counter); };
     const auto axis = std::ranges::find_if(index, sweeps);
     if (std::ranges::count_if(index, sweeps) != 1)
       return "its loops do not each run along one axis";
     const Polynomial offset = Polynomial(*axis) - Polynomial(region.read(counter));
-    if (std::ranges::any_of(counters, [&](SymbolId other) { return offset.mentions(other); }))
+    if (std::ranges::any_of(headers,
+                            [&](const Header& other) { return offset.mentions(other.counter); }))
       return "its loops do not each run along one axis";
-    formula.loops_.push_back({counter, static_cast<std::size_t>(axis - index.begin()), offset});
+    formula.loops_.push_back({loop, static_cast<std::size_t>(axis - index.begin()), offset});
   }
 
   // The value of the element takes the field's name, whichever variable held it last.
@@ -167,11 +171,55 @@ std::variant<PointFormula, std::string> PointFormula::of(Region& region, const M
   return formula;
 }
 
+std::optional<PointFormula> PointFormula::of_pieces(Region& region, const Model& model,
+                                                    const Block& pieces, SymbolId field) {
+  PointFormula whole;
+  for (std::size_t axis = 0; axis < region[field].axes.size(); ++axis) {
+    const SymbolId counter = region.add({.name = "at", .type = wide_type(), .role = Role::Counter});
+    whole.loops_.push_back({{.counter = counter}, axis, 0});
+    whole.stored_.push_back(region.read(counter));
+  }
+  const auto is_positional = [&](const Expr& index) { return model.is_positional(index); };
+  const auto is_dense = [](const ProducerLoop& loop) {
+    return std::abs(*constant_value(loop.header.step)) == 1;
+  };
+  std::optional<Expr> value;
+  for (const Stmt& stmt : pieces) {
+    const auto found = of(region, model, stmt, field, value.has_value());
+    const auto* piece = std::get_if<PointFormula>(&found);
+    if (!piece || !piece->fits_one_expression() || !std::ranges::all_of(piece->loops_, is_dense) ||
+        !std::ranges::all_of(piece->stored_, is_positional))
+      return std::nullopt;
+    const Expr own = rewrite(piece->expression(region, whole.stored_), [&](const Expr& node) {
+      return node->op == Op::Read && node->symbol == field ? *value : node;
+    });
+    value = value ? select(piece->holds(region, whole.stored_), own, *value) : own;
+    if (node_count(*value) > max_nodes) return std::nullopt;
+  }
+  const SymbolId name = region.add({.name = region[field].name, .type = region[field].type});
+  whole.body_ = {{Declare{name, value}, pieces[0].location}};
+  return whole;
+}
+
+Expr PointFormula::holds(const Region& region, const std::vector<Expr>& index) const {
+  Expr result = boolean(true);
+  const auto counter_at = [&](const ProducerLoop& loop) {
+    return Polynomial(index[loop.axis]) - loop.offset;
+  };
+  for (std::size_t axis = 0; axis < index.size(); ++axis) {
+    const auto loop = std::ranges::find(loops_, axis, &ProducerLoop::axis);
+    result = both(result, loop == loops_.end()
+                              ? is_zero(Polynomial(index[axis]) - Polynomial(stored_[axis]))
+                              : within(counter_at(*loop).expr(wide_type()), loop->header));
+  }
+  return substitute(result, iteration(region, index));
+}
+
 Substitution PointFormula::iteration(const Region& region, const std::vector<Expr>& index) const {
   Substitution counters;
   for (const ProducerLoop& sweep : loops_)
-    counters[sweep.counter] =
-        (Polynomial(index[sweep.axis]) - sweep.offset).expr(region[sweep.counter].type);
+    counters[sweep.header.counter] =
+        (Polynomial(index[sweep.axis]) - sweep.offset).expr(region[sweep.header.counter].type);
   return counters;
 }
 

@@ -17,6 +17,10 @@ class PointFormula {
   static std::variant<PointFormula, std::string> of(ir::Region& region, const ir::Model& model,
                                                     const ir::Stmt& nest, ir::SymbolId field,
                                                     bool is_update = false);
+  // The same for statements that each store or update a part of the field, as a loop and its
+  // boundary values do. The last piece that holds an element decides it.
+  static std::optional<PointFormula> of_pieces(ir::Region& region, const ir::Model& model,
+                                               const ir::Block& pieces, ir::SymbolId field);
 
   // Definitions, the last of which is the element at `index`. The nest must have stored it.
   ir::Block definitions(ir::Region& region, const std::vector<ir::Expr>& index) const;
@@ -34,12 +38,16 @@ class PointFormula {
   [[nodiscard]] ir::Substitution iteration(const ir::Region& region,
                                            const std::vector<ir::Expr>& index) const;
 
+  // Whether the nest stores to `index`. Its loops must have steps of one.
+  [[nodiscard]] ir::Expr holds(const ir::Region& region, const std::vector<ir::Expr>& index) const;
+
   struct ProducerLoop {
-    ir::SymbolId counter;
+    ir::Header header;
     std::size_t axis;
     ir::Polynomial offset;
   };
   std::vector<ProducerLoop> loops_;
+  std::vector<ir::Expr> stored_;  // The subscripts of the nest's store.
   ir::Block body_;
 };
 

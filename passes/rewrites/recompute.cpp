@@ -3,6 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <limits>
+#include <ranges>
+#include <utility>
 
 #include "ir/simplify.h"
 #include "passes/normalize/share_values.h"
@@ -22,11 +25,13 @@ class Recomputer {
   Verdict run(const Lifetime& lifetime, const RecomputeLimit& is_worthwhile) {
     Block stmts(lifetime.statements().begin(), lifetime.statements().end());
     if (has_threads(stmts)) return Verdict::no("its nests already have their schedules");
-    const std::size_t count = stmts.size();
-    Verdict verdict;
-    for (std::size_t n = count; verdict && n-- > 0;)
-      if (n == 0 || assigned({&stmts[n], 1}).contains(field_))
-        verdict &= take_in({&stmts, n, stmts.size(), lifetime.scope}, n > 0, is_worthwhile);
+    Verdict verdict = Verdict::no("it is not first stored by a loop");
+    if (stmts[0].as<Loop>()) verdict = take_in_turn(stmts, lifetime.scope, is_worthwhile);
+    if (!verdict) {
+      stmts.assign(lifetime.statements().begin(), lifetime.statements().end());
+      verdict = take_in_pieces({&stmts, 0, stmts.size(), lifetime.scope}, is_worthwhile)
+                    .value_or(verdict);
+    }
     if (verdict) put(lifetime, std::move(stmts));
     return verdict;
   }
@@ -36,6 +41,42 @@ class Recomputer {
     const auto begin = place.block->begin() + static_cast<std::ptrdiff_t>(place.begin);
     place.block->erase(begin + 1, begin + std::ssize(place.statements()));
     replace(*place.block, place.begin, std::move(stmts));
+  }
+
+  Verdict take_in_turn(Block& stmts, const Scope& scope, const RecomputeLimit& is_worthwhile) {
+    Verdict verdict;
+    for (std::size_t n = stmts.size(); verdict && n-- > 0;)
+      if (n == 0 || assigned({&stmts[n], 1}).contains(field_))
+        verdict &= take_in({&stmts, n, stmts.size(), scope}, n > 0, is_worthwhile);
+    return verdict;
+  }
+
+  // Only for sweeps, which split at the pieces' ends anyway, and keep no values for their
+  // neighbours. Nothing if it does not apply.
+  std::optional<Verdict> take_in_pieces(const Lifetime& lifetime,
+                                        const RecomputeLimit& is_worthwhile) {
+    const std::span<Stmt> stmts = lifetime.statements();
+    const auto stores = [&](const Stmt& stmt) { return assigned({&stmt, 1}).contains(field_); };
+    const auto readers = std::ranges::find_if(std::views::reverse(stmts), stores).base();
+    Block pieces;
+    for (const Stmt& stmt : std::span(stmts.begin(), readers)) {
+      if (stores(stmt))
+        pieces.push_back(stmt);
+      else if (touches(stmt, field_))
+        return std::nullopt;
+    }
+    const auto is_sweep = [&](const Stmt& stmt) {
+      Block nest = {stmt};
+      return touches(stmt, field_) &&
+             std::cmp_less(parallel_loops(nest, lifetime.scope), loop_depth(nest));
+    };
+    if (region_->platform != Platform::Host || pieces.size() < 2 || !has_loop(pieces) ||
+        std::none_of(readers, stmts.end(), is_sweep))
+      return std::nullopt;
+    const auto formula = PointFormula::of_pieces(*region_, dependences_->model(), pieces, field_);
+    if (!formula) return std::nullopt;
+    return substitute_formula(lifetime, *formula, std::size_t(readers - stmts.begin()), false,
+                              is_worthwhile);
   }
 
   // Whether the first statement stores each element that the others read.
@@ -53,61 +94,96 @@ class Recomputer {
 
   // The first statement is the only one that stores to the field.
   Verdict take_in(const Lifetime& lifetime, bool is_update, const RecomputeLimit& is_worthwhile) {
-    const Block before(lifetime.statements().begin(), lifetime.statements().end());
-    const auto found =
-        PointFormula::of(*region_, dependences_->model(), before[0], field_, is_update);
+    const Stmt& nest = lifetime.statements()[0];
+    if (!nest.as<Loop>()) return Verdict::no("more than one nest stores to it");
+    const auto found = PointFormula::of(*region_, dependences_->model(), nest, field_, is_update);
     const auto* reason = std::get_if<std::string>(&found);
     Verdict verdict = is_update && !reason ? updates_all(lifetime) : Verdict();
     if (is_update && (reason || !verdict)) return Verdict::no("more than one nest stores to it");
     if (reason) return Verdict::no(*reason);
-    const auto& formula = std::get<PointFormula>(found);
-    verdict &= suits_readers(lifetime, formula);
+    return verdict &= substitute_formula(lifetime, std::get<PointFormula>(found), 1, !is_update,
+                                         is_worthwhile);
+  }
+
+  // The first `producers` statements make all the stores. If `may_stay`, they may go on doing so.
+  Verdict substitute_formula(const Lifetime& lifetime, const PointFormula& formula,
+                             std::size_t producers, bool may_stay,
+                             const RecomputeLimit& is_worthwhile) {
+    const Block before(lifetime.statements().begin(), lifetime.statements().end());
+    const Block own(before.begin(), before.begin() + std::ptrdiff_t(producers));
+    Verdict verdict = suits_readers(std::span(before).subspan(producers), lifetime.scope, formula);
     verdict &= inputs_are_unchanged(lifetime, formula);
     if (!verdict) return verdict;
 
     Block after = before;
-
+    std::vector<Access> stores = accesses_to(*region_, own, lifetime.scope, field_);
+    std::erase_if(stores, [](const Access& access) { return !access.write; });
+    const bool is_in_column = runs_down_a_column(own, lifetime.scope);
     std::int64_t readers = 0;
-    for (std::size_t n = after.size(); n-- > 1;) {
+    for (std::size_t n = after.size(); n-- > producers;) {
       if (!uses(after[n]).read.contains(field_)) continue;
       ++readers;
       Block reader = {after[n]};
-      if (auto* loop = reader[0].as<Loop>()) {
-        loop->merged.push_back(before[0].location);
-        std::ranges::copy(before[0].as<Loop>()->merged, std::back_inserter(loop->merged));
-        add_note(*loop, "temporaries computed where they are used");
-      }
+      if (auto* loop = reader[0].as<Loop>()) note_producers(*loop, own);
       const std::size_t parallel = parallel_loops(reader, lifetime.scope);
-      if (!insert(reader, formula, true))
+      Insertion insertion{formula, stores, lifetime.scope};
+      if (!insert(reader, lifetime.scope, insertion, {}))
         return Verdict::no("its formula is too long to stand in a condition");
-      if (parallel_loops(reader, lifetime.scope) < parallel || (parallel == 0 && has_loop(reader)))
+      if (parallel_loops(reader, lifetime.scope) < parallel ||
+          (parallel == 0 && has_loop(reader) && !is_in_column))
         return Verdict::no(fmt::format("the nest at line {} that reads it would be sequential",
                                        after[n].location.line));
       simplify(dependences_->model(), reader, lifetime.scope);
       if (reader.size() == 1) share_values(*dependences_, reader, verdict.assumptions);
       replace(after, n, std::move(reader));
     }
-    Block producer = {before[0]};
-    remove_stores(*region_, producer, field_);
-    remove_unused(*region_, producer);
-    // A nest that has more use for the elements keeps them, and they can then be made private to
-    // it.
-    if (uses(producer).read.contains(field_)) {
-      if (is_update) return Verdict::no("more than one nest stores to it");
-      producer = {before[0]};
+    for (std::size_t n = producers; n-- > 0;) {
+      if (!touches(before[n], field_)) continue;
+      Block producer = {before[n]};
+      remove_stores(*region_, producer, field_);
+      remove_unused(*region_, producer);
+      // A nest that has more use for the elements keeps them, and they can then be made private to
+      // it.
+      if (!uses(producer).read.contains(field_))
+        replace(after, n, std::move(producer));
+      else if (!may_stay)
+        return Verdict::no("more than one nest stores to it");
     }
-    replace(after, 0, std::move(producer));
 
     if (Verdict pays = is_worthwhile(before, after, readers); !pays) return pays;
     put(lifetime, std::move(after));
     return verdict;
   }
 
-  Verdict suits_readers(const Lifetime& lifetime, const PointFormula& formula) {
+  void note_producers(Loop& reader, const Block& producers) const {
+    for (const Stmt& stmt : producers) {
+      if (!stmt.as<Loop>() || !touches(stmt, field_)) continue;
+      reader.merged.push_back(stmt.location);
+      std::ranges::copy(stmt.as<Loop>()->merged, std::back_inserter(reader.merged));
+    }
+    add_note(reader, "temporaries computed where they are used");
+  }
+
+  // Such loops get their vectors from the columns beside them, as a sweep does.
+  [[nodiscard]] bool runs_down_a_column(const Block& producers, const Scope& scope) const {
+    const std::vector<Header> around = loops(scope);
+    bool is_across_columns = false;
+    for (const Access& access : accesses(*region_, producers, scope)) {
+      const std::vector<Header> inner = loops(access.scope, scope);
+      if (inner.empty() || access.index.size() < 2) continue;
+      if (is_contiguous(access, inner.back().counter)) return false;
+      is_across_columns = is_across_columns || std::ranges::any_of(around, [&](const Header& loop) {
+                            return is_contiguous(access, loop.counter);
+                          });
+    }
+    return is_across_columns && region_->platform == Platform::Host;
+  }
+
+  Verdict suits_readers(std::span<const Stmt> readers, const Scope& scope,
+                        const PointFormula& formula) {
     Verdict verdict;
-    Block readers(lifetime.statements().begin() + 1, lifetime.statements().end());
-    for (const Access& read : accesses_to(*region_, readers, lifetime.scope, field_))
-      if (loops(read.scope, lifetime.scope).size() > formula.depth())
+    for (const Access& read : accesses_to(*region_, readers, scope, field_))
+      if (loops(read.scope, scope).size() > formula.depth())
         verdict &=
             Verdict::no(fmt::format("line {} reads each element many times", read.location.line));
     return verdict;
@@ -144,30 +220,59 @@ class Recomputer {
     return verdict;
   }
 
-  // Replaces the reads. Those that always happen get definitions before their statement.
-  bool insert(Block& block, const PointFormula& formula, bool keep_comments) {
+  // What takes the place of the reads in one statement.
+  struct Insertion {
+    const PointFormula& formula;
+    const std::vector<Access>& stores;
+    Scope shared;
+    bool keeps_comments = true;
+  };
+
+  // A read under `?:`, `&&` or `||` may be evaluated beforehand if the element was stored anyway.
+  bool is_stored_anyway(const Insertion& insertion, const Expr& element, const Scope& scope) {
+    const Access read{field_, element->operands, false, scope, std::numeric_limits<int>::max()};
+    return has_fixed_place(element) &&
+           dependences_->covers(insertion.stores, {read}, insertion.shared);
+  }
+
+  bool has_fixed_place(const Expr& element) {
+    return std::ranges::all_of(element->operands, [&](const Expr& index) {
+      return dependences_->model().is_positional(index);
+    });
+  }
+
+  // Replaces the reads. They get definitions before their statement where they can, so that other
+  // reads and other points can share them. `named` has the elements that are defined so far.
+  bool insert(Block& block, const Scope& scope, Insertion& insertion, Replacements named) {
+    const PointFormula& formula = insertion.formula;
     bool done = true;
     for (std::size_t n = 0; n < block.size(); ++n) {
       Block definitions;
       const bool evaluated_once =
           !block[n].as<Loop>() && !block[n].as<While>() && !block[n].as<Assert>();
-      for (Expr* expr : expressions(block[n])) {
-        *expr = rewrite(*expr, nullptr, [&](const Expr& node, const Scope& guard) {
-          if (node->op != Op::Read || node->symbol != field_) return node;
-          if (guard || !evaluated_once) {
-            done = done && formula.fits_one_expression();
-            return done ? formula.expression(*region_, node->operands) : node;
-          }
-          for (Stmt& stmt : formula.definitions(*region_, node->operands)) {
-            if (!keep_comments) stmt.comment.clear();
-            definitions.push_back(std::move(stmt));
-          }
-          keep_comments = false;
-          return region_->read(definitions.back().as<Declare>()->symbol);
-        });
-      }
+      const auto value_of = [&](const Expr& node, const Scope& guard) {
+        if (node->op != Op::Read || node->symbol != field_) return node;
+        if (named.contains(node)) return named.at(node);
+        if (!evaluated_once || (guard && !is_stored_anyway(insertion, node, scope))) {
+          done = done && formula.fits_one_expression();
+          return done ? formula.expression(*region_, node->operands) : node;
+        }
+        for (Stmt& stmt : formula.definitions(*region_, node->operands)) {
+          if (!insertion.keeps_comments) stmt.comment.clear();
+          definitions.push_back(std::move(stmt));
+        }
+        insertion.keeps_comments = false;
+        Expr name = region_->read(definitions.back().as<Declare>()->symbol);
+        if (has_fixed_place(node)) named.emplace(node, name);
+        return name;
+      };
+      for (Expr* expr : expressions(block[n])) *expr = rewrite(*expr, nullptr, value_of);
       if (auto* loop = block[n].as<Loop>()) loop->promised = false;
-      for (Block* inner : blocks(block[n])) done = insert(*inner, formula, keep_comments) && done;
+      const auto inner = blocks(block[n]);
+      for (std::size_t side = 0; side < inner.size(); ++side)
+        done = insert(*inner[side], inside(scope, block[n], side), insertion,
+                      block[n].as<If>() ? named : Replacements()) &&
+               done;
       block.insert(block.begin() + static_cast<std::ptrdiff_t>(n), definitions.begin(),
                    definitions.end());
       n += definitions.size();
@@ -190,7 +295,10 @@ std::vector<Outcome> recompute(Region& region, Dependences& dependences, SymbolI
   apart.assumptions.add(all.complete.assumptions);
   std::vector<Outcome> outcomes;
   for (const Lifetime& lifetime : all.found) {
-    if (!lifetime.statements()[0].as<Loop>() || lifetime.statements().size() < 2 ||
+    const auto fills_it = [&](const Stmt& stmt) {
+      return stmt.as<Loop>() && assigned({&stmt, 1}).contains(lifetime.field);
+    };
+    if (std::ranges::none_of(lifetime.statements(), fills_it) || lifetime.statements().size() < 2 ||
         (is_wanted && !is_wanted(lifetime)))
       continue;
     auto& [location, verdict] =

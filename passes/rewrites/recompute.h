@@ -8,7 +8,8 @@
 //
 // Legal when one nest stores every element that is read, each by one formula, and no store reaches
 // that formula's inputs before the reads. Nests that then update each element, as
-// `t[i] += ...` does, are taken in the same way, the last first.
+// `t[i] += ...` does, are taken in the same way, the last first. For a sweep, the formula may
+// also have pieces, as where the first and last levels are set apart.
 #pragma once
 
 #include <functional>
@@ -28,7 +29,7 @@ struct Outcome {
   ir::Verdict verdict;
 };
 
-// Takes each lifetime that starts with a loop and that `is_wanted`, and adds what it assumes.
+// Takes each lifetime in which a loop stores and that `is_wanted`, and adds what it assumes.
 std::vector<Outcome> recompute(ir::Region& region, ir::Dependences& dependences, ir::SymbolId field,
                                const RecomputeLimit& is_worthwhile,
                                const std::function<bool(const ir::Lifetime&)>& is_wanted = {});

@@ -137,8 +137,12 @@ Expr is_worthwhile(Model& model, const Stmt& stmt, const Scope& scope) {
   Expr points = convert(work.trips.at(0), wide_type());
   for (std::size_t n = 1; n < work.trips.size(); ++n)
     points = binary(Op::Multiply, points, Polynomial(work.trips[n]).expr());
+  // Around a loop that the user shares out, the threads are awake and the data lies in their
+  // caches.
+  constexpr std::int64_t head_start = 8;
+  const std::int64_t each = std::max<std::int64_t>(work.each, 1);
   return call(Intrinsic::WorthThreads, bool_type(),
-              {points, integer(std::max<std::int64_t>(work.each, 1))});
+              {points, integer(model.region().has_own_threads ? head_start * each : each)});
 }
 
 }  // namespace

@@ -3,8 +3,8 @@
 //   for (i ...)                                  const double dz_k = dz[k];
 //     out[k, i] = a[k, i] / (2 * dz[k]);   =>    for (i ...) out[k, i] = a[k, i] / (2 * dz_k);
 //
-// A compiler cannot, since for all it knows each store changes `dz`. It would also repeat the
-// arithmetic on that value, divisions included, for each vector.
+// A compiler cannot, since for all it knows each store or call changes `dz`. It would also repeat
+// the arithmetic on that value, divisions included, for each vector.
 //
 // Legal when every iteration makes the read, and no store in the loop can reach it.
 
@@ -14,6 +14,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "ir/analysis/cost.h"
 #include "ir/analysis/dependence.h"
 #include "ir/simplify.h"
 #include "ir/walk.h"
@@ -61,14 +62,22 @@ class Hoister {
     std::ranges::copy_if(all, std::back_inserter(stores), &Access::write);
     std::vector<Expr> found;
     bool asked = false;
+    bool has_calls = false;
+    visit(loop.body, [&](const Stmt& stmt) {
+      for (const Expr* expr : expressions(stmt))
+        has_calls = has_calls || any(*expr, is_library_call);
+    });
     for (const Access& read : all) {
       const Symbol& symbol = (*region_)[read.symbol];
       // A compiler does know that other types, and a function's own variables, stay as they are.
       const auto seems_to_reach = [&](const Access& store) {
         return (*region_)[store.symbol].is_field() && (*region_)[store.symbol].type == symbol.type;
       };
-      if (!is_invariant_load(dependences_.model(), loop, body, read) ||
-          std::ranges::none_of(stores, seems_to_reach))
+      // A size may stand in subscripts, where another name would hide it from the analyses.
+      const bool is_size = !symbol.is_field() && symbol.type.is_integer() &&
+                           dependences_.model().is_stable(region_->read(read.symbol));
+      if (is_size || !is_invariant_load(dependences_.model(), loop, body, read) ||
+          (!has_calls && std::ranges::none_of(stores, seems_to_reach)))
         continue;
       if (!std::exchange(asked, true))
         if (const Verdict parallel = dependences_.is_parallel(loop, scope))

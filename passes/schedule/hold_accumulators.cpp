@@ -11,6 +11,7 @@
 
 #include <algorithm>
 
+#include "ir/analysis/cost.h"
 #include "ir/simplify.h"
 #include "ir/walk.h"
 #include "passes/pipeline/pass.h"
@@ -49,7 +50,9 @@ Reachers reach_of(Dependences& dependences, const Loop& loop, const Scope& scope
       verdict &= Verdict::no(*pair + " may be one array");
     return verdict;
   };
-  Reachers reach{apart_from_others(true), {}};
+  // Only a small routine is ever given one array for a sum and for its terms.
+  constexpr std::int64_t small_routine = 32;
+  Reachers reach{apart_from_others(cost(loop.body) <= small_routine), {}};
   std::erase_if(others, [](const Access& access) { return !access.write; });
   reach.no_store =
       apart_from_others(std::ranges::count(others, element->operands, &Access::index) > 0);

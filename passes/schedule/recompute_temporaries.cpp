@@ -39,12 +39,16 @@ std::int64_t tuned_cost(const Model& model, const Block& block, const LeastSavin
   return model.region().on_device() ? device_cost(model, block) : cost(block);
 }
 
+// SkewedFusion can keep the rows of a 2-D field in the cache, but seldom a 3-D field's planes.
+enum class Rings : std::uint8_t { HoldPlanar, None };
+
 // One way through all the temporaries, on a copy of the region. It counts on the buffers that make
 // those savings, if any are given.
 class Trial {
  public:
-  Trial(const Region& source, const Context& context, std::optional<LeastSavings> savings)
-      : region(source), context_(&context), savings_(savings) {
+  Trial(const Region& source, const Context& context, std::optional<LeastSavings> savings,
+        Rings rings = Rings::HoldPlanar)
+      : region(source), context_(&context), savings_(savings), rings_(rings) {
     RenamedValues renamed(region);
     run();
     if (renamed.is_empty() || renamed.give_back()) return;
@@ -79,9 +83,8 @@ class Trial {
     const std::int64_t added =
         savings_ ? tuned_cost(model, after, *savings_) - tuned_cost(model, before, *savings_)
                  : growth;
-    // SkewedFusion can keep the rows of a 2-D field in the cache, but seldom a 3-D field's planes.
-    const std::int64_t trip =
-        context_->option(region[field].axes.size() == 2 ? "cache_cost" : "memory_cost");
+    const bool has_ring = rings_ == Rings::HoldPlanar && region[field].axes.size() == 2;
+    const std::int64_t trip = context_->option(has_ring ? "cache_cost" : "memory_cost");
     if (added > trip * (1 + readers))
       return Verdict::no(fmt::format("that would add {} operations a point", added));
     if (growth > context_->option("max_growth"))
@@ -91,6 +94,7 @@ class Trial {
 
   const Context* context_;
   std::optional<LeastSavings> savings_;
+  Rings rings_;
 };
 
 // Whether the test holds for some loop on the host, given the temporaries that are still stored.
@@ -124,12 +128,30 @@ bool blocks_its_rings(const Model& model, const Stmt& nest, const std::vector<Sy
   return std::ranges::any_of(stored, is_used) && keeps_planes(model, *nest.as<Loop>());
 }
 
+bool has_rings(const Region& region) {
+  return std::ranges::any_of(temporary_fields(region),
+                             [&](SymbolId field) { return region[field].axes.size() == 2; });
+}
+
+// One stored 2-D temporary takes the line buffers from all nests around it, so it may pay to be rid
+// of them all though no single one does.
+std::optional<Trial> without_rings(const Region& source, const Context& context,
+                                   const Region& with_rings) {
+  if (source.platform != Platform::Host || !has_rings(with_rings)) return std::nullopt;
+  Trial trial(source, context, LeastSavings(), Rings::None);
+  if (has_rings(trial.region) ||
+      cost_with_reuse(Model(trial.region), trial.region.body) > cost(with_rings.body))
+    return std::nullopt;
+  return trial;
+}
+
 void run_recompute_temporaries(Region& region, Context& context) {
   Trial trial(region, context, LeastSavings());
   if (holds_for_a_loop(trial.region, blocks_its_rings))
     trial = Trial(region, context, LeastSavings{.planes = std::numeric_limits<int>::max()});
   if (holds_for_a_loop(trial.region, loses_its_buffers))
     trial = Trial(region, context, std::nullopt);
+  if (auto other = without_rings(region, context, trial.region)) trial = std::move(*other);
   region = std::move(trial.region);
   for (const auto& [name, outcome] : trial.outcomes) {
     if (outcome.verdict)

@@ -28,7 +28,7 @@ struct ReusePlan {
 struct LeastSavings {
   std::int64_t rows = 4;
   std::int64_t planes = 12;
-  std::int64_t columns = 12;
+  std::int64_t columns = 6;
 };
 
 // `inner` is all of the body of the loop with the counter `rows`.

@@ -2,6 +2,7 @@
 version: 1
 
 gtir:
+  - JoinTiles
   - ChooseKernels
   - UnrollOffsets
   - FoldConstants

@@ -2,6 +2,7 @@
 version: 1
 
 gtir:
+  - JoinTiles
   - UnrollOffsets
   - FoldConstants
   - PruneDeadStores
@@ -22,6 +23,7 @@ oir:
   # Make every innermost loop long, contiguous and free of conditions on its counter.
   - VectorizeColumns
   - SplitIntervals
+  - repeat: [MapFusion]
   - ShareValues
   # Keep what is used again close.
   - TimeTiling

@@ -3,6 +3,7 @@
 version: 1
 
 gtir:
+  - JoinTiles
   - ChooseKernels
   - UnrollOffsets
   - FoldConstants
@@ -24,6 +25,7 @@ oir:
   # Make every innermost loop long, contiguous and free of conditions on its counter.
   - VectorizeColumns
   - SplitIntervals
+  - repeat: [MapFusion]
   - ShareValues
   # Keep what is used again close.
   - TimeTiling

@@ -32,6 +32,9 @@ class Loops:
     def nest(self, scope: Scope, ranges: Sequence[Range], body: Body) -> Block:
         if not ranges:
             return body(scope)
+        may_tile = not self.style.unsigned and not self.style.shared_counters
+        if may_tile and all(loop.step == 1 for loop in ranges) and self.random.random() < 0.04:
+            return self._in_tiles(scope, ranges, body)
         first, *rest = ranges
         scope = scope.at(first.axis, Index(first.axis, first.margin))
         inner = self.nest(scope, rest, body) if rest else self._innermost(scope, body)
@@ -65,6 +68,31 @@ class Loops:
     def any_guard(self, scope: Scope) -> Guard:
         counters = [axis for axis, index in scope.indices.items() if index.symbol == axis]
         return self.guard(scope, self.random.choice(counters), self.random.random() < 0.5)
+
+    def _in_tiles(self, scope: Scope, ranges: Sequence[Range], body: Body) -> Block:
+        """The nest, cut by hand into tiles that are counted by their origins or their numbers."""
+        tiles, points, names = [], [], []
+        for loop in ranges:
+            axis, (low, high) = loop.axis, loop.margin
+            scope = scope.at(axis, Index(axis, loop.margin))
+            end, size = plus(f"n{axis}", -high), self.random.choice((2, 3, 8))
+            tile, point = f"{axis}_tile", f"{axis}_point"
+            if self.random.random() < 0.5:
+                last = f"({tile} + {size} < {end} ? {tile} + {size} : {end})"
+                tiles.append(self._header(tile, low, f"{tile} < {end}", f"{tile} += {size}"))
+                points.append(self._header(axis, tile, f"{axis} < {last}", f"++{axis}"))
+                continue
+            left = f"{end} - {low} - {size} * {tile}"
+            count = f"({end} - {low} + {size - 1}) / {size}"
+            tiles.append(self._header(tile, 0, f"{tile} < {count}", f"++{tile}"))
+            length = f"({left} < {size} ? {left} : {size})"
+            points.append(self._header(point, 0, f"{point} < {length}", f"++{point}"))
+            value = f"{size} * {tile} + {point} + {low}"
+            names.append(Stmt(f"const {self.style.counter_type} {axis} = {value};", declares=axis))
+        block = (*names, *self._innermost(scope, body))
+        for header in reversed(tiles + points):
+            block = (Stmt(header, body=block),)
+        return block
 
     def _innermost(self, scope: Scope, body: Body) -> Block:
         style = self.style

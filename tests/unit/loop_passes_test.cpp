@@ -206,7 +206,7 @@ TEST_CASE("SkipSmallCalls counts the work of a whole call") {
         "for j in 0 ..< m { x[j, 0] = s; for i in 1 ..< n { x[j, i] = s } }",
         "!&& stencil_is_small"},
        {"two domains", "for j in 0 ..< m { a[j] = s }; for i in 0 ..< n { b[i] = s }",
-        "&& stencil_is_small"}});
+        "1.0 * n + 1.0 * m"}});
   leaves("SkipSmallCalls",
          {{"a loop of unknown length", "while s > 1 { for i in 0 ..< n { s = s * a[i] } }"},
           {"a length in an array", "for j in 0 ..< m { for i in 0 ..< at[j] { x[j, i] = s } }"},

@@ -156,6 +156,16 @@ TEST_CASE("HoldAccumulators needs an element that no other store reaches") {
           {"a place from data", "for i in 0 ..< n { r[at[i]] = r[at[i]] + s }"}});
 }
 
+TEST_CASE("Unswitch chooses between two rows in the subscript") {
+  transforms("Unswitch",
+             {{"a row that is clamped at the edge",
+               "for j in 0 ..< m { for i in 0 ..< n { y[j, i] = j > 0 ? x[j - 1, i] : x[j, i] } }",
+               "y[j, i] = x[j + (j > 0 ? -1 : 0), i]"},
+              {"a field that the loop stores to gets two loops",
+               "for j in 0 ..< m { for i in 0 ..< n { x[j, i] = j > 0 ? x[j - 1, i] : x[j, i] } }",
+               "x[j, i] = x[j - 1, i]"}});
+}
+
 TEST_CASE("HoistLoads needs a read that every iteration makes and no store reaches") {
   transforms("HoistLoads",
              {{"a coefficient of the row, which an empty row does not read",

@@ -46,7 +46,7 @@ enum { stencil_in_line_ = 0, stencil_lane_ = 0 };
               __builtin_prefetch((const void*)((unsigned long)&(element) + (bytes)), 0, 2))
 #define stencil_prefetch(...) \
   (STENCILCC_EACH(STENCIL_FETCH_AHEAD_, (STENCIL_PREFETCH_BYTES), __VA_ARGS__)(void) 0)
-#define STENCIL_FETCH_AHEAD_(element, bytes) STENCIL_FETCH_(element, bytes),
+#define STENCIL_FETCH_AHEAD_(element, bytes) ((bytes) ? STENCIL_FETCH_(element, bytes) : (void)0),
 
 // The same for a field that is only stored. It gains on processors with AVX-512, and loses on
 // Zen 3.
@@ -63,8 +63,11 @@ enum { stencil_in_line_ = 0, stencil_lane_ = 0 };
   (STENCILCC_EACH(STENCIL_FETCH_LEVEL_, ((stride)), __VA_ARGS__)(void) 0)
 #define STENCIL_FETCH_LEVEL_(element, stride) stencil_prefetch_level(element, stride),
 
-// The same place in the next plane, where a tile takes only a part of each.
+// That many elements on, as to the next plane where a tile takes only a part of each.
 #define stencil_prefetch_next(element, stride) STENCIL_FETCH_(element, sizeof(element) * (stride))
+#define stencil_prefetch_ahead(stride, ...) \
+  (STENCILCC_EACH(STENCIL_FETCH_NEXT_, ((stride)), __VA_ARGS__)(void) 0)
+#define STENCIL_FETCH_NEXT_(element, stride) stencil_prefetch_next(element, stride),
 
 // The element lies `distance` before an aligned one, and its line is shifted into `buffer`, which
 // has room for two. The body reads it as stencil_shifted(buffer, element).

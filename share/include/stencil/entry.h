@@ -94,6 +94,13 @@
     (b) = stencil_held_;               \
   } while (0)
 
+// Each takes the place of the one before it.
+#define stencil_rotate(a, b, c) \
+  do {                          \
+    stencil_swap(a, b);         \
+    stencil_swap(b, c);         \
+  } while (0)
+
 #if defined NDEBUG && !defined STENCIL_ASSERTS
 #define STENCIL_ASSERT(...) ((void)0)
 #elif defined __CUDA_ARCH__

@@ -3,12 +3,21 @@
 #define STENCIL_LINES_H
 #pragma GCC system_header
 
+// How far ahead a row is prefetched. Zen 3 follows a row best by itself.
 #ifndef STENCIL_PREFETCH_BYTES
+#if defined(__znver3__) && !defined(__AVX512F__)
+#define STENCIL_PREFETCH_BYTES 0
+#else
 #define STENCIL_PREFETCH_BYTES 4096
+#endif
 #endif
 
 static inline long stencil_worth_prefetching(long points_, long bytes_) {
   return !stencil_stays_cached(points_, bytes_);
+}
+
+static inline long stencil_worth_prefetching_levels(long points_, long bytes_, long level_bytes_) {
+  return !stencil_levels_collide(level_bytes_) && stencil_worth_prefetching(points_, bytes_);
 }
 
 // The ends of a row are stored in the usual way, which costs more than a short row gains.

@@ -27,8 +27,10 @@ static inline void stencil_expect_blocks(const stencil_entry* entry_) {
 STENCIL_SMALL static stencil_space stencil_reserve_parts(stencil_entry* entry_, long count_,
                                                          unsigned long size_,
                                                          unsigned long parts_) {
-  // A processor prefetches up to the end of a page, so threads that shared one would fight over it.
+  // A processor prefetches past the end of a row, and on into the next page. So threads would fight
+  // over the lines of parts that shared a page, or that had none between them.
   const unsigned long line_ = 64, page_ = 4096, unit_ = parts_ > 1 ? page_ : line_;
+  const unsigned long gap_ = parts_ > 1 ? page_ : 0;
   stencil_space space_ = {0, 0};
   unsigned long bytes_ = 0, offset_ = 0;
   void* block_ = 0;
@@ -38,7 +40,7 @@ STENCIL_SMALL static stencil_space stencil_reserve_parts(stencil_entry* entry_, 
     offset_ = (offset_ + 9 * line_) % page_;
   if (!__builtin_mul_overflow((unsigned long)stencil_max(count_, 1), size_, &bytes_) &&
       bytes_ < STENCIL_MAX_INDEX / parts_) {
-    bytes_ = (offset_ + bytes_ + unit_ - 1) / unit_ * unit_;
+    bytes_ = (offset_ + bytes_ + unit_ - 1) / unit_ * unit_ + gap_;
     block_ = __builtin_malloc(bytes_ * parts_ + unit_);
   }
   if (!block_) {

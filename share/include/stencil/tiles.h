@@ -97,6 +97,39 @@ static inline long stencil_tile_size(long length_, long others_, long least_, lo
   return size_ < 64 ? size_ : (size_ + 15) / 16 * 16;  // Whole vectors.
 }
 
+// Whole cache lines, and an odd number of them, lest the rows share a few sets of the cache.
+static inline long stencil_ring_row_length(long elements_, long lanes_) {
+  return ((stencil_max(elements_, 1) + lanes_ - 1) / lanes_ | 1) * lanes_;
+}
+
+// Slabs of columns. Each column has that many doubles, and the fields' levels lie `level_bytes`
+// apart.
+
+// Levels that lie whole pages apart share the sets of each cache, so that prefetching one evicts
+// another.
+static inline long stencil_levels_collide(long level_bytes_) { return level_bytes_ % 4096 == 0; }
+
+// Where levels collide, only the processor's own prefetcher helps. It needs runs of two pages, even
+// if the slab then lies in the third level.
+static inline long stencil_slab_area(long elements_, long level_bytes_) {
+  const long near_ = stencil_cache_holds(elements_);
+  if (!stencil_levels_collide(level_bytes_)) return near_;
+  return stencil_max(near_, stencil_min(8 * near_, 1024));
+}
+
+// In each of its rows.
+static inline long stencil_slab_columns(long rows_, long columns_, long elements_,
+                                        long level_bytes_) {
+  const long most_ = stencil_slab_area(elements_, level_bytes_);
+  const long width_ = stencil_tile_size(columns_, rows_, 64, most_);
+  return width_ < 64 ? width_ : stencil_ring_row_length(width_, 8);
+}
+
+static inline long stencil_slab_rows(long rows_, long width_, long elements_, long level_bytes_) {
+  const long most_ = (stencil_slab_area(elements_, level_bytes_) + width_ / 2) / width_;
+  return stencil_tile_size(rows_, 1, 1, most_);
+}
+
 // Skewed tiles, which skew.h walks through.
 
 // A strip for each thread, but none so thin that the seams on its two sides would meet.
@@ -127,11 +160,6 @@ static inline long stencil_ring_row(long row_, long first_, long strip_, long ma
   const long within_ = row_ - first_ + margin_ - number_ * strip_, edge_ = 2 * margin_;
   return number_ * (edge_ + ring_) +
          (within_ < edge_ ? within_ : edge_ + (within_ - edge_) % ring_);
-}
-
-// Whole cache lines, and an odd number of them, lest the rows share a few sets of the cache.
-static inline long stencil_ring_row_length(long elements_, long lanes_) {
-  return ((stencil_max(elements_, 1) + lanes_ - 1) / lanes_ | 1) * lanes_;
 }
 
 static inline long stencil_ring_rows(long rows_, long strip_, long margin_, long ring_) {

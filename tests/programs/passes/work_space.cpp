@@ -68,7 +68,7 @@ void invert(int n, const double* a, double* inverse, double* out) {
     FOUR(FOUR(NEWTON)) FOUR(NEWTON) FOUR(NEWTON)
     inverse[i] = x;
   }
-  for (int i = 0; i < n; ++i) out[i] += a[i] > 1 ? inverse[i] : 0.0;
+  for (int i = 0; i < n; ++i) out[i] += i > 0 && a[i] > 1 ? inverse[i - 1] : 0.0;
 }
 
 int main() {
