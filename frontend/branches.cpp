@@ -67,15 +67,24 @@ bool add_message(const Unit& unit, const CallExpr* call, ir::Exit& exit) {
   return true;
 }
 
-// A loop that stores real numbers to an array is part of the model, and not of its reports.
-bool does_work(const clang::Stmt* branch) {
+// Timers and reports call something, or leave. A branch that manages memory, or stores real numbers
+// to an array in a loop, is part of the model.
+bool may_be_a_report(const Unit& unit, const clang::Stmt* branch) {
   const auto is_store = [](const clang::Stmt* stmt) {
     const auto* assignment = dyn_cast<clang::BinaryOperator>(stmt);
     return assignment && assignment->isAssignmentOp() && assignment->getType()->isFloatingType() &&
-           !llvm::isa<clang::DeclRefExpr>(assignment->getLHS()->IgnoreParens());
+           contains(assignment->getLHS(), [](const clang::Stmt* part) {
+             return llvm::isa<clang::ArraySubscriptExpr, clang::UnaryOperator, CallExpr>(part);
+           });
   };
-  return contains(
-      branch, [&](const clang::Stmt* stmt) { return is_loop(stmt) && contains(stmt, is_store); });
+  const auto is_work = [&](const clang::Stmt* stmt) {
+    if (const auto* call = dyn_cast<CallExpr>(stmt)) return library_name(unit, call) == "free";
+    return llvm::isa<clang::CXXDeleteExpr>(stmt) || (is_loop(stmt) && contains(stmt, is_store));
+  };
+  const auto is_call = [](const clang::Stmt* stmt) {
+    return llvm::isa<CallExpr, clang::CXXThrowExpr, clang::ReturnStmt, clang::GotoStmt>(stmt);
+  };
+  return contains(branch, is_call) && !contains(branch, is_work);
 }
 
 }  // namespace
@@ -119,7 +128,8 @@ ir::Block Builder::branch(const clang::Stmt* source, const Expr& taken, bool may
                return node->op == Op::Call || node->op == Op::Divide || node->op == Op::Remainder;
              });
     });
-    if (!may_be_optional || terms.empty() || refusal.message == Message::Limit || does_work(source))
+    if (!may_be_optional || terms.empty() || refusal.message == Message::Limit ||
+        !may_be_a_report(unit_, source))
       throw;
     frames_.back().loops.resize(loops);
     optional_.erase(optional_.begin() + std::ptrdiff_t(others), optional_.end());

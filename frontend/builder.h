@@ -289,6 +289,7 @@ class Builder {
   ir::Block block(const clang::Stmt* source);
   void bind(const clang::VarDecl* decl, Value value);
   void declaration(const clang::Decl* source);
+  bool set_pointer(const clang::Stmt* source);
   void declare_variable(const clang::VarDecl* decl);
   void declare_bindings(const clang::VarDecl* decl);
   std::size_t rotation(Statements statements);

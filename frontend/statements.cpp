@@ -71,7 +71,7 @@ std::optional<PointerCopy> pointer_copy(const Stmt* stmt) {
 std::size_t Builder::add(Statements statements) {
   if (const std::size_t count = rotation(statements)) return count;
   try {
-    statement(statements.front());
+    if (!set_pointer(statements.front())) statement(statements.front());
   } catch (const std::overflow_error&) {
     refuse(Message::Limit, "64 bits for the constants in a subscript or a bound");
   }
@@ -84,7 +84,15 @@ void Builder::sequence(Statements statements) {
 
 void Builder::scoped(Action action) {
   const auto forget = llvm::make_scope_exit([this, outer = declared_.size()] {
-    for (; declared_.size() > outer; declared_.pop_back()) bindings_.erase(declared_.back());
+    while (declared_.size() > outer) {
+      const VarDecl* decl = declared_.back();
+      declared_.pop_back();
+      // A pointer that the block has set has no one value after it.
+      if (llvm::is_contained(declared_, decl))
+        bindings_[decl] = {};
+      else
+        bindings_.erase(decl);
+    }
   });
   action();
 }
@@ -248,7 +256,7 @@ void Builder::declare_variable(const VarDecl* decl) {
     return bind(decl, {Cell{region_.read(id)}});
   }
   if (type->isPointerType() && (!init || usage_.changes_in(decl, {0, ~Position{}})) && !constant) {
-    // It may still serve as the spare pointer of a swap.
+    // It may still be set later, or serve as the spare pointer of a swap.
     if (init || top_level) refuse(Message::PointerAssignment);
     return bind(decl, {});
   }
@@ -260,6 +268,28 @@ void Builder::declare_variable(const VarDecl* decl) {
   if (const QualType held = type.getNonReferenceType(); held != type && is_temporary(init))
     return bind(decl, copy(name, held, value, held.isConstQualified()));
   bind(decl, copy(name, type, value, constant));
+}
+
+// `double* p; ... p = &a[i];` declares the pointer anew, for the rest of the block.
+bool Builder::set_pointer(const Stmt* source) {
+  const auto* assignment = dyn_cast<clang::BinaryOperator>(source);
+  if (!assignment || assignment->getOpcode() != clang::BO_Assign ||
+      !assignment->getType()->isPointerType())
+    return false;
+  const VarDecl* decl = variable_of(assignment->getLHS());
+  const auto binding = bindings_.find(decl);
+  if (binding == bindings_.end() || decl->hasInit() || isa<clang::ParmVarDecl>(decl)) return false;
+  const auto* function =
+      llvm::dyn_cast_or_null<clang::FunctionDecl>(decl->getDeclContext()->getNonClosureAncestor());
+  // An earlier value would reach the first iteration of a loop, and this one the next.
+  const bool is_carried =
+      !binding->second.value.as<std::monostate>() && binding->second.loop_depth < loop_depth_;
+  if (is_carried || !function || usage_.of(function).has_switch || usage_.escapes(decl) ||
+      std::ranges::any_of(usage_.uses(decl), &Use::in_lambda))
+    return false;
+  const llvm::SaveAndRestore place(current_, source->getBeginLoc());
+  bind(decl, copy(decl->getNameAsString(), decl->getType(), evaluate(assignment->getRHS()), true));
+  return true;
 }
 
 // `spare = a; a = b; b = c; c = spare;` is a swap of a and b, and then of b and c.

@@ -89,7 +89,10 @@ bool runs_at_most_once(Model& model, const Loop& loop, const Scope& scope) {
 
 // The statements that `stmt` comes to.
 Block simplified(Model& model, Stmt stmt, const Scope& scope) {
-  for (Expr* expr : expressions(stmt)) *expr = simplified(model, *expr, scope);
+  // A step that is given at run time keeps the form that shows it to be positive.
+  const Expr* step = stmt.as<Loop>() ? &stmt.as<Loop>()->step : nullptr;
+  for (Expr* expr : expressions(stmt))
+    if (expr != step || (*step)->op != Op::Max) *expr = simplified(model, *expr, scope);
   if (auto* loop = stmt.as<Loop>(); loop && runs_at_most_once(model, *loop, scope)) {
     const Expr runs = is_entered(model, header(*loop));
     const Type& type = model.region()[loop->counter].type;

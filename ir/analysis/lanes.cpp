@@ -33,6 +33,8 @@ Lanes::Lanes(const Region& region, const Loop& loop)
   const Type& type = region[loop.counter].type;
   if (constant_value(loop.step) != 1 || type.kind != Kind::Signed || !has_vectors(type))
     verdict_ = Verdict::no("it does not count up by one");
+  if (exits(loop.body).size() > 1)
+    verdict_ &= Verdict::no("a later lane could end the program in another way first");
   visit(loop.body, [&](const Stmt& stmt) { check(stmt); });
 }
 

@@ -217,8 +217,10 @@ class Namer {
       return std::nullopt;
     const Symbol& field = (*region_)[node->symbol];
     std::vector<Expr> centre;
-    for (const Expr& index : node->operands)
-      centre.push_back((Polynomial(index) - Polynomial(index).constant_term()).expr());
+    for (const Expr& index : node->operands) {
+      const Polynomial position = Polynomial(index).folded();
+      centre.push_back((position - position.constant_term()).expr());
+    }
     const Polynomial offset = flat_offset(field, centre);
     return offset.terms().size() < 2 ? std::nullopt
                                      : std::optional(Key{offset, field.index_type.bits});
@@ -252,7 +254,7 @@ class Namer {
       const Expr& middle = *std::ranges::min_element(group, {}, [](const Expr& access) {
         std::int64_t distance = 0;
         for (const Expr& index : access->operands)
-          distance += std::abs(Polynomial(index).constant_term());
+          distance += std::abs(Polynomial(index).folded().constant_term());
         return distance;
       });
       const Symbol first = (*region_)[middle->symbol];

@@ -14,6 +14,8 @@
 
 #include <algorithm>
 
+#include "passes/cpu/share_loads.h"
+
 #include "ir/analysis/extents.h"
 #include "ir/analysis/lanes.h"
 #include "ir/walk.h"
@@ -193,25 +195,6 @@ int hold_updates(Region& region, Loop& loop) {
   return held;
 }
 
-int share_loads(Region& region, Block& body) {
-  int shared = 0;
-  for (std::size_t n = 0; n < body.size(); ++n) {
-    for (const Expr& element : certain_loads(region, body[n])) {
-      const std::size_t count = sharing_statements(region, std::span(body).subspan(n), element);
-      if (count == 0 || !reads_element(body[n], element)) continue;
-      const SymbolId id = add_scalar_for(region, element)->symbol;
-      const auto first = body.begin() + static_cast<std::ptrdiff_t>(n);
-      Block users(first, first + static_cast<std::ptrdiff_t>(count));
-      replace_elements(users, {{element, region.read(id)}});
-      std::ranges::move(users, first);
-      Stmt load = {Declare{id, element}, first->location, std::exchange(first->comment, {})};
-      body.insert(first, std::move(load));
-      ++n, ++shared;
-    }
-  }
-  return shared;
-}
-
 // A load stalls behind a store to the same place in another page. Returns how many stores it has
 // moved to the end of the body, past the loads of later statements.
 int delay_stores(Region& region, Block& body) {
@@ -275,4 +258,24 @@ const bool share_loads_added =
               {"Vectorize"}});
 
 }  // namespace
+
+int share_loads(Region& region, Block& body) {
+  int shared = 0;
+  for (std::size_t n = 0; n < body.size(); ++n) {
+    for (const Expr& element : certain_loads(region, body[n])) {
+      const std::size_t count = sharing_statements(region, std::span(body).subspan(n), element);
+      if (count == 0 || !reads_element(body[n], element)) continue;
+      const SymbolId id = add_scalar_for(region, element)->symbol;
+      const auto first = body.begin() + static_cast<std::ptrdiff_t>(n);
+      Block users(first, first + static_cast<std::ptrdiff_t>(count));
+      replace_elements(users, {{element, region.read(id)}});
+      std::ranges::move(users, first);
+      Stmt load = {Declare{id, element}, first->location, std::exchange(first->comment, {})};
+      body.insert(first, std::move(load));
+      ++n, ++shared;
+    }
+  }
+  return shared;
+}
+
 }  // namespace stencilcc::passes

@@ -57,7 +57,7 @@ class Unswitcher {
   }
 
  private:
-  // `j > 0 ? a[j - 1, i] : a[j, i]` is `a[j + (j > 0 ? -1 : 0), i]`.
+  // `j > 0 ? a[j - 1, i] : a[j, i]` is `a[j > 0 ? j - 1 : j, i]`.
   void choose_rows(Loop& loop, const Location& location) {
     const auto is_fixed = [&](const Expr& value) {
       return model_.is_positional(value) && !mentions(value, loop.counter);
@@ -73,11 +73,10 @@ class Unswitcher {
         return node;
       std::vector<Expr> index = no->operands;
       for (std::size_t axis = 0; axis < index.size(); ++axis) {
-        const Polynomial distance = Polynomial(yes->operands[axis]) - Polynomial(index[axis]);
-        if (distance == 0) continue;
-        const Expr step = distance.expr();
-        if (!is_fixed(step) || index[axis]->type.kind != Kind::Signed) return node;
-        index[axis] = binary(Op::Add, index[axis], select(test, step, integer(0, step->type)));
+        const Expr& other = yes->operands[axis];
+        if (constant_difference(other, index[axis]) == 0) continue;
+        if (!is_fixed(other) || !is_fixed(index[axis])) return node;
+        index[axis] = select(test, other, index[axis]);
       }
       context_->applied(
           location, fmt::format("{} chooses a row of {} before the {} loop", print(*region_, test),

@@ -16,6 +16,7 @@
 #include "ir/simplify.h"
 #include "ir/walk.h"
 #include "passes/cpu/lane_cost.h"
+#include "passes/cpu/share_loads.h"
 #include "passes/pipeline/pass.h"
 #include "passes/rewrites/hold_components.h"
 #include "passes/rewrites/loops.h"
@@ -48,7 +49,7 @@ class LaneChooser {
     });
     for (Choice& choice : plan.choices) {
       Loop& loop = *choice.stmt->as<Loop>();
-      loop.body = std::move(choice.body);
+      loop = std::move(choice.loop);
       loop.schedule.in_lanes = true;
       region_->assumptions.add(choice.assumptions);
       context_->applied(choice.stmt->location,
@@ -62,7 +63,7 @@ class LaneChooser {
 
   struct Choice {
     Stmt* stmt = nullptr;
-    Block body;
+    Loop loop;
     Assumptions assumptions;
   };
 
@@ -102,15 +103,36 @@ class LaneChooser {
   }
 
   // Whether nobody has chosen for it.
-  [[nodiscard]] bool is_open(const Loop& loop) const {
+  bool is_open(const Loop& loop) {
     bool holds_vectors = false;
     visit(loop.body, [&](const Stmt& stmt) {
       holds_vectors |= stmt.as<Loop>() && stmt.as<Loop>()->schedule.simd;
     });
-    return !holds_vectors && constant_value(loop.step) == 1 && !loop.schedule.simd &&
+    const std::int64_t step = constant_value(loop.step).value_or(0);
+    const Model& model = dependences_.model();
+    const bool can_count_by_one = step > 1 && !has_loop(loop.body) &&
+                                  model.is_positional(loop.first) &&
+                                  model.is_positional(loop.bound);
+    return !holds_vectors && (step == 1 || can_count_by_one) && !loop.schedule.simd &&
            loop.schedule.kind.empty() && !collapsed_.contains(loop.counter) &&
            !loop.schedule.line_copy && has_signed_header(*region_, loop) &&
            (*region_)[loop.counter].wish == ScheduleRequest();
+  }
+
+  // As a loop that steps from cell to cell through a flat array of their components.
+  Loop counting_by_one(Loop loop) {
+    if (constant_value(loop.step) == 1) return loop;
+    const Symbol old = (*region_)[loop.counter];
+    const SymbolId number =
+        region_->add({.name = old.name + "_number", .type = wide_type(), .role = Role::Counter});
+    const Polynomial value =
+        Polynomial(loop.first) + Polynomial(region_->read(number)) * Polynomial(loop.step);
+    substitute_counters(loop.body, {{loop.counter, value.expr(wide_type())}});
+    loop.bound = trip_count(header(loop));
+    loop.counter = number;
+    loop.first = integer(0);
+    loop.step = integer(1);
+    return loop;
   }
 
   // `plan` is for one iteration.
@@ -131,15 +153,17 @@ class LaneChooser {
     if (plan.cost == 0 || !is_open(loop)) return;
     Verdict verdict = dependences_.is_parallel(loop, scope);
     if (!verdict) return;
-    Loop candidate = loop;
-    hold_components(*region_, dependences_, candidate.body, inside(scope, stmt),
-                    verdict.assumptions);
+    Loop candidate = counting_by_one(loop);
+    const Scope body = inside(scope, header(candidate));
+    hold_components(*region_, dependences_, candidate.body, body, verdict.assumptions);
+    if (!has_loop(candidate.body))
+      innermost_first(candidate.body, body,
+                      [&](Block& block, const Scope&) { share_loads(*region_, block); });
     verdict &= Lanes(*region_, candidate).verdict();
     const double gain =
         verdict ? plan.cost / cost_in_lanes(dependences_.model(), candidate, scope) : 0;
     if (verdict && gain >= needed)
-      plan = {
-          plan.cost / gain, true, false, {{&stmt, std::move(candidate.body), verdict.assumptions}}};
+      plan = {plan.cost / gain, true, false, {{&stmt, std::move(candidate), verdict.assumptions}}};
     else if (!plan.has_vectors)
       refusals_[&stmt] =
           verdict.refusal.value_or(fmt::format("they would only run {:.1f} times as fast", gain));

@@ -25,7 +25,7 @@ class Recomputer {
   Verdict run(const Lifetime& lifetime, const RecomputeLimit& is_worthwhile) {
     Block stmts(lifetime.statements().begin(), lifetime.statements().end());
     if (has_threads(stmts)) return Verdict::no("its nests already have their schedules");
-    Verdict verdict = Verdict::no("it is not first stored by a loop");
+    Verdict verdict = Verdict::no("more than one statement stores to it");
     if (stmts[0].as<Loop>()) verdict = take_in_turn(stmts, lifetime.scope, is_worthwhile);
     if (!verdict) {
       stmts.assign(lifetime.statements().begin(), lifetime.statements().end());
@@ -229,9 +229,12 @@ class Recomputer {
   };
 
   // A read under `?:`, `&&` or `||` may be evaluated beforehand if the element was stored anyway.
-  bool is_stored_anyway(const Insertion& insertion, const Expr& element, const Scope& scope) {
+  // Its condition must be on data, so that no proof about the formula's inputs has rested on it.
+  bool is_stored_anyway(const Insertion& insertion, const Expr& element, const Scope& scope,
+                        const Scope& guard) {
+    Model& model = dependences_->model();
     const Access read{field_, element->operands, false, scope, std::numeric_limits<int>::max()};
-    return has_fixed_place(element) &&
+    return has_fixed_place(element) && model.domain(scope).implies(model.domain(guard)) &&
            dependences_->covers(insertion.stores, {read}, insertion.shared);
   }
 
@@ -253,7 +256,8 @@ class Recomputer {
       const auto value_of = [&](const Expr& node, const Scope& guard) {
         if (node->op != Op::Read || node->symbol != field_) return node;
         if (named.contains(node)) return named.at(node);
-        if (!evaluated_once || (guard && !is_stored_anyway(insertion, node, scope))) {
+        if (!evaluated_once ||
+            (guard != scope && !is_stored_anyway(insertion, node, scope, guard))) {
           done = done && formula.fits_one_expression();
           return done ? formula.expression(*region_, node->operands) : node;
         }
@@ -266,7 +270,7 @@ class Recomputer {
         if (has_fixed_place(node)) named.emplace(node, name);
         return name;
       };
-      for (Expr* expr : expressions(block[n])) *expr = rewrite(*expr, nullptr, value_of);
+      for (Expr* expr : expressions(block[n])) *expr = rewrite(*expr, scope, value_of);
       if (auto* loop = block[n].as<Loop>()) loop->promised = false;
       const auto inner = blocks(block[n]);
       for (std::size_t side = 0; side < inner.size(); ++side)

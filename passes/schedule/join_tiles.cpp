@@ -39,12 +39,14 @@ class TileJoiner {
     join_within(joined, scope, whole);
     // A loop around the tiles need not be parallel, so they are taken on their own.
     if (joined.as<Loop>()->counter == stmt.as<Loop>()->counter) return;
+    const std::string tiles =
+        "the tiles of the " + (*region_)[stmt.as<Loop>()->counter].name + " loop";
     const Verdict verdict = may_join(joined, scope, whole);
     if (!verdict) {
-      context_->refused(stmt.location, "the source's tiles stay: " + *verdict.refusal);
+      context_->refused(stmt.location, fmt::format("{} stay: {}", tiles, *verdict.refusal));
       return;
     }
-    context_->applied(stmt.location, "the source's tiles are joined");
+    context_->applied(stmt.location, tiles + " are joined");
     region_->assumptions.add(verdict.assumptions);
     add_note(*joined.as<Loop>(), "the source's tiles joined");
     joined.location = stmt.location;
@@ -114,7 +116,9 @@ class TileJoiner {
              model.proves(under(within, negation(has_next)), binary(Op::Equal, end, bound)) &&
              model.proves(under(scope, negation(runs)), binary(Op::LessEqual, bound, first));
     };
-    std::vector<Expr> plain = {start_of(Polynomial(tiles.bound))};
+    const Polynomial beyond =
+        Polynomial(tiles.first) + Polynomial(trip_count(header(tiles))) * Polynomial(tiles.step);
+    std::vector<Expr> plain = {start_of(Polynomial(tiles.bound)), start_of(beyond)};
     visit(part.bound, [&](const Expr& node) {
       if (node->type.kind == Kind::Signed)
         for (const int offset : {0, 1}) plain.push_back(wide(Polynomial(node) + offset));
@@ -122,15 +126,9 @@ class TileJoiner {
     if (const auto found = std::ranges::find_if(plain, is_bound); found != plain.end())
       return std::pair(first, *found);
 
-    const Polynomial count(trip_count(header(tiles)));
-    const Expr last = wide(Polynomial(tiles.first) + (count - 1) * Polynomial(tiles.step));
+    const Expr last = wide(beyond - Polynomial(tiles.step));
     const Expr bound = select(runs, substitute(end, {{tiles.counter, last}}), first);
-    if (!model.is_stable(bound)) return std::nullopt;
-    const SymbolId name = region_->add({.name = (*region_)[part.counter].name + "_end",
-                                        .type = wide_type(),
-                                        .role = Role::Setting,
-                                        .definition = bound});
-    return std::pair(first, region_->read(name));
+    return std::pair(first, simplified(model, bound, scope));
   }
 
   Verdict may_join(const Stmt& nest, Scope scope, std::set<SymbolId> whole) {

@@ -160,7 +160,7 @@ TEST_CASE("Unswitch chooses between two rows in the subscript") {
   transforms("Unswitch",
              {{"a row that is clamped at the edge",
                "for j in 0 ..< m { for i in 0 ..< n { y[j, i] = j > 0 ? x[j - 1, i] : x[j, i] } }",
-               "y[j, i] = x[j + (j > 0 ? -1 : 0), i]"},
+               "y[j, i] = x[j > 0 ? j - 1 : j, i]"},
               {"a field that the loop stores to gets two loops",
                "for j in 0 ..< m { for i in 0 ..< n { x[j, i] = j > 0 ? x[j - 1, i] : x[j, i] } }",
                "x[j, i] = x[j - 1, i]"}});

@@ -2,9 +2,14 @@
 // gaps, transpose or depend on each other stay.
 // expect: parallel
 // build-flags: -DSTENCIL_MIN_WORK=0
-// explain: the source's tiles are joined
-// explain: the source's tiles stay: the nest transposes
-// explain: the source's tiles stay: the store to a
+// explain: the tiles of the jj loop are joined
+// explain: the tiles of the tj loop are joined
+// explain: the tiles of the far loop are joined
+// explain: the tiles of the whole loop are joined
+// explain: the tiles of the band loop are joined
+// explain: the tiles of the across loop stay: the nest transposes
+// explain: the tiles of the ii loop stay: the store to a
+// explain-not: the tiles of the gap loop
 #include "case.h"
 
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
@@ -20,7 +25,7 @@ void by_origin(int nj, int ni, int size, double a[nj][ni], double b[nj][ni]) {
 
 #pragma stencil kernel
 void by_number(int nj, int ni, int rows, int columns, int last_rows, int last_columns,
-               const double* a, double* b) {
+               double a[nj][ni], double b[nj][ni]) {
   for (int tj = 0; tj < rows; ++tj)
     for (int ti = 0; ti < columns; ++ti) {
       int high = edge, wide = edge;
@@ -29,7 +34,7 @@ void by_number(int nj, int ni, int rows, int columns, int last_rows, int last_co
       for (int x = 0; x < wide; ++x)
         for (int y = 0; y < high; ++y) {
           const int i = ti * edge + x, j = tj * edge + y;
-          b[j * ni + i] += j > 0 ? a[(j - 1) * ni + i] * nj : i;
+          b[j][i] += a[j][i] * j + i;
         }
     }
 }
@@ -42,18 +47,32 @@ void within_tiles(int nj, int ni, double a[nj][ni], double b[nj][ni]) {
         for (int i = near; i < MIN(near + 16, ni); ++i) b[j][i] *= a[j][i];
 }
 
+// The last tile is whole too, and so ends past the bound.
+#pragma stencil kernel
+void whole_tiles(int n, const double* a, double* b) {
+  for (int whole = 0; whole < n; whole += 4)
+    for (int i = whole; i < whole + 4; ++i) b[i] += a[i];
+}
+
+#pragma stencil kernel
+void strided(int nj, int ni, int stride, double a[nj][ni], double b[nj][ni]) {
+  for (int band = 0; band < nj; band += 4)
+    for (int j = band; j < MIN(band + 4, nj); ++j)
+      for (int i = 0; i < ni; i += stride) b[j][i] += a[j][i];
+}
+
 #pragma stencil kernel
 void with_gaps(int nj, int ni, double a[nj][ni], double b[nj][ni]) {
-  for (int ii = 0; ii < ni; ii += 8)
+  for (int gap = 0; gap < ni; gap += 8)
     for (int j = 0; j < nj; ++j)
-      for (int i = ii; i < MIN(ii + 7, ni); ++i) b[j][i] -= a[j][i];
+      for (int i = gap; i < MIN(gap + 7, ni); ++i) b[j][i] -= a[j][i];
 }
 
 #pragma stencil kernel
 void transposed(int nj, int ni, double a[nj][ni], double b[ni][nj]) {
-  for (int jj = 0; jj < nj; jj += 16)
+  for (int across = 0; across < nj; across += 16)
     for (int ii = 0; ii < ni; ii += 16)
-      for (int j = jj; j < MIN(jj + 16, nj); ++j)
+      for (int j = across; j < MIN(across + 16, nj); ++j)
         for (int i = ii; i < MIN(ii + 16, ni); ++i) b[i][j] += a[j][i];
 }
 
@@ -72,12 +91,14 @@ int main(void) {
     for (int size = 1; size < 12; size += 5) by_origin(nj, ni, size, (void*)a, (void*)b);
     SHOW(b, n);
     const int rows = (nj + edge - 1) / edge, columns = (ni + edge - 1) / edge;
-    by_number(nj, ni, rows, columns, nj % edge, ni % edge, a, b);
+    by_number(nj, ni, rows, columns, nj % edge, ni % edge, (void*)a, (void*)b);
     SHOW(b, n);
-    by_number(nj, ni, rows, columns, -1, -3, a, b);
-    by_number(nj, ni, 0, columns, 1, 1, a, b);
+    by_number(nj, ni, rows, columns, -1, -3, (void*)a, (void*)b);
+    by_number(nj, ni, 0, columns, 1, 1, (void*)a, (void*)b);
     SHOW(b, n);
     within_tiles(nj, ni, (void*)a, (void*)b);
+    whole_tiles(n - 3, a, b);
+    strided(nj, ni, 3, (void*)a, (void*)b);
     with_gaps(nj, ni, (void*)a, (void*)b);
     transposed(nj, ni, (void*)a, (void*)b);
     in_place(nj, ni, (void*)b);
