@@ -91,6 +91,7 @@ constexpr auto intrinsics = std::to_array<IntrinsicInfo>({
     {Intrinsic::WorthThreads, Helper, "stencil_worth_threads"},
     {Intrinsic::ChunkSize, Helper, "stencil_chunk_size"},
     {Intrinsic::SetThreads, Helper, "stencil_set_threads"},
+    {Intrinsic::HasOneThread, Helper, "stencil_has_one_thread"},
     {Intrinsic::TileSize, Helper, "stencil_tile_size"},
     {Intrinsic::CacheHolds, Helper, "stencil_cache_holds"},
     {Intrinsic::SlabColumns, Helper, "stencil_slab_columns"},

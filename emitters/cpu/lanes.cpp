@@ -59,8 +59,12 @@ class LanePrinter : public StatementPrinter {
         return head + " " + ending_->around("{\n" + iteration + "}");
       return head + (iteration.starts_with('{') ? " " : "\n") + iteration + "\n";
     };
-    // Beside inner loops and calls, the first mask costs too little to pay for a second copy.
-    if (has_loop(loop.body) || has_library_call(loop.body)) return with_head(masked);
+    // Beside inner loops and calls, the first mask costs too little to pay for a second copy,
+    // unless many elements are moved one lane at a time.
+    constexpr int many = 16;
+    if ((has_loop(loop.body) || has_library_call(loop.body)) &&
+        scattered_elements(loop.body) < many)
+      return with_head(masked);
     if (("\n" + body).find("\n#") == std::string::npos)
       return with_head(fmt::format("STENCIL_WITH_LANES({}, {}, {}, {{\n{}{}}});", active, first,
                                    bound, index, body));
@@ -70,6 +74,18 @@ class LanePrinter : public StatementPrinter {
   }
 
  private:
+  [[nodiscard]] int scattered_elements(const Block& body) const {
+    int count = 0;
+    visit(body, [&](const Stmt& stmt) {
+      for (const Expr* expr : expressions(stmt))
+        visit(*expr, [&](const Expr& node) {
+          count += node->op == Op::Read && !node->operands.empty() && lanes_.varies(node) &&
+                   !lanes_.is_vector(node->symbol) && lanes_.stride(node) != 1;
+        });
+    });
+    return count;
+  }
+
   std::string statement(const Stmt& stmt) override {
     if (const auto* declare = stmt.as<Declare>()) return print(*declare, stmt);
     if (const auto* assign = stmt.as<Assign>()) return print(*assign, stmt);

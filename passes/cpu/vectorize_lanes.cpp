@@ -19,6 +19,7 @@
 #include "passes/cpu/share_loads.h"
 #include "passes/pipeline/pass.h"
 #include "passes/rewrites/hold_components.h"
+#include "passes/rewrites/invariants.h"
 #include "passes/rewrites/loops.h"
 
 namespace stencilcc::passes {
@@ -135,6 +136,33 @@ class LaneChooser {
     return loop;
   }
 
+  // A compiler would load such an element once, but not under a mask.
+  void hoist_from_short_loops(Block& lane, const Scope& around) {
+    const Model& model = dependences_.model();
+    innermost_first(lane, around, [&](Block& block, const Scope& scope) {
+      for (std::size_t n = 0; n < block.size(); ++n) {
+        Loop* loop = block[n].as<Loop>();
+        if (!loop || !is_short(*loop) || constant_value(trip_count(header(*loop))) < 2 ||
+            has_effects(loop->body) || has_call(loop->body))
+          continue;
+        const Scope body = inside(scope, block[n]);
+        const std::set<SymbolId> stored = assigned(loop->body);
+        std::set<Expr> elements;
+        for (const Access& read : accesses(*region_, loop->body, body))
+          if (!read.index.empty() && (*region_)[read.symbol].role == Role::External &&
+              is_invariant_load(model, *loop, body, read) &&
+              std::ranges::all_of(
+                  stored, [&](SymbolId id) { return are_known_apart(*region_, id, read.symbol); }))
+            elements.insert(region_->read(read.symbol, read.index));
+        Block loads;
+        for (const Expr& element : elements)
+          loads.push_back({hold(*region_, *loop, element), block[n].location});
+        block.insert(block.begin() + std::ptrdiff_t(n), loads.begin(), loads.end());
+        n += loads.size();
+      }
+    });
+  }
+
   // `plan` is for one iteration.
   void improve(Stmt& stmt, const Scope& scope, Plan& plan) {
     constexpr double by_compiler = 4;
@@ -156,6 +184,7 @@ class LaneChooser {
     Loop candidate = counting_by_one(loop);
     const Scope body = inside(scope, header(candidate));
     hold_components(*region_, dependences_, candidate.body, body, verdict.assumptions);
+    hoist_from_short_loops(candidate.body, body);
     if (!has_loop(candidate.body))
       innermost_first(candidate.body, body,
                       [&](Block& block, const Scope&) { share_loads(*region_, block); });

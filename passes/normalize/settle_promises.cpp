@@ -32,9 +32,16 @@ class PromiseSettler {
       }
     });
     for (const auto& [condition, failure] : checks_) require_on_entry(*region_, condition, failure);
+    if (trusts_a_scatter_) decline_on_one_thread();
   }
 
  private:
+  // One thread runs the iterations in order, and a source may count on that where it has only one.
+  void decline_on_one_thread() {
+    region_->decline_if(call(Intrinsic::HasOneThread, bool_type(), {}));
+    if (region_->threads) region_->decline_if(binary(Op::Equal, *region_->threads, integer(1)));
+  }
+
   // It covers the user's fields, and cannot make a scalar or a work array private.
   void check_map(Stmt& stmt, const Scope& scope) {
     Loop& loop = *stmt.as<Loop>();
@@ -86,6 +93,8 @@ class PromiseSettler {
             (!is_avoidable && dependences_.certain_conflict(loop, scope, own)))
           return std::nullopt;
         is_needed = is_needed || !is_avoidable;
+        trusts_a_scatter_ =
+            trusts_a_scatter_ || (!is_avoidable && loop.directive == Directive::For);
       }
       for (const auto& [other, theirs] : by_field) {
         if (other == field) continue;
@@ -141,6 +150,7 @@ class PromiseSettler {
   Context* context_;
   Dependences dependences_;
   std::vector<Check> checks_;
+  bool trusts_a_scatter_ = false;
 };
 
 }  // namespace

@@ -18,6 +18,15 @@ extern int stencil_max_active_levels(void) STENCILCC_SYMBOL("omp_get_max_active_
 static inline int stencil_thread(void) { return 0; }
 #endif
 
+// Whether a team that the source started here would have only one.
+static inline int stencil_has_one_thread(void) {
+#ifdef _OPENMP
+  return stencil_max_threads() == 1 || stencil_active_levels() >= stencil_max_active_levels();
+#else
+  return 1;
+#endif
+}
+
 // The size of a team
 
 #ifdef _OPENMP
