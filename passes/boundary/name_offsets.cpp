@@ -199,10 +199,9 @@ class Namer {
     Symbol field = (*region_)[element->symbol];
     const auto origin = origins_.find(element->symbol);
     if (origin == origins_.end()) return horner_offset(*region_, field, element->operands);
-    std::vector<Expr> index;
-    for (std::size_t axis = 0; axis < element->operands.size(); ++axis)
-      index.push_back(
-          (Polynomial(element->operands[axis]) - origin->second.shift[axis]).expr(wide_type()));
+    std::vector<Expr> index = element->operands;
+    for (std::size_t axis = 0; axis < index.size(); ++axis)
+      index[axis] = (Polynomial(index[axis]) - origin->second.shift[axis]).expr(wide_type());
     field.index_type = wide_type();
     return binary(Op::Add, horner_offset(*region_, field, index), origin->second.name);
   }

@@ -9,6 +9,7 @@
 
 #include <algorithm>
 
+#include "ir/polynomial.h"
 #include "ir/walk.h"
 #include "passes/boundary/steps.h"
 
@@ -16,9 +17,8 @@ namespace stencilcc::passes {
 using namespace ir;
 namespace {
 
-bool is_comparison(const Expr& node) {
-  return node->type == bool_type() && node->op != Op::Call && node->operands.size() == 2 &&
-         std::ranges::all_of(node->operands, [](const Expr& side) {
+bool compares_indices(const Expr& node) {
+  return is_comparison(node->op) && std::ranges::all_of(node->operands, [](const Expr& side) {
            return side->type == int_type() || side->type == wide_type();
          });
 }
@@ -33,11 +33,14 @@ void widen(Region& region, Stmt& stmt) {
   wide_loop[0].as<Loop>()->counter = wider->symbol;
   substitute_counters(wide_loop, {{narrow, wider}});
 
-  const auto plain = [&](const Expr& side) { return side == narrowed ? wider : side; };
+  const auto plain = [&](const Expr& side) {
+    const auto offset = constant_difference(side, narrowed);
+    return offset ? offset_by(wider, *offset) : side;
+  };
   rewrite(wide_loop, [&](const Expr& node) {
     if (node->op == Op::Convert && node->type == wide_type() && node->operands[0] == narrowed)
-      return wider;
-    if (!is_comparison(node) || std::ranges::count(node->operands, narrowed) == 0) return node;
+      return Expr(wider);
+    if (!compares_indices(node) || !mentions(node, wider->symbol)) return node;
     return binary(node->op, plain(node->operands[0]), plain(node->operands[1]));
   });
   bool is_number = false;

@@ -86,7 +86,8 @@ std::pair<SlabAxis, Block> cut_into_tiles(Region& region, Stmt& stmt) {
   stmt = strip_mine(region, std::move(stmt), "tile");
   Loop& tiles = *stmt.as<Loop>();
   Loop part = std::move(*std::exchange(tiles.body, {})[0].as<Loop>());
-  return {{header(part), region.read(tiles.counter), tiles.step}, std::move(part.body)};
+  SlabAxis axis{header(part), region.read(tiles.counter), tiles.step};
+  return {std::move(axis), std::move(part.body)};
 }
 
 // Beside the private arrays, a few rows of the fields should stay in the cache.
