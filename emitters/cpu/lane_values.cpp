@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "ir/walk.h"
 
@@ -72,8 +73,16 @@ std::string LaneValues::narrowed(const Expr& condition, const std::string& mask)
 
 std::string LaneValues::access(const char* verb, const Expr& element) const {
   const Polynomial stride = *lanes_->stride(element);
+  std::string place = print_->value(element);
+  // The first lane may be one that takes no part, whose subscript would lie before its row.
+  std::vector<Expr> index = element->operands;
+  const Symbol& field = (*region_)[element->symbol];
+  if (field.nested && field.path.empty() && Polynomial(index.back()).constant_term() < 0) {
+    const Expr column = std::exchange(index.back(), integer(0));
+    place = fmt::format("{} + ({})", print_->value(element.with(index)), print_->assigned(column));
+  }
   return fmt::format("stencil_{}_{}{}(&{}{}", verb, stride == 1 ? "" : "strided_",
-                     plural(element->type), print_->value(element),
+                     plural(element->type), place,
                      stride == 1 ? "" : ", " + print_->assigned(stride.expr(wide_type())));
 }
 

@@ -182,7 +182,22 @@ class Ranges {
         end = end ? binary(step > 0 ? Op::Min : Op::Max, *end, last) : last;
       }
     }
+    for (const Expr& test : tests)
+      if (test->op == Op::NotEqual && test->operands[0] == variable &&
+          model_->is_positional(test->operands[1]))
+        for (ValueInterval& interval : cases) exclude(interval, test->operands[1]);
     return cases;
+  }
+
+  // Takes a value off an end that cannot lie beyond it.
+  void exclude(ValueInterval& interval, const Expr& value) const {
+    const auto always = [&](Op op, const Expr& end) {
+      return model_->proves(nullptr, binary(op, end, value));
+    };
+    if (interval.least && always(Op::GreaterEqual, *interval.least))
+      interval.least = binary(Op::Max, *interval.least, offset_by(value, 1));
+    if (interval.most && always(Op::LessEqual, *interval.most))
+      interval.most = binary(Op::Min, *interval.most, offset_by(value, -1));
   }
 
   Intervals guarded(Intervals cases, const Expr& condition) const {

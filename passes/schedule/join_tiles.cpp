@@ -127,8 +127,9 @@ class TileJoiner {
       return std::pair(first, *found);
 
     const Expr last = wide(beyond - Polynomial(tiles.step));
-    const Expr bound = select(runs, substitute(end, {{tiles.counter, last}}), first);
-    return std::pair(first, simplified(model, bound, scope));
+    const Expr bound =
+        simplified(model, substitute(end, {{tiles.counter, last}}), under(scope, runs));
+    return std::pair(first, is_bound(bound) ? bound : select(runs, bound, first));
   }
 
   Verdict may_join(const Stmt& nest, Scope scope, std::set<SymbolId> whole) {
