@@ -5,10 +5,12 @@
 
 // How far ahead a row is prefetched. Zen 3 follows a row best by itself.
 #ifndef STENCIL_PREFETCH_BYTES
-#if defined(__znver3__) && !defined(__AVX512F__)
+#if defined(__AVX512F__)
+#define STENCIL_PREFETCH_BYTES 4096
+#elif defined(__znver3__)
 #define STENCIL_PREFETCH_BYTES 0
 #else
-#define STENCIL_PREFETCH_BYTES 4096
+#define STENCIL_PREFETCH_BYTES 1344
 #endif
 #endif
 
