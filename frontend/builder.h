@@ -174,6 +174,11 @@ class Builder {
   Expr size_of(const Value& container, const ir::Type& type);
   void swap(const Value& a, const Value& b);
 
+  // moving_pointers.cpp
+  Value moving_pointer(const clang::VarDecl* decl, const Value& start);
+  Value move_pointer(const clang::Expr* pointer, ir::Op op, const Expr& step);
+  Value step_pointer(const clang::UnaryOperator* source, bool is_used);
+
   // items.cpp
   Item first_item(Item whole);
   std::optional<Value> advance_item(const Address& pointer, const Expr& step, ir::Op op);
@@ -221,7 +226,8 @@ class Builder {
   // conditionals.cpp
   Value conditional(const clang::ConditionalOperator* source);
   Value chosen_value(const clang::ConditionalOperator* source);
-  Value chosen_object(const clang::ConditionalOperator* source);
+  Value chosen_object(const clang::ConditionalOperator* source, clang::QualType type);
+  Value chosen_pointer(const clang::ConditionalOperator* source);
   Expr choice(const Expr& test, llvm::function_ref<Expr()> yes, llvm::function_ref<Expr()> no,
               ir::Op op);
 
@@ -260,10 +266,9 @@ class Builder {
   [[nodiscard]] bool ends_idly(clang::QualType type) const;
   void check_borrowed_view();
   std::vector<const clang::FieldDecl*> plain_fields(clang::QualType type);
-  Value local_array(const std::string& name, clang::QualType type);
   Value blank_record(const std::string& name, clang::QualType type);
   Value listed_record(const clang::InitListExpr* list);
-  Value constructed_record(const clang::CXXConstructExpr* source);
+  Value constructed_record(const clang::CXXConstructExpr* source, clang::QualType type);
   Value initial_members(const clang::CXXConstructorDecl* constructor);
   Value assign_record(const Value& target, const Value& source, clang::QualType type);
 
@@ -303,7 +308,10 @@ class Builder {
   Expr storage_size(Expr count, const std::string& name);
   bool declare_table(const clang::VarDecl* decl);
   void declare_array(const clang::VarDecl* decl);
-  bool fill_array(const Array& array, const clang::InitListExpr* list);
+  void declare_records(const clang::VarDecl* decl, const std::string& name);
+  Value local_array(const std::string& name, clang::QualType type, bool zeroed = true,
+                    std::vector<ir::Axis> outer = {});
+  bool fill_array(const Value& array, const clang::InitListExpr* list);
   std::optional<Expr> allocated_count(const clang::Expr* source, clang::QualType element);
   bool declare_allocation(const clang::VarDecl* decl, const std::string& name);
   bool is_allocated(const clang::Expr* pointer);
@@ -404,7 +412,10 @@ class Builder {
   std::map<SymbolId, SymbolId> properties_;  // From `v.size()` or the test of `p`, to the field.
   std::map<SymbolId, const clang::ValueDecl*> sources_;  // The variables that Locals stand for.
   std::map<SymbolId, std::string> own_arrays_;  // The kernel's local arrays, and not its helpers'.
-  std::map<SymbolId, Expr> values_;             // Of the Locals that never change.
+  std::map<const clang::ValueDecl*, SymbolId> pointer_offsets_;  // Of the pointers that move.
+  // For a member of a local array of structs: the first axes, which run over those.
+  std::map<SymbolId, std::size_t> struct_axes_;
+  std::map<SymbolId, Expr> values_;  // Of the Locals that never change.
   std::map<const clang::ValueDecl*, char> reductions_;
   std::map<const ir::Node*, Expr> regroupable_;  // The values of the stores that those cover.
   std::map<const ir::Node*, Expr> array_sums_;   // The same for arrays that go by another name.

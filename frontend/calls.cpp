@@ -161,9 +161,11 @@ Value Builder::inline_call(const clang::Expr* source, Frame frame,
     frames_.push_back(frame);
     const auto leave = llvm::make_scope_exit([&] { frames_.pop_back(); });
     scoped([&] {
+      std::vector<Expr>* const loans = optimistic ? &borrowed : nullptr;
+      if (frame.self) frames_.back().self = share(hold("self", *frame.self, loans));
       for (const auto& [parameter, argument, text] :
            llvm::zip(function->parameters(), arguments, written))
-        bind(parameter, pass(parameter, argument, text, optimistic ? &borrowed : nullptr));
+        bind(parameter, pass(parameter, argument, text, loans));
       result = inline_body(name);
     });
   });
@@ -276,7 +278,7 @@ Value Builder::pass(const clang::ParmVarDecl* parameter, const Value& argument,
   const std::string name = parameter->getNameAsString() + frames_.back().suffix;
   const QualType type = parameter->getType();
   const bool constant = type->isReferenceType() || usage_.never_changes(parameter);
-  if (type->isPointerType() && !constant) refuse(Message::PointerAssignment);
+  if (type->isPointerType() && !constant) return moving_pointer(parameter, argument);
 
   if (type->isReferenceType() && !argument.as<Number>() && is_temporary(written))
     return copy(name, type.getNonReferenceType(), argument,
@@ -320,6 +322,10 @@ Value Builder::hold(const std::string& name, const Value& value, std::vector<Exp
   }
   if (const auto* choice = value.as<Choice>())
     return part_of_each(*choice, [&](const Value& each) { return hold(name, each, borrowed); });
+  if (const auto* record = value.as<Record>())
+    return {part_of_each(*record, [&](const Value& each) {
+      return each.as<Number>() ? each : hold(name, each, borrowed);
+    })};
   Value result = value;
   if (auto* bytes = std::get_if<Bytes>(&result.is))
     bytes->number = number(hold(name, {Cell{bytes->number}}, borrowed));
@@ -337,6 +343,7 @@ Value Builder::hold(const std::string& name, const Value& value, std::vector<Exp
 
 Closure Builder::closure(const clang::LambdaExpr* lambda) {
   Closure result{lambda, frames_.back().copies, frames_.back().self};
+  if (result.self) result.self = share(hold("self", *result.self));  // It may outlive the call.
   for (const auto& [capture, init] : llvm::zip(lambda->captures(), lambda->capture_inits())) {
     if (capture.getCaptureKind() == clang::LCK_StarThis) {
       if (lambda->isMutable() || !result.self) refuse(Message::Capture, "*this");

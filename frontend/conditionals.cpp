@@ -29,9 +29,10 @@ bool needs_its_condition(const ir::Region& region, const ir::Expr& value) {
 
 Value Builder::conditional(const clang::ConditionalOperator* source) {
   const clang::QualType type = source->getType();
-  if (type->isPointerType()) refuse(Message::PointerUse);
+  if (type->isPointerType()) return chosen_pointer(source);
   if (type->isRecordType() && !scope_.type(type))
-    return source->isPRValue() ? chosen_value(source) : chosen_object(source);
+    return source->isPRValue() ? chosen_value(source) : chosen_object(source, type);
+  if (type->isArrayType()) return chosen_object(source, type);
   const ir::Type result = type_of(type);
   return {Number{choice(
       condition(source->getCond()),
@@ -50,16 +51,37 @@ Value Builder::chosen_value(const clang::ConditionalOperator* source) {
   return chosen;
 }
 
-// One of two structs that exist.
-Value Builder::chosen_object(const clang::ConditionalOperator* source) {
-  const clang::QualType type = source->getType();
-  if (!is_plain_data(type) || bytes_of(unit_.context, type) > largest_chosen_object)
+// Where a mode or a counter chooses between whole fields, the nests that follow are better off as
+// sites of their own.
+Value Builder::chosen_pointer(const clang::ConditionalOperator* source) {
+  const clang::QualType item = source->getType()->getPointeeType();
+  if (loop_depth_ == 0 || item->isIncompleteType() || !item->isConstantSizeType() ||
+      !is_plain_data(item) || bytes_of(unit_.context, item) > largest_chosen_object)
+    refuse(Message::PointerUse);
+  const Value chosen = chosen_object(source, item);
+  const std::function<bool(const Value&)> is_local = [&](const Value& value) {
+    if (const auto* choice = value.as<Choice>())
+      return is_local(*choice->yes) && is_local(*choice->no);
+    if (const auto* address = value.as<Address>()) return address->target->as<Record>() != nullptr;
+    const auto* pointer = value.as<Pointer>();
+    return value.as<Record>() || (pointer && region_[pointer->field].role != ir::Role::External);
+  };
+  const auto is_data = [](const Expr& node) { return node->type.kind == ir::Kind::Floating; };
+  if (!is_local(chosen) && !ir::any(with_values(chosen.as<Choice>()->test), is_data))
+    refuse(Message::PointerUse);
+  return chosen;
+}
+
+// One of two structs or arrays that exist, or of two pointers to the type.
+Value Builder::chosen_object(const clang::ConditionalOperator* source, clang::QualType type) {
+  if (type->isIncompleteType() || !type->isConstantSizeType() || !is_plain_data(type) ||
+      bytes_of(unit_.context, type) > largest_chosen_object)
     refuse(Message::Type, type.getAsString());
   const Expr test = pin("which", condition(source->getCond()));
   const llvm::SaveAndRestore guarded(guard_depth_, guard_depth_ + 1);
   const auto object = [&](const clang::Expr* arm, const Expr& taken) {
     Value value;
-    for (ir::Stmt& stmt : nested([&] { value = hold("chosen", evaluate(arm)); })) {
+    for (ir::Stmt& stmt : nested([&] { value = hold("chosen", load(evaluate(arm))); })) {
       auto* declare = stmt.as<ir::Declare>();
       if (!declare || !declare->value || region_[declare->symbol].is_field())
         refuse(Message::Expression, "this choice between objects");

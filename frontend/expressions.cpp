@@ -200,8 +200,11 @@ void Builder::discard(const clang::Expr* source) {
                        nested([&] { discard(select->getFalseExpr()); })});
   }
   if (const auto* step = dyn_cast<UnaryOperator>(source); step && step->isIncrementDecrementOp()) {
+    if (step->getType()->isPointerType()) {
+      step_pointer(step, /*is_used=*/false);
+      return;
+    }
     const Value target = evaluate(step->getSubExpr());
-    if (step->getType()->isPointerType()) refuse(Message::PointerAssignment);
     const Op op = step->isIncrementOp() ? Op::Add : Op::Subtract;
     assign(target, ir::binary(op, number(target), ir::integer(1)));
     return;
@@ -368,7 +371,7 @@ Value Builder::unary(const UnaryOperator* source) {
       break;
   }
   if (!source->isIncrementDecrementOp()) refuse(Message::Expression, "this operator");
-  if (source->getType()->isPointerType()) refuse(Message::PointerAssignment);
+  if (source->getType()->isPointerType()) return step_pointer(source, /*is_used=*/true);
   const Value target = hold("index", evaluate(operand));
   Expr before = number(target);
   if (source->isPostfix() && target.as<Cell>())
@@ -436,7 +439,13 @@ Value Builder::assign(const Value& target, const Expr& value) {
 }
 
 Value Builder::assignment(const BinaryOperator* source) {
-  if (source->getType()->isPointerType()) refuse(Message::PointerAssignment);
+  if (source->getType()->isPointerType()) {
+    if (!source->isCompoundAssignmentOp() || source->getRHS()->HasSideEffects(unit_.context))
+      refuse(Message::PointerAssignment);
+    return move_pointer(source->getLHS(),
+                        source->getOpcode() == clang::BO_AddAssign ? Op::Add : Op::Subtract,
+                        number(source->getRHS()));
+  }
   const std::size_t before = block_->size();
   const auto parts = operands({source->getRHS(), source->getLHS()});
   if (source->getType()->isRecordType())

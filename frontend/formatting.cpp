@@ -14,8 +14,11 @@ namespace stencilcc::frontend {
 namespace {
 
 constexpr std::size_t indent_width = 2;
-constexpr const char* by_lines = "STENCIL_BY_";  // LINES or VECTORS.
 constexpr const char* body_end = "stencil_body_ends;";
+
+bool takes_body(llvm::StringRef line) {
+  return line.starts_with("STENCIL_BY_") || line.starts_with("STENCIL_WITH_LANES");
+}
 
 // libFormat would indent a block that is a macro's last argument as deep as the other arguments. So
 // it is shown a loop, and the block is handed back to the macro afterwards.
@@ -23,7 +26,7 @@ std::string with_bodies_as_loops(llvm::StringRef code) {
   std::vector<std::string> lines;
   bool is_open = false;
   for (llvm::StringRef line : llvm::split(code, '\n')) {
-    if (line.starts_with(by_lines) && line.consume_back(", {")) {
+    if (takes_body(line) && line.consume_back(", {")) {
       is_open = true;
       lines.push_back(line.str() + ") {");
     } else if (is_open && line == "});") {
@@ -41,7 +44,7 @@ std::string with_bodies_as_arguments(llvm::StringRef code) {
   bool is_head = false;
   bool is_end = false;
   for (llvm::StringRef line : llvm::split(code, '\n')) {
-    is_head = is_head || line.ltrim().starts_with(by_lines);
+    is_head = is_head || takes_body(line.ltrim());
     if (is_head && line.consume_back(") {")) {
       is_head = false;
       lines.push_back(line.str() + ", {");

@@ -367,7 +367,7 @@ class Translator {
         }
         for (const auto& [at, statements] : findings.insertions)
           for (const std::string& statement : statements) insert(at, " " + statement);
-        translated = translated || findings.shared_loops > 0;
+        translated = translated || findings.kept_loops > 0;
         for (const auto& [statement, refusal] : findings.obstacles) note(statement, refusal);
         if (kernel.is_automatic) continue;
         for (const Refusal& error : findings.errors) {

@@ -99,6 +99,17 @@ bool is_plain_data(clang::QualType type) {
          });
 }
 
+bool is_fixed_array(const clang::ASTContext& context, clang::QualType type) {
+  return context.getAsConstantArrayType(type) || !std_argument(type, "array").isNull();
+}
+
+bool is_all_zeros(const clang::Expr* init) {
+  const auto* list = llvm::dyn_cast<clang::InitListExpr>(init);
+  return llvm::isa<clang::ImplicitValueInitExpr>(init) ||
+         (list && llvm::all_of(list->inits(), is_all_zeros) &&
+          (!list->hasArrayFiller() || is_all_zeros(list->getArrayFiller())));
+}
+
 bool is_found_by_name(const clang::RecordDecl* object, const clang::FieldDecl* field) {
   const auto has_name = [&](const clang::RecordDecl* record) {
     return !record->lookup(field->getDeclName()).empty();

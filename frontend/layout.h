@@ -20,6 +20,10 @@ std::optional<std::int64_t> vector_pointers(const clang::ASTContext& context,
 
 // Whether it is made of numbers alone, all of them public.
 bool is_plain_data(clang::QualType type);
+// Whether it is what `{}` gives to numbers, and to aggregates of them.
+bool is_all_zeros(const clang::Expr* init);
+// A C array of constant size, or a std::array.
+bool is_fixed_array(const clang::ASTContext& context, clang::QualType type);
 
 // Whether `object.name` leads to this member, and by public bases alone.
 bool is_found_by_name(const clang::RecordDecl* object, const clang::FieldDecl* field);

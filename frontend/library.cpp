@@ -98,7 +98,17 @@ std::optional<Value> Builder::library_call(const CallExpr* source) {
     if (auto value = copy_bytes(source)) return value;
   if (is_std(callee, "swap") && source->getNumArgs() == 2) {
     const auto parts = operands({source->getArg(0), source->getArg(1)});
-    swap(parts[0], parts[1]);
+    const QualType type = source->getArg(0)->getType();
+    if (!(parts[0].as<Record>() || parts[1].as<Record>()) || !is_plain_data(type) ||
+        !type.isTriviallyCopyableType(unit_.context)) {
+      swap(parts[0], parts[1]);
+      return Value{};
+    }
+    const Value first = hold("first", parts[0]);
+    const Value second = hold("second", parts[1]);
+    const Value held = copy("held", type, first, /*constant=*/false);
+    assign_record(first, second, type);
+    assign_record(second, held, type);
     return Value{};
   }
   if ((is_std(callee, "size") || is_std(callee, "ssize")) && source->getNumArgs() == 1) {
@@ -282,7 +292,7 @@ Value Builder::construct(const clang::CXXConstructExpr* source) {
   if (copies && (constructor->isTrivial() || is_complex(type) ||
                  (constructor->isCopyConstructor() && is_shallow(type))))
     return load(evaluate(source->getArg(0)));
-  if (!is_complex(type)) return constructed_record(source);
+  if (!is_complex(type)) return constructed_record(source, type);
   std::vector<const clang::Expr*> written;
   for (const clang::Expr* argument : source->arguments())
     if (!llvm::isa<clang::CXXDefaultArgExpr>(argument)) written.push_back(argument);

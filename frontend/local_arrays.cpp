@@ -3,6 +3,7 @@
 
 #include "frontend/builder.h"
 #include "frontend/layout.h"
+#include "ir/polynomial.h"
 #include "ir/walk.h"
 
 namespace stencilcc::frontend {
@@ -12,6 +13,15 @@ using clang::VarDecl;
 using ir::Op;
 using llvm::dyn_cast;
 using llvm::isa;
+
+namespace {
+
+QualType item_of(const clang::ASTContext& context, QualType fixed_array) {
+  const auto* array = context.getAsConstantArrayType(fixed_array);
+  return array ? array->getElementType() : std_argument(fixed_array, "array");
+}
+
+}  // namespace
 
 // Storage is obtained on entry, so its size must be known there.
 ir::Expr Builder::storage_size(Expr count, const std::string& name) {
@@ -56,6 +66,10 @@ void Builder::declare_array(const VarDecl* decl) {
   const auto size = [&](const clang::Expr* source) { return storage_size(number(source), name); };
   ir::Symbol symbol{.name = name + frames_.back().suffix};
   QualType element = decl->getType();
+  while (is_fixed_array(unit_.context, element)) element = item_of(unit_.context, element);
+  if (element != decl->getType() && element->isRecordType() && !scope_.type(element))
+    return declare_records(decl, symbol.name);
+  element = decl->getType();
   const clang::Expr* init = decl->getInit() ? decl->getInit()->IgnoreImplicit() : nullptr;
   const auto* made = llvm::dyn_cast_or_null<clang::CXXConstructExpr>(init);
   if (init && !std_argument(element, "array").isNull() && !isa<clang::InitListExpr>(init) &&
@@ -107,12 +121,55 @@ void Builder::declare_array(const VarDecl* decl) {
   bind(decl, {Array{id}});
   if (!init) return;
   if (!isa<clang::InitListExpr>(init)) refuse(Message::Expression, "this initialiser");
-  if (fill_array({id}, llvm::cast<clang::InitListExpr>(init)))
+  if (fill_array({Array{id}}, llvm::cast<clang::InitListExpr>(init)))
     (*block_)[position].as<ir::Declare>()->value.reset();
 }
 
-// Returns whether every element was given a value.
-bool Builder::fill_array(const Array& array, const clang::InitListExpr* list) {
+void Builder::declare_records(const VarDecl* decl, const std::string& name) {
+  const clang::Expr* init = decl->getInit() ? decl->getInit()->IgnoreImplicit() : nullptr;
+  const auto* made = llvm::dyn_cast_or_null<clang::CXXConstructExpr>(init);
+  if (!init || (made && made->getNumArgs() == 0 && made->getConstructor()->isTrivial()))
+    return bind(decl,
+                local_array(name, decl->getType(), made && made->requiresZeroInitialization()));
+  const auto* list = dyn_cast<clang::InitListExpr>(init);
+  if (!list) return bind(decl, copy(name, decl->getType(), evaluate(init), false));
+  const Value array = local_array(name, decl->getType());
+  // Each struct is made whole and then copied in, so its initialiser cannot be given the array.
+  fill_array(array, list);
+  bind(decl, array);
+}
+
+// An array of a fixed size. One of structs becomes an array for each member, whose first axes are
+// the `outer` ones.
+Value Builder::local_array(const std::string& name, QualType type, bool zeroed,
+                           std::vector<ir::Axis> outer) {
+  const std::size_t struct_axes = outer.size();
+  ir::Symbol symbol{.name = name, .axes = std::move(outer), .nested = true};
+  while (is_fixed_array(unit_.context, type)) {
+    const QualType item = item_of(unit_.context, type);
+    symbol.axes.push_back(
+        {.extent = ir::integer(bytes_of(unit_.context, type) /
+                               std::max<std::int64_t>(bytes_of(unit_.context, item), 1))});
+    type = item;
+  }
+  if (type->isRecordType() && !scope_.type(type)) {
+    Record records{.axes = symbol.axes.size()};
+    for (const clang::FieldDecl* field : plain_fields(type))
+      records.members[field] = share(local_array(name + "_" + field->getNameAsString(),
+                                                 field->getType(), zeroed, symbol.axes));
+    if (records.members.empty()) refuse(Message::Type, type.getAsString());
+    return {records};
+  }
+  symbol.type = type_of(type);
+  const SymbolId id = region_.add(symbol);
+  if (struct_axes > 0) struct_axes_[id] = struct_axes;
+  emit(ir::Declare{
+      id, zeroed ? std::optional(ir::convert(ir::integer(0), symbol.type)) : std::nullopt});
+  return {Array{id}};
+}
+
+// The array holds zeros. Returns whether every element was given a value.
+bool Builder::fill_array(const Value& array, const clang::InitListExpr* list) {
   if (list->getType()->isRecordType()) {
     if (list->getNumInits() == 0 || isa<clang::ImplicitValueInitExpr>(list->getInit(0)))
       return false;
@@ -120,18 +177,26 @@ bool Builder::fill_array(const Array& array, const clang::InitListExpr* list) {
     if (!items) refuse(Message::Expression, "this initialiser");
     return fill_array(array, items);
   }
-  bool complete = !list->hasArrayFiller() && list->getNumInits() > 0;
-  for (unsigned n = 0; n < list->getNumInits(); ++n) {
-    const clang::Expr* item = list->getInit(n);
-    const Value target = dereference(advance(decay({array}), ir::integer(n)));
-    if (isa<clang::ImplicitValueInitExpr>(item)) {
-      complete = false;
-    } else if (const auto* row = target.as<Array>(); row && isa<clang::InitListExpr>(item)) {
-      complete = fill_array(*row, llvm::cast<clang::InitListExpr>(item)) && complete;
-    } else {
+  const auto fill = [&](const Expr& at, const clang::Expr* item) {
+    if (is_all_zeros(item)) return false;
+    const Value target = dereference(advance(decay(array), at));
+    if (is_fixed_array(unit_.context, item->getType()) && isa<clang::InitListExpr>(item))
+      return fill_array(target, llvm::cast<clang::InitListExpr>(item));
+    if (target.as<Record>())
+      assign_record(target, evaluate(item), item->getType());
+    else
       assign(target, number(item));
-    }
-  }
+    return true;
+  };
+  const std::int64_t listed = list->getNumInits();
+  bool complete = !list->hasArrayFiller() && listed > 0;
+  for (unsigned n = 0; n < listed; ++n)
+    complete = fill(ir::integer(n), list->getInit(n)) && complete;
+  if (const auto* type = unit_.context.getAsConstantArrayType(list->getType());
+      type && list->hasArrayFiller() && !is_all_zeros(list->getArrayFiller()))
+    for_each_element(ir::integer(type->getSize().getSExtValue() - listed), [&](const Expr& at) {
+      fill(ir::offset_by(at, listed), list->getArrayFiller());
+    });
   return complete;
 }
 

@@ -30,6 +30,7 @@ struct Builder::Counting {
   const clang::Expr* first = nullptr;  // Set if the loop's first clause does nothing else.
   bool in_test = false;                // `i-- > bound`
   const clang::Expr* bound = nullptr;  // Of that form; none for a bare `i--`.
+  std::vector<const clang::Expr*> other_updates;  // Beside the counter's, as in `++i, ++c`.
 };
 
 namespace {
@@ -68,6 +69,38 @@ void add_terms(const ir::Expr& test, std::vector<ir::Expr>& terms) {
 ir::Expr extreme(Op op, const ir::Expr& a, const ir::Expr& b) {
   if (a->type.kind == b->type.kind) return ir::binary(op, a, b);
   return ir::binary(op, ir::cast(a, ir::wide_type()), ir::cast(b, ir::wide_type()));
+}
+
+// Of the operands of commas, the one that steps a variable of the test. The `others` may come
+// before it, as they know nothing of that variable. If there is none, it is the whole.
+const clang::Expr* counter_update(const clang::Expr* whole, const clang::Expr* test,
+                                  std::vector<const clang::Expr*>& others) {
+  std::vector<const clang::Expr*> parts = {whole};
+  while (const auto* comma = dyn_cast<BinaryOperator>(parts.front())) {
+    if (!comma->isCommaOp()) break;
+    parts.front() = comma->getRHS()->IgnoreParenImpCasts();
+    parts.insert(parts.begin(), comma->getLHS()->IgnoreParenImpCasts());
+  }
+  const auto has_call = [](const clang::Expr* part) {
+    return contains(part, llvm::IsaPred<clang::CallExpr>);
+  };
+  if (parts.size() == 1 || llvm::any_of(parts, has_call)) return whole;
+  for (const clang::Expr* part : parts) {
+    const auto* step = dyn_cast<UnaryOperator>(part);
+    const VarDecl* counter = step ? variable_of(step->getSubExpr()) : nullptr;
+    const auto names_it = [&](const clang::Expr* expr) {
+      return contains(expr, [&](const clang::Stmt* node) {
+        return isa<clang::DeclRefExpr>(node) &&
+               llvm::cast<clang::DeclRefExpr>(node)->getDecl() == counter;
+      });
+    };
+    if (!counter || !counter->hasLocalStorage() || !names_it(test) ||
+        llvm::count_if(parts, names_it) > 1)
+      continue;
+    std::ranges::remove_copy(parts, std::back_inserter(others), part);
+    return part;
+  }
+  return whole;
 }
 
 }  // namespace
@@ -122,6 +155,7 @@ std::optional<Builder::Counting> Builder::counting(const clang::ForStmt* source)
   Counting form{.step = ir::integer(-1), .in_test = source->getInc() == nullptr};
   const clang::Expr* update = (form.in_test ? source->getCond() : source->getInc());
   update = update->IgnoreParenImpCasts();
+  if (!form.in_test) update = counter_update(update, source->getCond(), form.other_updates);
   if (const auto* test = dyn_cast<BinaryOperator>(update);
       form.in_test && test && test->getOpcode() == clang::BO_GT) {
     update = test->getLHS()->IgnoreParenImpCasts();
@@ -325,6 +359,8 @@ bool Builder::counted_loop(const clang::ForStmt* source, const Counting& form) {
   ir::Loop loop{id, bare(first), *bound, form.step};
   const int exclusions = exclusions_;
   loop.body = loop_body(source->getBody(), add_local("done", ir::bool_type()));
+  for (const clang::Expr* other : form.other_updates)
+    std::ranges::move(nested([&] { discard(other); }), std::back_inserter(loop.body));
   if (directed_.contains(source) && exclusions_ == exclusions && !map_pragma(unit_, source))
     loop.directive = directed_.at(source);
   // A check may be what ends a loop whose step is below 1.

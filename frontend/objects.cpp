@@ -285,6 +285,8 @@ Value Builder::load(const Value& value) {
 Value Builder::decay(const Value& value) {
   if (const auto* choice = value.as<Choice>())
     return part_of_each(*choice, [&](const Value& each) { return decay(each); });
+  if (const auto* records = as_records(value))
+    return {part_of_each(*records, [&](const Value& each) { return decay(each); })};
   if (const auto* array = value.as<Array>()) return {Pointer{array->field, array->index}};
   if (const auto* whole = value.as<Item>()) return {Address{share({first_item(*whole)})}};
   const auto* outside = value.as<Outside>();
@@ -308,6 +310,8 @@ Value Builder::decay(const Value& value) {
 Value Builder::advance(const Value& pointer, const Expr& offset, Op op) {
   if (const auto* choice = pointer.as<Choice>())
     return part_of_each(*choice, [&](const Value& each) { return advance(each, offset, op); });
+  if (const auto* records = as_records(pointer))
+    return {part_of_each(*records, [&](const Value& each) { return advance(each, offset, op); })};
   const Expr step = offset->type.is_integer() ? offset : ir::convert(offset, ir::int_type());
   if (const auto* moving = pointer.as<Pointer>()) {
     Pointer result = *moving;
@@ -349,6 +353,11 @@ Value Builder::advance(const Value& pointer, const Expr& offset, Op op) {
 Value Builder::dereference(const Value& pointer) {
   if (const auto* choice = pointer.as<Choice>())
     return part_of_each(*choice, [&](const Value& each) { return dereference(each); });
+  if (const auto* records = as_records(pointer)) {
+    Record item = part_of_each(*records, [&](const Value& each) { return dereference(each); });
+    --item.axes;
+    return {item};
+  }
   if (const auto* address = pointer.as<Address>()) {
     const auto* item = address->target->as<Item>();
     return item ? item_value(*item) : *address->target;
@@ -382,6 +391,9 @@ Value Builder::address_of(const Value& value) {
   } else {
     return {Address{share(value)}};
   }
+  // What follows a member in memory is not that of the next struct.
+  if (struct_axes_.contains(result.field) && result.index.size() <= struct_axes_.at(result.field))
+    return {Address{share(value)}};
   result.offset = result.index.back();
   result.index.pop_back();
   return {result};
@@ -409,6 +421,8 @@ ir::Expr Builder::is_set(const Value& pointer) {
 
 ir::Expr Builder::size_of(const Value& container, const ir::Type& type) {
   if (const auto* choice = container.as<Choice>()) return size_of(*choice->yes, type);
+  if (const auto* records = as_records(container))
+    return size_of(*records->members.begin()->second, type);
   if (const auto count = item_count(container, type)) return *count;
   if (const auto* array = container.as<Array>()) {
     const ir::Symbol& symbol = region_[array->field];

@@ -11,14 +11,6 @@ namespace stencilcc::frontend {
 using clang::FieldDecl;
 using clang::QualType;
 
-namespace {
-
-bool is_fixed_array(const clang::ASTContext& context, QualType type) {
-  return context.getAsConstantArrayType(type) || !std_argument(type, "array").isNull();
-}
-
-}  // namespace
-
 // A new object with this value. A `constant` one is never assigned to.
 Value Builder::copy(const std::string& name, QualType type, const Value& value, bool constant) {
   if (type->isReferenceType()) {
@@ -130,23 +122,6 @@ std::vector<const FieldDecl*> Builder::plain_fields(QualType type) {
   return fields;
 }
 
-// Of numbers, which start as zeros.
-Value Builder::local_array(const std::string& name, QualType type) {
-  ir::Symbol symbol{.name = name, .nested = true};
-  while (is_fixed_array(unit_.context, type)) {
-    const auto* array = unit_.context.getAsConstantArrayType(type);
-    const QualType item = array ? array->getElementType() : std_argument(type, "array");
-    symbol.axes.push_back(
-        {.extent = ir::integer(bytes_of(unit_.context, type) /
-                               std::max<std::int64_t>(bytes_of(unit_.context, item), 1))});
-    type = item;
-  }
-  symbol.type = type_of(type);
-  const SymbolId id = region_.add(symbol);
-  emit(ir::Declare{id, ir::convert(ir::integer(0), symbol.type)});
-  return {Array{id}};
-}
-
 Value Builder::blank_record(const std::string& name, QualType type) {
   if (is_fixed_array(unit_.context, type)) return local_array(name, type);
   if (scope_.type(type)) {
@@ -165,7 +140,7 @@ Value Builder::blank_record(const std::string& name, QualType type) {
 Value Builder::listed_record(const clang::InitListExpr* list) {
   if (is_fixed_array(unit_.context, list->getType())) {
     const Value array = local_array("items", list->getType());
-    fill_array(*array.as<Array>(), list);
+    fill_array(array, list);
     return array;
   }
   Record result;
@@ -186,10 +161,21 @@ Value Builder::listed_record(const clang::InitListExpr* list) {
   return {result};
 }
 
-Value Builder::constructed_record(const clang::CXXConstructExpr* source) {
-  plain_fields(source->getType());
-  const std::string name = source->getType()->getAsRecordDecl()->getNameAsString();
-  if (source->getConstructor()->isTrivial()) return blank_record("part", source->getType());
+// `type` is that of the source, or of its items.
+Value Builder::constructed_record(const clang::CXXConstructExpr* source, QualType type) {
+  if (const auto* array = unit_.context.getAsConstantArrayType(type)) {
+    const Value items = local_array("items", type);
+    const QualType item = array->getElementType();
+    if (!source->getConstructor()->isTrivial())
+      for_each_element(ir::integer(array->getSize().getSExtValue()), [&](const Expr& at) {
+        assign_record(dereference(advance(decay(items), at)), constructed_record(source, item),
+                      item);
+      });
+    return items;
+  }
+  plain_fields(type);
+  const std::string name = type->getAsRecordDecl()->getNameAsString();
+  if (source->getConstructor()->isTrivial()) return blank_record("part", type);
   const clang::FunctionDecl* definition = source->getConstructor()->getDefinition();
   if (!definition || !definition->getBody()) refuse(Message::UnseenFunction, name);
   if (definition->isVariadic()) refuse(Message::Type, name);

@@ -10,8 +10,8 @@
 #include "frontend/host_uses.h"
 #include "frontend/instances.h"
 #include "frontend/lambda_loops.h"
+#include "frontend/site_shapes.h"
 #include "frontend/teams.h"
-#include "ir/polynomial.h"
 #include "ir/walk.h"
 
 namespace stencilcc::frontend {
@@ -80,78 +80,10 @@ void note(const Stmt* stmt, Surroundings& around) {
       around.guards.push_back({branch->getCond(), false});
 }
 
-// Whether a statement stores through a pointer, or reads an element that is no integer, and so no
-// size.
-bool uses_data(const ir::Region& region, std::span<const ir::Stmt> statements) {
-  return std::ranges::any_of(statements, [&](const ir::Stmt& stmt) {
-    const ir::Uses used = ir::uses(stmt);
-    const auto is_data = [&](ir::SymbolId id) {
-      if (!region[id].is_field()) return used.written.contains(id) && region[id].is_pointee();
-      return region[id].role == ir::Role::External &&
-             (used.written.contains(id) || !region[id].type.is_integer());
-    };
-    return ir::swapped({&stmt, 1}).empty() &&
-           (std::ranges::any_of(used.written, is_data) || std::ranges::any_of(used.read, is_data));
-  });
-}
-
-// The integers that the statements use to count or to subscript.
-std::set<ir::SymbolId> shaping(llvm::ArrayRef<ir::Stmt> statements) {
-  std::set<ir::SymbolId> result;
-  const auto add = [&](const ir::Expr& expr) {
-    ir::visit(expr, [&](const ir::Expr& node) {
-      if (node->op == ir::Op::Read) result.insert(node->symbol);
-    });
-  };
-  for (const ir::Stmt& outer : statements) {
-    ir::visit(outer, [&](const ir::Stmt& stmt) {
-      for (const ir::Expr* expr : ir::expressions(stmt)) {
-        if (stmt.as<ir::Loop>() || (stmt.as<ir::Declare>() && (*expr)->type.is_integer()))
-          add(*expr);
-        ir::visit(*expr, [&](const ir::Expr& node) {
-          if (node->op == ir::Op::Read) std::ranges::for_each(node->operands, add);
-        });
-      }
-    });
-  }
-  return result;
-}
-
-// Whether a statement between the nests gives an integer a value that is not known on entry.
-bool reshapes(const ir::Region& region, std::size_t position) {
-  const ir::Stmt& stmt = region.body[position];
-  const auto* declare = stmt.as<ir::Declare>();
-  std::vector<ir::SymbolId> integers;
-  for (const ir::SymbolId id : ir::uses(stmt).written)
-    if (region[id].type.is_integer() && !region[id].is_field() &&
-        (declare || region[id].role == ir::Role::External))
-      integers.push_back(id);
-  if (integers.empty() || ir::has_loop({&stmt, 1})) return false;
-  if (declare) {
-    const auto written = ir::assigned(region.body);
-    if (!declare->value || !ir::any(*declare->value, [&](const ir::Expr& node) {
-          return node->op == ir::Op::Read &&
-                 (region[node->symbol].is_field() || written.contains(node->symbol));
-        }))
-      return false;
-  }
-  const auto used = shaping(llvm::ArrayRef(region.body).drop_front(position + 1));
-  return std::ranges::any_of(integers, [&](ir::SymbolId id) { return used.contains(id); });
-}
-
 constexpr int most_called_nests = 16;
 
-// The loops that hold another, and whose lengths are not fixed.
-int outer_loops(std::span<const ir::Stmt> block) {
-  int count = 0;
-  ir::visit(block, [&](const ir::Stmt& stmt) {
-    const auto* loop = stmt.as<ir::Loop>();
-    count += loop && ir::has_loop(loop->body) && !ir::constant_value(loop->bound) ? 1 : 0;
-  });
-  return count;
-}
-
-// The same in the source's text, where a lambda's loop counts as a nest of three.
+// The loops that hold another in the source's text, where a lambda's loop counts as a nest of
+// three.
 int written_loops(const Stmt* stmt) {
   const auto holds_loop = [](const Stmt* part) { return contains(part, is_loop); };
   int count = is_lambda_loop(stmt)
@@ -166,20 +98,6 @@ bool is_choice_of_nests(const Stmt* stmt) {
   constexpr int few = 6;
   const auto* branch = dyn_cast<IfStmt>(stmt);
   return branch && branch->getElse() && written_loops(stmt) > few;
-}
-
-// Whether its loops run over a few components, and none over a grid.
-bool is_slight(const ir::Site& site) {
-  constexpr std::int64_t few = 16;
-  bool found = false;
-  bool slight = true;
-  ir::visit(site.instances.front().region.body, [&](const ir::Stmt& stmt) {
-    const auto* loop = stmt.as<ir::Loop>();
-    const auto length = loop ? ir::constant_difference(loop->bound, loop->first) : std::nullopt;
-    found = found || loop;
-    if (loop || stmt.as<ir::While>()) slight = slight && length && std::abs(*length) <= few;
-  });
-  return found && slight;
 }
 
 class SiteFinder {
@@ -279,7 +197,7 @@ class SiteFinder {
         if (loop->getInit()) note(loop->getInit(), around);
       search({body}, around);
     }
-    if (is_team_loop(directive) && count() == before) ++findings_.shared_loops;
+    if (is_team_loop(directive) && count() == before) ++findings_.kept_loops;
   }
 
   // Tries to begin a site at the first statement. Returns how many statements are dealt with.
@@ -307,7 +225,7 @@ class SiteFinder {
       if (has_loop) findings_.obstacles.emplace_back(unit_.extent(stmt), refusal);
       // Such a loop keeps the threads that the user gave it.
       if (refusal.message == Message::Atomic && isa<OMPExecutableDirective>(stmt))
-        ++findings_.shared_loops;
+        ++findings_.kept_loops;
       if (!has_loop &&
           contains(stmt, [](const Stmt* part) { return looping_callee(part) != nullptr; }))
         findings_.calls.push_back(refusal);
@@ -318,14 +236,15 @@ class SiteFinder {
         return 1;
       }
       if (!kernel_.is_automatic && only_calls_kernels(stmt)) {
-        ++findings_.shared_loops;
+        ++findings_.kept_loops;
         return 1;
       }
       const std::size_t before = count();
       const std::size_t sites = findings_.sites.size();
       if (refusal.message != Message::Limit || kernel_.is_automatic) descend(stmt, around);
-      const std::size_t slight =
-          llvm::count_if(llvm::drop_begin(findings_.sites, sites), is_slight);
+      const std::size_t slight = llvm::count_if(
+          llvm::drop_begin(findings_.sites, sites),
+          [](const ir::Site& site) { return is_slight(site.instances.front().region); });
       const bool holds_promise = contains(
           stmt, [&](const Stmt* inner) { return is_loop(inner) && map_pragma(unit_, inner); });
       // A loop around a timer or a message is expected to stay. One around a copy is not.
@@ -335,8 +254,20 @@ class SiteFinder {
       if (has_loop && (count() == before + slight || (is_about_data && is_loop(stmt))))
         (holds_promise && count() == before ? findings_.errors : findings_.refusals)
             .push_back(refusal);
+      if (is_loop(unwrapped(stmt)) && !holds_promise) drop_tiny_sites(sites);
       return 1;
     }
+  }
+
+  // In a loop that stays, such a kernel would be entered at each point, and only add to its time.
+  void drop_tiny_sites(std::size_t first) {
+    if (unit_.for_device || unit_.only_regions) return;
+    auto& sites = findings_.sites;
+    const auto dropped = std::ranges::remove_if(
+        sites.begin() + std::ptrdiff_t(first), sites.end(),
+        [](const ir::Site& site) { return is_tiny(site.instances.front().region); });
+    findings_.kept_loops += dropped.size();
+    sites.erase(dropped.begin(), dropped.end());
   }
 
   [[nodiscard]] bool is_wanted(const Stmt* stmt) const {
@@ -377,7 +308,7 @@ class SiteFinder {
 
   [[nodiscard]] std::size_t count() const {
     return findings_.sites.size() + findings_.refusals.size() + findings_.errors.size() +
-           findings_.shared_loops;
+           findings_.kept_loops;
   }
 
   // Throws only if the first statement itself is at fault.

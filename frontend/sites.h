@@ -16,7 +16,7 @@ struct Findings {
   std::vector<std::pair<Extent, Refusal>> obstacles;
   std::vector<Refusal> calls;   // Why a call stays a call, which matters if there is no other nest.
   std::vector<Refusal> errors;  // The refusals that are errors whatever else is translated.
-  std::size_t shared_loops = 0;  // Loops that keep the user's threads, or only call other kernels.
+  std::size_t kept_loops = 0;   // Loops that lose nothing by staying as they are.
   std::map<Position, std::set<std::string>> insertions;  // Statements that the sites need.
 };
 

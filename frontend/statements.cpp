@@ -256,13 +256,14 @@ void Builder::declare_variable(const VarDecl* decl) {
     return bind(decl, {Cell{region_.read(id)}});
   }
   if (type->isPointerType() && (!init || usage_.changes_in(decl, {0, ~Position{}})) && !constant) {
-    // It may still be set later, or serve as the spare pointer of a swap.
-    if (init || top_level) refuse(Message::PointerAssignment);
-    return bind(decl, {});
+    if (top_level) refuse(Message::PointerAssignment);
+    // Without a value it may still be set later, or serve as the spare pointer of a swap.
+    return bind(decl, init ? moving_pointer(decl, load(evaluate(init))) : Value{});
   }
   if (type->isPointerType() && init && declare_allocation(decl, name)) return;
   const auto* made = llvm::dyn_cast_or_null<clang::CXXConstructExpr>(init);
-  if (!init || (made && made->getNumArgs() == 0 && made->getConstructor()->isTrivial()))
+  if (!init || (made && made->getNumArgs() == 0 && made->getConstructor()->isTrivial()) ||
+      (type->isRecordType() && is_all_zeros(init)))
     return bind(decl, blank_record(name, type));
   const Value value = evaluate(init);
   if (const QualType held = type.getNonReferenceType(); held != type && is_temporary(init))

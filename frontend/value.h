@@ -102,13 +102,15 @@ struct Closure {
   Shared self;
 };
 
-// A struct that is made inside the site, as one value for each member.
+// A struct that is made inside the site, as one value for each member. An array of them, or a
+// pointer into one, has an array or a pointer for each member.
 struct Record {
   std::map<const clang::FieldDecl*, Shared> members;
+  std::size_t axes = 0;  // The subscripts that lead to one struct.
 };
 
-// One of two objects, as in `c ? a : b`. It can be read, but not assigned to. The test's value
-// cannot change.
+// One of two objects or pointers, as in `c ? a : b`. It can be read, but not assigned to. The
+// test's value cannot change.
 struct Choice {
   ir::Expr test;
   Shared yes;
@@ -131,6 +133,17 @@ inline Shared share(Value value) { return std::make_shared<const Value>(std::mov
 // The same part of each object.
 inline Value part_of_each(const Choice& choice, llvm::function_ref<Value(const Value&)> part) {
   return {Choice{choice.test, share(part(*choice.yes)), share(part(*choice.no))}};
+}
+
+inline Record part_of_each(Record record, llvm::function_ref<Value(const Value&)> part) {
+  for (auto& member : record.members) member.second = share(part(*member.second));
+  return record;
+}
+
+// An array of local structs, or a pointer into one.
+inline const Record* as_records(const Value& value) {
+  const auto* record = value.as<Record>();
+  return record && record->axes > 0 ? record : nullptr;
 }
 
 // The spelling as the operand of a postfix operator.

@@ -68,6 +68,9 @@ Polynomial::Polynomial(const Expr& expr) {
   const bool conversion = expr->op == Op::Cast || expr->op == Op::Convert;
   if (expr->op == Op::Literal && expr->value) {
     add({}, *expr->value);
+  } else if (conversion && expr->operands[0]->type.kind == Kind::Bool && exact &&
+             constant_value(expr)) {
+    add({}, *constant_value(expr));
   } else if (conversion && expr->operands[0]->type.is_integer() &&
              (holds_all_values(expr->type, expr->operands[0]->type) || constant_value(expr))) {
     *this = operand(0);

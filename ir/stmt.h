@@ -53,6 +53,7 @@ struct Schedule {
   std::optional<Expr> worthwhile;  // if this holds.
   std::optional<Expr> chunk;  // Iterations that a thread takes at a time, if not an even share.
   bool simd = false;
+  bool strided = false;  // Its vectors are mostly shuffles, which only some processors gain from.
   // Neighbouring iterations run together in explicit vectors, under masks: ir/analysis/lanes.h.
   bool in_lanes = false;
   int lanes = 0;        // Of each vector, unless the compiler is to choose.

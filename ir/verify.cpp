@@ -469,7 +469,7 @@ class Verifier {
   }
 
   void schedule(const Loop& loop) {
-    const auto& [threads, collapse, worthwhile, chunk, simd, in_lanes, lanes, block_lanes,
+    const auto& [threads, collapse, worthwhile, chunk, simd, strided, in_lanes, lanes, block_lanes,
                  line_lanes, line_clauses, prefetch, line_copy, spread, axis, kind] = loop.schedule;
     const std::string& name = region_[loop.counter].name;
     require(region_.stage == Stage::Oir || loop.schedule == Schedule(), "only OIR has schedules",
@@ -480,6 +480,7 @@ class Verifier {
     require(kind.empty() || (!simd && collapse == 1 && constant_value(loop.step)),
             "a plug-in's schedule stands alone, on a loop with a constant step", name);
     require(lanes == 0 || simd, "only a simd loop has lanes", name);
+    require(!strided || (simd && lanes == 0), "a strided loop is a simd loop without lanes", name);
     require(region_.stage == Stage::Oir || region_[loop.counter].wish == ScheduleRequest(),
             "only OIR has wishes", name);
     require(!threads || !in_threads_, "there are no threads inside threads", name);

@@ -26,7 +26,10 @@ bool is_driver(const Loop& loop) {
 const Stmt* sole_nest(const Region& region) {
   const Block* block = &region.body;
   for (;;) {
-    const auto is_work = [](const Stmt& stmt) { return !stmt.as<Declare>(); };
+    const auto is_work = [](const Stmt& stmt) {
+      const auto* call = stmt.as<Call>();
+      return !stmt.as<Declare>() && !(call && call->call->intrinsic == Intrinsic::FinishLines);
+    };
     if (std::ranges::count_if(*block, is_work) != 1) return nullptr;
     const Stmt& stmt = *std::ranges::find_if(*block, is_work);
     if (!stmt.as<Team>()) return stmt.as<Loop>() && !is_driver(*stmt.as<Loop>()) ? &stmt : nullptr;

@@ -56,7 +56,7 @@ class LanePrinter : public StatementPrinter {
     const std::string masked = under(fmt::format("stencil_lanes_before({}, {})", first, bound));
     const auto with_head = [&](const std::string& iteration) {
       if (ending_ && ending_->loop == &loop)
-        return head + " " + ending_->around("{\n" + iteration + "}");
+        return head + " " + ending_->around("{\n" + iteration + "\n}");
       return head + (iteration.starts_with('{') ? " " : "\n") + iteration + "\n";
     };
     // Beside inner loops and calls, the first mask costs too little to pay for a second copy,

@@ -213,10 +213,9 @@ class OpenMpPrinter : public StatementPrinter {
 
   [[nodiscard]] std::string directive(const Schedule& schedule) const {
     if (!schedule.kind.empty() || schedule.line_lanes > 0) return "";
-    const std::string simd = !schedule.simd ? ""
-                             : schedule.lanes == 0
-                                 ? " simd"
-                                 : fmt::format(" simd simdlen({})", schedule.lanes);
+    std::string simd = schedule.simd ? " simd" : "";
+    if (schedule.lanes != 0) simd += fmt::format(" simdlen({})", schedule.lanes);
+    if (schedule.strided) simd += " simdlen(STENCIL_STRIDED_LANES)";
     if (!schedule.threads) return schedule.simd ? fmt::format("#pragma omp{}\n", simd) : "";
     return fmt::format(
         "#pragma omp for{}{}{} nowait\n", simd,

@@ -269,7 +269,8 @@ Verdict Dependences::distinct_elements(SymbolId field) {
   const auto [entry, is_new] = rows_can_fit_.try_emplace(field);
   if (is_new)
     entry->second = region().assumptions.rows_fit.contains(field) ||
-                    rows_fit(model_, region()[field], region().extents.at(field)).has_value();
+                    rows_fit(model_, region()[field], region().extents.at(field), /*tightly=*/false)
+                        .has_value();
   if (!entry->second)
     return Verdict::no(fmt::format("the rows of {} may run into each other", region()[field].name));
   Verdict verdict;

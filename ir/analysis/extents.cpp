@@ -199,6 +199,24 @@ Expr each_within_a_row(Model& model, const std::vector<Box>& boxes, std::size_t 
   return is_least || start == 0 ? from(start) : either(from(0), from(start));
 }
 
+// The sizes for which no box is left out, nor empty along the axis.
+Set using_all(Model& model, const std::vector<Box>& boxes, std::size_t axis) {
+  Set sizes = model.facts();
+  for (const Box& box : boxes)
+    sizes = sizes & model.may_hold(box.when) &
+            model.may_hold(binary(Op::LessEqual, box.ranges[axis]->first, box.ranges[axis]->last));
+  return sizes;
+}
+
+// The second of each has the primes.
+Set pairs_of_points(Model& model, const std::vector<Box>& boxes) {
+  Set points = Set::nothing();
+  for (const Box& box : boxes) points = points | points_of(model, box);
+  return points & points.renamed([](const Variable& variable) {
+    return Model::is_element(variable) ? Model::primed(variable) : variable;
+  });
+}
+
 }  // namespace
 
 Set points_of(Model& model, const Box& box) {
@@ -292,20 +310,16 @@ bool is_in_known_boxes(Model& model, const Access& access) {
   return rest.is_empty();
 }
 
-std::optional<Expr> rows_fit(Model& model, const Symbol& field, const std::vector<Box>& boxes) {
+std::optional<Expr> rows_fit(Model& model, const Symbol& field, const std::vector<Box>& boxes,
+                             bool tightly) {
   if (!field.path.empty()) {
     std::vector<Box> in_row;
     in_row.reserve(boxes.size());
     for (const Box& box : boxes) in_row.push_back(row_of(field, box));
-    return rows_fit(model, row_of(field), in_row);
+    return rows_fit(model, row_of(field), in_row, tightly);
   }
   Expr fits = boolean(true);
-  if (field.axes.size() < 2) return fits;
-  Set points = Set::nothing();
-  for (const Box& box : boxes) points = points | points_of(model, box);
-  const Set pairs = points & points.renamed([](const Variable& variable) {
-    return Model::is_element(variable) ? Model::primed(variable) : variable;
-  });
+  if (field.axes.size() < 2 || boxes.empty()) return fits;
   const auto distance = [](std::size_t axis) {
     return element_value(axis) - Value::variable(Model::primed(Model::element(axis)));
   };
@@ -326,14 +340,22 @@ std::optional<Expr> rows_fit(Model& model, const Symbol& field, const std::vecto
       fits = both(fits, *condition);
       continue;
     }
+    // Most fields show sizes that fit without the pairs of their points, which are slow to work
+    // with.
+    const Expr within = each_within_a_row(model, boxes, axis, length);
+    const bool fit_at_times = !(model.may_hold(within) & using_all(model, boxes, axis)).is_empty();
+    if (fit_at_times && (!tightly || constant_value(within) == 1)) {
+      fits = both(fits, within);
+      continue;
+    }
+    const Set pairs = pairs_of_points(model, boxes);
     const Set clash = (pairs & (distance(axis) >= *room) & other_row).exists(Model::is_element);
     if (clash.is_empty()) continue;
-    if ((pairs & other_row).exists(Model::is_element).implies(clash)) return std::nullopt;
+    if (!fit_at_times && (pairs & other_row).exists(Model::is_element).implies(clash))
+      return std::nullopt;
     const auto exact = model.expr(clash);
     constexpr std::size_t readable = 40;
-    fits = both(fits, exact && node_count(*exact) <= readable
-                          ? negation(*exact)
-                          : each_within_a_row(model, boxes, axis, length));
+    fits = both(fits, exact && node_count(*exact) <= readable ? negation(*exact) : within);
   }
   return fits;
 }

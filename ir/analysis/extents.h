@@ -22,8 +22,10 @@ std::optional<Range> polynomial_range(Model& model, const Scope& scope,
                                       const Polynomial& polynomial);
 
 // The condition under which different indices within the boxes are different elements of the
-// field. Nothing if it cannot be tested, or would always fail.
-std::optional<Expr> rows_fit(Model& model, const Symbol& field, const std::vector<Box>& boxes);
+// field. Nothing if it cannot be tested, or would always fail. A condition that need not be tight
+// is quicker to find.
+std::optional<Expr> rows_fit(Model& model, const Symbol& field, const std::vector<Box>& boxes,
+                             bool tightly = true);
 
 // Whether the memory that the region touches through a symbol, in all its shapes and under the
 // names that it is swapped with, can be worked out on entry.

@@ -444,6 +444,8 @@ class Parser {
         loop.schedule.worthwhile = exprs_.parenthesised();
       } else if (tokens_.accept("simd")) {
         loop.schedule.simd = true;
+      } else if (tokens_.accept("strided")) {
+        loop.schedule.strided = true;
       } else if (tokens_.accept("block_lanes")) {
         tokens_.expect("(");
         loop.schedule.block_lanes = tokens_.count();

@@ -288,13 +288,14 @@ class Printer {
     if (loop.promised) result += " promised";
     if (loop.directive != Directive::None)
       result += loop.directive == Directive::Simd ? " omp_simd" : " omp_for";
-    const auto& [threads, collapse, worthwhile, chunk, simd, in_lanes, lanes, block_lanes,
+    const auto& [threads, collapse, worthwhile, chunk, simd, strided, in_lanes, lanes, block_lanes,
                  line_lanes, line_clauses, prefetch, line_copy, spread, axis, kind] = loop.schedule;
     if (threads) result += " threads";
     if (collapse != 1) result += fmt::format(" collapse({})", collapse);
     if (worthwhile) result += " worthwhile(" + exprs_.print(*worthwhile) + ")";
     if (chunk) result += " chunk(" + exprs_.print(*chunk) + ")";
     if (simd) result += " simd";
+    if (strided) result += " strided";
     if (in_lanes) result += " in_lanes";
     if (block_lanes != 0) result += fmt::format(" block_lanes({})", block_lanes);
     if (lanes != 0) result += fmt::format(" lanes({})", lanes);

@@ -8,29 +8,12 @@
 #include "ir/polynomial.h"
 #include "ir/walk.h"
 #include "passes/boundary/steps.h"
+#include "passes/cpu/fences.h"
 #include "passes/rewrites/loops.h"
 
 namespace stencilcc::passes {
 namespace {
 using namespace ir;
-
-// Streaming stores are not ordered with later ones, so a fence follows the loop that makes them.
-void add_fences(Block& block) {
-  for (std::size_t n = block.size(); n-- > 0;) {
-    const Loop* loop = block[n].as<Loop>();
-    const Call* next = n + 1 < block.size() ? block[n + 1].as<Call>() : nullptr;
-    if (!loop || (next && next->call->intrinsic == Intrinsic::FinishLines)) continue;
-    std::set<Expr> conditions;
-    for (const Stmt& inner : loop->body)
-      if (const auto* copy = inner.as<Loop>();
-          copy && copy->schedule.line_copy &&
-          (*copy->schedule.line_copy)->intrinsic == Intrinsic::StoreLine)
-        conditions.insert((*copy->schedule.line_copy)->operands[0]);
-    for (const Expr& streams : conditions)
-      block.insert(block.begin() + std::ptrdiff_t(n) + 1,
-                   {Call{call(Intrinsic::FinishLines, int_type(), {streams})}});
-  }
-}
 
 void mark_block(Stmt& stmt) {
   constexpr std::int64_t most = 16;
@@ -147,7 +130,7 @@ void keep_order_within_iterations(Region& region, Context& context) {
   modify(region.body, [&](Stmt& stmt) {
     auto* loop = stmt.as<Loop>();
     if (!loop || !loop->schedule.simd || !may_be_reordered(region, *loop)) return;
-    loop->schedule.simd = false;
+    loop->schedule.simd = loop->schedule.strided = false;
     loop->schedule.line_lanes = 0;
     loop->schedule.line_clauses.clear();
     rewrite(loop->body, [](const Expr& node) {
@@ -160,7 +143,7 @@ void keep_order_within_iterations(Region& region, Context& context) {
 }
 
 void finish_statements(Region& region) {
-  innermost_first(region.body, nullptr, [](Block& block, const Scope&) { add_fences(block); });
+  add_fences(region);
   modify(region.body, mark_block);
   if (region.platform == Platform::Host && region.stage == Stage::Oir) {
     join_branches(Model(region), region.body);

@@ -52,11 +52,12 @@ class Estimator {
   [[nodiscard]] Expr is_small() const {
     std::optional<Expr> all;
     for (const auto& [domain, work] : domains_) {
+      const std::int64_t each = work.each;
       const auto covers = [&](const auto& other) {
-        return other.first != domain &&
+        return other.first != domain && (domain.size() == 1 || 4 * each <= other.second.each) &&
                std::includes(other.first.begin(), other.first.end(), domain.begin(), domain.end());
       };
-      if (domain.size() == 1 && std::ranges::any_of(domains_, covers)) continue;
+      if (!domain.empty() && std::ranges::any_of(domains_, covers)) continue;
       if (domain.empty() && domains_.size() > 1 && work.each < few) continue;
       // In floating point, which cannot overflow.
       Expr total(

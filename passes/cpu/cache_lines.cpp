@@ -88,8 +88,9 @@ class LineBuilder {
   }
 
   Expr is_wanted(const Expr& streams) {
-    if (!choice_.streams && (choice_.aligns || !choice_.prefetches)) return boolean(true);
-    if (choice_.shifts) return boolean(true);
+    if (choice_.shifts || !(choice_.streams || choice_.prefetches) ||
+        (choice_.aligns && !choice_.streams))
+      return boolean(true);
     if (!choice_.prefetches) return streams;
     std::vector<Expr> size = {traffic_->points, integer(traffic_->point_bytes)};
     if (!traffic_->level_step)
@@ -102,7 +103,7 @@ class LineBuilder {
 
   void align() {
     add(Intrinsic::AlignTo, {*traffic_->last_store});
-    if (!traffic_->repeatable) return;
+    if (!traffic_->repeatable || !choice_.overlaps_ends) return;
     region_->assumptions.add(*traffic_->repeatable);
     add(Intrinsic::OverlapEnds, {});
   }

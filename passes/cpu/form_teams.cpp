@@ -21,6 +21,7 @@
 
 #include "ir/analysis/dependence.h"
 #include "ir/walk.h"
+#include "passes/cpu/fences.h"
 #include "passes/cpu/form_teams.h"
 #include "passes/normalize/steps.h"
 #include "passes/rewrites/loops.h"
@@ -335,7 +336,9 @@ class Finder {
     reasons.resize(reasons_used);
     if (end <= begin + 1) {
       const bool is_time_loop = is_control(block[begin]) && !block[begin].as<If>();
-      const auto own = is_time_loop ? former.admit(block[begin], true) : std::nullopt;
+      // Each thread is to come to the fence that follows the nest.
+      const bool needs_team = is_time_loop || has_streaming_stores(block[begin]);
+      const auto own = needs_team ? former.admit(block[begin], true) : std::nullopt;
       if (!own) return begin;
       reasons = *own;
       end = begin + 1;

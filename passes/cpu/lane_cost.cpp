@@ -74,6 +74,7 @@ class LaneCost {
       diverges = diverges || lanes_.varies(*expr);
     }
     if (const auto* store = stmt.as<Assign>(); store && !lanes_.is_vector(store->target->symbol)) {
+      if (!diverges) return own;
       if (!lanes_.is_vector_operation(store->target))
         return one_by_one(store->target) + one_by_one(store->value);
       return own + of(store->target) / 2;
@@ -112,7 +113,7 @@ class LaneCost {
 
 double typical_trips(Model& model, const Loop& loop, const Scope& scope) {
   constexpr double guess = 64;
-  const Polynomial trips(trip_count(header(loop)));
+  const Polynomial trips = Polynomial(trip_count(header(loop))).folded();
   if (const auto count = trips.as_constant()) return std::max(double(*count), 1.0);
   const auto range = model.is_stable(trips.expr()) ||
                              any(loop.step, [](const Expr& node) { return node->op == Op::Read; })

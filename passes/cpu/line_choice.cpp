@@ -14,13 +14,12 @@ std::size_t rank_of(const RowTraffic& traffic) {
   return traffic.leads.empty() ? 0 : traffic.leads[0]->operands.size();
 }
 
-// A row of a 3-D field is too short to stream, and a field that is read again should stay near. A
-// loop that does much for each field does not wait for memory.
+// A field that is read again should stay near. A loop that does much for each field does not wait
+// for memory.
 bool should_stream(const Region& region, const Loop& loop, const RowTraffic& traffic) {
   constexpr std::int64_t most_operations = 40;
   const auto& store = traffic.last_store;
-  return store && rank_of(traffic) <= 2 && !traffic.level_step &&
-         std::ranges::count(traffic.leads, *store) > 0 &&
+  return store && !traffic.level_step && std::ranges::count(traffic.leads, *store) > 0 &&
          region[(*store)->symbol].role == Role::External &&
          !uses(region.body).read.contains((*store)->symbol) &&
          cost(loop.body) <= most_operations * std::ssize(traffic.leads);
@@ -69,10 +68,15 @@ LineChoice choose_lines(const Region& region, const Loop& loop, const RowTraffic
   }
   if (is_twin) return {};
   LineChoice choice;
-  choice.streams = context.option("stream") != 0 && should_stream(region, loop, traffic);
+  choice.shifts = should_shift(region, traffic, context.option("most_shifts"));
+  // An ordinary store to a line that has just been streamed waits for memory. So the short rows of
+  // a 3-D field either stream, or have the overlapping ends that shifts need.
+  const bool has_short_rows = rank_of(traffic) > 2;
+  choice.streams = context.option("stream") != 0 && !(has_short_rows && choice.shifts) &&
+                   should_stream(region, loop, traffic);
+  choice.overlaps_ends = choice.shifts || !choice.streams;
   choice.prefetches =
       should_prefetch(loop, traffic, choice.streams, context.option("least_operations"));
-  choice.shifts = should_shift(region, traffic, context.option("most_shifts"));
   choice.aligns = choice.streams || choice.shifts;
   return choice;
 }

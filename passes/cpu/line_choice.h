@@ -11,6 +11,7 @@ struct LineChoice {
   bool streams = false;
   bool shifts = false;
 
+  bool overlaps_ends = true;  // If an iteration may run twice.
   bool aligns = false;      // The lines are those of the last store. Streams and shifts need this.
   bool is_crowded = false;  // With many rows at once.
 };

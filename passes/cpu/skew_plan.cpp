@@ -96,14 +96,16 @@ class Planner {
   [[nodiscard]] const std::string& name(SymbolId id) const { return (*region_)[id].name; }
 
   bool take_out_work_arrays() {
+    const auto is_array = [&](const Stmt& stmt) {
+      return stmt.as<Declare>() && (*region_)[stmt.as<Declare>()->symbol].is_field();
+    };
+    for (const Stmt& stmt : plan_.step)
+      if (is_array(stmt) && stmt.as<Declare>()->value)
+        return refuse(
+            fmt::format("{} is filled anew in each step", name(stmt.as<Declare>()->symbol)));
     Block rest;
-    for (Stmt& stmt : plan_.step) {
-      const auto* declare = stmt.as<Declare>();
-      const bool is_array = declare && (*region_)[declare->symbol].is_field();
-      if (is_array && declare->value)
-        return refuse(fmt::format("{} is filled anew in each step", name(declare->symbol)));
-      (is_array ? plan_.work_arrays : rest).push_back(std::move(stmt));
-    }
+    for (Stmt& stmt : plan_.step)
+      (is_array(stmt) ? plan_.work_arrays : rest).push_back(std::move(stmt));
     plan_.step = std::move(rest);
     return true;
   }

@@ -34,6 +34,16 @@ namespace stencilcc::passes {
 using namespace ir;
 namespace {
 
+// As into ghost cells, which has no arithmetic to wait for.
+bool only_copies_within_fields(const Loop& loop) {
+  return std::ranges::all_of(loop.body, [](const Stmt& stmt) {
+    const auto* store = stmt.as<Assign>();
+    if (!store) return false;
+    const Expr& value = store->value->op == Op::Negate ? store->value->operands[0] : store->value;
+    return value->op == Op::Read && value->symbol == store->target->symbol;
+  });
+}
+
 // A jammed loop is no longer vectorised along the row, so the recurrences must be much of the work.
 // A long body has enough to do while it waits.
 bool pays(Dependences& dependences, Loop& rows, const Scope& scope, std::int64_t most_operations) {
@@ -48,7 +58,9 @@ bool pays(Dependences& dependences, Loop& rows, const Scope& scope, std::int64_t
       if (!row) continue;
       const std::int64_t own = cost(row->body);
       all += own;
-      if (own <= most_operations && is_recurrence(dependences, *row, where)) waiting += own;
+      if (own <= most_operations && !only_copies_within_fields(*row) &&
+          is_recurrence(dependences, *row, where))
+        waiting += own;
     }
   });
   return waiting > 0 && 3 * waiting >= all;

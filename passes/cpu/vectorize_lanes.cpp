@@ -12,6 +12,8 @@
 // within one another, it takes those that make the whole nest cheapest.
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "ir/analysis/lanes.h"
 #include "ir/simplify.h"
 #include "ir/walk.h"
@@ -21,6 +23,7 @@
 #include "passes/rewrites/hold_components.h"
 #include "passes/rewrites/invariants.h"
 #include "passes/rewrites/loops.h"
+#include "passes/rewrites/windows.h"
 
 namespace stencilcc::passes {
 namespace {
@@ -123,14 +126,11 @@ class LaneChooser {
   // As a loop that steps from cell to cell through a flat array of their components.
   Loop counting_by_one(Loop loop) {
     if (constant_value(loop.step) == 1) return loop;
-    const Symbol old = (*region_)[loop.counter];
-    const SymbolId number =
-        region_->add({.name = old.name + "_number", .type = wide_type(), .role = Role::Counter});
-    const Polynomial value =
-        Polynomial(loop.first) + Polynomial(region_->read(number)) * Polynomial(loop.step);
+    const Polynomial number = add_counter(*region_, (*region_)[loop.counter].name + "_number");
+    const Polynomial value = Polynomial(loop.first) + number * Polynomial(loop.step);
     substitute_counters(loop.body, {{loop.counter, value.expr(wide_type())}});
     loop.bound = trip_count(header(loop));
-    loop.counter = number;
+    loop.counter = *number.as_symbol();
     loop.first = integer(0);
     loop.step = integer(1);
     return loop;

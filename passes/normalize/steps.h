@@ -10,6 +10,8 @@ namespace stencilcc::passes {
 // In this order.
 void hoist_thread_count(ir::Region& region);
 void wrap_signed_arithmetic(ir::Region& region);
+void unroll_directions(ir::Region& region, Context& context);
+void substitute_running_indices(ir::Region& region);
 void evaluate_index_code(ir::Region& region);
 void look_up_offsets(ir::Region& region, Context& context);
 void name_fixed_elements(ir::Region& region);

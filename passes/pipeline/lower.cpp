@@ -137,6 +137,8 @@ void lower_to_gtir(Region& region, Context& context) {
   if (region.on_device()) check_device_support(region);
   hoist_thread_count(region);
   wrap_signed_arithmetic(region);
+  unroll_directions(region, context);
+  substitute_running_indices(region);
   evaluate_index_code(region);
   look_up_offsets(region, context);
   name_fixed_elements(region);

@@ -152,6 +152,10 @@ bool is_contiguous(const Access& access, SymbolId counter) {
   return std::ranges::count_if(access.index, moved) == 1 && moved(access.index.back());
 }
 
+bool crosses_rows(const Access& access, SymbolId counter) {
+  return last_axis_with(access, counter) && !is_contiguous(access, counter);
+}
+
 bool is_along_row(const Region& region, const Access& access, SymbolId counter) {
   const Symbol& field = region[access.symbol];
   return !access.index.empty() && field.path.empty() && field.type.kind != Kind::Complex &&

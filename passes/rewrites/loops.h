@@ -53,6 +53,8 @@ bool suits_line_buffers(const ir::Model& model, const ir::Loop& rows);
 std::optional<std::size_t> last_axis_with(const ir::Access& access, ir::SymbolId counter);
 // Whether the counter moves the access along the last axis and no other.
 bool is_contiguous(const ir::Access& access, ir::SymbolId counter);
+// Whether it moves the access along any other.
+bool crosses_rows(const ir::Access& access, ir::SymbolId counter);
 // Whether the counter takes the access along a row of plain numbers, element by element.
 bool is_along_row(const ir::Region& region, const ir::Access& access, ir::SymbolId counter);
 // The element that is meant when the counter has that value.

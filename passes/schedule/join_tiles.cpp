@@ -32,6 +32,9 @@ class TileJoiner {
       : region_(&region), context_(&context), dependences_(region) {}
 
   void run(Stmt& stmt, const Scope& outer) {
+    const Loop* part = only_inner_loop(*stmt.as<Loop>());
+    while (part && !header_mentions(*part, stmt.as<Loop>()->counter)) part = only_inner_loop(*part);
+    if (!part) return;
     Stmt joined = stmt;
     std::set<SymbolId> whole;
     const Expr has_tiles = have_positive_sizes(*stmt.as<Loop>());
@@ -134,11 +137,6 @@ class TileJoiner {
 
   Verdict may_join(const Stmt& nest, Scope scope, std::set<SymbolId> whole) {
     const std::vector<Access> all = accesses(*region_, {&nest, 1}, scope);
-    const auto is_across_rows = [&](SymbolId counter) {
-      return std::ranges::any_of(all, [&](const Access& access) {
-        return last_axis_with(access, counter) && !is_contiguous(access, counter);
-      });
-    };
     // A table along an outer axis is contiguous too, but small.
     std::size_t rank = 0;
     for (const Access& access : all) rank = std::max(rank, access.index.size());
@@ -148,7 +146,10 @@ class TileJoiner {
       const auto is_full_row = [&](const Access& access) {
         return access.index.size() == rank && is_contiguous(access, loop->counter);
       };
-      if (is_across_rows(loop->counter) && std::ranges::any_of(all, is_full_row))
+      const auto is_across = [&](const Access& access) {
+        return crosses_rows(access, loop->counter);
+      };
+      if (std::ranges::any_of(all, is_across) && std::ranges::any_of(all, is_full_row))
         return Verdict::no("the nest transposes");
       verdict &= dependences_.is_provably_parallel(*loop, scope);
       whole.erase(loop->counter);

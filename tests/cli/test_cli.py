@@ -537,3 +537,9 @@ def test_what_is_for_another_target_is_refused(flags, status, cause, tmp_path):
     result = run(STENCILCC, "model.cpp", *flags, cwd=tmp_path, check=False)
     assert result.returncode == status
     assert cause in result.stderr
+
+
+def test_a_short_loop_in_a_nest_that_stays_gets_no_kernel():
+    source = ROOT / "tests/diagnostics/short_loops_in_a_nest_that_stays.c"
+    output = run(STENCILCC, source).stdout
+    assert "unseen(state)" in output and "_tuned" not in output

@@ -40,8 +40,10 @@ TEST_CASE("axes are recovered from strides") {
            "for j in 0 ..< m { for i in 0 ..< 3 { b[2 * j + i] = 0.0 } }", "!strides(2, 1)"},
           {"two shapes", "for j in 0 ..< m { for i in 0 ..< n { b[j * n + i] = b[j * p + i] } }",
            "view_of b"},
-          {"an index variable that changes",
-           "var e = 0; for i in 0 ..< n { b[e] = 0.0; e = e + 2 }", "b[e]"}});
+          {"an index variable that steps with the counter",
+           "var e = 0; for i in 0 ..< n { b[e] = 0.0; e = e + 2 }", "(2) * i]"},
+          {"one whose step changes", "var e = 0; for i in 0 ..< n { b[e] = 0.0; e = e + i }",
+           "b[e]"}});
 }
 
 TEST_CASE("unsigned arithmetic becomes signed only where it cannot wrap") {

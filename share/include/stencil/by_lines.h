@@ -17,13 +17,12 @@
 
 // Clauses
 
-// They are expanded at five points, and each acts at its own. The loop hides the constants
+// They are expanded at four points, and each acts at its own. The loop hides the constants
 // below, which serve where there is no line.
 #define STENCIL_BEFORE_ROW_ 0
 #define STENCIL_BEFORE_LINES_ 1
 #define STENCIL_BEFORE_LINE_ 2
 #define STENCIL_AFTER_LINE_ 3
-#define STENCIL_AFTER_LINES_ 4
 enum { stencil_point_ = STENCIL_BEFORE_LINE_ };
 enum { stencil_in_line_ = 0, stencil_lane_ = 0 };
 #define STENCIL_AT_(point, ...) (stencil_point_ == (point) ? (void)(__VA_ARGS__) : (void)0)
@@ -79,10 +78,9 @@ enum { stencil_in_line_ = 0, stencil_lane_ = 0 };
 #define stencil_shifted(buffer, element) (stencil_in_line_ ? (buffer)[stencil_lane_] : (element))
 
 // The body stores to stencil_streamed(buffer, element), and each line is copied out from there. It
-// passes by the caches if it `streams`.
-#define stencil_stream_out(buffer, element, streams)                                  \
-  (STENCIL_AT_(STENCIL_AFTER_LINE_, stencil_store_line(&(element), buffer, streams)), \
-   STENCIL_AT_(STENCIL_AFTER_LINES_, stencil_finish_lines(streams)))
+// passes by the caches if it `streams`, and stencil_finish_lines() must then follow.
+#define stencil_stream_out(buffer, element, streams) \
+  STENCIL_AT_(STENCIL_AFTER_LINE_, stencil_store_line(&(element), buffer, streams))
 #define stencil_streamed(buffer, element) \
   (*(stencil_in_line_ ? &(buffer)[stencil_lane_] : &(element)))
 
@@ -118,7 +116,6 @@ enum { stencil_in_line_ = 0, stencil_lane_ = 0 };
       } \
       STENCIL_CLAUSES_(STENCIL_AFTER_LINE_, type, i, stencil_line_, clauses) \
     } \
-    STENCIL_CLAUSES_(STENCIL_AFTER_LINES_, type, i, stencil_first_, clauses) \
     if (stencil_has_lines_ && stencil_overlaps_) { \
       for (int stencil_side_ = stencil_head_ > 0 ? 0 : 1; \
            stencil_side_ < (stencil_rest_ < stencil_bound_ ? 2 : 1); ++stencil_side_) { \

@@ -22,9 +22,15 @@ static inline long stencil_worth_prefetching_levels(long points_, long bytes_, l
   return !stencil_levels_collide(level_bytes_) && stencil_worth_prefetching(points_, bytes_);
 }
 
-// The ends of a row are stored in the usual way, which costs more than a short row gains.
+// The ends of a row are stored in the usual way. That can cost more than a short row gains, but
+// costs little on AMD's processors.
 static inline long stencil_worth_streaming(long points_, long bytes_, long row_) {
-  return points_ > 2 * STENCIL_SHARED_CACHE_BYTES / bytes_ && row_ >= STENCIL_AT_LEAST(2048);
+  long least_ = 2048;
+#ifdef __x86_64__
+  if (__builtin_cpu_is("amd")) least_ = 96;
+#endif
+  return row_ >= STENCIL_AT_LEAST(least_) && !stencil_stays_cached(points_, bytes_) &&
+         points_ > 2 * STENCIL_SHARED_CACHE_BYTES / bytes_;
 }
 
 // Whether a row is long enough to be taken a line of `lanes` elements at a time.
@@ -40,6 +46,14 @@ static inline long stencil_worth_streaming(long points_, long bytes_, long row_)
   _Pragma(STENCILCC_TEXT(clang loop vectorize_width(count) unroll(disable)))
 #else
 #define STENCIL_LANES(count)
+#endif
+
+// For a loop that does little with every second or third double. Without AVX-512 it takes two
+// shuffles to pick them out of a pair of vectors, which is slower than loading them one by one.
+#ifdef __AVX512F__
+#define STENCIL_STRIDED_LANES 8
+#else
+#define STENCIL_STRIDED_LANES 1
 #endif
 
 // Counts the lines that stored IR text spells out. Any int fits it.

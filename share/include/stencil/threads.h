@@ -14,6 +14,7 @@ extern int stencil_thread(void) STENCILCC_SYMBOL("omp_get_thread_num");
 extern int stencil_team_size(void) STENCILCC_SYMBOL("omp_get_num_threads");
 extern int stencil_active_levels(void) STENCILCC_SYMBOL("omp_get_active_level");
 extern int stencil_max_active_levels(void) STENCILCC_SYMBOL("omp_get_max_active_levels");
+#define stencil_is_nested_too_deep() (stencil_active_levels() >= stencil_max_active_levels())
 #else
 static inline int stencil_thread(void) { return 0; }
 #endif
@@ -21,7 +22,7 @@ static inline int stencil_thread(void) { return 0; }
 // Whether a team that the source started here would have only one.
 static inline int stencil_has_one_thread(void) {
 #ifdef _OPENMP
-  return stencil_max_threads() == 1 || stencil_active_levels() >= stencil_max_active_levels();
+  return stencil_max_threads() == 1 || stencil_is_nested_too_deep();
 #else
   return 1;
 #endif
@@ -86,7 +87,7 @@ __attribute__((__constructor__)) static void stencil_watch_forks(void) {
 // The most threads that one of our loops has. Work space and tiles are sized by it.
 static inline int stencil_threads(void) {
   const int wanted_ = stencil_wanted_threads();
-  if (stencil_has_lost_threads_ || stencil_active_levels() >= stencil_max_active_levels()) return 1;
+  if (stencil_has_lost_threads_ || stencil_is_nested_too_deep()) return 1;
   return STENCIL_LIMIT_THREADS(wanted_ > 0 ? wanted_ : stencil_max_threads());
 }
 #else
